@@ -1,0 +1,44 @@
+"""The ``portfolio`` command: it parses and prints."""
+
+import gc
+import sys
+from typing import NoReturn
+
+import typer
+
+from portfolio.cli import check, generate, listing, solve
+from portfolio.errors import InputError
+
+app = typer.Typer(
+    help="Solve routing and scheduling problems with a portfolio of heuristics.",
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("solve")(solve.solve)
+app.command("check")(check.check)
+app.command("list")(listing.show)
+app.command("generate")(generate.generate)
+
+
+def run(arguments: list[str]) -> int:
+    """Run the command and return its exit status. A user's mistake gets one line."""
+    try:
+        return app(arguments or ["--help"], prog_name="portfolio", standalone_mode=False) or 0
+    except InputError as error:
+        message = str(error)
+    except typer.TyperException as error:
+        message = error.format_message()
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    print("portfolio:", *message.splitlines(), file=sys.stderr)
+    return 2
+
+
+def main() -> NoReturn:
+    # Importing numba and scipy makes so many objects that collecting among them, then and at
+    # exit, would be a tenth of a short solve.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

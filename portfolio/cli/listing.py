@@ -1,0 +1,57 @@
+import json
+from typing import Annotated
+
+import typer
+
+from portfolio.cli.options import Json
+from portfolio.errors import InputError
+
+
+def show(
+    what: Annotated[str | None, typer.Argument(metavar="[arms|allocators|formats]")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the arms, allocators and file formats."""
+    from portfolio.reports.summary import table
+
+    topics = {"arms": _arms, "allocators": _allocators, "formats": _formats}
+    if what is not None and what.lower() not in topics:
+        raise InputError(f"cannot list {what!r}; choose from {', '.join(topics)}")
+    listed = {topic: topics[topic]() for topic in ([what.lower()] if what else topics)}
+    if as_json:
+        print(json.dumps(listed))
+        return
+    blocks = [
+        table([[topic, *list(rows[0])[1:]], *(list(row.values()) for row in rows)], len(rows[0]))
+        for topic, rows in listed.items()
+    ]
+    print("\n\n".join(blocks))
+
+
+def _arms() -> list[dict[str, str]]:
+    from portfolio.problems.registry import FAMILIES
+
+    return [
+        {"name": arm.name, "problem": family.name, "role": arm.role, "summary": arm.summary}
+        for family in FAMILIES
+        for arm in family.arms()
+    ]
+
+
+def _allocators() -> list[dict[str, str]]:
+    from portfolio.allocators import ALLOCATORS
+
+    return [
+        {
+            "name": name,
+            "parameters": " ".join(f"{k}={p.default:g}" for k, p in allocator.PARAMETERS.items()),
+            "summary": (allocator.__doc__ or "").partition("\n")[0],
+        }
+        for name, allocator in ALLOCATORS.items()
+    ]
+
+
+def _formats() -> list[dict[str, str]]:
+    from portfolio.problems.registry import FORMATS
+
+    return [{"name": format.name, "summary": format.summary} for format in FORMATS.values()]

@@ -1,0 +1,66 @@
+"""The time and the Ctrl-C of a solve."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from numba.core import event
+
+from portfolio.jit import ints
+
+
+class Clock(event.Listener):  # type: ignore[misc]
+    """Counts the seconds of a solve, less those spent compiling, and raises the halt flag."""
+
+    def __init__(self, limit: float | None, started: float) -> None:
+        self.limit = math.inf if limit is None else limit
+        self.halt = ints(1)
+        self.interrupted = False
+        self._started = started
+        self._paused_at: float | None = None
+        self._depth = 0
+
+    @property
+    def compiling(self) -> bool:
+        return self._paused_at is not None
+
+    def elapsed(self) -> float:
+        return (self._paused_at or time.perf_counter()) - self._started
+
+    def left(self) -> float:
+        return self.limit - self.elapsed()
+
+    def is_up(self) -> bool:
+        """Tell whether time has run out or the user has had enough, and if so halt all work."""
+        if up := self.interrupted or self.left() <= 0:
+            self.halt[0] = 1
+        return up
+
+    def on_start(self, _: event.Event) -> None:
+        if not self._depth:
+            self._paused_at = time.perf_counter()
+        self._depth += 1
+
+    def on_end(self, _: event.Event) -> None:
+        self._depth = max(self._depth - 1, 0)
+        if not self._depth and self._paused_at:
+            self._started += time.perf_counter() - self._paused_at
+            self._paused_at = None
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Listen for compiling, and turn Ctrl-C into a flag so that no state is left half-made."""
+        with ExitStack() as stack:
+            stack.enter_context(event.install_listener("numba:compile", self))
+            stack.callback(self.halt.fill, 1)
+            if threading.current_thread() is threading.main_thread():
+                previous = signal.signal(signal.SIGINT, self._interrupt)
+                stack.callback(signal.signal, signal.SIGINT, previous or signal.SIG_DFL)
+            yield
+
+    def _interrupt(self, *_: object) -> None:
+        self.interrupted = True
+        self.halt[0] = 1

@@ -1,0 +1,73 @@
+"""What a solve returns."""
+
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, Literal
+
+from portfolio.protocols import Cost
+
+Status = Literal["optimal", "feasible", "infeasible", "unknown"]
+StopReason = Literal["budget", "time-limit", "target", "stall", "proof", "interrupt"]
+
+
+@dataclass(frozen=True)
+class ArmResult:
+    name: str
+    runs: int
+    best: Cost | None
+    mean: float | None
+    gumbel_location: float | None
+    gumbel_scale: float | None
+    error: str | None  #: why the arm was dropped, if it was
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A solve under way."""
+
+    stage: Literal["compiling", "preparing", "running", "combining"]
+    seconds: float
+    share: float  #: of the budget or the time
+    runs: int = 0
+    cost: Cost | None = None
+    lower_bound: Cost | None = None
+    arms: tuple[ArmResult, ...] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished solve. Costs are in the file's own units, and lower is better."""
+
+    problem: str
+    instance: str
+    status: Status
+    cost: Cost | None
+    lower_bound: Cost | None
+    best_fresh_cost: Cost | None
+    winner: str | None  #: the arm or stage that found the solution
+    runs: int
+    seconds: float
+    seed: int
+    allocator: str
+    stopped_by: StopReason
+    workers: int
+    window: int
+    busy: float | None  #: the share of the workers' time that went into runs, while runs were on
+    arms: tuple[ArmResult, ...]
+    notes: tuple[str, ...]
+    solution: dict[str, Any] | None
+    saved: Path | None = None  #: the solution's file
+
+    def __repr__(self) -> str:
+        shown = "instance", "status", "cost", "lower_bound", "runs", "stopped_by"
+        return f"Result({', '.join(f'{key}={getattr(self, key)!r}' for key in shown)})"
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what ``portfolio solve --json`` prints."""
+        values = {item.name: getattr(self, item.name) for item in fields(self)}
+        arms = [asdict(arm) for arm in self.arms]
+        return values | {
+            "arms": arms,
+            "notes": list(self.notes),
+            "saved": self.saved and str(self.saved),
+        }

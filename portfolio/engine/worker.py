@@ -1,0 +1,79 @@
+"""One run, as a worker sees it: run the arm, check its solution, and never raise."""
+
+import pickle
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from portfolio.errors import InvalidSolution
+from portfolio.protocols import Cost, Job, Outcome, Problem, Solution
+
+Runner = Callable[[Any, Job], Outcome]
+
+
+@dataclass(frozen=True)
+class Report:
+    """A finished run. ``cost`` is the checker's count, not the arm's."""
+
+    seconds: float
+    solution: Solution | None = None
+    cost: Cost | None = None
+    lower_bound: Cost | None = None
+    error: str | None = None
+
+
+def checked(problem: Problem, outcome: Outcome, started: float) -> Report:
+    cost = None if outcome.solution is None else problem.cost(outcome.solution)
+    return Report(time.perf_counter() - started, outcome.solution, cost, outcome.lower_bound)
+
+
+def run_here(problem: Problem, model: Any, runner: Runner, job: Job) -> Report | None:
+    """Return the run's report, or None if the solve was over before it began."""
+    if job.halt[0]:
+        return None
+    started = time.perf_counter()
+    try:
+        return checked(problem, runner(model, job), started)
+    except InvalidSolution as error:
+        reason = f"it returned an invalid solution: {error}"
+    except Exception as error:
+        reason = f"{type(error).__name__}: {error}".splitlines()[0]
+    return Report(time.perf_counter() - started, error=reason)
+
+
+class Parcel:
+    """A problem and its model, sent to each worker process once."""
+
+    def __init__(self, problem: Problem, model: Any) -> None:
+        self.key = uuid.uuid4().hex
+        self.contents = pickle.dumps((problem, model))
+
+
+class ParcelNeeded(Exception):
+    """This worker has not seen the model yet."""
+
+
+_unpacked: dict[str, tuple[Problem, Any]] = {}
+
+
+def run_elsewhere(
+    key: str, contents: bytes | None, runner: Runner, job: Job, deadline: float | None
+) -> Report | None:
+    """Run in another process, where the halt flag is a copy that only the deadline can raise."""
+    if key not in _unpacked:
+        if contents is None:
+            raise ParcelNeeded
+        _unpacked.clear()
+        _unpacked[key] = pickle.loads(contents)
+    if deadline is None:
+        return run_here(*_unpacked[key], runner, job)
+    job.halt[0] |= time.time() >= deadline
+    timer = threading.Timer(deadline - time.time(), job.halt.fill, (1,))
+    timer.start()
+    try:
+        return run_here(*_unpacked[key], runner, job)
+    finally:
+        timer.cancel()

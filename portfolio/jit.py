@@ -1,0 +1,138 @@
+"""How kernels are compiled and cached, and the few primitives that all of them share.
+
+Compiled code never allocates: a typed Python wrapper passes in every array. That lets us turn
+off numba's reference counting, which otherwise costs more than a small helper's own work.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+import platformdirs
+from numba.extending import intrinsic, register_jitable
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Rng = NDArray[np.uint64]
+
+HUGE = 2**62
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+@cache
+def _sources(module: str) -> frozenset[bytes]:
+    """Return the source of a module of ours, and of each kernel module that it imports from."""
+    file = Path(__file__).parents[1].joinpath(*module.split(".")).with_suffix(".py")
+    source = file.read_bytes() if file.is_file() else b""
+    if not re.search(rb"^@(kernel|helper|inline)", source, re.MULTILINE):
+        return frozenset()
+    imports = re.findall(rb"^from (portfolio[\w.]*) import", source, re.MULTILINE)
+    return frozenset([source]).union(*(_sources(name.decode()) for name in imports))
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile an entry point from Python. It releases the GIL and is cached on disk.
+
+    Numba notices edits to the kernel's own file only, so the cache folder is named after every
+    source that the kernel can reach.
+    """
+    sources = b"".join(sorted(_sources(function.__module__)))
+    digest = hashlib.sha256(sources + repr(numba.config.BOUNDSCHECK).encode()).hexdigest()
+    users_folder = numba.config.CACHE_DIR
+    root = users_folder or platformdirs.user_cache_dir("portfolio")
+    numba.config.CACHE_DIR = str(Path(root, digest[:16]))
+    try:
+        options = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+        return cast(_Function, numba.njit(cache=True, nogil=True, **options)(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def helper(function: _Function) -> _Function:
+    """Make a function callable from kernels."""
+    return cast(_Function, register_jitable(_nrt=False, error_model="numpy")(function))
+
+
+def inline(function: _Function) -> _Function:
+    """Make a small function callable from kernels at no cost per call."""
+    options = {"_nrt": False, "error_model": "numpy", "forceinline": True}
+    return cast(_Function, register_jitable(**options)(function))
+
+
+def _data_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return context.make_array(signature.args[0])(context, builder, arguments[0]).data
+
+
+def _load(_typing: Any, cell: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _data_pointer(context, builder, signature, arguments)
+        return builder.load_atomic(pointer, "monotonic", 8)
+
+    return numba.int64(cell), emit
+
+
+def _increment(_typing: Any, cell: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _data_pointer(context, builder, signature, arguments)
+        return builder.atomic_rmw("add", pointer, context.get_constant(numba.int64, 1), "monotonic")
+
+    return numba.int64(cell), emit
+
+
+#: Read a flag that another thread may set. A plain read would be hoisted out of the loop.
+halted: Callable[[Ints], int] = intrinsic(_load)
+#: Return a counter shared between threads, and add one to it.
+next_ticket: Callable[[Ints], int] = intrinsic(_increment)
+
+
+def new_rng(seed: int) -> Rng:
+    """Return the state of a splitmix64 stream, which is 40 times faster in kernels than numpy's."""
+    return np.array([seed], np.uint64)
+
+
+@inline
+def random_bits(rng: Rng) -> int:
+    """Return 32 random bits."""
+    rng[0] += np.uint64(0x9E3779B97F4A7C15)
+    z = rng[0]
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(z >> np.uint64(32))  # type: ignore[return-value]
+
+
+@inline
+def below(rng: Rng, limit: int) -> int:
+    """Return a random integer from 0 up to, but without, ``limit``, which is below 2**31."""
+    return (random_bits(rng) * limit) >> 32
+
+
+@inline
+def uniform(rng: Rng) -> float:
+    """Return a random number strictly between 0 and 1."""
+    return (random_bits(rng) + 0.5) / 2.0**32
+
+
+@helper
+def shuffle(rng: Rng, items: Ints, count: int) -> None:
+    """Shuffle the first ``count`` items in place."""
+    for i in range(count - 1, 0, -1):
+        j = below(rng, i + 1)
+        items[i], items[j] = items[j], items[i]
+
+
+@inline
+def at(array: NDArray[Any], index: int) -> Any:
+    """Return ``array[index]`` without the test for a negative index, for the hottest loops."""
+    return array[np.uint64(index)]
+
+
+def ints(size: int | tuple[int, ...], fill: int = 0) -> Ints:
+    """Return a new array of the one integer type that kernels are compiled for."""
+    return np.full(size, fill, np.int64)

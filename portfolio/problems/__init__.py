@@ -1,0 +1,1 @@
+"""One folder per model. ``registry`` lists them."""

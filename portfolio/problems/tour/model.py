@@ -1,0 +1,224 @@
+"""Turns any tour instance into a symmetric round trip over integers, and tours back again.
+
+- Fractions are scaled, and negative legs are shifted up.
+- An open path gets a dummy stop, tied by fixed edges to the ends that are given.
+- A forbidden leg costs more than any tour without one.
+- Each stop of a directed instance becomes an entrance and an exit, joined by a fixed edge.
+- Points are renumbered so that near ones lie near in memory.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from portfolio.jit import Floats, Ints, ints
+from portfolio.problems.tour import space as spaces
+from portfolio.problems.tour.instance import EXPLICIT, TourInstance
+from portfolio.problems.tour.metrics import radians
+from portfolio.problems.tour.space import FIXED, Space, measure
+
+_METRIC_CODES = {
+    "EUC": spaces.EUCLIDEAN,
+    "CEIL": spaces.CEILING,
+    "ATT": spaces.ATT,
+    "MAN": spaces.MANHATTAN,
+    "MAX": spaces.MAXIMUM,
+    "GEO": spaces.GEO,
+    "XRAY1": spaces.XRAY1,
+    "XRAY2": spaces.XRAY2,
+}
+#: Up to these sizes, looking a distance up is faster than computing it.
+_TABLE_SIZE, _GEO_TABLE_SIZE = 1000, 2500
+#: No tour without forbidden legs is longer, so that one full of them still fits 63 bits.
+_LONGEST_TOUR = 2**48
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """How model lengths relate to the user's costs."""
+
+    scale: float = 1.0
+    offset: int = 0  #: added to a model length, gives the scaled cost
+    error: float = 0.0  #: the most that rounding can have added to a scaled cost
+    penalty: int | None = None  #: the length of a forbidden leg
+
+
+@dataclass(frozen=True, eq=False)
+class TourModel:
+    instance: TourInstance
+    space: Space
+    stop_at: Ints  #: the stop at each model position; ``instance.size`` is the dummy
+    units: Units
+
+    @property
+    def size(self) -> int:
+        return self.space.size
+
+    def lengths(self, origins: Ints, ends: Ints) -> Ints:
+        return _lengths(self.space, origins, ends)
+
+    def length(self, order: Ints) -> int:
+        return int(self.lengths(order, np.roll(order, -1)).sum())
+
+    def fixed_edges(self) -> Ints:
+        pairs = np.column_stack((np.arange(self.size).repeat(2), self.space.fixed))
+        return pairs[pairs[:, 0] < pairs[:, 1]]
+
+    def is_forbidden(self, length: float) -> bool:
+        """Tell whether every tour of at least this length uses a forbidden leg."""
+        return self.units.penalty is not None and length >= self.units.penalty - self.size
+
+    def cost_bound(self, bound: float) -> int | float:
+        """Turn a lower bound on model lengths into one on the user's costs."""
+        if bound == math.inf or self.is_forbidden(bound):
+            return math.inf
+        length = max(math.ceil(bound), FIXED * int((self.space.fixed >= 0).sum()) // 2)
+        units = self.units
+        if units.scale == 1 and not units.error:
+            return length + units.offset
+        return float(f"{(length + units.offset - units.error) / units.scale:.15g}")
+
+    def stop_table(self) -> Ints:
+        """Return the lengths between stops, by model position, as a matrix (row = from)."""
+        count = len(self.stop_at)
+        if len(self.space.table) == count * count:
+            return self.space.table.reshape(count, count)
+        origins, ends = np.indices((count, count), np.int64)
+        if self.instance.directed:
+            return self.lengths(2 * origins + 1, 2 * ends)
+        return self.lengths(origins, ends)
+
+    def nodes_of(self, stops: Ints) -> Ints:
+        """Return the order of nodes for an order of stops, given by model position."""
+        return (2 * stops[:, None] + (0, 1)).ravel() if self.instance.directed else stops
+
+    def stops_of(self, order: Ints) -> Ints:
+        if not self.instance.directed:
+            return order.copy()
+        forward = (order[0] ^ order[1] == 1) == (order[0] % 2 == 0)
+        return (order[::2] if forward else order[::-2]) // 2
+
+    def encode(self, tour: Ints) -> Ints:
+        """Return the model's nodes in the order of a user's tour."""
+        stops = np.append(tour, self.instance.size) if self.instance.open else tour
+        position = np.empty_like(self.stop_at)
+        position[self.stop_at] = np.arange(len(position))
+        return self.nodes_of(position[stops])
+
+    def decode(self, order: Ints) -> Ints:
+        """Return the user's tour, always from the same stop and in the same direction."""
+        instance = self.instance
+        stops = self.stop_at[self.stops_of(order)]
+        first = int((stops == (instance.size if instance.open else instance.start or 0)).argmax())
+        rest = np.concatenate((stops[first + 1 :], stops[:first]))
+        if not instance.directed and self._is_backward(rest):
+            rest = rest[::-1].copy()
+        return rest if instance.open else np.concatenate((stops[first : first + 1], rest))
+
+    def _is_backward(self, stops: Ints) -> bool:
+        instance = self.instance
+        if instance.open and instance.start is not None:
+            return bool(stops[0] != instance.start)
+        if instance.open and instance.end is not None:
+            return bool(stops[-1] != instance.end)
+        return bool(stops[0] > stops[-1])
+
+
+def build_model(instance: TourInstance) -> TourModel:
+    size = instance.size + instance.open
+    if instance.metric == EXPLICIT:
+        stop_at = np.arange(size)
+    else:
+        nearby = KDTree(embedding(instance), leafsize=4).indices
+        stop_at = np.append(nearby, np.arange(instance.size, size)).astype(np.int64)
+    required = np.argsort(stop_at)[np.array(instance.required_edges(), np.int64).reshape(-1, 2)]
+    if instance.metric == EXPLICIT:
+        space, units = _matrix_space(instance, required)
+    else:
+        space, units = _point_space(instance, stop_at, required)
+    return TourModel(instance, space, stop_at, units)
+
+
+def embedding(instance: TourInstance) -> Floats:
+    """Return points that are close in a straight line where the instance's are close."""
+    if instance.metric != "GEO":
+        return instance.data
+    latitude, longitude = radians(instance.data).T
+    across = np.cos(latitude)
+    return np.column_stack(
+        (across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude))
+    )
+
+
+def _point_space(instance: TourInstance, stop_at: Ints, required: Ints) -> tuple[Space, Units]:
+    size, dimensions = len(stop_at), instance.data.shape[1]
+    metric = _METRIC_CODES[instance.metric.partition("_")[0]]
+    data = radians(instance.data) if metric == spaces.GEO else instance.data
+    points = np.zeros((size, 3))
+    points[: instance.size, :dimensions] = data[stop_at[: instance.size]]
+    planar = instance.metric in ("EUC_2D", "CEIL_2D") and not instance.open and not len(required)
+    dummy = instance.size if instance.open else -1
+    space = Space(size, metric, planar, dummy, ints(0), points.ravel(), _partners(size, required))
+    if size <= (_GEO_TABLE_SIZE if metric == spaces.GEO else _TABLE_SIZE):
+        space = _tabulated(space)
+    fixed_cost = sum(int(leg) for leg in instance.legs(*instance.fixed_edges.T))
+    return space, Units(offset=fixed_cost - FIXED * len(required))
+
+
+def _matrix_space(instance: TourInstance, required: Ints) -> tuple[Space, Units]:
+    stops, size = instance.size, instance.size + instance.open
+    allowed = np.isfinite(instance.data)
+    weights = np.where(allowed, instance.data, 0.0)
+    scale, exact = _scale(weights, size)
+    table = ints((size, size))
+    table[:stops, :stops] = np.rint(weights * scale, out=weights)
+    shift = int(table.min())
+    table -= shift
+    penalty = None if allowed.all() else (int(table.max()) + 2) * 2 * size + 1
+    if penalty:
+        table[:stops, :stops][~allowed] = penalty
+    offset = shift * size + int(table[tuple(required.T)].sum())
+    if instance.directed:
+        doors = 2 * np.arange(size)[:, None] + (0, 1)
+        required = np.concatenate((doors, 2 * required + (1, 0)))
+        size *= 2
+    else:
+        table[tuple(required.T)] = table[tuple(required.T[::-1])] = FIXED
+    metric = spaces.DIRECTED if instance.directed else spaces.TABLE
+    dummy = size - 1 if instance.open else -1
+    space = Space(size, metric, False, dummy, table.ravel(), np.zeros(0), _partners(size, required))
+    if instance.directed and size <= _TABLE_SIZE:
+        space = _tabulated(space)
+    return space, Units(scale, offset - FIXED * len(required), 0 if exact else size / 2, penalty)
+
+
+def _scale(weights: Floats, size: int) -> tuple[float, bool]:
+    """Return the least power of ten that makes the weights whole, or else the most that fits."""
+    largest = max(float(weights.max()), -float(weights.min()), 1e-280)
+    most = math.floor(math.log10(_LONGEST_TOUR / (4 * size * largest)))
+    for power in range(min(most, 22) + 1):
+        scale = 10.0**power
+        if all((np.rint(rows * scale) / scale == rows).all() for rows in (weights[:2], weights)):
+            return scale, True
+    return 10.0**most, False
+
+
+def _partners(size: int, edges: Ints) -> Ints:
+    partners = ints(2 * size, -1)
+    for a, b in edges.tolist():
+        partners[2 * a + (partners[2 * a] >= 0)] = b
+        partners[2 * b + (partners[2 * b] >= 0)] = a
+    return partners
+
+
+def _lengths(space: Space, origins: Ints, ends: Ints) -> Ints:
+    lengths = np.empty(origins.shape, np.int64)
+    measure(space, origins.ravel(), ends.ravel(), lengths.reshape(-1))
+    return lengths
+
+
+def _tabulated(space: Space) -> Space:
+    origins, ends = np.indices((space.size, space.size), np.int64)
+    return space._replace(metric=spaces.TABLE, table=_lengths(space, origins, ends).ravel())

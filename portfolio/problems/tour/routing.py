@@ -1,0 +1,49 @@
+"""OR-Tools' routing solver as an arm.
+
+Its own seed has no effect on these metaheuristics, so the run's seed picks the first tour.
+"""
+
+import numpy as np
+
+from portfolio.problems.tour.construct import greedy
+from portfolio.problems.tour.search import TourSearch
+from portfolio.protocols import Job, Outcome
+
+#: It needs the whole matrix as Python lists.
+MAX_STOPS = 3000
+_NEIGHBOURS = 12
+
+
+def run(metaheuristic: str, search: TourSearch, job: Job) -> Outcome:
+    model = search.model
+    start = greedy(model, search.candidates, np.random.default_rng(job.seed))
+    if job.halt[0]:
+        return search.outcome(start)
+    from ortools.constraint_solver import pywrapcp, routing_enums_pb2
+
+    stops, table = model.stops_of(start).tolist(), model.stop_table()
+    manager = pywrapcp.RoutingIndexManager(len(stops), 1, stops[0])
+    routing = pywrapcp.RoutingModel(manager)
+    routing.SetArcCostEvaluatorOfAllVehicles(routing.RegisterTransitMatrix(table.clip(0).tolist()))
+    indices = [routing.Start(0), *map(manager.NodeToIndex, stops[1:]), routing.End(0)]
+    for i in np.flatnonzero(table[stops, np.roll(stops, -1)] < 0).tolist():
+        routing.NextVar(indices[i]).SetValue(indices[i + 1])
+    # The solver holds the GIL. Calling back into Python lets other threads run, and see a halt.
+    routing.AddAtSolutionCallback(lambda: routing.CancelSearch() if job.halt[0] else None)
+
+    parameters = pywrapcp.DefaultRoutingSearchParameters()
+    strategies = routing_enums_pb2.LocalSearchMetaheuristic
+    parameters.local_search_metaheuristic = getattr(strategies, metaheuristic)
+    parameters.ls_operator_neighbors_ratio = min(1.0, _NEIGHBOURS / len(stops))
+    parameters.solution_limit = 2 + int(job.effort * min(len(stops), 200))
+    # A search that finds no more neighbours would never reach the limit on solutions.
+    parameters.time_limit.FromSeconds(int(1 + job.effort * len(stops)))
+    routing.CloseModelWithParameters(parameters)
+    first = routing.ReadAssignmentFromRoutes([indices[1:-1]], True)
+    found = routing.SolveFromAssignmentWithParameters(first, parameters)
+    if found is None:
+        return search.outcome(start)
+    index = routing.Start(0)
+    for i in range(len(stops)):
+        stops[i], index = manager.IndexToNode(index), found.Value(routing.NextVar(index))
+    return search.outcome(model.nodes_of(np.array(stops, np.int64)))

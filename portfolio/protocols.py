@@ -1,0 +1,150 @@
+"""The seam between the engine and the problems. Neither knows more of the other than this."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Cost = int | float
+#: What the numbers mean is the problem's business. Equal solutions must have equal arrays.
+Solution = NDArray[np.int64]
+#: One cell, which turns 1 when running work should return what it has.
+Halt = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Job:
+    """What one run is given."""
+
+    seed: int
+    effort: float  #: the work to do, as a multiple of a standard run
+    halt: Halt
+    parents: tuple[Solution, ...] = ()  #: fewer than the arm asks for if the pool is short
+    progress: float = 0.0  #: the share of the solve that has passed
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one run returns."""
+
+    solution: Solution | None = None
+    lower_bound: Cost | None = None  #: infinite when no solution exists
+
+
+@dataclass(frozen=True)
+class Arm:
+    """A heuristic with its parameters.
+
+    A fresh arm starts from nothing. A seeded arm starts from ``parents`` members of the pool.
+    An exact arm runs beside the window for longer and longer, from the best solution.
+    """
+
+    name: str
+    summary: str
+    run: Callable[[Any, Job], Outcome]  #: takes ``Plan.model``; must be picklable
+    role: Literal["fresh", "seeded", "exact"] = "fresh"
+    parents: int = 0
+    holds_gil: bool = False
+    family: str | None = None  #: a name that selects several arms at once
+    suits: Callable[[Any], bool] = lambda problem: True
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a problem is told so that it can plan a solve.
+
+    ``seconds`` and ``workers`` may shape the plan only when ``budget`` is None, or when the time
+    is too short for it. Otherwise results would depend on the machine.
+    """
+
+    budget: int | None
+    seconds: float | None  #: the time that is left
+    workers: int
+    effort: float
+    combine: bool
+    arms: tuple[Arm, ...] | None  #: the user's choice
+    initial: Solution | None
+    seed: int
+    halt: Halt
+
+
+class Combiner(Protocol):
+    """A second stage that improves the pool as a whole, in steps."""
+
+    #: All that it needs to go on after a step, as numbers and arrays.
+    state: dict[str, Any]
+
+    def step(self, spread: Callable[[Callable[[], None]], None], time_used: float) -> bool:
+        """Do one step, and return whether to go on.
+
+        ``spread`` runs a function on every local thread at once. ``time_used`` is the share of
+        the stage's time that has passed, or 0 when time does not matter.
+        """
+
+    def take_improvement(self) -> Solution | None:
+        """Return the best solution if it has improved since the last call."""
+
+
+@dataclass(frozen=True)
+class ExactSchedule:
+    """When the exact arm runs, counted in runs of the other arms."""
+
+    first: int = 0  #: its first attempt waits for so many results
+    span: int = 32  #: the length of that attempt; each later one is twice as long
+    share: float = 0.1  #: of all work; three times as much while attempts bring progress
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How a problem wants to be searched."""
+
+    model: Any  #: picklable; passed to every run
+    arms: Sequence[Arm]
+    effort: float = 1.0
+    pool_size: int = 1
+    #: With a distance, a newcomer to the pool competes with any member that is within the
+    #: radius, which shrinks to nothing as the solve goes on.
+    distance: Callable[[Solution, Solution], float] | None = None
+    radius: float = 0.0
+    exact: ExactSchedule = field(default_factory=ExactSchedule)
+    known: Mapping[str, Outcome] = field(default_factory=dict)  #: found while planning, by source
+    cause: str | None = None  #: why no solution exists, when planning has proved that
+    #: A slow lower bound, and the number of runs that it takes as long as.
+    bound: tuple[Callable[[Any, Job], Outcome], int] | None = None
+    #: Makes the second stage from the pool (best first) and the seconds left, or from its state.
+    combiner: Callable[[Sequence[Solution], float | None, dict[str, Any]], Combiner] | None = None
+    runs_share: float = 1.0  #: of a time limit; the rest is for the combiner
+    fallback: Callable[[], Solution | None] = lambda: None  #: for a solve that ends before any run
+
+
+class Problem(Protocol):
+    """An instance, with everything that is particular to its kind."""
+
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def description(self) -> str:
+        """A few words, such as ``round trip of 52 stops``."""
+
+    def cost(self, solution: Solution) -> Cost:
+        """Check and recount a solution, apart from the search. Raise ``InvalidSolution``."""
+
+    def describe(self, solution: Solution) -> dict[str, Any]:
+        """Return the solution in the user's names and units, fit for JSON."""
+
+    def render(self, solution: Solution) -> tuple[str, str]:
+        """Return the name and the text of the solution's file."""
+
+    def read_solution(self, path: Path) -> Solution: ...
+
+    def arms(self) -> Sequence[Arm]:
+        """Return every arm of this kind of problem, whether it suits the instance or not."""
+
+    def plan(self, request: Request) -> Plan: ...
