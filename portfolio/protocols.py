@@ -56,12 +56,12 @@ class Arm:
 class Request:
     """What a problem is told so that it can plan a solve.
 
-    ``seconds`` and ``workers`` may shape the plan only when ``budget`` is None, or when the time
+    ``time_left`` and ``workers`` may shape the plan only when ``budget`` is None, or when the time
     is too short for it. Otherwise results would depend on the machine.
     """
 
     budget: int | None
-    seconds: float | None  #: the time that is left
+    time_left: Callable[[], float]  #: seconds; infinite without a time limit
     workers: int
     effort: float
     combine: bool
@@ -114,10 +114,10 @@ class Plan:
     cause: str | None = None  #: why no solution exists, when planning has proved that
     #: A slow lower bound, and the number of runs that it takes as long as.
     bound: tuple[Callable[[Any, Job], Outcome], int] | None = None
-    #: Makes the second stage from the pool (best first) and the seconds left, or from its state.
-    combiner: Callable[[Sequence[Solution], float | None, dict[str, Any]], Combiner] | None = None
+    #: Makes the second stage from the pool, best first.
+    combiner: Callable[[Sequence[Solution]], Combiner] | None = None
     runs_share: float = 1.0  #: of a time limit; the rest is for the combiner
-    fallback: Callable[[], Solution | None] = lambda: None  #: for a solve that ends before any run
+    fallback: Callable[[], Outcome] = Outcome  #: for a solve that ends before any run does
 
 
 class Problem(Protocol):

@@ -49,7 +49,7 @@ class Allocator(ABC):
         self._all = np.ones(arms, np.bool_)
 
     def ask(self, available: Flags | None = None, progress: float | None = None) -> int:
-        """Return the arm to run next. ``progress`` defaults to the share of the budget asked for."""
+        """Return the arm to run next. ``progress`` defaults to the share of budget used."""
         available = self._all if available is None else np.array(available, np.bool_)
         if available.shape != self._all.shape or not available.any():
             raise ValueError(f"Expected {len(self._all)} flags with one set, got {available}.")

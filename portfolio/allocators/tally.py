@@ -32,7 +32,7 @@ def new_tally(arms: int, seed: int = 0, drifting: Sequence[int] = ()) -> Tally:
 
 
 def gumbel_fit(tally: Tally, arm: int) -> tuple[float, float] | None:
-    """Return the location and scale, by moments, of P(cost <= c) = 1 - exp(-exp((c - loc)/scale))."""
+    """Fit P(cost <= c) = 1 - exp(-exp((c - location) / scale)) by moments."""
     count, mean, squares = tally.arms[arm, FITTED : SQUARES + 1].tolist()
     if count < 2:
         return None

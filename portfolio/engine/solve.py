@@ -61,7 +61,7 @@ class Solve:
             self._learn("initial", Outcome(self._initial))
             reason = self._search(executor) if self._prepare(executor) else "interrupt"
             if self._state.best is None and reason in ("time-limit", "interrupt"):
-                self._learn("construction", Outcome(self._plan.fallback()))
+                self._learn("construction", self._plan.fallback())
         return self._result(reason)
 
     def _adopt(self, plan: Plan) -> None:
@@ -83,6 +83,7 @@ class Solve:
             if self._clock.interrupted:
                 return False
         plan, backend = planning.result()
+        self._clock.leave_a_moment()
         self._adopt(plan)
         for source, outcome in {"initial": Outcome(self._initial), **plan.known}.items():
             self._learn(source, outcome)
@@ -95,7 +96,7 @@ class Solve:
         settings, clock = self._settings, self._clock
         request = Request(
             budget=None if settings.is_timed else settings.planned_runs,
-            seconds=None if settings.time_limit is None else max(clock.left(), 1e-3),
+            time_left=lambda: max(clock.left(), 1e-3),
             workers=self._workers,
             effort=settings.effort,
             combine=settings.combine,
@@ -137,8 +138,7 @@ class Solve:
             return False
         began, allowed = clock.elapsed(), clock.left()
         pool = [member.solution for member in state.pool]
-        seconds = None if allowed == math.inf else allowed
-        making = executor.threads.submit(partial(plan.combiner, pool, seconds, state.combining))
+        making = executor.threads.submit(partial(plan.combiner, pool))
         if not executor.wait([making]):
             return True
         combiner = making.result()
@@ -155,6 +155,8 @@ class Solve:
                     )
                     break
         state.combining = {}
+        if state.best is not None and state.cost is not None:
+            admit(state.pool, plan.pool_size, state.cost, state.best)
         return bool(combiner.state["hurried"])
 
     def _learn(self, source: str, outcome: Outcome) -> None:
@@ -187,8 +189,10 @@ class Solve:
         for i, (arm, own) in enumerate(zip(self._plan.arms, self._state.arms, strict=True)):
             row = totals.arms[i].tolist()
             mean = row[MEAN] if row[FEASIBLE] else None
-            fit = gumbel_fit(totals, i) or (None, None)
-            results.append(ArmResult(arm.name, int(row[TOLD]), own.best, mean, *fit, own.error))
+            location, scale = gumbel_fit(totals, i) or (None, None)
+            results.append(
+                ArmResult(arm.name, int(row[TOLD]), own.best, mean, location, scale, own.error)
+            )
         return tuple(results)
 
     def _result(self, reason: StopReason) -> Result:

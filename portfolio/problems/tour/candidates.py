@@ -117,7 +117,7 @@ def _connecting_pairs(model: TourModel) -> Ints:
 
 
 def _close_pairs(model: TourModel, triangulate: bool) -> Ints:
-    points = embedding(model.instance)[model.stop_at[: model.instance.size]]
+    points = embedding(model.instance)[model.stop_at[: model.size - model.instance.open]]
     count = min(_NEAREST + 1, len(points))
     nearest = KDTree(points).query(points, count)[1]
     pairs = [np.column_stack((np.arange(len(points)).repeat(count), nearest.ravel()))]

@@ -11,7 +11,7 @@ import numpy as np
 from portfolio.jit import Ints, ints
 from portfolio.problems.cp_sat import minimise, new_model
 from portfolio.problems.tour.candidates import graph_of, held_karp_bound
-from portfolio.problems.tour.construct import greedy
+from portfolio.problems.tour.construct import savings
 from portfolio.problems.tour.one_tree import nearness
 from portfolio.problems.tour.search import SECONDS_PER_WORK, TourSearch
 from portfolio.problems.tour.space import FIXED
@@ -19,7 +19,7 @@ from portfolio.protocols import Job, Outcome
 
 MAX_STOPS = 1000
 #: At most so many edges per stop, or so many in all, whichever is more.
-_EDGES_PER_STOP, _EDGES = 8, 1000
+_EDGES_PER_STOP, _EDGES = 3, 500
 #: A unit of CP-SAT's deterministic time takes about this long on circuits.
 _SECONDS_PER_UNIT = 2.0
 _LEAST_UNITS = 0.1
@@ -30,7 +30,7 @@ def run(search: TourSearch, job: Job) -> Outcome:
     if job.parents:
         hint = model.encode(job.parents[0])
     else:
-        hint = greedy(model, search.candidates, np.random.default_rng(job.seed))
+        hint = savings(model, search.candidates, np.random.default_rng(job.seed))
     edges, lengths, beyond = _promising_edges(search, hint)
     if job.halt[0]:
         return search.outcome(hint)
@@ -61,6 +61,7 @@ def run(search: TourSearch, job: Job) -> Outcome:
         job,
         max(units, _LEAST_UNITS),
         linearization_level=2,
+        search_branching="LP_SEARCH",
         cp_model_presolve=False,
         cp_model_probing_level=0,
         symmetry_level=0,

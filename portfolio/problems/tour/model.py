@@ -4,6 +4,7 @@
 - An open path gets a dummy stop, tied by fixed edges to the ends that are given.
 - A forbidden leg costs more than any tour without one.
 - Each stop of a directed instance becomes an entrance and an exit, joined by a fixed edge.
+- Of many stops on one spot, the search sees two; the others follow the first.
 - Points are renumbered so that near ones lie near in memory.
 """
 
@@ -33,6 +34,7 @@ _METRIC_CODES = {
 _TABLE_SIZE, _GEO_TABLE_SIZE = 1000, 2500
 #: No tour without forbidden legs is longer, so that one full of them still fits 63 bits.
 _LONGEST_TOUR = 2**48
+_FEWEST_NODES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Units:
     scale: float = 1.0
     offset: int = 0  #: added to a model length, gives the scaled cost
     error: float = 0.0  #: the most that rounding can have added to a scaled cost
+    least: int = -(2**63)  #: no cost is lower
     penalty: int | None = None  #: the length of a forbidden leg
 
 
@@ -51,6 +54,7 @@ class TourModel:
     space: Space
     stop_at: Ints  #: the stop at each model position; ``instance.size`` is the dummy
     units: Units
+    hidden: Ints  #: rows of a stop that the model leaves out, and the stop that it follows
 
     @property
     def size(self) -> int:
@@ -77,7 +81,7 @@ class TourModel:
         length = max(math.ceil(bound), FIXED * int((self.space.fixed >= 0).sum()) // 2)
         units = self.units
         if units.scale == 1 and not units.error:
-            return length + units.offset
+            return max(length + units.offset, units.least)
         return float(f"{(length + units.offset - units.error) / units.scale:.15g}")
 
     def stop_table(self) -> Ints:
@@ -103,14 +107,16 @@ class TourModel:
     def encode(self, tour: Ints) -> Ints:
         """Return the model's nodes in the order of a user's tour."""
         stops = np.append(tour, self.instance.size) if self.instance.open else tour
-        position = np.empty_like(self.stop_at)
-        position[self.stop_at] = np.arange(len(position))
-        return self.nodes_of(position[stops])
+        positions = _positions(self.instance, self.stop_at)[stops]
+        return self.nodes_of(positions[positions >= 0])
 
     def decode(self, order: Ints) -> Ints:
         """Return the user's tour, always from the same stop and in the same direction."""
         instance = self.instance
         stops = self.stop_at[self.stops_of(order)]
+        if len(self.hidden):
+            places = _positions(instance, stops)[self.hidden[:, 1]]
+            stops = np.insert(stops, places + 1, self.hidden[:, 0])
         first = int((stops == (instance.size if instance.open else instance.start or 0)).argmax())
         rest = np.concatenate((stops[first + 1 :], stops[:first]))
         if not instance.directed and self._is_backward(rest):
@@ -127,18 +133,37 @@ class TourModel:
 
 
 def build_model(instance: TourInstance) -> TourModel:
-    size = instance.size + instance.open
-    if instance.metric == EXPLICIT:
-        stop_at = np.arange(size)
-    else:
-        nearby = KDTree(embedding(instance), leafsize=4).indices
-        stop_at = np.append(nearby, np.arange(instance.size, size)).astype(np.int64)
-    required = np.argsort(stop_at)[np.array(instance.required_edges(), np.int64).reshape(-1, 2)]
+    stop_at, hidden = np.arange(instance.size), ints((0, 2))
+    edges = np.array(instance.required_edges(), np.int64).reshape(-1, 2)
+    if instance.metric != EXPLICIT:
+        hidden = _surplus_copies(instance, edges)
+        shown = np.delete(stop_at, hidden[:, 0])
+        stop_at = shown[KDTree(embedding(instance)[shown], leafsize=4, compact_nodes=False).indices]
+    if instance.open:
+        stop_at = np.append(stop_at, instance.size)
+    required = _positions(instance, stop_at)[edges]
     if instance.metric == EXPLICIT:
         space, units = _matrix_space(instance, required)
     else:
         space, units = _point_space(instance, stop_at, required)
-    return TourModel(instance, space, stop_at, units)
+    return TourModel(instance, space, stop_at, units, hidden)
+
+
+def _positions(instance: TourInstance, stops: Ints) -> Ints:
+    """Return where each stop, and the dummy, stands among these, or -1."""
+    positions = ints(instance.size + 1, -1)
+    positions[stops] = np.arange(len(stops))
+    return positions
+
+
+def _surplus_copies(instance: TourInstance, edges: Ints) -> Ints:
+    """Return the stops to hide. Left in, they would fill one another's neighbour lists."""
+    free = np.delete(np.arange(instance.size), edges[edges < instance.size])
+    free = free[np.lexsort(instance.data[free].T)]
+    is_first = np.append(True, np.diff(instance.data[free], axis=0).any(axis=1))[: len(free)]
+    first = np.maximum.accumulate(np.where(is_first, np.arange(len(free)), 0))
+    surplus = np.arange(len(free)) - first >= 2
+    return np.column_stack((free, free[first]))[surplus][: max(instance.size - _FEWEST_NODES, 0)]
 
 
 def embedding(instance: TourInstance) -> Floats:
@@ -157,14 +182,16 @@ def _point_space(instance: TourInstance, stop_at: Ints, required: Ints) -> tuple
     metric = _METRIC_CODES[instance.metric.partition("_")[0]]
     data = radians(instance.data) if metric == spaces.GEO else instance.data
     points = np.zeros((size, 3))
-    points[: instance.size, :dimensions] = data[stop_at[: instance.size]]
+    points[: size - instance.open, :dimensions] = data[stop_at[: size - instance.open]]
     planar = instance.metric in ("EUC_2D", "CEIL_2D") and not instance.open and not len(required)
-    dummy = instance.size if instance.open else -1
+    dummy = size - 1 if instance.open else -1
     space = Space(size, metric, planar, dummy, ints(0), points.ravel(), _partners(size, required))
     if size <= (_GEO_TABLE_SIZE if metric == spaces.GEO else _TABLE_SIZE):
         space = _tabulated(space)
     fixed_cost = sum(int(leg) for leg in instance.legs(*instance.fixed_edges.T))
-    return space, Units(offset=fixed_cost - FIXED * len(required))
+    # Where legs are rounded to the nearest, a detour through a hidden stop can save one unit.
+    detours = 0 if metric in (spaces.CEILING, spaces.ATT) else instance.size + instance.open - size
+    return space, Units(offset=fixed_cost - FIXED * len(required) - detours, least=0)
 
 
 def _matrix_space(instance: TourInstance, required: Ints) -> tuple[Space, Units]:
@@ -191,7 +218,9 @@ def _matrix_space(instance: TourInstance, required: Ints) -> tuple[Space, Units]
     space = Space(size, metric, False, dummy, table.ravel(), np.zeros(0), _partners(size, required))
     if instance.directed and size <= _TABLE_SIZE:
         space = _tabulated(space)
-    return space, Units(scale, offset - FIXED * len(required), 0 if exact else size / 2, penalty)
+    return space, Units(
+        scale, offset - FIXED * len(required), 0 if exact else size / 2, penalty=penalty
+    )
 
 
 def _scale(weights: Floats, size: int) -> tuple[float, bool]:

@@ -5,21 +5,25 @@ Its own seed has no effect on these metaheuristics, so the run's seed picks the 
 
 import numpy as np
 
-from portfolio.problems.tour.construct import greedy
-from portfolio.problems.tour.search import TourSearch
+from portfolio.problems.tour.construct import nearest_neighbour, savings
+from portfolio.problems.tour.search import SECONDS_PER_WORK, TourSearch
 from portfolio.protocols import Job, Outcome
 
 #: It needs the whole matrix as Python lists.
 MAX_STOPS = 3000
-_NEIGHBOURS = 12
+#: At a local optimum, each further step takes about this long per pair of stops.
+_SECONDS_PER_PAIR = 0.6e-6
+_IDLE_OPERATORS = ("use_exchange", "use_relocate_expensive_chain", "use_cross")
 
 
 def run(metaheuristic: str, search: TourSearch, job: Job) -> Outcome:
     model = search.model
-    start = greedy(model, search.candidates, np.random.default_rng(job.seed))
+    rng = np.random.default_rng(job.seed)
+    start = (savings, nearest_neighbour)[rng.integers(2)](model, search.candidates, rng)
     if job.halt[0]:
         return search.outcome(start)
     from ortools.constraint_solver import pywrapcp, routing_enums_pb2
+    from ortools.util.optional_boolean_pb2 import BOOL_FALSE
 
     stops, table = model.stops_of(start).tolist(), model.stop_table()
     manager = pywrapcp.RoutingIndexManager(len(stops), 1, stops[0])
@@ -34,10 +38,13 @@ def run(metaheuristic: str, search: TourSearch, job: Job) -> Outcome:
     parameters = pywrapcp.DefaultRoutingSearchParameters()
     strategies = routing_enums_pb2.LocalSearchMetaheuristic
     parameters.local_search_metaheuristic = getattr(strategies, metaheuristic)
-    parameters.ls_operator_neighbors_ratio = min(1.0, _NEIGHBOURS / len(stops))
-    parameters.solution_limit = 2 + int(job.effort * min(len(stops), 200))
+    for operator in _IDLE_OPERATORS:
+        setattr(parameters.local_search_operators, operator, BOOL_FALSE)
+    seconds = search.work(job.effort) * SECONDS_PER_WORK
+    steps = seconds / (_SECONDS_PER_PAIR * max(len(stops), 40) ** 2)
+    parameters.solution_limit = 2 + min(len(stops) // 6, 50) + int(steps)
     # A search that finds no more neighbours would never reach the limit on solutions.
-    parameters.time_limit.FromSeconds(int(1 + job.effort * len(stops)))
+    parameters.time_limit.FromSeconds(int(1 + len(stops) / 10 + 20 * seconds))
     routing.CloseModelWithParameters(parameters)
     first = routing.ReadAssignmentFromRoutes([indices[1:-1]], True)
     found = routing.SolveFromAssignmentWithParameters(first, parameters)

@@ -10,7 +10,11 @@ _KEYS = (
     "NAME|TYPE|COMMENT|DIMENSION|CAPACITY|EDGE_WEIGHT_TYPE|EDGE_WEIGHT_FORMAT|EDGE_DATA_FORMAT"
     "|NODE_COORD_TYPE|DISPLAY_DATA_TYPE|EOF|[A-Z_]{1,40}_SECTION"
 )
-_KEYWORD = re.compile(rf'\n[ \t"]*(?=[A-Z])({_KEYS})\b[ \t:=;,"]*', re.IGNORECASE)
+# Without a colon, at most one word or some numbers may follow: anything else is part of a title.
+_KEYWORD = re.compile(
+    rf'\n[ \t"]*(?=[A-Z])({_KEYS})\b(?:[ \t"]*[:=]|(?=[ \t;,"]*(?:[-\d]|\S*[ \t;,"]*$)))[ \t;,"]*',
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 class Sections:

@@ -5,13 +5,13 @@ import json
 import numpy as np
 
 from portfolio.errors import InvalidSolution
-from portfolio.jit import Ints
 from portfolio.problems.tour.instance import TourInstance
 from portfolio.problems.tour.sections import Sections
+from portfolio.protocols import Solution
 from portfolio.text import Numbers, Text, read_numbers
 
 
-def render_tour(instance: TourInstance, tour: Ints, cost: float) -> str:
+def render_tour(instance: TourInstance, tour: Solution, cost: float) -> str:
     header = [
         f"NAME : {' '.join(instance.name.split())}.tour",
         f"COMMENT : {'Open path' if instance.open else 'Round trip'} of length {cost}",
@@ -22,7 +22,7 @@ def render_tour(instance: TourInstance, tour: Ints, cost: float) -> str:
     return "\n".join([*header, *(str(instance.stops[i]) for i in tour.tolist()), "-1", "EOF", ""])
 
 
-def read_tour(instance: TourInstance, text: Text) -> Ints:
+def read_tour(instance: TourInstance, text: Text) -> Solution:
     """Return the stops' indices. Whether they make a valid tour is for the checker to say."""
     numbers = _listed(text)
     listed = numbers.whole().tolist()

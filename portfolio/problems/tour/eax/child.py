@@ -34,9 +34,19 @@ class Child(NamedTuple):
 
 
 def new_child(size: int) -> Child:
-    per_cut, per_end = (ints(size) for _ in range(2)), (ints(2 * size) for _ in range(4))
-    scratch = ints(5), np.zeros(size, np.int8), np.zeros(size, np.int32)
-    return Child(ints(1), ints(size, -1), *per_cut, *per_end, *scratch)  # type: ignore[call-arg]
+    return Child(
+        counts=ints(1),
+        cut_at=ints(size, -1),
+        cuts=ints(size),
+        rising=ints(size),
+        node=ints(2 * size),
+        mate=ints(2 * size),
+        across=ints(2 * size),
+        subtour=ints(2 * size),
+        joint=ints(5),
+        inside=np.zeros(size, np.int8),
+        buffer=np.zeros(size, np.int32),
+    )
 
 
 @helper

@@ -34,7 +34,7 @@ class Population(NamedTuple):
 
 def new_population(orders: Sequence[Nodes], lengths: Sequence[int]) -> Population:
     members, size = len(orders), len(orders[0])
-    counts = np.arange(members + 2)
+    counts = np.arange(members + 2.0)
     census = Census(
         np.zeros(size * _SLOTS * 2, np.int32), -counts * np.log(np.maximum(counts, 1) / members)
     )

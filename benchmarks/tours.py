@@ -1,0 +1,133 @@
+"""Tours, beside fast-tsp, LKH-3 and OR-Tools, and at every size."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean
+
+import numpy as np
+
+import portfolio
+from benchmarks.harness import DOCS, Instance, instances, peer, publish, scratch_folder, solve
+
+RACED = ("fl1400", "rl1889", "pr2392", "fnl4461", "rl5915")
+SEEDS = (0, 1, 2)
+
+
+def shuffled(instance: Instance, seed: int = 0):
+    """Write the cities in a random order: some files list them along an optimal tour."""
+    read = portfolio.read(instance.path).instance
+    if read.metric == "EXPLICIT" or len(read.fixed_edges):
+        return instance.path
+    points = np.random.default_rng(seed).permutation(read.data).tolist()
+    rows = "".join(f"{i} {x} {y}\n" for i, (x, y) in enumerate(points, 1))
+    header = f"NAME : a\nTYPE : TSP\nDIMENSION : {read.size}\nEDGE_WEIGHT_TYPE : {read.metric}\n"
+    path = scratch_folder() / instance.path.name
+    path.write_text(f"{header}NODE_COORD_SECTION\n{rows}EOF\n", encoding="utf-8")
+    return path
+
+
+def percent(gap: float) -> str:
+    return "none" if gap == math.inf else "0" if gap == 0 else f"{gap:.{4 if gap < 0.1 else 2}f}"
+
+
+def race() -> None:
+    raced = [instances("tsp")[name] for name in RACED]
+    cases = [(each, shuffled(each, seed), seed) for each in raced for seed in SEEDS]
+    entries = [("portfolio", 2.5), ("portfolio", 5), ("portfolio", 20)]
+    entries += [(name, limit) for name in ("fast-tsp", "LKH-3", "OR-Tools") for limit in (5, 20)]
+    rows, points = [], {}
+    for name, limit in entries:
+
+        def run(case, name=name, limit=limit):
+            instance, path, seed = case
+            if name == "portfolio":
+                return instance, solve(path, "--time-limit", limit, "--seed", seed)
+            return instance, peer(name, path, limit, seed)
+
+        # The peers that use one thread run two at a time. OR-Tools is too far off to need seeds.
+        with ThreadPoolExecutor(2 if name in ("LKH-3", "OR-Tools") else 1) as pool:
+            results = list(pool.map(run, cases[:: len(SEEDS)] if name == "OR-Tools" else cases))
+        gaps = [fmean(m.gap(each) for i, m in results if i is each) for each in raced]
+        seconds = fmean(measured.seconds for _, measured in results)
+        rows.append([name, limit, f"{seconds:.1f}", *map(percent, gaps), percent(fmean(gaps))])
+        points.setdefault(name, []).append((seconds, fmean(gaps)))
+    publish("tours-race", ["solver", "limit, s", "took, s", *RACED, "mean"], rows)
+    plot(points)
+
+
+def plot(points: dict[str, list[tuple[float, float]]]) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure((6.4, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for name, line in points.items():
+        if all(gap < 1 for _, gap in line):
+            axes.plot(*zip(*line, strict=True), marker="o", label=name)
+    axes.set(xlabel="seconds, whole process", ylabel="mean % above optimal", xlim=0, ylim=0)
+    axes.legend(frameon=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(DOCS / "tours.png", dpi=130)
+
+
+def budget() -> None:
+    rows = []
+    for low, high in (1, 200), (201, 999), (1000, 2500):
+        group = [each for each in instances("tsp").values() if low <= int(each.size) <= high]
+        for label, options in ("fresh runs alone", ["--no-combine"]), ("with combining", []):
+            results = [(each, solve(shuffled(each), "--budget", 500, *options)) for each in group]
+            gaps = [measured.gap(each) for each, measured in results]
+            busy = [m.output["busy"] for _, m in results if m.output["runs"] == 500]
+            rows.append(
+                [
+                    f"{low} to {high}, {label}",
+                    f"{gaps.count(0)} of {len(gaps)}",
+                    percent(fmean(gaps)),
+                    f"{fmean(m.seconds for _, m in results):.1f}",
+                    f"{max(m.seconds for _, m in results):.1f}",
+                    f"{1000 * fmean(m.seconds / int(each.size) for each, m in results):.1f}",
+                    f"{fmean(busy):.0%}",
+                ]
+            )
+    header = ["cities", "optimal", "mean gap", "mean s", "most s", "ms per city", "workers busy"]
+    publish("tours-budget", header, rows)
+
+
+def large() -> None:
+    rows = []
+    for name, limit in ("rl11849", 45), ("usa13509", 45), ("d18512", 45), ("pla85900", 120):
+        each = instances("tsp")[name]
+        measured = solve(shuffled(each), "--time-limit", limit)
+        gaps = (measured.gap(each, key) for key in ("best_fresh_cost", "cost", "lower_bound"))
+        fresh, final, bound = gaps
+        row = percent(fresh), percent(final), percent(abs(bound)), f"{measured.megabytes:.0f}"
+        rows.append([name, limit, f"{measured.seconds:.1f}", *row])
+    header = ["instance", "limit, s", "took, s", "best run", "combined", "bound below", "MB"]
+    publish("tours-large", header, rows)
+
+
+def asymmetric() -> None:
+    results = [(each, solve(each.path)) for each in instances("atsp").values()]
+    row = [
+        len(results),
+        sum(measured.gap(each) == 0 for each, measured in results),
+        sum(measured.output["status"] == "optimal" for _, measured in results),
+        f"{max(measured.seconds for _, measured in results):.1f}",
+    ]
+    publish("tours-asymmetric", ["instances", "optimal", "proved", "most s"], [row])
+
+
+def ortools() -> None:
+    group = [instances("tsp")[name] for name in ("kroB150", "ch130", "qa194", "kroA200")]
+    with ThreadPoolExecutor(2) as pool:
+        alone = list(pool.map(lambda each: peer("OR-Tools", each.path, 20).gap(each), group))
+    ours = [solve(each.path, "--arms", "ortools", "--time-limit", 20) for each in group]
+    lines = {"guided local search alone": alone}
+    for label, key in ("its best run", "best_fresh_cost"), ("combined", "cost"):
+        lines[f"`--arms ortools`, {label}"] = [
+            m.gap(i, key) for i, m in zip(group, ours, strict=True)
+        ]
+    rows = [[label, *map(percent, gaps), percent(fmean(gaps))] for label, gaps in lines.items()]
+    publish("tours-ortools", ["20 s", *(each.name for each in group), "mean"], rows)
+
+
+SUITES = {f"tours-{suite.__name__}": suite for suite in (race, budget, large, asymmetric, ortools)}

@@ -1,0 +1,178 @@
+import math
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import EXAMPLES, best_known, matrix_file, needs_shared, points_file, write
+
+import portfolio
+from portfolio.jit import ints
+from portfolio.problems.registry import generate_text
+from portfolio.problems.tour.arms import ARMS
+from portfolio.protocols import Job, Request
+
+
+def brute_force(matrix, directed, open, start, end, fixed):
+    best = math.inf
+    for tour in permutations(range(len(matrix))):
+        if tour[0] != (start if start is not None else tour[0] if open else 0):
+            continue
+        legs = list(zip(tour, tour[1:] if open else tour[1:] + tour[:1], strict=False))
+        kept = all(edge in legs or (not directed and edge[::-1] in legs) for edge in fixed)
+        if kept and end in (None, tour[-1]):
+            best = min(best, sum(matrix[a][b] for a, b in legs))
+    return best
+
+
+@st.composite
+def small_problems(draw):
+    size, directed, open = draw(st.integers(3, 7)), draw(st.booleans()), draw(st.booleans())
+    size = draw(st.sampled_from([size, 6, 7]))
+    rng = np.random.default_rng(draw(st.integers(0, 10**6)))
+    low, high, unit = draw(
+        st.sampled_from(
+            [(0, 100, 1), (0, 3, 1), (-50, 50, 1), (0, 999, 0.01), (1, 99, 1 / 7), (0, 10**14, 1)]
+        )
+    )
+    matrix = rng.integers(low, high, (size, size)) * float(unit)
+    matrix = matrix.round(2) if unit == 0.01 else matrix
+    matrix[rng.random((size, size)) < draw(st.sampled_from([0, 0, 0.3, 0.6]))] = math.inf
+    if not directed:
+        matrix = np.triu(matrix, 1) + np.triu(matrix, 1).T
+    a, b, c = rng.permutation(size)[:3].tolist()
+    fixed = draw(st.sampled_from([[], [], [(a, b)], [(a, b), (b, c)]]))
+    start, end = rng.permutation(size)[:2].tolist()
+    start, end = draw(st.sampled_from([None, start])), draw(st.sampled_from([None, end]))
+    return matrix.tolist(), directed, open, start, end if open else None, fixed
+
+
+@settings(max_examples=250)
+@given(small_problems(), st.sampled_from([None, "cp-sat", "annealing,restarts-lk3,greedy-3opt"]))
+def test_small_problems_of_every_shape_match_brute_force(tmp_path, case, arms):
+    matrix, directed, open, start, end, fixed = case
+    optimum = brute_force(*case)
+    section = "".join(f"{a + 1} {b + 1}\n" for a, b in fixed)
+    text = matrix_file(
+        len(matrix),
+        np.ravel(matrix),
+        kind="ATSP" if directed else "TSP",
+        extra=f"FIXED_EDGES_SECTION\n{section}-1\n",
+    )
+    ends = {"start": None if start is None else start + 1, "end": None if end is None else end + 1}
+    try:
+        result = portfolio.solve(write(tmp_path, "t.tsp", text), 12, open=open, arms=arms, **ends)
+    except portfolio.InputError:
+        assert optimum == math.inf
+        return
+    assert not any(arm.error for arm in result.arms)
+    if optimum == math.inf:
+        assert result.solution is None
+        assert result.status == "infeasible" or "annealing" in (arms or "")
+        return
+    assert result.cost == pytest.approx(optimum, rel=1e-12, abs=1e-9)
+    assert result.lower_bound <= optimum + 1e-9
+    assert start is None or result.solution["tour"][0] == start + 1
+
+
+@pytest.mark.parametrize(
+    ("points", "cost"),
+    [
+        ([(1, 1)], 0),
+        ([(0, 0), (3, 4)], 10),
+        ([(0, 0), (3, 0), (3, 4)], 12),
+        ([(5, 5)] * 40, 0),
+        ([(x, 0) for x in range(0, 900, 10)], 2 * 890),
+        ([(0, 0), (0, 1000), (1000, 1000), (1000, 0)] * 50, 4000),
+        ([(x, y) for x in range(0, 200, 10) for y in range(0, 200, 10)] * 12, 4000),
+    ],
+)
+def test_degenerate_layouts_are_solved(tmp_path, points, cost):
+    points = np.random.default_rng(0).permutation(points)
+    path = write(tmp_path, "t.tsp", points_file(points))
+    result = portfolio.solve(path, 60, out=tmp_path / "out")
+    assert result.lower_bound <= result.cost == cost
+    assert portfolio.solve(path, 2, start=len(points), initial=result.saved).cost == cost
+    assert portfolio.solve(path, 60, start=1, open=True).cost <= cost
+
+
+@pytest.mark.parametrize("size", [80, 1200])
+@pytest.mark.parametrize(
+    ("ends", "factor"),
+    [({}, 1), ({"end": 1}, 1), ({"start": 11}, None), ({"start": 2, "end": 3}, None)],
+)
+def test_paths_along_a_line(tmp_path, size, ends, factor):
+    path = write(tmp_path, "t.tsp", points_file([(7 * i, 0) for i in range(size)]))
+    steps = size - 1 if factor else size - 1 + 10 if "end" not in ends else 2 * (size - 1) - 1
+    result = portfolio.solve(path, 20, open=True, **ends)
+    assert result.cost == 7 * steps
+    assert result.lower_bound <= result.cost
+
+
+def test_fixed_edges_that_make_the_whole_tour_leave_no_choice(tmp_path):
+    ring = "1 3\n3 5\n5 7\n7 2\n2 4\n4 6\n6 1\n"
+    text = points_file([(i, 0) for i in range(7)], extra=f"FIXED_EDGES_SECTION\n{ring}-1\n")
+    result = portfolio.solve(write(tmp_path, "t.tsp", text))
+    assert (result.cost, result.status) == (2 + 2 + 2 + 5 + 2 + 2 + 5, "optimal")
+
+
+@pytest.mark.parametrize("kind", ["tsp", "atsp"])
+@pytest.mark.parametrize("arm", ARMS, ids=lambda arm: arm.name)
+def test_each_arm_is_repeatable_and_varies_with_its_seed(tmp_path, arm, kind):
+    problem = portfolio.read(
+        write(tmp_path, "t.tsp", generate_text(kind, 150 if arm.family else 600, 0))
+    )
+    if not arm.suits(problem):
+        with pytest.raises(portfolio.InputError, match="does not suit"):
+            portfolio.solve(problem, arms=arm.name)
+        return
+    model = problem.plan(Request(9, lambda: math.inf, 1, 1.0, True, None, None, 0, ints(1))).model
+    tours = [arm.run(model, Job(seed, 0.1, ints(1))).solution for seed in (1, 1, 2, 3)]
+    assert all(problem.cost(tour) > 0 for tour in tours)
+    assert tours[0].tolist() == tours[1].tolist()
+    assert len({tour.tobytes() for tour in tours}) > 1
+
+
+@pytest.mark.parametrize("name", ["towns30.tsp", "oneway20.atsp"])
+@pytest.mark.parametrize("budget", [5, 500])
+def test_small_instances_are_proved_optimal(name, budget):
+    result = portfolio.solve(EXAMPLES / name, budget)
+    assert (result.status, result.stopped_by) == ("optimal", "proof")
+    assert result.lower_bound == result.cost
+
+
+def test_routing_arms_keep_the_ends_of_a_path():
+    options = {"arms": "ortools", "start": 4, "end": 9, "effort": 0.05, "backend": "threading"}
+    for name in "towns30.tsp", "oneway20.atsp":
+        result = portfolio.solve(EXAMPLES / name, 4, **options)
+        assert not result.notes
+        assert (result.solution["tour"][0], result.solution["tour"][-1]) == (4, 9)
+
+
+def test_combining_beats_the_runs_and_an_initial_tour_is_never_worsened(tmp_path):
+    path = EXAMPLES / "clusters1000.tsp"
+    alone, combined = (
+        portfolio.solve(path, 40, combine=False),
+        portfolio.solve(path, 40, out=tmp_path),
+    )
+    assert alone.cost == alone.best_fresh_cost == combined.best_fresh_cost > combined.cost
+    again = portfolio.solve(path, 1, arms="annealing", effort=0.01, initial=combined.saved)
+    assert again.cost <= combined.cost < again.best_fresh_cost
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    "name", ["linhp318", "gr666", "att532", "si175", "pa561", "p654", "ftv170", "rbg323"]
+)
+def test_published_optima_are_reached_and_never_undercut_by_the_bound(name):
+    path, optimum = (best_known("tsp") | best_known("atsp"))[name]
+    result = portfolio.solve(path, 200)
+    assert 0.95 * optimum < result.lower_bound <= optimum == result.cost
+
+
+@needs_shared
+def test_a_large_instance_gets_its_bound_beside_the_runs():
+    path, optimum = best_known("tsp")["pcb3038"]
+    result = portfolio.solve(path, 30)
+    assert 0.98 * optimum < result.lower_bound <= optimum <= result.cost < 1.003 * optimum
