@@ -60,7 +60,9 @@ def measure(*command: object) -> Measured:
     process = subprocess.Popen([str(part) for part in command], stdout=subprocess.PIPE, cwd=ROOT)
     output = process.stdout.read()
     usage = os.wait4(process.pid, 0)[2]
-    measured = Measured(json.loads(output), time.perf_counter() - started, usage.ru_maxrss / 1024)
+    measured = Measured(
+        json.loads(output or "{}"), time.perf_counter() - started, usage.ru_maxrss / 1024
+    )
     shown = [Path(str(part)).name for part in command[2:]]
     print(*shown, "->", measured.output.get("cost"), f"{measured.seconds:.2f} s", file=sys.stderr)
     return measured

@@ -1,11 +1,12 @@
 """One run of another solver: ``python -m benchmarks.peers NAME FILE SECONDS SEED``.
 
-Each gets what is left of the time once it has read the file, and our checker counts its result.
+Each gets what is left of the time once it has read the file, and prints its cost.
 """
 
 import json
 import sys
 import time
+from itertools import pairwise
 
 import numpy as np
 
@@ -60,7 +61,42 @@ def routing(problem, path, seconds, seed):
     return found and found.ObjectiveValue()
 
 
-PEERS = {"fast-tsp": fast_tsp, "LKH-3": lkh, "OR-Tools": routing}
+def cp_sat(problem, path, seconds, seed):
+    """The textbook model of a job shop, flexible or not, on two workers."""
+    from ortools.sat.python import cp_model
+
+    shop, model = problem.instance, cp_model.CpModel()
+    horizon, machines = int(shop.duration.sum()), [[] for _ in range(shop.machines)]
+    makespan = model.new_int_var(0, horizon, "")
+    for first, stop in pairwise(shop.first_operation):
+        ready = 0
+        for operation in range(first, stop):
+            options = range(*shop.first_option[operation : operation + 2])
+            times = shop.duration[options].tolist()
+            start, end = model.new_int_var(0, horizon, ""), model.new_int_var(0, horizon, "")
+            size = model.new_int_var(min(times), max(times), "")
+            whole = model.new_interval_var(start, size, end, "")
+            model.add(start >= ready)
+            ready = end
+            if len(times) == 1:
+                machines[shop.machine[options[0]]].append(whole)
+                continue
+            chosen = [model.new_bool_var("") for _ in options]
+            model.add_exactly_one(chosen)
+            for option, duration, used in zip(options, times, chosen, strict=True):
+                model.add(size == duration).only_enforce_if(used)
+                interval = model.new_optional_interval_var(start, duration, end, used, "")
+                machines[shop.machine[option]].append(interval)
+        model.add(makespan >= ready)
+    for intervals in machines:
+        model.add_no_overlap(intervals)
+    model.minimize(makespan)
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers, solver.parameters.max_time_in_seconds = 2, left(seconds)
+    return solver.value(makespan) if solver.solve(model) != cp_model.UNKNOWN else None
+
+
+PEERS = {"CP-SAT": cp_sat, "fast-tsp": fast_tsp, "LKH-3": lkh, "OR-Tools": routing}
 
 if __name__ == "__main__":
     name, path, seconds, seed = sys.argv[1:]

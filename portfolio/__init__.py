@@ -8,25 +8,30 @@ from typing import TYPE_CHECKING, Any
 _IMPORTED_AT = time.perf_counter()
 
 if TYPE_CHECKING:
-    from portfolio.api import Interrupted, check, read, solve
-    from portfolio.engine.result import ArmResult, Progress, Result
-    from portfolio.errors import InputError, InvalidSolution
+    from portfolio.api import batch as batch
+    from portfolio.api import check as check
+    from portfolio.api import read as read
+    from portfolio.api import resume as resume
+    from portfolio.api import solve as solve
+    from portfolio.engine.result import ArmResult as ArmResult
+    from portfolio.engine.result import Interrupted as Interrupted
+    from portfolio.engine.result import Progress as Progress
+    from portfolio.engine.result import Result as Result
+    from portfolio.errors import InputError as InputError
+    from portfolio.errors import InvalidSolution as InvalidSolution
+    from portfolio.experiments.batch import BatchResult as BatchResult
 
-__all__ = [
-    "ArmResult",
-    "InputError",
-    "Interrupted",
-    "InvalidSolution",
-    "Progress",
-    "Result",
-    "check",
-    "read",
-    "solve",
-]
+#: Each public name's module, which is imported on first use.
+_HOMES = {
+    **dict.fromkeys(["batch", "check", "read", "resume", "solve"], "api"),
+    **dict.fromkeys(["ArmResult", "Interrupted", "Progress", "Result"], "engine.result"),
+    **dict.fromkeys(["InputError", "InvalidSolution"], "errors"),
+    "BatchResult": "experiments.batch",
+}
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'portfolio' has no attribute {name!r}")
-    home = "engine.result" if name.endswith(("Result", "Progress")) else "api"
-    return getattr(import_module(f"portfolio.{home}"), name)
+    return getattr(import_module(f"portfolio.{_HOMES[name]}"), name)

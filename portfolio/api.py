@@ -2,28 +2,23 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from portfolio.engine.result import Progress, Result
 from portfolio.engine.settings import Settings
-from portfolio.errors import InputError, InvalidSolution
+from portfolio.errors import InputError
 from portfolio.problems.formats import ReadOptions
-from portfolio.problems.registry import read_problem
-from portfolio.protocols import Cost, Problem, Solution
-from portfolio.reports.folder import OutputFolder
+from portfolio.problems.registry import parse_initial, read_problem
+from portfolio.protocols import Cost, Problem
+from portfolio.reports.folder import NewFolderIn
+from portfolio.text import read_text
+
+if TYPE_CHECKING:
+    from portfolio.experiments.batch import BatchResult
 
 File = str | PathLike[str]
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C ended a solve. ``result`` holds the best solution so far."""
-
-    def __init__(self, result: Result) -> None:
-        super().__init__()
-        self.result = result
 
 
 def read(
@@ -42,7 +37,7 @@ def read(
 def check(problem: File | Problem, solution: File) -> Cost:
     """Return the cost of the solution in a file. Raise ``InvalidSolution`` if it breaks a rule."""
     problem = read(problem) if isinstance(problem, str | PathLike) else problem
-    return problem.cost(problem.read_solution(Path(solution)))
+    return problem.cost(problem.read_solution(read_text(Path(solution))))
 
 
 def solve(
@@ -60,13 +55,14 @@ def solve(
     window: int | None = None,
     workers: int | None = None,
     backend: str | None = None,
+    scheduler: str | None = None,
     initial: File | None = None,
     format: str | None = None,
     instance: str | None = None,
     open: bool = False,
     start: str | int | None = None,
     end: str | int | None = None,
-    out: File | OutputFolder | None = None,
+    out: File | NewFolderIn | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     started: float | None = None,
 ) -> Result:
@@ -77,7 +73,6 @@ def solve(
     Raise ``InputError`` before any search if the file or an option is bad.
     """
     started = started or time.perf_counter()
-    names = arms.replace(",", " ").split() if isinstance(arms, str) else arms
     settings = Settings(
         budget=budget,
         time_limit=time_limit,
@@ -85,45 +80,78 @@ def solve(
         stall=stall,
         seed=seed,
         allocator=allocator,
-        arms=None if names is None else tuple(names),
+        arms=arms,
         effort=effort,
         combine=combine,
         window=window,
         workers=workers,
         backend=backend,
+        scheduler=scheduler,
     )
     options = ReadOptions(open, start, end, instance)
     if isinstance(problem, str | PathLike):
         problem = read_problem(Path(problem), format, options)
     else:
         options.allow_only(kind="an instance that has been read; pass it to read()")
-    first = None if initial is None else _initial(problem, Path(initial))
+    first = None if initial is None else parse_initial(problem, read_text(Path(initial)))
 
-    from portfolio.engine.solve import Solve  # numba takes a while, so bad input is refused first
+    from portfolio import solving  # numba takes a while, so bad input is refused first
 
-    search = Solve(problem, settings, first, on_progress, started)
-    with ExitStack() as stack:
-        folder = OutputFolder(Path(out)) if isinstance(out, str | PathLike) else out
-        if folder:
-            stack.enter_context(folder.claimed(problem.name))
-        result = search.run()
-        if folder:
-            try:
-                result = folder.save(
-                    result, None if search.best is None else problem.render(search.best)
-                )
-            except OSError as error:
-                note = f"The result could not be saved in {folder.path}: {error.strerror}"
-                result = replace(result, notes=(*result.notes, note))
-    if result.stopped_by == "interrupt":
-        raise Interrupted(result)
-    return result
+    folder = out if out is None or isinstance(out, NewFolderIn) else Path(out)
+    return solving.start(problem, settings, first, folder, on_progress, started)
 
 
-def _initial(problem: Problem, path: Path) -> Solution:
-    try:
-        solution = problem.read_solution(path)
-        problem.cost(solution)
-    except InvalidSolution as error:
-        raise InputError(f"is no solution to start from: {error}", path) from None
-    return solution
+def resume(
+    folder: File,
+    budget: int | None = None,
+    *,
+    time_limit: float | None = None,
+    workers: int | None = None,
+    backend: str | None = None,
+    scheduler: str | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    started: float | None = None,
+) -> Result:
+    """Finish the solve in a folder, or extend it: to a total ``budget``, or by more seconds."""
+    started = started or time.perf_counter()
+    from portfolio import solving
+
+    where = {"workers": workers, "backend": backend, "scheduler": scheduler}
+    return solving.resume(Path(folder), budget, time_limit, where, on_progress, started)
+
+
+def batch(
+    files: File | Sequence[File],
+    budget: int | None = None,
+    *,
+    seeds: int = 1,
+    best_known: File | None = None,
+    shard: tuple[int, int] | None = None,
+    initial: File | None = None,
+    format: str | None = None,
+    instance: str | None = None,
+    open: bool = False,
+    start: str | int | None = None,
+    end: str | int | None = None,
+    out: File | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+    **options: Any,
+) -> "BatchResult":
+    """Solve files and folders of them with ``seeds`` seeds each, from ``seed`` on.
+
+    Other options are those of ``solve``. Results go to ``out``, or to a folder under ``runs``
+    that is named from the files and options. ``on_progress`` gets the solves done, and in all.
+    """
+    from portfolio.experiments.batch import Batch
+
+    if shard and not 0 <= shard[0] <= shard[1] > 0:
+        raise InputError(f"--shard I/N needs I from 0 to N, not {shard[0]}/{shard[1]}")
+    paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
+    settings, reading = (
+        Settings(budget, **options),
+        (format, ReadOptions(open, start, end, instance)),
+    )
+    first, known, folder = (
+        None if path is None else Path(path) for path in (initial, best_known, out)
+    )
+    return Batch(paths, settings, seeds, reading, first, known, shard, folder).run(on_progress)

@@ -15,3 +15,7 @@ class InputError(ValueError):
 
 class InvalidSolution(ValueError):
     """A solution that breaks a rule of its problem."""
+
+
+class Terminated(BaseException):
+    """SIGTERM ended a batch or a comparison. It is how a cluster pre-empts a job."""

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from portfolio.text import Text
 
 Cost = int | float
 #: What the numbers mean is the problem's business. Equal solutions must have equal arrays.
@@ -74,8 +75,10 @@ class Request:
 class Combiner(Protocol):
     """A second stage that improves the pool as a whole, in steps."""
 
-    #: All that it needs to go on after a step, as numbers and arrays.
-    state: dict[str, Any]
+    hurried: bool  #: whether the time limit has changed its course
+
+    def snapshot(self) -> dict[str, Any]:
+        """Return a copy of all that it needs to go on, as numbers and arrays."""
 
     def step(self, spread: Callable[[Callable[[], None]], None], time_used: float) -> bool:
         """Do one step, and return whether to go on.
@@ -90,7 +93,7 @@ class Combiner(Protocol):
 
 @dataclass(frozen=True)
 class ExactSchedule:
-    """When the exact arm runs, counted in runs of the other arms."""
+    """When an exact arm runs, counted in runs of the other arms."""
 
     first: int = 0  #: its first attempt waits for so many results
     span: int = 32  #: the length of that attempt; each later one is twice as long
@@ -104,20 +107,32 @@ class Plan:
     model: Any  #: picklable; passed to every run
     arms: Sequence[Arm]
     effort: float = 1.0
+    run_seconds: float = 1.0  #: about how long a run of that effort takes, to tell when one hangs
+    compiles: bool = False  #: whether the arms use kernels; then a halted run returns at once
     pool_size: int = 1
     #: With a distance, a newcomer to the pool competes with any member that is within the
-    #: radius, which shrinks to nothing as the solve goes on.
+    #: radius, a share of the distance between the first members. It shrinks to nothing.
     distance: Callable[[Solution, Solution], float] | None = None
     radius: float = 0.0
-    exact: ExactSchedule = field(default_factory=ExactSchedule)
+    exact: Mapping[str, ExactSchedule] = field(default_factory=dict)  #: by the arm's name
     known: Mapping[str, Outcome] = field(default_factory=dict)  #: found while planning, by source
     cause: str | None = None  #: why no solution exists, when planning has proved that
     #: A slow lower bound, and the number of runs that it takes as long as.
     bound: tuple[Callable[[Any, Job], Outcome], int] | None = None
-    #: Makes the second stage from the pool, best first.
-    combiner: Callable[[Sequence[Solution]], Combiner] | None = None
+    #: Makes the second stage from the pool, best first, and its last snapshot if there is one.
+    combiner: Callable[[Sequence[Solution], Mapping[str, Any]], Combiner] | None = None
     runs_share: float = 1.0  #: of a time limit; the rest is for the combiner
     fallback: Callable[[], Outcome] = Outcome  #: for a solve that ends before any run does
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's name and text, and how it was read."""
+
+    file_name: str
+    content: str
+    format: str
+    options: dict[str, Any]
 
 
 class Problem(Protocol):
@@ -133,6 +148,10 @@ class Problem(Protocol):
     def description(self) -> str:
         """A few words, such as ``round trip of 52 stops``."""
 
+    @property
+    def source(self) -> Source:
+        """What it was read from, so that a record can stand alone."""
+
     def cost(self, solution: Solution) -> Cost:
         """Check and recount a solution, apart from the search. Raise ``InvalidSolution``."""
 
@@ -142,7 +161,7 @@ class Problem(Protocol):
     def render(self, solution: Solution) -> tuple[str, str]:
         """Return the name and the text of the solution's file."""
 
-    def read_solution(self, path: Path) -> Solution: ...
+    def read_solution(self, text: Text) -> Solution: ...
 
     def arms(self) -> Sequence[Arm]:
         """Return every arm of this kind of problem, whether it suits the instance or not."""

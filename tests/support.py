@@ -1,9 +1,14 @@
 """What several test files share."""
 
 import csv
+import os
+import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import strategies as st
 
@@ -65,3 +70,40 @@ def damaged(draw, samples):
         end = start + draw(st.sampled_from([0, 1, 2, 5, 20, 1000]))
         data = data[:start] + draw(st.sampled_from(_JUNK)) + data[end:]
     return data
+
+
+def outcome(result):
+    """Return all of a result that must not depend on where or how often it was stopped."""
+    values = result if isinstance(result, dict) else result.to_json()
+    return {
+        key: values[key] for key in ("cost", "solution", "arms", "runs", "stopped_by", "status")
+    }
+
+
+def launch(*arguments, cwd, **options):
+    """Start the command in a process group of its own."""
+    command = [*COMMAND, *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, cwd=cwd, start_new_session=True, **pipes, **options)
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+def group_of(process):
+    """Return the living processes in a launched command's group."""
+    members = []
+    for each in psutil.process_iter():
+        with suppress(psutil.Error, ProcessLookupError):
+            if os.getpgid(each.pid) == process.pid and each.status() != psutil.STATUS_ZOMBIE:
+                members.append(each)
+    return members
+
+
+def has_saved(record):
+    """Tell, without taking its lock, whether a record holds runs."""
+    return record.exists() and b'"told"' in record.read_bytes()

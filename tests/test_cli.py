@@ -10,26 +10,8 @@ from pathlib import Path
 import pytest
 from support import COMMAND, EXAMPLES, SHARED, needs_shared, points_file, shared_rows, write
 
-from portfolio.cli import run
-
 TOWNS = EXAMPLES / "towns30.tsp"
-CASES = [row for row in shared_rows("cases/expected.csv") if row["file"].endswith("tsp")]
-
-
-@pytest.fixture
-def cli(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def call(*arguments):
-        status = run([str(argument) for argument in arguments])
-        out, err = capsys.readouterr()
-        return (
-            status,
-            out,
-            "".join(line for line in err.splitlines(True) if "Compiling" not in line),
-        )
-
-    return call
+CASES = [row for row in shared_rows("cases/expected.csv") if row["file"].endswith(("tsp", "fjs"))]
 
 
 def test_a_solve_is_saved_under_runs_and_passes_check(cli):

@@ -1,5 +1,6 @@
 """A problem whose solution is its own cost, to test the engine apart from any search."""
 
+import os
 import random
 import time
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from portfolio.errors import InvalidSolution
-from portfolio.protocols import Arm, Outcome, Plan
+from portfolio.protocols import Arm, Outcome, Plan, Source
 
 
 def answer(value):
@@ -33,6 +34,14 @@ def until_halted(model, job):
     return answer(42)
 
 
+def die(model, job):
+    os._exit(9)
+
+
+def hang(model, job):
+    time.sleep(30)
+
+
 def crash(model, job):
     raise RuntimeError("out of ideas")
 
@@ -50,7 +59,8 @@ def prove(model, job):
 
 
 ARMS = [
-    Arm(run.__name__, "", run) for run in (draw, constant, until_halted, crash, cheat, find_nothing)
+    Arm(run.__name__, "", run)
+    for run in (draw, constant, until_halted, die, hang, crash, cheat, find_nothing)
 ]
 ARMS += [Arm("descend", "", descend, "seeded", parents=1), Arm("prove", "", prove, "exact")]
 
@@ -59,6 +69,7 @@ ARMS += [Arm("descend", "", descend, "seeded", parents=1), Arm("prove", "", prov
 class Toy:
     more_arms: tuple = field(default=())
     kind = name = description = "toy"
+    source = Source("toy", "", "toy", {})
 
     def cost(self, solution):
         if solution[0] < 0:
@@ -75,4 +86,4 @@ class Toy:
         return [*ARMS, *self.more_arms]
 
     def plan(self, request):
-        return Plan(None, request.arms or ARMS[:2], pool_size=4)
+        return Plan(None, request.arms or ARMS[:2], pool_size=4, run_seconds=0.001)

@@ -3,9 +3,10 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from portfolio.allocators.tally import LAUNCHED, new_tally, record
 from portfolio.errors import InputError
@@ -19,7 +20,7 @@ class Parameter(NamedTuple):
 
 
 class Allocator(ABC):
-    """Decides which arm gets the next run. All that it has learnt is in ``tally``.
+    """Decides which arm gets the next run.
 
     Results may be told late and in any order. The costs of ``drifting`` arms change as the
     search goes on, so only their latest ones are fitted.
@@ -47,6 +48,10 @@ class Allocator(ABC):
                 raise InputError(f"{key} must be from {lowest:g} to {highest:g}, not {value:g}")
             self.parameters[key] = float(value)
         self._all = np.ones(arms, np.bool_)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Return the arrays that hold all that it has learnt. Copy into them to restore it."""
+        return self.tally._asdict()
 
     def ask(self, available: Flags | None = None, progress: float | None = None) -> int:
         """Return the arm to run next. ``progress`` defaults to the share of budget used."""

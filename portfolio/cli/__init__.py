@@ -1,13 +1,14 @@
 """The ``portfolio`` command: it parses and prints."""
 
 import gc
+import os
 import sys
 from typing import NoReturn
 
 import typer
 
-from portfolio.cli import check, generate, listing, solve
-from portfolio.errors import InputError
+from portfolio.cli import batch, check, generate, listing, solve
+from portfolio.errors import InputError, Terminated
 
 app = typer.Typer(
     help="Solve routing and scheduling problems with a portfolio of heuristics.",
@@ -16,6 +17,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("solve")(solve.solve)
+app.command("resume")(solve.resume)
+app.command("batch")(batch.batch)
 app.command("check")(check.check)
 app.command("list")(listing.show)
 app.command("generate")(generate.generate)
@@ -29,8 +32,8 @@ def run(arguments: list[str]) -> int:
         message = str(error)
     except typer.TyperException as error:
         message = error.format_message()
-    except (KeyboardInterrupt, typer.Abort):
-        return 130
+    except (Terminated, KeyboardInterrupt, typer.Abort) as stop:
+        return 143 if isinstance(stop, Terminated) else 130
     print("portfolio:", *message.splitlines(), file=sys.stderr)
     return 2
 
@@ -39,6 +42,7 @@ def main() -> NoReturn:
     # Importing numba and scipy makes so many objects that collecting among them, then and at
     # exit, would be a tenth of a short solve.
     gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our workers are the only thread pool
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

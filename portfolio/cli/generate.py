@@ -9,8 +9,11 @@ from portfolio.errors import InputError
 
 
 def generate(
-    problem: Annotated[str, typer.Argument(metavar="PROBLEM", help="tsp or atsp.")],
-    size: Annotated[int, option("--size", "N", "How many stops. Default: 100.")] = 100,
+    problem: Annotated[
+        str, typer.Argument(metavar="PROBLEM", help="tsp, atsp, jobshop, fjsp or flowshop.")
+    ],
+    size: Annotated[int, option("--size", "N", "How many stops or jobs. Default: 100.")] = 100,
+    machines: Annotated[int | None, option("--machines", "N", "For shops. Default: 10.")] = None,
     clustered: Annotated[bool, flag("--clustered", "Put the stops in clusters (tsp).")] = False,
     seed: Seed = 0,
     out: Annotated[Path | None, option("--out", "FILE", "A new file. Default: print it.")] = None,
@@ -18,7 +21,7 @@ def generate(
     """Make a random instance."""
     from portfolio.problems.registry import generate_text
 
-    text = generate_text(problem, size, seed, clustered=clustered)
+    text = generate_text(problem, size, seed, machines=machines, clustered=clustered)
     if out is None:
         sys.stdout.write(text)
         return

@@ -22,3 +22,27 @@ Start = Annotated[str | None, option("--start", "STOP", "The first stop.")]
 End = Annotated[str | None, option("--end", "STOP", "The last stop; this implies --open.")]
 Seed = Annotated[int, option("--seed", "N", "The same seed gives the same result. Default: 0.")]
 Json = Annotated[bool, flag("--json", "Print one JSON object and nothing else.")]
+Budget = Annotated[
+    int | None, option("--budget", "N", "Runs to spend. Default: 500, if nothing else limits.")
+]
+TimeLimit = Annotated[float | None, option("--time-limit", "S", "Seconds, start-up included.")]
+Target = Annotated[float | None, option("--target", "COST", "Stop at this cost.")]
+Stall = Annotated[int | None, option("--stall", "N", "End the runs after N without a better cost.")]
+Allocator = Annotated[
+    str, option("--allocator", "NAME[:key=value]", "Default: double-exponential.")
+]
+Arms = Annotated[str | None, option("--arms", "NAMES", "From 'portfolio list', with commas.")]
+Effort = Annotated[float, option("--effort", "X", "Scales the work of a run. Default: 1.")]
+NoCombine = Annotated[bool, flag("--no-combine", "Use fresh runs only.")]
+Window = Annotated[
+    int | None, option("--window", "N", "Runs under way at once. Default: budget/30, at least 8.")
+]
+Initial = Annotated[Path | None, option("--initial", "FILE", "A solution to improve.")]
+Workers = Annotated[int | None, option("--workers", "N", "Default: all cores.")]
+Backend = Annotated[str | None, option("--backend", "threading|loky|dask", "Default: as needed.")]
+Scheduler = Annotated[
+    str | None, option("--scheduler", "ADDRESS", "A dask scheduler. Default: a local cluster.")
+]
+Out = Annotated[
+    Path | None, option("--out", "DIR", "The folder for results. Default: under runs/.")
+]

@@ -1,87 +1,57 @@
 import json
+import signal
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
+
+import typer
 
 import portfolio
-from portfolio.cli.options import End, File, Format, Instance, Json, Open, Seed, Start, flag, option
+from portfolio.cli.options import File, Json, Out, option
+from portfolio.cli.shared import solve_options, takes, worker_options
+
+#: What a shell reports for these signals. Anything else that cuts a solve short is a failure.
+_INTERRUPTED = {signal.SIGINT.value: 130, signal.SIGTERM.value: 143}
 
 
-def solve(
-    file: File,
+@takes(solve_options, worker_options)
+def solve(file: File, out: Out = None, as_json: Json = False, **options: Any) -> int:
+    """Find the best solution that the budget or time allows."""
+    from portfolio.reports.folder import NewFolderIn
+
+    folder = out or NewFolderIn(Path("runs"))
+    return _report(partial(portfolio.solve, file, out=folder, **options), as_json)
+
+
+@takes(worker_options)
+def resume(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a solve.")],
     budget: Annotated[
-        int | None, option("--budget", "N", "Runs to spend. Default: 500, if nothing else limits.")
+        int | None, option("--budget", "TOTAL", "Runs, earlier ones included.")
     ] = None,
-    time_limit: Annotated[
-        float | None, option("--time-limit", "S", "Seconds for the whole command.")
-    ] = None,
-    target: Annotated[float | None, option("--target", "COST", "Stop at this cost.")] = None,
-    stall: Annotated[
-        int | None, option("--stall", "N", "End the runs after N without a better cost.")
-    ] = None,
-    seed: Seed = 0,
-    allocator: Annotated[
-        str, option("--allocator", "NAME[:key=value]", "Default: double-exponential.")
-    ] = "double-exponential",
-    arms: Annotated[
-        str | None, option("--arms", "NAMES", "From 'portfolio list arms', divided by commas.")
-    ] = None,
-    effort: Annotated[
-        float, option("--effort", "X", "Scales the work of a run. Default: 1.")
-    ] = 1.0,
-    no_combine: Annotated[bool, flag("--no-combine", "Use fresh runs only.")] = False,
-    window: Annotated[
-        int | None, option("--window", "N", "Runs under way at once. Default: budget/30, or 8.")
-    ] = None,
-    initial: Annotated[Path | None, option("--initial", "FILE", "A solution to improve.")] = None,
-    format: Format = None,
-    instance: Instance = None,
-    open: Open = False,
-    start: Start = None,
-    end: End = None,
-    workers: Annotated[int | None, option("--workers", "N", "Default: all cores.")] = None,
-    backend: Annotated[
-        str | None, option("--backend", "threading|loky", "Default: what the arms need.")
-    ] = None,
-    out: Annotated[
-        Path | None, option("--out", "DIR", "The result's folder. Default: a new one in runs/.")
-    ] = None,
+    time_limit: Annotated[float | None, option("--time-limit", "S", "Seconds from now.")] = None,
     as_json: Json = False,
+    **options: Any,
 ) -> int:
-    """Find the best solution that a budget of runs or a time limit allows."""
-    from portfolio.reports.folder import OutputFolder
+    """Finish an interrupted solve, or extend a finished one."""
+    return _report(
+        partial(portfolio.resume, folder, budget, time_limit=time_limit, **options), as_json
+    )
+
+
+def _report(run: Callable[..., "portfolio.Result"], as_json: bool) -> int:
     from portfolio.reports.live import progress_display
     from portfolio.reports.summary import summary
 
     with progress_display() as show:
         try:
-            result = portfolio.solve(
-                file,
-                budget,
-                time_limit=time_limit,
-                target=target,
-                stall=stall,
-                seed=seed,
-                allocator=allocator,
-                arms=arms,
-                effort=effort,
-                combine=not no_combine,
-                window=window,
-                workers=workers,
-                backend=backend,
-                initial=initial,
-                format=format,
-                instance=instance,
-                open=open,
-                start=start,
-                end=end,
-                out=out or OutputFolder(Path("runs"), is_parent=True),
-                on_progress=show,
-                started=portfolio._IMPORTED_AT,
-            )
+            result = run(on_progress=show, started=portfolio._IMPORTED_AT)
+            status = int(result.solution is None)
         except portfolio.Interrupted as interrupt:
-            result = interrupt.result
+            result, status = interrupt.result, _INTERRUPTED.get(interrupt.signal or 0, 1)
     print(json.dumps(result.to_json()) if as_json else summary(result))
     for note in result.notes:
         print(note, file=sys.stderr)
-    return 130 if result.stopped_by == "interrupt" else int(result.solution is None)
+    return status

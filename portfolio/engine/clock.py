@@ -1,6 +1,7 @@
 """The time and the Ctrl-C of a solve."""
 
 import math
+import os
 import signal
 import threading
 import time
@@ -20,10 +21,14 @@ class Clock(event.Listener):  # type: ignore[misc]
     def __init__(self, limit: float | None, started: float) -> None:
         self.limit = math.inf if limit is None else limit
         self.halt = ints(1)
-        self.interrupted = False
+        self.signal: int | None = None  #: the one that interrupted the solve
         self._started = started
         self._paused_at: float | None = None
-        self._depth = 0
+        self._depth, self._process = 0, os.getpid()
+
+    @property
+    def interrupted(self) -> bool:
+        return self.signal is not None
 
     @property
     def compiling(self) -> bool:
@@ -61,15 +66,18 @@ class Clock(event.Listener):  # type: ignore[misc]
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Listen for compiling, and turn Ctrl-C into a flag so that no state is left half-made."""
+        """Listen for compiling, and turn Ctrl-C and SIGTERM into a flag, to keep state whole."""
         with ExitStack() as stack:
             stack.enter_context(event.install_listener("numba:compile", self))
             stack.callback(self.halt.fill, 1)
             if threading.current_thread() is threading.main_thread():
-                previous = signal.signal(signal.SIGINT, self._interrupt)
-                stack.callback(signal.signal, signal.SIGINT, previous or signal.SIG_DFL)
+                for number in signal.SIGINT, signal.SIGTERM:
+                    previous = signal.signal(number, self.interrupt)
+                    stack.callback(signal.signal, number, previous or signal.SIG_DFL)
             yield
 
-    def _interrupt(self, *_: object) -> None:
-        self.interrupted = True
+    def interrupt(self, number: int, *_: object) -> None:
+        if os.getpid() != self._process:
+            os._exit(128 + number)  # a forked worker has inherited this handler
+        self.signal = number
         self.halt[0] = 1

@@ -1,79 +1,114 @@
 """Where the work of a solve is done, and how the solve waits for it."""
 
-import math
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any
 
+from portfolio.engine.backends import Backend, local_backend
 from portfolio.engine.clock import Clock
-from portfolio.engine.crew import Crew
-from portfolio.engine.worker import Parcel, ParcelNeeded, Report, Runner, run_elsewhere, run_here
+from portfolio.engine.crew import CallFailed, Crew, WorkersLost
+from portfolio.engine.worker import (
+    Deadline,
+    Parcel,
+    ParcelNeeded,
+    Report,
+    Runner,
+    run_elsewhere,
+    run_here,
+)
 from portfolio.protocols import Job, Problem
 
 _TICK = 0.02
 #: How long halted work may take to hand in what it has.
 GRACE = 0.25
+#: A run has hung once it has taken this many seconds, and so many times its planned length more.
+PATIENCE, _PATIENCE_FACTOR = 60.0, 100
 
 
 class Executor:
-    """Threads for planning and combining. Runs use them too, unless they are sent to processes."""
+    """Threads for planning and combining. Runs use them too, unless they are sent elsewhere."""
 
-    def __init__(self, workers: int, clock: Clock, on_tick: Callable[[], None]) -> None:
-        self.workers = workers
-        self.threads = self._runners = Crew("threading", workers)
-        self._clock, self._on_tick = clock, on_tick
+    def __init__(self, threads: int, clock: Clock, on_tick: Callable[[], None]) -> None:
+        self.threads = self._runners = Crew(local_backend("threading", threads))
+        self._clock, self._on_tick, self._ticked_at = clock, on_tick, 0.0
         self._parcel: Parcel | None = None
         self._sent = 0
 
-    def load(self, problem: Problem, model: Any, backend: str) -> None:
+    @property
+    def workers(self) -> int:
+        return self._runners.backend.workers
+
+    def load(self, problem: Problem, model: Any, backend: Backend) -> None:
         self._problem, self._model = problem, model
-        if backend != "threading":
-            self._runners, self._parcel = Crew(backend, self.workers), Parcel(problem, model)
+        if not backend.shares_memory:
+            self._runners, self._parcel = Crew(backend), Parcel(problem, model)
 
     def close(self) -> None:
         self._runners.close()
         self.threads.close()
 
-    def start(self, runner: Runner, job: Job) -> Future[Report | None]:
+    def start(self, runner: Runner, job: Job, seconds: float) -> "RunFuture":
+        """Start a run that should take about so many seconds."""
+        patience = PATIENCE + _PATIENCE_FACTOR * seconds
         if self._parcel is None:
-            return self.threads.submit(partial(run_here, self._problem, self._model, runner, job))
+            call = partial(run_here, self._problem, self._model, runner, job)
+            return RunFuture(lambda whole: self.threads.submit(call, patience), False)
         self._sent += 1
-        result: Future[Report | None] = Future()
-        self._send(self._parcel, runner, job, result, self._sent <= 2 * self.workers)
-        return result
+        send = partial(self._send, self._parcel, runner, job, patience)
+        return RunFuture(send, self._sent <= 2 * self.workers)
 
     def _send(
-        self, parcel: Parcel, runner: Runner, job: Job, result: Future[Any], whole: bool
-    ) -> None:
-        def deliver(sent: Future[Any]) -> None:
-            if sent.cancelled() or result.cancelled():
-                return
-            if isinstance(sent.exception(), ParcelNeeded):
-                self._send(parcel, runner, job, result, True)
-            elif result.set_running_or_notify_cancel():
-                lost = Report(0.0, error=f"its worker was lost ({type(sent.exception()).__name__})")
-                result.set_result(lost if sent.exception() else sent.result())
-
-        left = self._clock.left()
-        deadline = None if left == math.inf else time.time() + left
-        contents = parcel.contents if whole else None
+        self, parcel: Parcel, runner: Runner, job: Job, patience: float, whole: bool
+    ) -> Future[Report | None]:
+        contents, deadline = parcel.contents if whole else None, Deadline(self._clock.left())
         call = partial(run_elsewhere, parcel.key, contents, runner, job, deadline)
-        self._runners.submit(call).add_done_callback(deliver)
+        return self._runners.submit(call, patience)
 
     def wait(self, futures: Collection[Future[Any]], grace: float = 0.0) -> bool:
         """Wait for all of them. Return False if time is up, and the grace spent, before that."""
         while not self._clock.is_up():
-            self._on_tick()
+            if time.perf_counter() - self._ticked_at >= _TICK / 2:
+                self._ticked_at = time.perf_counter()
+                self._runners.tend(paused=self._clock.compiling)
+                self._on_tick()
             if not wait(futures, min(_TICK, self._clock.left())).not_done:
                 return True
         return not wait(futures, grace).not_done
 
     def spread(self, call: Callable[[], None]) -> None:
         """Run a call on every thread at once. Raise ``TimeoutError`` if they outlast the solve."""
-        futures = [self.threads.submit(call) for _ in range(self.workers)]
+        futures = [self.threads.submit(call) for _ in range(self.threads.backend.workers)]
         if not self.wait(futures, GRACE):
             raise TimeoutError
         for future in futures:
             future.result()
+
+
+class RunFuture(Future[Report | None]):
+    """A run's report. A worker that lacks the model is sent it. A crash or a hang fails the run."""
+
+    def __init__(self, send: Callable[[bool], Future[Report | None]], whole: bool) -> None:
+        super().__init__()
+        self._send = send
+        self.set_running_or_notify_cancel()
+        self._try(whole)
+
+    def cancel(self) -> bool:
+        return self._sent.cancel()
+
+    def _try(self, whole: bool) -> None:
+        self._sent = self._send(whole)
+        self._sent.add_done_callback(self._deliver)
+
+    def _deliver(self, sent: Future[Report | None]) -> None:
+        error = None if sent.cancelled() else sent.exception()
+        if isinstance(error, ParcelNeeded):
+            self._try(True)
+        elif error is None:
+            self.set_result(None if sent.cancelled() else sent.result())
+        elif isinstance(error, CallFailed):
+            self.set_result(Report(0.0, error=str(error)))
+        else:
+            self.set_exception(WorkersLost(f"a worker raised {error!r}".splitlines()[0]))

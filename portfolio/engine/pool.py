@@ -33,7 +33,7 @@ def admit(
     key = hashlib.sha1(solution.tobytes(), usedforsecurity=False).hexdigest()
     if any(member.key == key for member in pool):
         return
-    if distance is not None:
+    if distance is not None and radius > 0:
         close = [member for member in pool if distance(member.solution, solution) < radius]
         if close and close[0].cost < cost:
             return

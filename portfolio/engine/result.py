@@ -2,12 +2,21 @@
 
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from portfolio.protocols import Cost
 
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 StopReason = Literal["budget", "time-limit", "target", "stall", "proof", "interrupt"]
+
+
+class Run(NamedTuple):
+    number: int
+    arm: str
+    role: str
+    seed: int
+    cost: Cost | None
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,8 @@ class Result:
     seconds: float
     seed: int
     allocator: str
+    budget: int | None
+    time_limit: float | None
     stopped_by: StopReason
     workers: int
     window: int
@@ -71,3 +82,11 @@ class Result:
             "notes": list(self.notes),
             "saved": self.saved and str(self.saved),
         }
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, SIGTERM or the loss of a cluster ended a solve. ``result`` holds the best so far."""
+
+    def __init__(self, result: Result, signal: int | None) -> None:
+        super().__init__(result, signal)
+        self.result, self.signal = result, signal

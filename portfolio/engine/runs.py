@@ -9,7 +9,10 @@ import heapq
 import math
 import random
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
+from itertools import pairwise, starmap
+from statistics import fmean
 
 import numpy as np
 
@@ -18,13 +21,13 @@ from portfolio.allocators.tally import record
 from portfolio.engine.clock import Clock
 from portfolio.engine.executor import GRACE, Executor
 from portfolio.engine.pool import admit
-from portfolio.engine.result import StopReason
+from portfolio.engine.result import Run, StopReason
 from portfolio.engine.settings import Settings
 from portfolio.engine.state import BOUND, Pending, State
 from portfolio.engine.worker import Report
-from portfolio.protocols import Job, Plan
+from portfolio.protocols import ExactSchedule, Job, Plan
 
-#: When it runs alone, the exact arm's attempts stop doubling here.
+#: An exact arm's attempts stop doubling here.
 _LONGEST_SPAN = 2**20
 
 
@@ -32,6 +35,10 @@ def run_seed(seed: int, number: int) -> int:
     """Return a run's own seed, of 63 bits."""
     digest = hashlib.blake2b(f"{seed}:{number}".encode(), digest_size=8).digest()
     return int.from_bytes(digest) >> 1
+
+
+def _is_in(future: Future[Report | None]) -> bool:
+    return future.done() and future.exception() is None
 
 
 class Runs:
@@ -43,27 +50,33 @@ class Runs:
         allocator: Allocator,
         executor: Executor,
         clock: Clock,
+        on_run: Callable[[Run], None],
     ) -> None:
         self._plan, self._settings, self._state = plan, settings, state
         self._allocator, self._executor, self._clock = allocator, executor, clock
+        self._on_run = on_run
         self._window = settings.window_for(executor.workers)
         self._futures: dict[int, Future[Report | None]] = {}
-        #: The exact arm's attempt and the slow bound, while they run beside the window.
+        #: Exact arms' attempts and the slow bound, while they run beside the window.
         self._beside: list[Pending] = []
-        if plan.bound and not self.ended():
+        unfinished, state.pending = state.pending, []
+        for run in unfinished:
+            if run.arm != BOUND or plan.bound:
+                self._start(run)
+        if plan.bound and not state.launched and not unfinished and not self.ended():
             due = math.inf if settings.is_timed else self._window + 2 * plan.bound[1]
             self._start(Pending(due, BOUND, BOUND, 1.0, 0.0))
 
     def advance(self, until: float) -> StopReason:
         """Make runs until the solve ends, the runs are spent or the clock shows ``until``."""
-        state, started = self._state, time.perf_counter()
+        state, counted = self._state, time.perf_counter()
         while not (reason := self.ended() or self._spent()):
             self.collect_finished()
             pending = state.pending
             in_time = self._clock.elapsed() < until or state.best is None
             if pending and pending[0].due <= state.launched:
                 self._tell_next()
-            elif in_time and (run := self._decide()):
+            elif in_time and (run := self._decide(until)):
                 state.launched += 1
                 self._start(run)
             elif pending and (pending[0].due < math.inf or in_time):
@@ -73,9 +86,14 @@ class Runs:
                 break
             if not in_time:
                 self._drop_waiting()
+            before, counted = counted, time.perf_counter()
+            state.worker_seconds += self._executor.workers * (counted - before)
         if reason == "stall":
-            self._drop_waiting()
-        state.run_stage_seconds += time.perf_counter() - started
+            for future in self._futures.values():
+                future.cancel()
+            state.pending.clear()
+            state.dropped = state.launched - state.told
+            self._futures, self._beside = {}, []
         return reason
 
     def ended(self) -> StopReason | None:
@@ -92,15 +110,24 @@ class Runs:
     def progress(self) -> float:
         if self._settings.is_timed:
             return min(self._clock.elapsed() / (self._clock.limit * self._plan.runs_share), 1.0)
-        return min(self._state.launched / self._settings.planned_runs, 1.0)
+        return min(self._state.made / self._settings.planned_runs, 1.0)
 
     def collect_finished(self) -> None:
         """Tell the long tasks that have no fixed turn, if they are done."""
         for run in [run for run in self._beside if run.due == math.inf]:
-            if self._futures[run.number].done():
+            if _is_in(self._futures[run.number]):
                 self._state.pending.remove(run)
                 heapq.heapify(self._state.pending)
                 self._tell(run)
+
+    def untold(self) -> dict[int, Report]:
+        """Return the reports of runs that have finished in full and wait for their turn."""
+        done = [
+            (number, future.result()) for number, future in self._futures.items() if _is_in(future)
+        ]
+        return (
+            {} if self._clock.halt[0] else {n: report for n, report in done if report is not None}
+        )
 
     def collect_halted(self) -> None:
         """Tell whatever halted runs hand in, since a cut-off run may still hold the best result."""
@@ -108,8 +135,9 @@ class Runs:
         self._executor.wait(self._futures.values(), GRACE)
         while self._state.pending:
             run = heapq.heappop(self._state.pending)
-            if self._futures[run.number].done():
+            if _is_in(self._futures[run.number]):
                 self._tell(run)
+        self._state.dropped = self._state.launched - self._state.told
 
     def _spent(self) -> StopReason | None:
         stall = self._settings.stall
@@ -120,28 +148,36 @@ class Runs:
         for run in pending:
             if self._futures[run.number].cancel():
                 del self._futures[run.number]
+                self._state.dropped += run.arm != BOUND
         pending[:] = sorted(run for run in pending if run.number in self._futures)
         self._beside = [run for run in self._beside if run.number in self._futures]
 
-    def _decide(self) -> Pending | None:
+    def _decide(self, until: float) -> Pending | None:
         """Return the next run, or None if there can be none just now."""
         plan, state = self._plan, self._state
         number, progress = state.launched, self.progress()
-        if number == self._settings.budget:
+        if state.made >= (self._settings.budget or math.inf):
             return None
         alive = [i for i, arm in enumerate(state.arms) if arm.error is None]
         heuristics = [i for i in alive if plan.arms[i].role != "exact"]
         exact = [i for i in alive if i not in heuristics]
-        if exact and self._exact_may_start(alone=not heuristics):
-            span = state.exact.span
-            state.exact.spent += span
-            state.exact.span = min(2 * span, _LONGEST_SPAN)
-            due = math.inf if self._settings.is_timed else number + max(span, self._window)
-            hint = () if state.best is None else (state.best,)
-            return Pending(due, number, exact[0], plan.effort * span, progress, hint)
+        for arm in sorted(exact, key=lambda arm: state.arms[arm].spent):
+            own, schedule = state.arms[arm], plan.exact.get(plan.arms[arm].name, ExactSchedule())
+            span = min(schedule.span << min(own.attempts, 20), _LONGEST_SPAN)
+            if self._settings.is_timed:
+                # It must end in time, and leave a lone worker half of that time for the others.
+                seconds = (until - self._clock.elapsed()) * min(self._executor.workers / 2, 1)
+                span = max(1, min(span, int(seconds / plan.run_seconds)))
+            if self._may_attempt(arm, schedule, span, alone=not heuristics):
+                own.spent, own.attempts = own.spent + span, own.attempts + 1
+                due = math.inf if self._settings.is_timed else number + max(span, self._window)
+                hint = () if state.best is None else (state.best,)
+                return Pending(due, number, arm, plan.effort * span, progress, hint)
         if not heuristics:
             return None
-        ready = [i for i in heuristics if plan.arms[i].parents <= len(state.pool)]
+        # Seeded arms wait for enough fresh runs to fill the pool, which keeps it diverse.
+        members = len(state.pool) if number >= plan.pool_size else 0
+        ready = [i for i in heuristics if plan.arms[i].parents <= members]
         available = np.zeros(len(plan.arms), np.bool_)
         available[ready or heuristics] = True
         arm = self._allocator.ask(available, progress)
@@ -153,32 +189,36 @@ class Runs:
         solutions = tuple(member.solution for member in parents)
         return Pending(number + self._window, number, arm, plan.effort, progress, solutions)
 
-    def _exact_may_start(self, alone: bool) -> bool:
-        state, schedule = self._state, self._plan.exact
-        if any(run.arm != BOUND for run in self._beside):
+    def _may_attempt(self, arm: int, schedule: ExactSchedule, span: int, alone: bool) -> bool:
+        state, own, budget = self._state, self._state.arms[arm], self._settings.budget
+        if any(run.arm == arm for run in self._beside):
             return False
         if alone:
-            return True
-        if not state.exact.spent:
-            last_chance = 0 < state.launched == (self._settings.budget or 0) - 1
-            return state.told > schedule.first or last_chance
-        share = schedule.share * (3 if state.exact.pays else 1)
-        runs_by_then = state.launched + state.exact.span
-        fits = runs_by_then <= (self._settings.budget or math.inf)
-        return fits and state.exact.spent + state.exact.span <= share * runs_by_then
+            return own.spent < (budget or math.inf)
+        if not own.attempts:
+            return state.told > schedule.first or 0 < state.made == (budget or 0) - 1
+        share, runs_by_then = schedule.share * (3 if own.pays else 1), state.made + span
+        return runs_by_then <= (budget or math.inf) and own.spent + span <= share * runs_by_then
 
     def _start(self, run: Pending) -> None:
         plan = self._plan
         runner = plan.bound[0] if plan.bound and run.arm == BOUND else plan.arms[run.arm].run
         seed = run_seed(self._settings.seed, run.number)
         job = Job(seed, run.effort, self._clock.halt, run.parents, run.progress)
-        self._futures[run.number] = self._executor.start(runner, job)
+        if run.number in self._state.finished:
+            self._futures[run.number] = Future()
+            self._futures[run.number].set_result(self._state.finished.pop(run.number))
+        else:
+            length = plan.bound[1] if plan.bound and run.arm == BOUND else run.effort / plan.effort
+            self._futures[run.number] = self._executor.start(runner, job, length * plan.run_seconds)
         heapq.heappush(self._state.pending, run)
         if run.arm == BOUND or plan.arms[run.arm].role == "exact":
             self._beside.append(run)
 
     def _tell_next(self) -> None:
-        if self._executor.wait([self._futures[self._state.pending[0].number]]):
+        future = self._futures[self._state.pending[0].number]
+        if self._executor.wait([future]) and not self._clock.halt[0]:
+            future.result()  # if the workers are lost, the run stays pending
             self._tell(heapq.heappop(self._state.pending))
 
     def _tell(self, run: Pending) -> None:
@@ -195,10 +235,12 @@ class Runs:
         state.told += 1
         state.stalled += 1
         own.error = own.error or report.error
+        seed = run_seed(self._settings.seed, run.number)
+        self._on_run(Run(run.number, arm.name, arm.role, seed, report.cost, report.seconds))
         record(state.totals, run.arm, math.inf if report.cost is None else float(report.cost), 1.0)
         progressed = state.learn(arm.name, report)
         if arm.role == "exact":
-            state.exact.pays = progressed
+            own.pays = progressed
         else:
             self._allocator.tell(run.arm, report.cost)
         if report.cost is None or report.solution is None:
@@ -208,5 +250,8 @@ class Runs:
             state.best_fresh_cost is None or report.cost < state.best_fresh_cost
         ):
             state.best_fresh_cost = report.cost
-        radius = plan.radius * (1.0 - run.progress)
+        if plan.distance and not state.spread and len(state.pool) >= max(plan.pool_size, 2):
+            solutions = [member.solution for member in state.pool]
+            state.spread = fmean(starmap(plan.distance, pairwise(solutions)))
+        radius = plan.radius * state.spread * (1.0 - run.progress)
         admit(state.pool, plan.pool_size, report.cost, report.solution, plan.distance, radius)

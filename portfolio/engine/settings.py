@@ -1,13 +1,15 @@
 """The options of a solve, checked once."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from numbers import Integral, Real
+from typing import Any
 
 from portfolio.errors import InputError
 
 DEFAULT_BUDGET = 500
-BACKENDS = ("threading", "loky")
+BACKENDS = ("threading", "loky", "dask")
 _MAX_WORKERS = 1024
 _MAX_WINDOW = 100_000
 
@@ -20,12 +22,13 @@ class Settings:
     stall: int | None = None
     seed: int = 0
     allocator: str = "double-exponential"
-    arms: tuple[str, ...] | None = None
+    arms: str | Sequence[str] | None = None
     effort: float = 1.0
     combine: bool = True
     window: int | None = None
     workers: int | None = None
     backend: str | None = None
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         counts = {"budget": 10**12, "stall": 10**12, "window": _MAX_WINDOW, "workers": _MAX_WORKERS}
@@ -36,7 +39,14 @@ class Settings:
         self._require("effort", Real, 1e-9, 1e6, "above 0 and at most 1e6")
         self._require("target", Real, -1e300, 1e300, "a finite number")
         if self.backend not in (None, *BACKENDS):
-            raise InputError(f"--backend must be {' or '.join(BACKENDS)}, not {self.backend!r}")
+            raise InputError(
+                f"--backend must be one of {', '.join(BACKENDS)}, not {self.backend!r}"
+            )
+        if self.scheduler and self.backend not in (None, "dask"):
+            raise InputError("--scheduler needs --backend dask")
+        if self.arms is not None:
+            names = self.arms.replace(",", " ").split() if isinstance(self.arms, str) else self.arms
+            object.__setattr__(self, "arms", tuple(names))
         if self.budget is None and self.time_limit is None and self.stall is None:
             object.__setattr__(self, "budget", DEFAULT_BUDGET)
 
@@ -47,6 +57,11 @@ class Settings:
         if not (isinstance(value, kind) and lowest <= value <= highest):  # type: ignore[operator]
             raise InputError(f"--{name.replace('_', '-')} must be {wanted}, not {value!r}")
         object.__setattr__(self, name, int(value) if kind is Integral else float(value))  # type: ignore[call-overload,arg-type]
+
+    def essentials(self) -> dict[str, Any]:
+        """Return the options that decide the result, as opposed to where it is worked out."""
+        options = asdict(self) | {"arms": self.arms and list(self.arms)}
+        return {k: v for k, v in options.items() if k not in ("workers", "backend", "scheduler")}
 
     @property
     def is_timed(self) -> bool:

@@ -1,27 +1,31 @@
-"""A solve from start to end: plan, then stages that share one executor, clock and state."""
+"""A solve from start to end: a plan, then stages that share one executor, clock and state."""
 
 import math
+import signal
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
-
-from joblib import cpu_count
+from typing import Any
 
 from portfolio.allocators import make_allocator
-from portfolio.allocators.tally import FEASIBLE, MEAN, TOLD, gumbel_fit, new_tally
+from portfolio.allocators.tally import new_tally
+from portfolio.engine.backends import Backend, local_backend, usable_cores
 from portfolio.engine.clock import Clock
+from portfolio.engine.crew import WorkersLost, explain
 from portfolio.engine.executor import Executor
+from portfolio.engine.journal import Journal, Store
 from portfolio.engine.line_up import choose_arms
 from portfolio.engine.pool import admit
-from portfolio.engine.result import ArmResult, Progress, Result, Status, StopReason
+from portfolio.engine.result import Progress, Result, StopReason
 from portfolio.engine.runs import Runs, run_seed
 from portfolio.engine.settings import Settings
-from portfolio.engine.state import ArmRecord, ExactRecord, State
+from portfolio.engine.state import ArmRecord, State
+from portfolio.engine.summing_up import arm_results, sum_up
 from portfolio.engine.worker import checked
 from portfolio.errors import InvalidSolution
 from portfolio.jit import ints
-from portfolio.protocols import Job, Outcome, Plan, Problem, Request, Solution
+from portfolio.protocols import Combiner, Job, Outcome, Plan, Problem, Request, Solution
 
 _PROGRESS_INTERVAL = 0.1
 #: How long planning may take to wrap up after Ctrl-C.
@@ -29,206 +33,221 @@ _PLANNING_GRACE = 0.6
 
 
 class Solve:
-    """One solve. Building it checks the options; ``run`` does the work."""
+    """One solve, new or from a ``saved`` state. Building it checks the options."""
 
     def __init__(
         self,
         problem: Problem,
         settings: Settings,
+        started: float,
         initial: Solution | None = None,
-        on_progress: Callable[[Progress], None] | None = None,
-        started: float | None = None,
+        saved: dict[str, Any] | None = None,
     ) -> None:
         self._problem, self._settings, self._initial = problem, settings, initial
-        self._on_progress, self._shown_at = on_progress, -math.inf
-        self._clock = Clock(settings.time_limit, started or time.perf_counter())
-        self._workers: int = settings.workers or cpu_count()
-        self._chosen = None
-        if settings.arms is not None:
-            self._chosen = choose_arms(problem, settings.arms, settings.combine)
+        self._is_resumed = saved is not None
+        self.state = State.from_data(saved) if saved else State([], new_tally(0), {})
+        self.clock = Clock(settings.time_limit, started - self.state.seconds)
+        names = [arm.name for arm in self.state.arms] or settings.arms
+        self._chosen = None if names is None else choose_arms(problem, names, settings.combine)
         make_allocator(settings.allocator, 1, 1)
-        self._notes: list[str] = []
+        self._plan = Plan(None, ())
+        self.notes: list[str] = []
         self._runs: Runs | None = None
-        self._adopt(Plan(None, ()))
+        self._combiner: Combiner | None = None
+        self._shown_at = -math.inf
 
-    @property
-    def best(self) -> Solution | None:
-        return self._state.best
+    def run(
+        self,
+        backend: Backend | None = None,
+        store: Store | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> Result:
+        """Without a back end, use threads, or processes if an arm holds the GIL."""
+        self._journal, self._on_progress = Journal(store), on_progress
+        workers = backend.workers if backend else self._settings.workers or usable_cores()
+        self.state.workers = workers
+        threads = workers if backend is None or backend.shares_files else usable_cores()
+        with self.clock.running(), closing(Executor(threads, self.clock, self._tick)) as executor:
+            reason: StopReason = "interrupt"
+            try:
+                if self._prepare(executor, backend, workers):
+                    reason = self._search(executor)
+            except WorkersLost as error:
+                self.notes.append(
+                    f"The solve ended early: {explain(error, backend)}. It can be resumed."
+                )
+                self.clock.interrupt(signal.SIGABRT)
+            self._wind_up(reason)
+        if self._journal.failure:
+            self.notes.append(f"The record could not be kept up: {self._journal.failure}")
+        return sum_up(self._problem, self._settings, self.state, reason, self.notes)
 
-    def run(self) -> Result:
-        clock = self._clock
-        with clock.running(), closing(Executor(self._workers, clock, self._show)) as executor:
-            self._learn("initial", Outcome(self._initial))
-            reason = self._search(executor) if self._prepare(executor) else "interrupt"
-            if self._state.best is None and reason in ("time-limit", "interrupt"):
-                self._learn("construction", self._plan.fallback())
-        return self._result(reason)
-
-    def _adopt(self, plan: Plan) -> None:
-        settings, count = self._settings, len(plan.arms)
-        drifting = [i for i, arm in enumerate(plan.arms) if arm.role == "seeded"]
-        seed = run_seed(settings.seed, -2)
-        self._plan = plan
-        self._allocator = make_allocator(
-            settings.allocator, count, settings.planned_runs, seed, drifting
-        )
-        records = [ArmRecord() for _ in plan.arms]
-        exact = ExactRecord(plan.exact.span)
-        self._state = State(records, new_tally(count), self._allocator.tally, exact)
-
-    def _prepare(self, executor: Executor) -> bool:
+    def _prepare(self, executor: Executor, backend: Backend | None, workers: int) -> bool:
         """Plan on a worker thread, so that Ctrl-C need not wait for a library call."""
-        planning = executor.threads.submit(self._make_plan)
+        planning = executor.threads.submit(partial(self._make_plan, backend, workers))
         while not executor.wait([planning], _PLANNING_GRACE):
-            if self._clock.interrupted:
+            if self.clock.interrupted:
                 return False
         plan, backend = planning.result()
-        self._clock.leave_a_moment()
-        self._adopt(plan)
-        for source, outcome in {"initial": Outcome(self._initial), **plan.known}.items():
-            self._learn(source, outcome)
+        self.clock.leave_a_moment()
+        settings, state, self._plan = self._settings, self.state, plan
+        drifting = [i for i, arm in enumerate(plan.arms) if arm.role == "seeded"]
+        allocator = make_allocator(
+            settings.allocator,
+            len(plan.arms),
+            settings.planned_runs,
+            run_seed(settings.seed, -2),
+            drifting,
+        )
+        for name, array in state.allocator.items():
+            allocator.arrays()[name][...] = array
+        state.allocator = allocator.arrays()
+        if not self._is_resumed:
+            state.arms, state.totals = (
+                [ArmRecord(arm.name) for arm in plan.arms],
+                new_tally(len(plan.arms)),
+            )
+            for source, outcome in {"initial": Outcome(self._initial), **plan.known}.items():
+                self._learn(source, outcome, pooled=True)
         if plan.cause:
-            self._notes.append(plan.cause)
-        executor.load(self._problem, plan.model, backend)
-        return True
+            self.notes.append(plan.cause)
+        if not self.clock.interrupted:  # else the plan was cut short, and is not to be resumed
+            executor.load(self._problem, plan.model, backend)
+            self._runs = Runs(
+                plan, settings, state, allocator, executor, self.clock, self._journal.add
+            )
+        return self._runs is not None
 
-    def _make_plan(self) -> tuple[Plan, str]:
-        settings, clock = self._settings, self._clock
+    def _make_plan(self, backend: Backend | None, workers: int) -> tuple[Plan, Backend]:
+        settings, clock = self._settings, self.clock
         request = Request(
             budget=None if settings.is_timed else settings.planned_runs,
             time_left=lambda: max(clock.left(), 1e-3),
-            workers=self._workers,
+            workers=workers,
             effort=settings.effort,
             combine=settings.combine,
             arms=self._chosen,
-            initial=self._initial,
+            initial=None if self._is_resumed else self._initial,
             seed=run_seed(settings.seed, -3),
             halt=clock.halt,
         )
         plan = self._problem.plan(request)
-        backend = settings.backend or (
-            "loky" if any(arm.holds_gil for arm in plan.arms) else "threading"
-        )
-        if backend != "threading":
-            # Compile here, once, and not in every worker: a halted run returns at once.
+        needed = "loky" if any(arm.holds_gil for arm in plan.arms) else "threading"
+        backend = backend or local_backend(needed, workers)
+        if plan.compiles and not backend.shares_memory:
+            # Compile here, once, and not in every worker.
             for arm in plan.arms:
                 with suppress(Exception):
                     arm.run(plan.model, Job(0, plan.effort, ints(1, 1)))
         return plan, backend
 
     def _search(self, executor: Executor) -> StopReason:
-        plan, clock = self._plan, self._clock
-        runs = Runs(plan, self._settings, self._state, self._allocator, executor, clock)
-        self._runs = runs
+        plan, clock, state, runs = self._plan, self.clock, self.state, self._runs
+        assert runs is not None
         while True:
-            reason = runs.advance(until=clock.elapsed() + clock.left() * plan.runs_share)
-            hurried = not runs.ended() and self._combine(executor, runs)
+            until = clock.elapsed() + clock.left() * plan.runs_share
+            reason = state.runs_ended_by or runs.advance(until)
+            hurried = not runs.ended() and self._combine(executor, runs, reason)
             if runs.ended() or reason != "time-limit" or not self._settings.is_timed:
-                break
-        reason = runs.ended() or ("time-limit" if hurried and reason == "budget" else reason)
-        if reason in ("time-limit", "interrupt"):
-            clock.halt[0] = 1
-            runs.collect_halted()
-        return reason
+                return runs.ended() or ("time-limit" if hurried and reason == "budget" else reason)
 
-    def _combine(self, executor: Executor, runs: Runs) -> bool:
+    def _combine(self, executor: Executor, runs: Runs, reason: StopReason) -> bool:
         """Run the second stage. Return whether the time limit changed its course."""
-        plan, state, clock = self._plan, self._state, self._clock
+        plan, state, clock = self._plan, self.state, self.clock
         if plan.combiner is None or len(state.pool) < 2:
             return False
-        began, allowed = clock.elapsed(), clock.left()
+        began, allowed, state.runs_ended_by = clock.elapsed(), clock.left(), reason
+        self._save()
         pool = [member.solution for member in state.pool]
-        making = executor.threads.submit(partial(plan.combiner, pool))
+        making = executor.threads.submit(partial(plan.combiner, pool, state.combining))
         if not executor.wait([making]):
             return True
-        combiner = making.result()
-        state.combining, going = combiner.state, True
+        combiner, going = making.result(), True
         with suppress(TimeoutError):
             while going and not runs.ended():
                 going = combiner.step(executor.spread, (clock.elapsed() - began) / allowed)
-                runs.collect_finished()
-                try:
-                    self._learn("combining", Outcome(combiner.take_improvement()))
-                except InvalidSolution as error:
-                    self._notes.append(
-                        f"Combining gave an invalid solution and was stopped: {error}"
-                    )
+                if clock.halt[0]:
+                    self._combiner = combiner
                     break
-        state.combining = {}
-        if state.best is not None and state.cost is not None:
-            admit(state.pool, plan.pool_size, state.cost, state.best)
-        return bool(combiner.state["hurried"])
+                runs.collect_finished()
+                going = self._learn_from(combiner) and going
+                if going and self._journal.is_due(bulky=True):
+                    state.combining = combiner.snapshot()
+                    self._save()
+        if not clock.interrupted:
+            state.combining, state.runs_ended_by = {}, None
+            if state.best is not None and state.cost is not None:
+                admit(state.pool, plan.pool_size, state.cost, state.best)
+        return combiner.hurried
 
-    def _learn(self, source: str, outcome: Outcome) -> None:
+    def _wind_up(self, reason: StopReason) -> None:
+        """Save, and take in what halted work hands back.
+
+        A counted solve that was interrupted saves first: cut-off runs may improve the answer
+        now, but would make the resumed solve differ from an unbroken one.
+        """
+        is_cut_off = reason in ("time-limit", "interrupt")
+        saves_first = reason == "interrupt" and not self._settings.is_timed
+        if saves_first:
+            self._save()
+        if is_cut_off:
+            self.clock.halt[0] = 1
+            if self._runs:
+                self._runs.collect_halted()
+            if self._combiner:
+                self._learn_from(self._combiner)
+            self._learn("initial", Outcome(self._initial))
+            if self.state.best is None:
+                self._learn("construction", self._plan.fallback())
+        if not saves_first:
+            self.state.ended_by = None if reason == "interrupt" else reason
+            self._save()
+        self.state.seconds = self.clock.elapsed()
+
+    def _learn(self, source: str, outcome: Outcome, pooled: bool = False) -> None:
         report = checked(self._problem, outcome, time.perf_counter())
-        self._state.learn(source, report)
-        if report.solution is not None and report.cost is not None and source != "combining":
-            admit(self._state.pool, self._plan.pool_size, report.cost, report.solution)
+        self.state.learn(source, report)
+        if pooled and report.solution is not None and report.cost is not None:
+            admit(self.state.pool, self._plan.pool_size, report.cost, report.solution)
 
-    def _show(self) -> None:
-        now, clock, state = time.perf_counter(), self._clock, self._state
+    def _learn_from(self, combiner: Combiner) -> bool:
+        try:
+            self._learn("combining", Outcome(combiner.take_improvement()))
+        except InvalidSolution as error:
+            self.notes.append(f"Combining gave an invalid solution and was stopped: {error}")
+            return False
+        return True
+
+    def _save(self) -> None:
+        if self._runs is None:
+            return
+        state = self.state
+        waiting = {run.number for run in state.pending}
+        state.finished = {
+            n: r for n, r in (state.finished | self._runs.untold()).items() if n in waiting
+        }
+        state.seconds = self.clock.elapsed()
+        self._journal.save(state)
+
+    def _tick(self) -> None:
+        now, clock, state = time.perf_counter(), self.clock, self.state
+        if not state.runs_ended_by and self._journal.is_due():
+            self._save()
         if self._on_progress is None or now - self._shown_at < _PROGRESS_INTERVAL:
             return
         self._shown_at = now
-        stage = "combining" if state.combining else "running" if self._runs else "preparing"
+        stage: Any = (
+            "combining" if state.runs_ended_by else "running" if self._runs else "preparing"
+        )
         share = max(clock.elapsed() / clock.limit, state.told / (self._settings.budget or math.inf))
         self._on_progress(
             Progress(
-                "compiling" if clock.compiling else stage,  # type: ignore[arg-type]
+                "compiling" if clock.compiling else stage,
                 clock.elapsed(),
                 min(share, 1.0),
                 state.told,
                 state.cost,
                 state.lower_bound,
-                self._arm_results(),
+                arm_results(state),
             )
-        )
-
-    def _arm_results(self) -> tuple[ArmResult, ...]:
-        totals, results = self._state.totals, []
-        for i, (arm, own) in enumerate(zip(self._plan.arms, self._state.arms, strict=True)):
-            row = totals.arms[i].tolist()
-            mean = row[MEAN] if row[FEASIBLE] else None
-            location, scale = gumbel_fit(totals, i) or (None, None)
-            results.append(
-                ArmResult(arm.name, int(row[TOLD]), own.best, mean, location, scale, own.error)
-            )
-        return tuple(results)
-
-    def _result(self, reason: StopReason) -> Result:
-        state, settings, workers = self._state, self._settings, self._workers
-        status: Status
-        if state.best is None:
-            status = "infeasible" if state.is_proved else "unknown"
-        else:
-            status = "optimal" if state.is_proved else "feasible"
-        arms, window = self._arm_results(), settings.window_for(workers)
-        notes = self._notes + [f"{arm.name} was dropped: {arm.error}" for arm in arms if arm.error]
-        busy = None
-        if state.told:
-            busy = min(state.busy_seconds / (workers * state.run_stage_seconds), 1.0)
-        if busy and (window < workers or (window < 2 * workers and busy < 0.8 and workers > 1)):
-            notes.append(
-                f"A window of {window} runs left some of the {workers} workers idle. "
-                f"Try --window {4 * workers} or a larger budget."
-            )
-        return Result(
-            problem=self._problem.kind,
-            instance=self._problem.name,
-            status=status,
-            cost=state.cost,
-            lower_bound=state.cost if state.is_proved else state.lower_bound,
-            best_fresh_cost=state.best_fresh_cost,
-            winner=state.winner,
-            runs=state.told,
-            seconds=round(self._clock.elapsed(), 3),
-            seed=settings.seed,
-            allocator=settings.allocator,
-            stopped_by=reason,
-            workers=workers,
-            window=window,
-            busy=busy and round(busy, 3),
-            arms=arms,
-            notes=tuple(notes),
-            solution=None if state.best is None else self._problem.describe(state.best),
         )

@@ -1,12 +1,16 @@
 """One run, as a worker sees it: run the arm, check its solution, and never raise."""
 
+import math
 import pickle
+import platform
 import threading
 import time
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from portfolio.errors import InvalidSolution
 from portfolio.protocols import Cost, Job, Outcome, Problem, Solution
@@ -59,21 +63,37 @@ class ParcelNeeded(Exception):
 _unpacked: dict[str, tuple[Problem, Any]] = {}
 
 
+@dataclass(frozen=True)
+class Deadline:
+    """When a solve ends. Another host's clock may be off, so there only the time left counts."""
+
+    left: float
+    at: float = field(default_factory=time.time)
+    host: str = field(default_factory=platform.node)
+
+    def seconds_left(self) -> float:
+        return self.left - (time.time() - self.at if self.host == platform.node() else 0.0)
+
+
 def run_elsewhere(
-    key: str, contents: bytes | None, runner: Runner, job: Job, deadline: float | None
+    key: str, contents: bytes | None, runner: Runner, job: Job, deadline: Deadline
 ) -> Report | None:
-    """Run in another process, where the halt flag is a copy that only the deadline can raise."""
-    if key not in _unpacked:
+    """Run in another process, where only the deadline can raise the halt flag."""
+    unpacked = _unpacked.get(key)
+    if unpacked is None:
         if contents is None:
             raise ParcelNeeded
         _unpacked.clear()
-        _unpacked[key] = pickle.loads(contents)
-    if deadline is None:
-        return run_here(*_unpacked[key], runner, job)
-    job.halt[0] |= time.time() >= deadline
-    timer = threading.Timer(deadline - time.time(), job.halt.fill, (1,))
+        unpacked = _unpacked[key] = pickle.loads(contents)
+    # Arrays may arrive read-only, which to numba is another type.
+    left, parents = deadline.seconds_left(), tuple(np.array(parent) for parent in job.parents)
+    job = replace(job, halt=np.array([left <= 0], np.int64), parents=parents)
+    problem, model = unpacked
+    if left == math.inf:
+        return run_here(problem, model, runner, job)
+    timer = threading.Timer(left, job.halt.fill, (1,))
     timer.start()
     try:
-        return run_here(*_unpacked[key], runner, job)
+        return run_here(problem, model, runner, job)
     finally:
         timer.cancel()

@@ -1,62 +1,63 @@
-"""The folder in which a solve leaves its result."""
+"""The folder in which a solve leaves its record and its result."""
 
 import json
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from portfolio.engine.result import Result
 from portfolio.errors import InputError
+from portfolio.reports.files import make_folder, unwritable, write_csv, write_text
 
-_RESULT = "result.json"
+RECORD, RESULT, _RUNS = "record.sqlite", "result.json", "runs.csv"
 
 
-class OutputFolder:
-    """A given folder, or with ``is_parent`` a new one inside it. Nothing is ever overwritten."""
+@dataclass(frozen=True)
+class NewFolderIn:
+    """In place of a folder: a new one inside ``parent``, named after the instance and the time."""
 
-    def __init__(self, path: Path, is_parent: bool = False) -> None:
-        self.path, self._is_parent = path, is_parent
+    parent: Path
 
-    @contextmanager
-    def claimed(self, name: str) -> Iterator[None]:
-        """Make sure, before the search, that its result can be saved."""
-        try:
-            is_new = self._is_parent or not self.path.exists()
-            self.path.mkdir(parents=True, exist_ok=True)
-            if self._is_parent:
-                self.path = _new_folder(self.path, f"{name[:100]}-{time.strftime('%Y%m%d-%H%M%S')}")
-            if any(
-                file.name == _RESULT or file.stem == name
-                for file in self.path.iterdir()
-                if file.suffix in (".json", ".tour", ".csv")
-            ):
-                raise InputError("already holds a result; choose another --out", self.path)
-            tempfile.TemporaryFile(dir=self.path).close()
-        except OSError as error:
-            reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+
+def claim(out: Path | NewFolderIn, name: str) -> Path:
+    """Return a folder that can be written to and holds nothing that a solve would overwrite."""
+    if isinstance(out, NewFolderIn):
+        make_folder(out.parent)
+        return _new_folder(out.parent, f"{name[:100]}-{time.strftime('%Y%m%d-%H%M%S')}")
+    make_folder(out)
+    for file in RESULT, _RUNS, "schedule.csv", f"{name}.tour":
+        if (out / file).exists():
             raise InputError(
-                f"cannot be written to ({reason}); choose another --out", self.path
-            ) from None
-        try:
-            yield
-        finally:
-            if is_new:
-                with suppress(OSError):
-                    self.path.rmdir()  # only if nothing was saved
+                f"already holds a result ({file}); resume it, or choose another --out", out
+            )
+    return out
 
-    def save(self, result: Result, solution_file: tuple[str, str] | None) -> Result:
+
+def save_result(
+    folder: Path,
+    result: Result,
+    solution_file: tuple[str, str] | None,
+    runs: Iterable[tuple[Any, ...]],
+) -> Result:
+    """Write the solution, the runs, and last the result. If that fails, a note says so."""
+    try:
         if solution_file:
-            result = replace(result, saved=self._write(*solution_file))
-        self._write(_RESULT, json.dumps(result.to_json()) + "\n")
-        return result
-
-    def _write(self, name: str, text: str) -> Path:
-        with (self.path / name).open("x", encoding="utf-8", newline="") as file:
-            file.write(text)
-        return self.path / name
+            write_text(folder / solution_file[0], solution_file[1])
+            result = replace(result, saved=folder / solution_file[0])
+        rows = (
+            (result.instance, arm, cost, role, seed, seconds)
+            for _, arm, role, seed, cost, seconds in runs
+        )
+        write_csv(folder / _RUNS, ("instance", "arm", "cost", "role", "seed", "seconds"), rows)
+        write_text(folder / RESULT, json.dumps(result.to_json()) + "\n")
+    except (OSError, InputError) as error:
+        reason = getattr(error, "strerror", None) or error
+        return replace(
+            result, notes=(*result.notes, f"Not all could be saved in {folder}: {reason}")
+        )
+    return result
 
 
 def _new_folder(parent: Path, name: str) -> Path:
@@ -67,5 +68,7 @@ def _new_folder(parent: Path, name: str) -> Path:
         except FileExistsError:
             copy += 1
             path = parent / f"{name}-{copy}"
+        except OSError as error:
+            raise unwritable(parent, error) from None
         else:
             return path

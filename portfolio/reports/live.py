@@ -2,9 +2,10 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from portfolio.engine.result import Progress
+from portfolio.errors import Terminated
 from portfolio.reports.summary import arm_table, number
 
 _COMPILING = "Compiling the search for this machine. This happens once, and is not timed."
@@ -40,3 +41,30 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
 
     with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live:
         yield show
+
+
+@contextmanager
+def counter_display(what: str) -> Iterator[Callable[[int, int], None] | None]:
+    """Yield a function that shows how many are done of how many, if stderr is a terminal."""
+    try:
+        with _bar(what) if sys.stderr.isatty() else nullcontext() as show:
+            yield show
+    except (KeyboardInterrupt, Terminated):
+        print("Interrupted. The same command goes on from here.", file=sys.stderr)
+        raise
+
+
+@contextmanager
+def _bar(what: str) -> Iterator[Callable[[int, int], None]]:
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        what,
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(what, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -4,16 +4,12 @@ import threading
 
 import numpy as np
 import pytest
-from support import EXAMPLES
+from support import EXAMPLES, outcome
 from toy import Toy, answer
 
 import portfolio
 from portfolio.engine.pool import admit
 from portfolio.protocols import Arm
-
-
-def outcome(result):
-    return result.cost, result.solution, result.arms, result.runs, result.stopped_by
 
 
 def test_workers_and_back_ends_do_not_change_the_result():

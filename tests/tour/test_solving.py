@@ -176,3 +176,15 @@ def test_a_large_instance_gets_its_bound_beside_the_runs():
     path, optimum = best_known("tsp")["pcb3038"]
     result = portfolio.solve(path, 30)
     assert 0.98 * optimum < result.lower_bound <= optimum <= result.cost < 1.003 * optimum
+
+
+@pytest.mark.parametrize("no_road", [999_999_999_999, 1e15])
+def test_a_huge_weight_for_no_road_does_not_blind_the_search(tmp_path, no_road):
+    rng = np.random.default_rng(0)
+    matrix = np.where(rng.random((100, 100)) < 0.5, no_road, rng.integers(2, 999, (100, 100)))
+    ring = rng.permutation(100)
+    matrix[ring, np.roll(ring, 1)] = 1
+    result = portfolio.solve(
+        write(tmp_path, "t.tsp", matrix_file(100, matrix.ravel(), kind="ATSP"))
+    )
+    assert (result.cost, result.status) == (100, "optimal")

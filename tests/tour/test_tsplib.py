@@ -142,6 +142,7 @@ def with_fixed(edges):
         (RECTANGLE.replace(": 4", ": 99999999999"), "line 3: DIMENSION must be"),
         (RECTANGLE.replace("EUC_2D", "SPECIAL"), "line 4: EDGE_WEIGHT_TYPE 'SPECIAL'"),
         (RECTANGLE.replace("EDGE_WEIGHT_TYPE : EUC_2D\n", ""), "EDGE_WEIGHT_TYPE is missing"),
+        (RECTANGLE.replace("NODE", "SALESMEN : 3\nNODE"), "line 5: 'SALESMEN : 3' is no TSPLIB"),
         (RECTANGLE + RECTANGLE, "line 11: NAME comes after EOF"),
         (with_fixed("1 9\n-1"), "line 11: there is no city 9"),
         (with_fixed("1 2\n1 3\n1 4\n-1"), "line 13: stop 1 has too many fixed edges"),

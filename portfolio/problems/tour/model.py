@@ -35,6 +35,7 @@ _TABLE_SIZE, _GEO_TABLE_SIZE = 1000, 2500
 #: No tour without forbidden legs is longer, so that one full of them still fits 63 bits.
 _LONGEST_TOUR = 2**48
 _FEWEST_NODES = 8
+_STAND_IN = 1e8 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,6 +200,8 @@ def _matrix_space(instance: TourInstance, required: Ints) -> tuple[Space, Units]
     allowed = np.isfinite(instance.data)
     weights = np.where(allowed, instance.data, 0.0)
     scale, exact = _scale(weights, size)
+    if not exact and _lower_stand_ins(weights):
+        scale, exact = _scale(weights, size)
     table = ints((size, size))
     table[:stops, :stops] = np.rint(weights * scale, out=weights)
     shift = int(table.min())
@@ -207,12 +210,13 @@ def _matrix_space(instance: TourInstance, required: Ints) -> tuple[Space, Units]
     if penalty:
         table[:stops, :stops][~allowed] = penalty
     offset = shift * size + int(table[tuple(required.T)].sum())
+    table[tuple(required.T)] = FIXED
     if instance.directed:
         doors = 2 * np.arange(size)[:, None] + (0, 1)
         required = np.concatenate((doors, 2 * required + (1, 0)))
         size *= 2
     else:
-        table[tuple(required.T)] = table[tuple(required.T[::-1])] = FIXED
+        table[tuple(required.T[::-1])] = FIXED
     metric = spaces.DIRECTED if instance.directed else spaces.TABLE
     dummy = size - 1 if instance.open else -1
     space = Space(size, metric, False, dummy, table.ravel(), np.zeros(0), _partners(size, required))
@@ -221,6 +225,19 @@ def _matrix_space(instance: TourInstance, required: Ints) -> tuple[Space, Units]
     return space, Units(
         scale, offset - FIXED * len(required), 0 if exact else size / 2, penalty=penalty
     )
+
+
+def _lower_stand_ins(weights: Floats) -> bool:
+    """Lower weights like 1e15, written for "no road", that would round the real ones to nothing.
+
+    They stay dearer than any tour without them, and a bound on lowered weights is still a bound.
+    """
+    is_huge = weights >= _STAND_IN
+    ceiling = math.ceil(np.abs(weights[~is_huge]).max() + 1) * 2 * len(weights)
+    if not is_huge.any() or weights[is_huge].min() <= ceiling:
+        return False
+    weights[is_huge] = ceiling
+    return True
 
 
 def _scale(weights: Floats, size: int) -> tuple[float, bool]:

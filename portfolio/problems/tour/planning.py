@@ -1,10 +1,12 @@
 """Fits the search for a tour to its size, and to the runs or the time allowed."""
 
 import math
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +57,7 @@ def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -
     # How many runs of standard length there is time for.
     affordable = share * request.time_left() * request.workers / SECONDS_PER_WORK / run_work
     if request.budget is None:
-        effort = _timed_effort(affordable, request.combine, slow) * request.effort
+        effort = _timed_effort(affordable, request, slow) * request.effort
         runs = int(affordable / effort)
     else:
         effort, runs = request.effort * (_SLOW_EFFORT if slow else 1), request.budget
@@ -74,8 +76,10 @@ def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -
         search,
         request.arms or _line_up(instance, suited, runs, request),
         effort=effort,
+        compiles=True,
         pool_size=_pool_size(size, request),
-        exact=ExactSchedule(0, max(2, runs // 24), 0.3) if slow else exact,
+        exact={"cp-sat": ExactSchedule(0, max(2, runs // 24), 0.3) if slow else exact},
+        run_seconds=run_work * effort * SECONDS_PER_WORK,
         known=known,
         bound=slow_bound if candidates.bound == -math.inf and worth_bounding else None,
         combiner=partial(_combiner, search, request) if request.combine else None,
@@ -84,14 +88,15 @@ def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -
     )
 
 
-def _timed_effort(standard_runs: float, for_crossover: bool, slow: bool) -> float:
+def _timed_effort(standard_runs: float, request: Request, slow: bool) -> float:
     """Return the length of runs when there is time for so many standard ones."""
-    if not for_crossover:
-        return max(standard_runs / 24, 0.1)
+    workers = max(request.workers, 2)
+    if not request.combine:
+        return max(standard_runs / (12 * workers), 0.1)
     if slow:
-        return standard_runs / 200
+        return standard_runs / max(200, 12 * workers)
     # Crossover gains more from more members than from better ones, up to a few hundred.
-    return max(standard_runs / 600, min(standard_runs / 60, 1.0), 0.1)
+    return max(standard_runs / max(600, 12 * workers), min(standard_runs / 60, 1.0), 0.1)
 
 
 def _pool_size(nodes: int, request: Request) -> int:
@@ -112,13 +117,17 @@ def _line_up(
     return own + [arm for arm in suited if arm.role == "exact" and instance.size <= provable]
 
 
-def _combiner(search: TourSearch, request: Request, pool: Sequence[Ints]) -> Eax:
-    work = request.time_left() * request.workers / SECONDS_PER_WORK
+def _combiner(
+    search: TourSearch, request: Request, pool: Sequence[Ints], saved: Mapping[str, Any]
+) -> Eax:
+    work = request.time_left() * min(request.workers, os.cpu_count() or 1) / SECONDS_PER_WORK
     room = work / (_FEWEST_GENERATIONS * _GENERATION_WORK * search.model.size)
-    members = max(4, int(min(room, len(pool))))
+    members = len(saved["lengths"]) if saved else max(4, int(min(room, len(pool))))
     generations = _GENERATIONS if request.budget else 4 * _GENERATIONS
     eax = Eax(search, generations, request.seed, request.halt, pool[:members])
-    eax.state["hurried"] = members < len(pool)
+    eax.hurried = members < len(pool)
+    if saved:
+        eax.restore(saved)
     return eax
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from portfolio.problems.formats import ReadOptions
@@ -10,8 +9,8 @@ from portfolio.problems.tour.checker import tour_cost
 from portfolio.problems.tour.instance import TourInstance
 from portfolio.problems.tour.tour_file import read_tour, render_tour
 from portfolio.problems.tour.tsplib import read_tsplib
-from portfolio.protocols import Arm, Cost, Plan, Request, Solution
-from portfolio.text import Text, read_text
+from portfolio.protocols import Arm, Cost, Plan, Request, Solution, Source
+from portfolio.text import Text
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +18,7 @@ class TourProblem:
     """A solution lists the index of every stop once, in the order of travel."""
 
     instance: TourInstance
+    source: Source
 
     @property
     def kind(self) -> str:
@@ -44,8 +44,8 @@ class TourProblem:
     def render(self, solution: Solution) -> tuple[str, str]:
         return f"{self.name}.tour", render_tour(self.instance, solution, self.cost(solution))
 
-    def read_solution(self, path: Path) -> Solution:
-        tour, instance = read_tour(self.instance, read_text(path)), self.instance
+    def read_solution(self, text: Text) -> Solution:
+        tour, instance = read_tour(self.instance, text), self.instance
         return tour if instance.open else instance.rotated(tour)
 
     def arms(self) -> Sequence[Arm]:
@@ -64,6 +64,8 @@ def arms() -> Sequence[Arm]:
     return ARMS
 
 
-def read(text: Text, options: ReadOptions) -> TourProblem:
+def read(text: Text, options: ReadOptions, source: Source) -> TourProblem:
     options.allow_only("open", "start", "end", kind="a tour")
-    return TourProblem(read_tsplib(text).with_ends(options.open, options.start, options.end))
+    return TourProblem(
+        read_tsplib(text).with_ends(options.open, options.start, options.end), source
+    )

@@ -36,6 +36,8 @@ class Sections:
             if ended and key != "EOF":
                 raise text.error(f"{key} comes after EOF", line)
             self._parts[key] = Text(body, text.path, line)
+            if not key.endswith(("_SECTION", "EOF")):
+                self._refuse_stray_lines(key)
             ended |= key == "EOF"
             found = following
 
@@ -67,6 +69,13 @@ class Sections:
         if not re.fullmatch(r"[0-9]+", word) or not 1 <= int(word) <= limit:
             raise self.error(key, f"{key} must be a whole number from 1 to {limit}, not {word!r}")
         return int(word)
+
+    def _refuse_stray_lines(self, key: str) -> None:
+        """A keyword that we do not know may state a rule. Only a name or a comment may run on."""
+        part = self._parts[key]
+        pattern = r"[A-Z_]{3,}[ \t]*:.*" if key in ("NAME", "COMMENT") else r"[^\s#;,].*"
+        if stray := re.search(rf"\n[ \t]*({pattern})", part.content):
+            raise part.error(f"{stray[1][:30]!r} is no TSPLIB keyword", part.line_at(stray.end()))
 
     def _word(self, key: str) -> str:
         words = self._part(key).content[:200].partition("\n")[0].split()

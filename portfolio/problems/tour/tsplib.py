@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from portfolio.problems.formats import CERTAIN
 from portfolio.problems.tour.instance import EXPLICIT, TourInstance
 from portfolio.problems.tour.metrics import METRICS
 from portfolio.problems.tour.sections import Sections
@@ -41,7 +42,7 @@ def recognises(text: Text) -> int:
     keywords = (
         r"^[ \t\"]*(TYPE|DIMENSION|EDGE_WEIGHT_TYPE|NODE_COORD_SECTION|EDGE_WEIGHT_SECTION)\b"
     )
-    return 3 * bool(re.search(keywords, text.content[:100_000], re.IGNORECASE | re.MULTILINE))
+    return CERTAIN * bool(re.search(keywords, text.content[:100_000], re.IGNORECASE | re.MULTILINE))
 
 
 def read_tsplib(text: Text) -> TourInstance:

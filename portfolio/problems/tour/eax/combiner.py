@@ -1,7 +1,7 @@
 """The second stage of a tour solve: EAX on the pool, cooled until the tours agree."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -21,6 +21,8 @@ _PATIENCE = 6
 #: Single cycles have stalled when a generation changes this share of what the first one did.
 _STALLED = 0.3
 _BLOCK_SHARE = 0.5
+#: Saving more would hold up Ctrl-C. Without a snapshot, resuming starts this stage again.
+_MAX_SNAPSHOT_NODES = 3_000_000
 
 
 class Eax:
@@ -38,19 +40,19 @@ class Eax:
         self._population = new_population(orders, lengths)
         self._scratch: dict[int, Scratch] = {}
         self._reported = min(lengths)
-        self.state: dict[str, Any] = {
+        self.hurried = False
+        self._state: dict[str, Any] = {
             "generation": 0,
             "first_changes": 0,
             "blocks": False,
             "idle": 0,
-            "hurried": False,
         }
 
     def step(self, spread: Callable[[Callable[[], None]], None], time_used: float) -> bool:
-        state, population = self.state, self._population
+        state, population = self._state, self._population
         cooled = min((state["generation"] + 1) / self._generations, 1.0)
         if time_used / _COOLING_TIME > cooled and cooled < 1:
-            cooled, state["hurried"] = min(time_used / _COOLING_TIME, 1.0), True
+            cooled, self.hurried = min(time_used / _COOLING_TIME, 1.0), True
         rng = np.random.default_rng((self._seed, state["generation"]))
         members = len(population.lengths)
         plan = Round(
@@ -71,6 +73,25 @@ class Eax:
             state["idle"] + 1 if cooled == 1 and population.lengths.min() == before else 0
         )
         return state["idle"] < _PATIENCE
+
+    def snapshot(self) -> dict[str, Any]:
+        if self._population.orders.size > _MAX_SNAPSHOT_NODES:
+            return {}
+        return self._state | {name: array.copy() for name, array in self._arrays().items()}
+
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        self._state = {key: snapshot[key] for key in self._state}
+        population = self._population
+        for name, array in self._arrays().items():
+            array[...] = snapshot[name]
+        np.put_along_axis(
+            population.places, population.orders, np.arange(self._search.model.size), 1
+        )
+
+    def _arrays(self) -> dict[str, Any]:
+        # Links and slots could be rebuilt, but their order steers random choices.
+        orders, _, links, _, _, lengths, census = self._population
+        return {"orders": orders, "links": links, "lengths": lengths, "slots": census.slots}
 
     def take_improvement(self) -> Ints | None:
         best = self._population.lengths.argmin()

@@ -1,0 +1,105 @@
+"""Shops, beside CP-SAT's textbook model and plain iterated greedy."""
+
+from statistics import fmean
+
+from benchmarks.harness import PORTFOLIO, instances, measure, peer, publish, scratch_folder, solve
+
+SECONDS = 10
+#: None of these was used for tuning. Each set spans the sizes of its family.
+SETS = {
+    "Taillard job shops, 20x15 to 30x20": ("jobshop", "ta13 ta18 ta23 ta28 ta34 ta39 ta44 ta47"),
+    "Taillard job shops, other sizes": ("jobshop", "ta03 ta08 ta53 ta58 ta63 ta67 ta73 ta78"),
+    "dmu job shops": ("jobshop", "dmu03 dmu13 dmu23 dmu33 dmu43 dmu53 dmu62 dmu72"),
+    "flexible job shops, closed": ("fjsp", "dpp03a dpp09a mk06 edata-la40 setb4xy vdata-la29"),
+    "flexible job shops, open": ("fjsp", "dpp11a dpp16a edata-abz7 rdata-la21"),
+    "Taillard flow shops": (
+        "flowshop",
+        "ta015 ta025 ta035 ta045 ta055 ta065 ta075 ta085 ta095 ta105 ta115",
+    ),
+}
+
+
+def _chosen(label: str) -> list:
+    folder, names = SETS[label]
+    return [instances(folder)[name] for name in names.split()]
+
+
+def _ours(group: list, *options: object) -> float:
+    return fmean(solve(each.path, "--time-limit", SECONDS, *options).gap(each) for each in group)
+
+
+def race() -> None:
+    rows = []
+    for label, (folder, _) in SETS.items():
+        group = _chosen(label)
+        if folder == "flowshop":
+            rival = (
+                "iterated greedy",
+                _ours(group, "--arms", "iterated-greedy", "--no-combine", "--effort", 100),
+            )
+        else:
+            rival = "CP-SAT", fmean(peer("CP-SAT", each.path, SECONDS).gap(each) for each in group)
+        rows.append([label, len(group), f"{_ours(group):.2f}", rival[0], f"{rival[1]:.2f}"])
+    publish("shops-race", ["set", "instances", "portfolio", "peer", "its gap"], rows)
+
+
+def arms() -> None:
+    cases = {
+        ("jobshop", "ta23 ta44 dmu43"): ("tabu", "relink", "continue"),
+        ("fjsp", "dpp11a edata-abz7"): ("tabu", "relink", "continue"),
+        ("flowshop", "ta055 ta085 ta105"): ("beam", "wide-beam", "continue"),
+    }
+    rows = []
+    for (folder, names), singles in cases.items():
+        group = [instances(folder)[name] for name in names.split()]
+        alone = ", ".join(f"`{arm}` {_ours(group, '--arms', arm):.2f}" for arm in singles)
+        rows.append([names.replace(" ", ", "), f"{_ours(group):.2f}", alone])
+    publish("shops-arms", ["instances", "default line-up", "single arms"], rows)
+
+
+def sizes() -> None:
+    rows = []
+    shops = instances("jobshop")
+    for name in "ft06", "la03", "ft10":
+        measured = solve(shops[name].path, "--time-limit", SECONDS)
+        rows.append(
+            [
+                name,
+                "`--time-limit 10`",
+                measured.output["status"],
+                f"{measured.gap(shops[name]):.2f}",
+                f"{measured.seconds:.1f}",
+                f"{measured.megabytes:.0f}",
+            ]
+        )
+    for name in "ta23", "ta28":
+        measured = solve(shops[name].path)
+        rows.append(
+            [
+                name,
+                "`--budget 500`",
+                measured.output["status"],
+                f"{measured.gap(shops[name]):.2f}",
+                f"{measured.seconds:.1f}",
+                f"{measured.megabytes:.0f}",
+            ]
+        )
+    for kind in "jobshop", "fjsp", "flowshop":
+        path = scratch_folder() / "huge.txt"
+        measure(*PORTFOLIO, "generate", kind, "--size", 1000, "--machines", 100, "--out", path)
+        measured = solve(path, "--time-limit", 30)
+        above = 100 * (measured.output["cost"] / measured.output["lower_bound"] - 1)
+        rows.append(
+            [
+                f"{kind} 1000x100",
+                "`--time-limit 30`",
+                measured.output["status"],
+                f"{above:.2f} (to the bound)",
+                f"{measured.seconds:.1f}",
+                f"{measured.megabytes:.0f}",
+            ]
+        )
+    publish("shops-sizes", ["instance", "limit", "status", "gap", "took, s", "MB"], rows)
+
+
+SUITES = {f"shops-{suite.__name__}": suite for suite in (race, arms, sizes)}

@@ -1,0 +1,77 @@
+import json
+import re
+import sys
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, Any
+
+import typer
+
+import portfolio
+from portfolio.cli.options import Json, Out, option
+from portfolio.cli.shared import solve_options, takes, worker_options
+from portfolio.errors import InputError
+
+
+@takes(solve_options, worker_options)
+def batch(
+    files: Annotated[list[Path], typer.Argument(metavar="FILES...", help="Files and folders.")],
+    seeds: Annotated[
+        int, option("--seeds", "N", "Solves per file, from --seed on. Default: 1.")
+    ] = 1,
+    best_known: Annotated[
+        Path | None, option("--best-known", "CSV", "Costs to report gaps to.")
+    ] = None,
+    shard: Annotated[str | None, option("--shard", "I/N", "Do only the Ith of N parts.")] = None,
+    out: Out = None,
+    as_json: Json = False,
+    **options: Any,
+) -> int:
+    """Solve many files. Run it again to do what is missing."""
+    from portfolio.reports.live import counter_display
+
+    parts = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", shard or "")
+    if shard is not None and not parts:
+        raise InputError(f"--shard must be written as in 3/10, not {shard!r}")
+    with counter_display("solves") as show:
+        result = portfolio.batch(
+            files,
+            seeds=seeds,
+            best_known=best_known,
+            shard=(int(parts[1]), int(parts[2])) if parts else None,
+            out=out,
+            on_progress=show,
+            **options,
+        )
+    print(json.dumps(result.to_json()) if as_json else _summary(result))
+    for note in result.notes:
+        print(note, file=sys.stderr)
+    return int(any(row.error for row in result.results))
+
+
+def _summary(result: "portfolio.BatchResult") -> str:
+    from portfolio.reports.summary import number, table
+
+    rows = [
+        (
+            row.file,
+            row.status,
+            str(row.seed),
+            number(row.cost),
+            "" if row.gap is None else f"{row.gap:.3f}",
+            number(row.seconds, 3),
+        )
+        for row in result.results
+    ]
+    lines = [table([("file", "status", "seed", "cost", "gap %", "seconds"), *rows], 2), ""]
+    failures = [row for row in result.results if row.error]
+    lines += dict.fromkeys(
+        f"failed: {row.error}" if row.file in str(row.error) else f"failed: {row.file}: {row.error}"
+        for row in failures
+    )
+    if gaps := [row.gap for row in result.results if row.gap is not None]:
+        lines.append(f"mean gap: {fmean(gaps):.3f}%")
+    lines.append(
+        f"solves: {len(rows)}, of which {result.solved_now} new and {len(failures)} failed"
+    )
+    return "\n".join([*lines, f"saved: {result.folder}"])

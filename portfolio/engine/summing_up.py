@@ -1,0 +1,65 @@
+"""Turns the state of a solve into what users see."""
+
+from portfolio.allocators.tally import FEASIBLE, MEAN, TOLD, gumbel_fit
+from portfolio.engine.result import ArmResult, Result, Status, StopReason
+from portfolio.engine.settings import Settings
+from portfolio.engine.state import State
+from portfolio.protocols import Problem
+
+
+def arm_results(state: State) -> tuple[ArmResult, ...]:
+    results = []
+    for i, arm in enumerate(state.arms):
+        row = state.totals.arms[i].tolist()
+        mean = row[MEAN] if row[FEASIBLE] else None
+        location, scale = gumbel_fit(state.totals, i) or (None, None)
+        results.append(
+            ArmResult(arm.name, int(row[TOLD]), arm.best, mean, location, scale, arm.error)
+        )
+    return tuple(results)
+
+
+def sum_up(
+    problem: Problem,
+    settings: Settings,
+    state: State,
+    reason: StopReason,
+    notes: list[str],
+) -> Result:
+    status: Status
+    workers = state.workers
+    if state.best is None:
+        status = "infeasible" if state.is_proved else "unknown"
+    else:
+        status = "optimal" if state.is_proved else "feasible"
+    window, busy = settings.window_for(workers), None
+    notes = notes + [f"{arm.name} was dropped: {arm.error}" for arm in state.arms if arm.error]
+    if state.told and state.worker_seconds:
+        busy = round(min(state.busy_seconds / state.worker_seconds, 1.0), 3)
+        if window < workers or (workers > 1 and window < 2 * workers and busy < 0.8):
+            notes.append(
+                f"A window of {window} runs left some of the {workers} workers idle. "
+                f"Try --window {4 * workers}, a larger budget, or batch."
+            )
+    return Result(
+        problem=problem.kind,
+        instance=problem.name,
+        status=status,
+        cost=state.cost,
+        lower_bound=state.cost if state.is_proved else state.lower_bound,
+        best_fresh_cost=state.best_fresh_cost,
+        winner=state.winner,
+        runs=state.told,
+        budget=settings.budget,
+        time_limit=settings.time_limit,
+        seconds=round(state.seconds, 3),
+        seed=settings.seed,
+        allocator=settings.allocator,
+        stopped_by=reason,
+        workers=workers,
+        window=window,
+        busy=busy,
+        arms=arm_results(state),
+        notes=tuple(notes),
+        solution=None if state.best is None else problem.describe(state.best),
+    )

@@ -1,0 +1,1 @@
+"""Many solves at once: batches, and comparisons of allocators."""

@@ -1,0 +1,233 @@
+"""Solves many files with many seeds. Each solve has a folder, and a rerun does what is missing."""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass, fields, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from portfolio.engine.backends import Backend, chosen_backend, local_backend, usable_cores
+from portfolio.engine.crew import CallFailed, WorkersLost
+from portfolio.engine.result import Interrupted
+from portfolio.engine.settings import Settings
+from portfolio.errors import InputError
+from portfolio.experiments.farm import farm_out
+from portfolio.experiments.inputs import BestKnown, digest, experiment_folder, instance_files
+from portfolio.problems.formats import ReadOptions
+from portfolio.problems.registry import parse_initial, parse_problem, refuse_unknown_arms
+from portfolio.protocols import Cost
+from portfolio.records.record import EmptyRecord, Record
+from portfolio.reports.files import make_folder, replacing, write_csv, write_text
+from portfolio.reports.folder import RECORD, RESULT
+from portfolio.text import Text, read_text
+
+
+@dataclass(frozen=True, slots=True)
+class BatchRow:
+    file: str
+    seed: int
+    status: str = "error"  #: a solve's status, or ``error``
+    cost: Cost | None = None
+    error: str | None = None
+    problem: str | None = None
+    lower_bound: Cost | None = None
+    best_known: Cost | None = None
+    gap: float | None = None  #: percent above the best known cost
+    runs: int | None = None
+    seconds: float | None = None
+    folder: str | None = None
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    results: tuple[BatchRow, ...]
+    folder: Path
+    solved_now: int  #: the other rows were found in the folder, or failed
+    notes: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        rows = [asdict(row) for row in self.results]
+        return {"results": rows, "folder": str(self.folder), "solved_now": self.solved_now}
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that a worker needs for one solve, so that it needs none of our files."""
+
+    text: Text
+    format: str | None
+    options: ReadOptions
+    initial: Text | None
+    settings: Settings
+
+
+class Batch:
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        settings: Settings,
+        seeds: int,
+        reading: tuple[str | None, ReadOptions],
+        initial: Path | None,
+        best_known: Path | None,
+        shard: tuple[int, int] | None,
+        out: Path | None,
+    ) -> None:
+        from portfolio.allocators import make_allocator
+
+        if not isinstance(seeds, int) or not 1 <= seeds <= 10**6:
+            raise InputError(f"--seeds must be a whole number from 1 to 1000000, not {seeds!r}")
+        make_allocator(settings.allocator, 1, 1)
+        refuse_unknown_arms(settings.arms or ())
+        files, self._best_known = instance_files(paths), BestKnown(best_known)
+        self._settings, self._reading, self._shard = settings, reading, shard
+        self._initial = read_text(initial) if initial else None
+        stated = settings.essentials() | asdict(reading[1]) | {"format": reading[0]}
+        stated["initial"] = self._initial and digest(self._initial.content)
+        self._work = [(file, settings.seed + i) for file in files for i in range(seeds)]
+        if shard:
+            # Sorted, so that the shards agree whatever order each was given the files in.
+            ordered = sorted(self._work, key=lambda item: (item[0].resolve(), item[1]))
+            mine = set(ordered[shard[0] % shard[1] :: shard[1]])
+            self._work = [item for item in self._work if item in mine]
+        self._locate = partial(experiment_folder, "batch", out, files, stated)
+        self._rows: dict[tuple[Path, int], BatchRow] = {}
+        self._twins: dict[Path, list[tuple[Path, int]]] = {}
+
+    def run(self, on_progress: Callable[[int, int], None] | None = None) -> BatchResult:
+        settings, solved, notes = self._settings, 0, []
+        self._on_progress = on_progress or (lambda done, total: None)
+        with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
+            self._folder = self._locate()
+            workers = settings.workers or usable_cores()
+            backend = backend or local_backend("loky", workers)
+            try:
+                with closing(farm_out(backend, self._tasks(backend))) as finished:
+                    for folder, future in finished:
+                        error = self._collect(folder, future.result)
+                        solved += error is None
+                        for item in self._twins.pop(folder):
+                            self._add(item, folder, error)
+            except WorkersLost as error:
+                notes.append(f"The batch ended early: {error}. Run it again to go on.")
+        rows = (
+            self._rows.get(item) or BatchRow(str(item[0]), item[1], error="not run")
+            for item in self._work
+        )
+        result = BatchResult(tuple(rows), self._folder, solved, tuple(notes))
+        return result if self._shard else _with_summary(result)
+
+    def _tasks(self, backend: Backend) -> Iterator[tuple[Path, Callable[[], Any]]]:
+        # With fewer solves than cores, each solve takes its share of them.
+        threads = max(1, backend.workers // max(len(self._work), 1)) if backend.shares_files else 1
+        text = None
+        for file, seed in self._work:
+            try:
+                if text is None or text.path != file:
+                    text = read_text(file)
+                    name = f"{file.name.partition('.')[0][:100]}-{digest(file.name, text.content)}"
+            except InputError as error:
+                self._add((file, seed), None, str(error))
+                continue
+            folder = self._folder / "solves" / f"{name}-seed{seed}"
+            if folder in self._twins:
+                self._twins[folder].append((file, seed))
+            elif result := _finished(folder):
+                limits = result.get("budget"), result.get("time_limit")
+                is_ours = limits == (self._settings.budget, self._settings.time_limit)
+                self._add(
+                    (file, seed), folder, None if is_ours else f"{folder} has been extended since"
+                )
+            else:
+                settings = replace(
+                    self._settings, seed=seed, workers=threads, backend="threading", scheduler=None
+                )
+                order = Order(text, *self._reading, self._initial, settings)
+                self._twins[folder] = [(file, seed)]
+                if backend.shares_files:
+                    yield folder, partial(_solve_in, order, folder.resolve())
+                else:
+                    yield folder, partial(_solve_afar, order)
+
+    def _collect(self, folder: Path, fetch: Callable[[], dict[str, bytes] | None]) -> str | None:
+        """Store the files that a distant worker sent back. Return why the solve failed, if so."""
+        try:
+            for name, data in (fetch() or {}).items():
+                make_folder(folder)
+                if name == RECORD and (folder / RECORD).exists():
+                    # This refuses a record that is in use, and settles any journal beside it.
+                    with suppress(EmptyRecord):
+                        Record(folder / RECORD).close()
+                with replacing(folder / name, "wb") as file:
+                    file.write(data)
+        except (InputError, CallFailed) as error:
+            return str(error)
+        except Interrupted:
+            return "its worker was told to stop; run the batch again"
+        except Exception as error:
+            return f"{type(error).__name__}: {error}".splitlines()[0]
+        return None
+
+    def _add(self, item: tuple[Path, int], folder: Path | None, error: str | None) -> None:
+        row = BatchRow(str(item[0]), item[1], error=error, best_known=self._best_known.of(item[0]))
+        if folder and not error:
+            result = _finished(folder) or {}
+            copied = "status", "cost", "problem", "lower_bound", "runs", "seconds"
+            row = replace(row, folder=str(folder), **{key: result[key] for key in copied if result})
+            if row.cost is None and row.status != "infeasible":
+                reasons = " ".join(result.get("notes", ["its result could not be saved"]))
+                row = replace(row, error=reasons or "no solution was found")
+            elif row.cost is not None and row.best_known:
+                row = replace(row, gap=100 * (row.cost - row.best_known) / abs(row.best_known))
+        self._rows[item] = row
+        self._on_progress(len(self._rows), len(self._work))
+
+
+def _finished(folder: Path) -> dict[str, Any] | None:
+    try:
+        result = json.loads((folder / RESULT).read_bytes())
+        return None if result["stopped_by"] == "interrupt" else result
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _solve_in(order: Order, folder: Path) -> None:
+    from portfolio import solving
+
+    started, record = time.perf_counter(), folder / RECORD
+    if record.is_file() and solving.can_resume(folder):
+        where = {"workers": order.settings.workers, "backend": "threading"}
+        solving.resume(folder, None, None, where, None, started)
+        return
+    problem = parse_problem(order.text, order.format, order.options)
+    initial = parse_initial(problem, order.initial) if order.initial else None
+    solving.start(problem, order.settings, initial, folder, None, started)
+
+
+def _solve_afar(order: Order) -> dict[str, bytes]:
+    """Return the solve's files, with the result last: it marks the solve as done."""
+    with tempfile.TemporaryDirectory() as name:
+        _solve_in(order, Path(name))
+        result = _finished(Path(name)) or {}
+        files = {
+            path.name: path.read_bytes() for path in Path(name).iterdir() if path.name != RESULT
+        }
+        saved = result.get("saved")
+        return files | {RESULT: json.dumps(result | {"saved": saved and Path(saved).name}).encode()}
+
+
+def _with_summary(result: BatchResult) -> BatchResult:
+    header = [column.name for column in fields(BatchRow)]
+    try:
+        rows = ([getattr(row, name) for name in header] for row in result.results)
+        write_csv(result.folder / "summary.csv", header, rows)
+        write_text(result.folder / "summary.json", json.dumps(result.to_json()) + "\n")
+    except OSError as error:
+        return replace(
+            result, notes=(*result.notes, f"The summary was not saved: {error.strerror}")
+        )
+    return result

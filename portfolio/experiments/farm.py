@@ -1,0 +1,49 @@
+"""Hands independent tasks to workers, a few at a time, so that memory stays flat."""
+
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing, contextmanager
+from itertools import islice
+from typing import Any, TypeVar
+
+from portfolio.engine.backends import Backend
+from portfolio.engine.crew import Crew
+from portfolio.errors import Terminated
+
+_Key = TypeVar("_Key")
+
+
+def farm_out(
+    backend: Backend, tasks: Iterable[tuple[_Key, Callable[[], Any]]]
+) -> Generator[tuple[_Key, Future[Any]], None, None]:
+    """Yield each task's key and future as it finishes. Raise ``WorkersLost``."""
+    tasks = iter(tasks)
+    if (first := next(tasks, None)) is None:
+        return
+    with _terminable(), closing(Crew(backend)) as crew:
+        flying = {crew.submit(first[1]): first[0]}
+        while flying:
+            for key, call in islice(tasks, max(2 * crew.limit - len(flying), 0)):
+                flying[crew.submit(call)] = key
+            crew.tend()
+            for future in wait(flying, 0.05, FIRST_COMPLETED).done:
+                if following := next(tasks, None):
+                    flying[crew.submit(following[1])] = following[0]
+                yield flying.pop(future), future
+
+
+@contextmanager
+def _terminable() -> Iterator[None]:
+    def terminate(*_: object) -> None:
+        raise Terminated
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous or signal.SIG_DFL)

@@ -1,0 +1,134 @@
+"""The arms for flow shops."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from portfolio.jit import Ints
+from portfolio.problems.shop.flow_shop import cp_sat
+from portfolio.problems.shop.flow_shop.beam import descend_by_beams
+from portfolio.problems.shop.flow_shop.insertion import iterated_greedy, neh
+from portfolio.problems.shop.flow_shop.model import FlowShopModel
+from portfolio.problems.shop.pacing import standard_work
+from portfolio.protocols import Arm, Job, Outcome
+
+Start = Callable[[FlowShopModel, Job, np.random.Generator], Ints]
+
+#: How many jobs CP-SAT may reorder in one run.
+_FREED = 8
+
+
+def _member(model: FlowShopModel, job: Job, rng: np.random.Generator | None = None) -> Ints:
+    return model.encode(job.parents[0]) if job.parents else neh(model, job.seed, 0.3, job.halt)[0]
+
+
+def _perturbed(model: FlowShopModel, job: Job, rng: np.random.Generator) -> Ints:
+    """Shuffle a short stretch of a member's order."""
+    order = _member(model, job)
+    first = rng.integers(max(len(order) - 7, 1))
+    rng.shuffle(order[first : first + 8])
+    return order
+
+
+def _relinked(model: FlowShopModel, job: Job, rng: np.random.Generator) -> Ints:
+    """Begin as one member does, and take the other jobs in the order of another."""
+    if len(job.parents) < 2:
+        return _perturbed(model, job, rng)
+    a, b = map(model.encode, job.parents)
+    front = a[: rng.integers(len(a))]
+    return np.concatenate((front, b[~np.isin(b, front)]))
+
+
+def _sampling(model: FlowShopModel, job: Job) -> Outcome:
+    rng, left = np.random.default_rng(job.seed), standard_work(model.instance, job.effort)
+    orders = []
+    while True:
+        order, work = neh(model, int(rng.integers(2**63)), 0.5, job.halt)
+        orders.append(order)
+        left -= work + 50_000 + 5000 * model.instance.machines
+        if left < work or job.halt[0]:
+            return Outcome(model.timed(min(orders, key=model.makespan)))
+
+
+def _greedy(
+    start: Start, model: FlowShopModel, job: Job, *, removed: int = 4, heat: float = 0.04
+) -> Outcome:
+    order = start(model, job, np.random.default_rng(job.seed))
+    work = standard_work(model.instance, job.effort)
+    return Outcome(
+        model.timed(iterated_greedy(model, order, removed, heat, work, job.seed, job.halt))
+    )
+
+
+def _beam(model: FlowShopModel, job: Job) -> Outcome:
+    rng, work = np.random.default_rng(job.seed), standard_work(model.instance, job.effort)
+    order, bound = descend_by_beams(model, _member(model, job), work, rng, job.halt)
+    return Outcome(model.timed(order), model.instance.in_units(bound))
+
+
+def _whole(gain: int, branching: str, model: FlowShopModel, job: Job) -> Outcome:
+    order = _member(model, job)
+    order, bound = cp_sat.improve(
+        model, order, 0, len(order), job, gain, search_branching=branching
+    )
+    proved = None if bound == -math.inf else model.instance.in_units(math.ceil(bound))
+    return Outcome(model.timed(order), proved)
+
+
+def _window(model: FlowShopModel, job: Job) -> Outcome:
+    order = _member(model, job)
+    first = int(np.random.default_rng(job.seed).integers(max(len(order) - _FREED, 0) + 1))
+    stop = min(first + _FREED, len(order))
+    return Outcome(model.timed(cp_sat.improve(model, order, first, stop, job, 0)[0]))
+
+
+def _small(problem: Any) -> bool:
+    return problem.instance.jobs * problem.instance.operations / 2 <= cp_sat.MAX_PAIRS
+
+
+def _cp_sat(name: str, summary: str, run: Any, role: Any = "fresh") -> Arm:
+    return Arm(name, f"OR-Tools CP-SAT {summary}", run, role, family="ortools", suits=_small)
+
+
+ARMS = (
+    Arm("iterated-greedy", "NEH, then iterated greedy", partial(_greedy, _member)),
+    Arm("beam", "beam search from both ends of the order", _beam),
+    Arm("neh", "the best of many NEH orders, with noise on the jobs' lengths", _sampling),
+    Arm("continue", "iterated greedy from a member", partial(_greedy, _member), "seeded", 1),
+    Arm(
+        "perturb",
+        "iterated greedy after a local shuffle",
+        partial(_greedy, _perturbed),
+        "seeded",
+        1,
+    ),
+    Arm(
+        "relink",
+        "iterated greedy from a cross of two members",
+        partial(_greedy, _relinked),
+        "seeded",
+        2,
+    ),
+    Arm("beam-below", "beam search for an order shorter than a member", _beam, "seeded", 1),
+    Arm(
+        "wide-beam", "ever wider beams under the best makespan, which can prove it", _beam, "exact"
+    ),
+    _cp_sat(
+        "cp-sat-restarts",
+        "with quick restarts",
+        partial(_whole, 0, "PORTFOLIO_WITH_QUICK_RESTART_SEARCH"),
+    ),
+    _cp_sat("cp-sat-random", "with randomised search", partial(_whole, 0, "RANDOMIZED_SEARCH")),
+    Arm(
+        "cp-sat-window",
+        "OR-Tools CP-SAT on a stretch of the order",
+        _window,
+        "seeded",
+        1,
+        family="ortools",
+    ),
+    _cp_sat("cp-sat", "for bounds and proofs", partial(_whole, 1, "AUTOMATIC_SEARCH"), "exact"),
+)

@@ -1,0 +1,1 @@
+"""The search for job shops and flexible job shops."""

@@ -1,0 +1,34 @@
+"""Fits the search for a job shop to its size, and to the runs or the time allowed."""
+
+from collections.abc import Sequence
+
+from portfolio.problems.shop.instance import ShopInstance
+from portfolio.problems.shop.job_shop.arms import first_schedule
+from portfolio.problems.shop.job_shop.cp_sat import SMALL_OPTIONS
+from portfolio.problems.shop.job_shop.model import build_model
+from portfolio.problems.shop.pacing import line_up, pace, standard_seconds
+from portfolio.protocols import Arm, ExactSchedule, Outcome, Plan, Request
+
+#: Up to so many operations, CP-SAT often proves in seconds what tabu search has found.
+_PROVABLE = 120
+
+
+def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Plan:
+    """The other arms are left out by default, since runs spent on them leave the result worse."""
+    model = build_model(instance)
+    effort, runs = pace(instance, request)
+    provable = instance.operations <= _PROVABLE and len(instance.machine) <= 2 * SMALL_OPTIONS
+    names = ["tabu", "relink", *["cp-sat"] * provable]
+    return Plan(
+        model,
+        line_up(suited, names, request),
+        effort=effort,
+        compiles=True,
+        run_seconds=standard_seconds(instance, effort),
+        pool_size=min(10, 2 + runs // 20),
+        distance=model.distance,
+        radius=0.4,
+        exact={"cp-sat": ExactSchedule(runs // 20, max(runs // 3, 32), 0.8)},
+        known={"bound": Outcome(None, instance.in_units(model.shop.bound))},
+        fallback=lambda: Outcome(first_schedule(model, 0)),
+    )

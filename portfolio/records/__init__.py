@@ -1,0 +1,1 @@
+"""The record of a solve: one SQLite file that is enough to go on from."""

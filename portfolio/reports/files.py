@@ -1,0 +1,58 @@
+"""Writing result files."""
+
+import csv
+import os
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from portfolio.errors import InputError
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise unwritable(path, error) from None
+    if not os.access(path, os.W_OK | os.X_OK):
+        raise unwritable(path, PermissionError("permission denied"))
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror or error
+    return InputError(f"cannot be written to ({reason}); choose another --out", path)
+
+
+@contextmanager
+def replacing(path: Path, mode: str = "w") -> Iterator[Any]:
+    """Write a file so that readers see the old one or the new one, never a part."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    options: dict[str, Any] = (
+        {} if "b" in mode else {"encoding": "utf-8", "newline": "", "errors": "replace"}
+    )
+    try:
+        with draft.open(mode, **options) as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text)
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    file: TextIO
+    with replacing(path) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows([_inert(cell) for cell in row] for row in rows)
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell

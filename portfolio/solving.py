@@ -1,0 +1,146 @@
+"""Starts or resumes a solve, with its record and its result files."""
+
+import platform
+import zlib
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from portfolio.engine.backends import Backend, chosen_backend
+from portfolio.engine.result import Interrupted, Progress, Result
+from portfolio.engine.settings import Settings
+from portfolio.engine.solve import Solve
+from portfolio.engine.state import State
+from portfolio.engine.summing_up import sum_up
+from portfolio.errors import InputError
+from portfolio.problems.registry import reread
+from portfolio.protocols import Problem, Solution, Source
+from portfolio.records.record import EmptyRecord, Record
+from portfolio.reports.files import unwritable
+from portfolio.reports.folder import RECORD, NewFolderIn, claim, save_result
+
+OnProgress = Callable[[Progress], None] | None
+_LIBRARIES = ("portfolio", "numpy", "scipy", "numba", "ortools")
+
+
+def start(
+    problem: Problem,
+    settings: Settings,
+    initial: Solution | None,
+    out: Path | NewFolderIn | None,
+    on_progress: OnProgress,
+    started: float,
+) -> Result:
+    solve = Solve(problem, settings, started, initial)
+    with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
+        if out is None:
+            return _unless_interrupted(solve, solve.run(backend, None, on_progress))
+        folder = claim(out, problem.name)
+        content = np.frombuffer(zlib.compress(problem.source.content.encode(), 1), np.uint8)
+        documents = {
+            "instance": vars(problem.source) | {"content": content, "initial": initial},
+            "settings": settings.essentials(),
+            "versions": _versions(),
+        }
+        try:
+            record = Record(folder / RECORD, documents)
+        except OSError as error:
+            raise unwritable(folder, error) from None
+        with closing(record):
+            return _run(problem, solve, backend, record, on_progress)
+
+
+def resume(
+    folder: Path,
+    budget: int | None,
+    time_limit: float | None,
+    where: dict[str, Any],
+    on_progress: OnProgress,
+    started: float,
+) -> Result:
+    """``where`` holds the workers, back end and scheduler, which do not change the result."""
+    Settings(budget, time_limit, **where)
+    if not (folder / RECORD).is_file():
+        raise InputError(f"is not the folder of a solve: it has no {RECORD}", folder)
+    with closing(Record(folder / RECORD)) as record:
+        stored, old, state, versions = map(
+            record.get, ("instance", "settings", "state", "versions")
+        )
+        if None in (stored, old, versions) or (state is None and next(record.runs(), None)):
+            raise InputError("is damaged: a part of it is missing", record.path)
+        initial, content = stored.pop("initial"), zlib.decompress(stored["content"]).decode()
+        problem = reread(Source(**stored | {"content": content}))
+        before, known = Settings(**old, **where), state and State.from_data(state)
+        settings = _extended(before, known, budget, time_limit)
+        if settings is None:
+            result = sum_up(problem, before, known, known.ended_by or "budget", [])
+            return _saved(problem, result, known.best, record)
+        if known and (known.ended_by or settings.budget != before.budget):
+            state |= {"ended_by": None, "runs_ended_by": None, "combining": {}, "stalled": 0}
+        solve = Solve(problem, settings, started, initial, state)
+        if changed := [name for name, now in _versions().items() if versions.get(name) != now]:
+            solve.notes.append(f"The solve began with another version of {', '.join(changed)}.")
+        with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
+            try:
+                record.put(settings=settings.essentials(), state=state)
+            except OSError as error:
+                raise InputError(f"cannot be written to: {error}", record.path) from None
+            return _run(problem, solve, backend, record, on_progress)
+
+
+def can_resume(folder: Path) -> bool:
+    """Tell whether the folder's record was begun. A kill can leave it without any table."""
+    try:
+        Record(folder / RECORD).close()
+    except EmptyRecord:
+        return False
+    return True
+
+
+def _extended(
+    old: Settings, state: State | None, budget: int | None, time_limit: float | None
+) -> Settings | None:
+    """Return the settings to go on with, or None if nothing is left to do."""
+    made, spent, ended_by = (state.made, state.seconds, state.ended_by) if state else (0, 0.0, None)
+    if budget is not None and budget < made:
+        raise InputError(f"--budget is the total, and {made} runs have been made or begun")
+    if ended_by:
+        more_runs = budget is not None and (budget > made or ended_by == "time-limit")
+        if ended_by in ("proof", "target") or not (more_runs or time_limit):
+            return None
+        owed = old.budget if ended_by == "time-limit" else None
+        old = replace(old, budget=budget or owed, time_limit=time_limit)
+    return replace(
+        old,
+        budget=budget or old.budget,
+        time_limit=old.time_limit if time_limit is None else spent + time_limit,
+    )
+
+
+def _run(
+    problem: Problem, solve: Solve, backend: Backend | None, record: Record, on_progress: OnProgress
+) -> Result:
+    result = solve.run(backend, record, on_progress)
+    return _unless_interrupted(solve, _saved(problem, result, solve.state.best, record))
+
+
+def _saved(problem: Problem, result: Result, best: Solution | None, record: Record) -> Result:
+    solution_file = None if best is None else problem.render(best)
+    return save_result(record.path.parent, result, solution_file, record.runs())
+
+
+def _unless_interrupted(solve: Solve, result: Result) -> Result:
+    if result.stopped_by == "interrupt":
+        raise Interrupted(result, solve.clock.signal)
+    return result
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
