@@ -45,9 +45,9 @@ def race() -> None:
 
 def arms() -> None:
     cases = {
-        ("jobshop", "ta23 ta44 dmu43"): ("tabu", "relink", "continue"),
-        ("fjsp", "dpp11a edata-abz7"): ("tabu", "relink", "continue"),
-        ("flowshop", "ta055 ta085 ta105"): ("beam", "wide-beam", "continue"),
+        ("jobshop", "ta44 dmu43"): ("tabu", "relink"),
+        ("fjsp", "dpp11a edata-abz7"): ("tabu", "relink"),
+        ("flowshop", "ta055 ta085"): ("wide-beam", "beam-below"),
     }
     rows = []
     for (folder, names), singles in cases.items():

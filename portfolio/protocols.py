@@ -121,6 +121,7 @@ class Plan:
     bound: tuple[Callable[[Any, Job], Outcome], int] | None = None
     #: Makes the second stage from the pool, best first, and its last snapshot if there is one.
     combiner: Callable[[Sequence[Solution], Mapping[str, Any]], Combiner] | None = None
+    wrap_up_seconds: float = 0.0  #: kept back from a time limit, to write a large solution out
     runs_share: float = 1.0  #: of a time limit; the rest is for the combiner
     fallback: Callable[[], Outcome] = Outcome  #: for a solve that ends before any run does
 

@@ -103,9 +103,9 @@ def _dask_client(scheduler: str | None, workers: int) -> Iterator[Any]:
         raise InputError("--backend dask needs the extra 'cluster' of this package") from None
     with ExitStack() as stack:
         # Dask logs a traceback for each fault that we go on to report in one line.
-        logger = logging.getLogger("distributed")
-        stack.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.CRITICAL)
+        for logger in map(logging.getLogger, ("distributed", "tornado.application")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         address = scheduler or stack.enter_context(
             distributed.LocalCluster(
                 n_workers=workers,

@@ -89,6 +89,7 @@ class Solve:
             if self.clock.interrupted:
                 return False
         plan, backend = planning.result()
+        self.clock.limit -= min(plan.wrap_up_seconds, self.clock.limit / 2)
         self.clock.leave_a_moment()
         settings, state, self._plan = self._settings, self.state, plan
         drifting = [i for i, arm in enumerate(plan.arms) if arm.role == "seeded"]

@@ -7,6 +7,8 @@ from portfolio.protocols import Arm, Request
 
 #: Kernels count their work in steps that take about this long on a current core.
 SECONDS_PER_WORK = 1e-9
+#: Per operation, as CSV and as JSON.
+SECONDS_TO_WRITE = 1e-5
 _WORK_PER_OPERATION = {"jobshop": 90_000, "fjsp": 90_000, "flowshop": 25_000}
 _MOST_WORK = 400_000_000
 #: A time limit is divided into about so many runs: many when they build on one another.

@@ -84,6 +84,7 @@ def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -
         bound=slow_bound if candidates.bound == -math.inf and worth_bounding else None,
         combiner=partial(_combiner, search, request) if request.combine else None,
         runs_share=share,
+        wrap_up_seconds=2e-6 * instance.size,
         fallback=lambda: search.outcome(savings(model, candidates, np.random.default_rng(0))),
     )
 

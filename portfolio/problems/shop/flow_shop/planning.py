@@ -6,7 +6,7 @@ import numpy as np
 
 from portfolio.problems.shop.flow_shop.model import build_model
 from portfolio.problems.shop.instance import ShopInstance
-from portfolio.problems.shop.pacing import line_up, pace, standard_seconds
+from portfolio.problems.shop.pacing import SECONDS_TO_WRITE, line_up, pace, standard_seconds
 from portfolio.protocols import Arm, ExactSchedule, Outcome, Plan, Request
 
 _DEFAULT_ARMS = ("iterated-greedy", "beam", "continue", "relink", "beam-below", "wide-beam")
@@ -27,5 +27,6 @@ def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Pla
         radius=0.3,
         exact={"wide-beam": ExactSchedule(0, max(runs // 32, 2), 1.0)},
         known={"bound": Outcome(None, instance.in_units(model.bound))},
+        wrap_up_seconds=SECONDS_TO_WRITE * instance.operations,
         fallback=lambda: Outcome(model.timed(np.arange(instance.jobs))),
     )

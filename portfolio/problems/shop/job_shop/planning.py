@@ -6,7 +6,7 @@ from portfolio.problems.shop.instance import ShopInstance
 from portfolio.problems.shop.job_shop.arms import first_schedule
 from portfolio.problems.shop.job_shop.cp_sat import SMALL_OPTIONS
 from portfolio.problems.shop.job_shop.model import build_model
-from portfolio.problems.shop.pacing import line_up, pace, standard_seconds
+from portfolio.problems.shop.pacing import SECONDS_TO_WRITE, line_up, pace, standard_seconds
 from portfolio.protocols import Arm, ExactSchedule, Outcome, Plan, Request
 
 #: Up to so many operations, CP-SAT often proves in seconds what tabu search has found.
@@ -30,5 +30,6 @@ def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Pla
         radius=0.4,
         exact={"cp-sat": ExactSchedule(runs // 20, max(runs // 3, 32), 0.8)},
         known={"bound": Outcome(None, instance.in_units(model.shop.bound))},
+        wrap_up_seconds=SECONDS_TO_WRITE * instance.operations,
         fallback=lambda: Outcome(first_schedule(model, 0)),
     )
