@@ -1,13 +1,27 @@
 """Tours, beside fast-tsp, LKH-3 and OR-Tools, and at every size."""
 
 import math
+import signal
+import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from statistics import fmean
 
 import numpy as np
 
 import portfolio
-from benchmarks.harness import DOCS, Instance, instances, peer, publish, scratch_folder, solve
+from benchmarks.harness import (
+    DOCS,
+    PORTFOLIO,
+    Instance,
+    instances,
+    measure,
+    peer,
+    publish,
+    scratch_folder,
+    solve,
+)
 
 RACED = ("fl1400", "rl1889", "pr2392", "fnl4461", "rl5915")
 SEEDS = (0, 1, 2)
@@ -105,6 +119,27 @@ def large() -> None:
     publish("tours-large", header, rows)
 
 
+def limits() -> None:
+    rows, huge = [], scratch_folder() / "random500000.tsp"
+    measure(*PORTFOLIO, "generate", "tsp", "--size", 500_000, "--out", huge)
+    for path in *(instances("tsp")[name].path for name in ("pr1002", "pla85900")), huge:
+        late = [solve(path, "--time-limit", limit).seconds - limit for limit in (1, 2, 10)]
+        wait = max(_wait_after_ctrl_c(path, moment) for moment in (1.5, 3, 6, 9))
+        rows.append([path.stem, *(f"{seconds:.2f}" for seconds in (*late, wait))])
+    publish("tours-limits", ["instance", "1 s", "2 s", "10 s", "Ctrl-C"], rows)
+
+
+def _wait_after_ctrl_c(path, moment: float) -> float:
+    command = *PORTFOLIO, "solve", path, "--time-limit", "10", "--out", scratch_folder()
+    restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=restore)
+    time.sleep(moment)
+    process.send_signal(signal.SIGINT)
+    sent = time.perf_counter()
+    process.wait()
+    return time.perf_counter() - sent
+
+
 def asymmetric() -> None:
     results = [(each, solve(each.path)) for each in instances("atsp").values()]
     row = [
@@ -130,4 +165,6 @@ def ortools() -> None:
     publish("tours-ortools", ["20 s", *(each.name for each in group), "mean"], rows)
 
 
-SUITES = {f"tours-{suite.__name__}": suite for suite in (race, budget, large, asymmetric, ortools)}
+SUITES = {
+    f"tours-{suite.__name__}": suite for suite in (race, budget, large, limits, asymmetric, ortools)
+}

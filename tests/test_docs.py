@@ -18,7 +18,7 @@ def test_python_examples_run(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec(code, names)
-    assert names["result"].cost > 0
+    assert getattr(names["result"], "cost", names["result"]) > 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

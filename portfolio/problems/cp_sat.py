@@ -14,7 +14,7 @@ from portfolio.protocols import Job
 @dataclass(frozen=True)
 class Answer:
     values: Ints | None  #: of every variable, by index, if a solution was found
-    bound: float  #: on the objective; infinite if the model has no solution
+    bound: float  #: on the objective; infinite if there is no solution, 0 if it has not begun
 
 
 def new_model() -> Any:
@@ -57,6 +57,6 @@ def minimise(model: Any, job: Job, work: float, **parameters: Any) -> Answer:
     if status == cp_model.INFEASIBLE:
         return Answer(None, math.inf)
     if status == cp_model.UNKNOWN:
-        return Answer(None, -math.inf)
+        return Answer(None, solver.best_objective_bound)
     values = np.array(list(solver.response_proto.solution), np.int64)
     return Answer(values, solver.best_objective_bound)

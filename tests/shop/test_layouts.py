@@ -34,6 +34,8 @@ def read(tmp_path, text, name="shop", **options):
         "# instance a\n# 2x3 by someone\n" + STANDARD,
         "Week 12, hall 3\n\n" + STANDARD.replace("\n", "\n\n"),
         STANDARD.replace(" ", "\t"),
+        "# processing times\n" + STANDARD,
+        TAILLARD.replace("Times", "Processing times"),
         STANDARD.replace(" ", ","),
         STANDARD.replace(" ", ";").replace("2;3\n", "2;3;;;;\n"),
         STANDARD.encode("utf-8-sig"),

@@ -129,6 +129,7 @@ GOOD = "job,operation,machine,start,end\n1,1,0,0,3\n1,2,1,3,5\n2,1,1,0,1\n2,2,0,
     ("schedule", "status", "message"),
     [
         (GOOD, 0, "cost: 7"),
+        ("machine,job,start\n0,1,0\n0,2,3\n1,2,0\n1,1,3\n", 0, "cost: 7"),
         ("Plan\n\nStart;JOB;Operation\n3,0;2;2\n;;\n0;1;1\n3;1;2\n0;2;1\n", 0, "cost: 7"),
         (GOOD.replace("2,2,0,3,7", "2,2,0,2,6"), 1, "overlap on machine 0"),
         (GOOD.replace("1,2,1,3,5", "1,2,1,2,4"), 1, "operation 2 of job 1 starts before"),

@@ -26,7 +26,7 @@ JOB_SHOPS = Family(
 )
 FLOW_SHOPS = Family(
     "flow shops",
-    [_format("flowshop", "permutation flow shop, with a row per machine or per job")],
+    [_format("flowshop", "permutation flow shop, in Taillard's layout or VRF's")],
     flow_shop_arms,
     {"flowshop": generate_flowshop},
 )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from portfolio.errors import InvalidSolution
+from portfolio.errors import InputError, InvalidSolution
 from portfolio.problems.schedule_file import Row
 from portfolio.problems.shop.instance import Indices, ShopInstance
 from portfolio.protocols import Cost, Solution
@@ -48,11 +48,11 @@ def _check_one_order(start: Indices, end: Indices) -> None:
 
 
 def from_rows(instance: ShopInstance, rows: Sequence[Row]) -> Solution:
-    """Match a file's rows to operations. Without an operation column, a job's rows are in order."""
+    """Match a file's rows to operations. Without an operation column, their times decide."""
     option, start = solution = np.full((2, instance.operations), -1, np.int64)
     jobs = {str(job + 1): job for job in range(instance.jobs)}
     seen: Counter[str] = Counter()
-    for row in rows:
+    for row in sorted(rows, key=lambda row: (row.start, row.end or 0)):
         seen[row.job] += 1
         if row.job not in jobs:
             raise InvalidSolution(f"there is no job {row.job}; jobs count from 1")
@@ -73,7 +73,7 @@ def from_rows(instance: ShopInstance, rows: Sequence[Row]) -> Solution:
 def _ticks(instance: ShopInstance, time: float) -> int:
     ticks = time * instance.ticks
     if abs(ticks - round(ticks)) > 1e-6 + 1e-15 * abs(ticks) or abs(ticks) > 2**60:
-        raise InvalidSolution(f"the time {time:.15g} is not in steps of {instance.in_units(1)}")
+        raise InputError(f"times must be multiples of {instance.in_units(1)}, unlike {time:.15g}")
     return round(ticks)
 
 

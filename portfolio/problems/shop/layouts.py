@@ -20,6 +20,7 @@ from portfolio.text import Text
 #: All durations together, in ticks. CP-SAT reports in floats, which are exact up to here.
 _MAX_TOTAL = 2**53
 _MAX_DECIMALS = 9
+_FLOW_CAPTION = re.compile(r"^[ \t]*processing times[ \t:;,]*$", re.IGNORECASE | re.MULTILINE)
 
 
 def recognises(kind: str, text: Text) -> int:
@@ -27,14 +28,18 @@ def recognises(kind: str, text: Text) -> int:
     name = text.path.name.lower().removesuffix(".gz")
     if not has_numbers(text):
         return UNLIKE
-    if name.startswith("vfr") or re.search(r"^\W*processing times\W*$", text.content, re.I | re.M):
-        return CERTAIN * (kind == "flowshop")
-    if name.endswith(".fjs"):
-        return CERTAIN * (kind == "fjsp")
+    if name.endswith(".fjs") or name.startswith("vfr"):
+        return CERTAIN * (kind == ("fjsp" if name.endswith(".fjs") else "flowshop"))
     try:
         table = read_table(next(iter(instances_in(text).values()), text))
     except InputError:
         return GUESSED * (kind == "jobshop")
+    if (
+        _FLOW_CAPTION.search(text.content)
+        and table.widths[:1].tolist() == [table.jobs]
+        and table.rows <= table.machines
+    ):
+        return CERTAIN * (kind == "flowshop")
     if table.header_width in (3, 5):
         return FITTING * (kind == ("fjsp" if table.header_width == 3 else "flowshop"))
     if kind == "flowshop":

@@ -22,7 +22,7 @@ from portfolio.problems.tour.one_tree import Graph, complete_one_tree, nearness
 from portfolio.problems.tour.space import FIXED, WRONG_WAY
 
 WIDTH = 8
-_NEAREST = 8
+_NEAREST, _NEAREST_IN_HASTE = 8, 5
 #: Up to this size, a 1-tree over all pairs costs no more than a few dozen sparse ones.
 _ALL_PAIRS_SIZE = 2500
 
@@ -118,8 +118,8 @@ def _connecting_pairs(model: TourModel) -> Ints:
 
 def _close_pairs(model: TourModel, triangulate: bool) -> Ints:
     points = embedding(model.instance)[model.stop_at[: model.size - model.instance.open]]
-    count = min(_NEAREST + 1, len(points))
-    nearest = KDTree(points).query(points, count)[1]
+    count = min((_NEAREST if triangulate else _NEAREST_IN_HASTE) + 1, len(points))
+    nearest = KDTree(points, balanced_tree=False).query(points, count)[1]
     pairs = [np.column_stack((np.arange(len(points)).repeat(count), nearest.ravel()))]
     if triangulate:
         try:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.jit import Ints, halted, helper, inline, ints, kernel
+from portfolio.jit import Flags, Ints, halted, helper, inline, ints, kernel
 from portfolio.problems.shop.flow_shop.model import FlowShopModel
 
 #: Single precision, so that the processor weighs eight children at a time.
@@ -111,15 +111,10 @@ def _search(beam: _Beam, makespan: np.float32, weight: np.float32, halt: Ints) -
             if halted(halt):
                 return 0
             node = nodes[parent]
-            end, fewest, highest = 0, jobs + 1, np.float32(0)
+            end, fewest, highest = 0, jobs + 1, 0
             for side in range(2):
-                _weigh_children(beam, node, side)
-                viable, total = 0, np.float32(0)
-                for job in range(jobs):
-                    bound = beam.children[_BOUND + side, job]
-                    alive = (bound < makespan) & (not placed[parent, job])
-                    viable += alive
-                    total += bound if alive else np.float32(0)
+                _weigh_children(beam, node, placed[parent], side)
+                viable, total = _viable(beam.children[_BOUND + side], makespan)
                 if level == side or (
                     level > 1 and (viable < fewest or (viable == fewest and total > highest))
                 ):
@@ -127,15 +122,18 @@ def _search(beam: _Beam, makespan: np.float32, weight: np.float32, halt: Ints) -
             other = np.float32(0)
             for k in range(machines):
                 other += node[_IDLE + 1 - end, k] / max(node[_TIME + 1 - end, k], np.float32(1))
+            bounds, guides = beam.children[_BOUND + end], beam.children[_SHARE + end]
             for job in range(jobs):
-                bound = beam.children[_BOUND + end, job]
-                idle = weight * (other + beam.children[_SHARE + end, job])
-                guide = bound * (depth + (np.float32(1) - depth) * idle)
-                if (bound < makespan) & (not placed[parent, job]):
-                    if kept < len(beam.guides) or guide < beam.guides[0]:
-                        kept = _keep(beam, kept, guide, (parent * jobs + job) * 2 + end)
-                    else:
-                        beam.counts[_CUT] = 1
+                idle = weight * (other + guides[job])
+                guide = bounds[job] * (depth + (np.float32(1) - depth) * idle)
+                guides[job] = guide if bounds[job] < makespan else np.float32(np.inf)
+            room = len(beam.guides) - kept
+            beam.counts[_CUT] |= fewest > room
+            worst = np.float32(np.inf) if room else beam.guides[0]
+            for job in range(jobs):
+                if guides[job] < worst:
+                    kept = _keep(beam, kept, guides[job], (parent * jobs + job) * 2 + end)
+                    worst = beam.guides[0] if kept == len(beam.guides) else worst
         for i in range(kept):
             _grow(beam, level, i)
         beam.counts[_WEIGHED] += count
@@ -144,7 +142,7 @@ def _search(beam: _Beam, makespan: np.float32, weight: np.float32, halt: Ints) -
 
 
 @inline
-def _weigh_children(beam: _Beam, node: Singles, end: int) -> None:
+def _weigh_children(beam: _Beam, node: Singles, placed: Flags, end: int) -> None:
     """Find the bound and the idle share of adding each job at one end."""
     machines, jobs = beam.times.shape
     clock, share, bound = (
@@ -153,7 +151,8 @@ def _weigh_children(beam: _Beam, node: Singles, end: int) -> None:
         beam.children[_BOUND + end],
     )
     for job in range(jobs):
-        clock[job] = share[job] = bound[job] = 0
+        clock[job] = share[job] = 0
+        bound[job] = np.float32(np.inf) if placed[job] else np.float32(0)
     for step in range(machines):
         k = machines - 1 - step if end else step
         free, times = node[_TIME + end, k], beam.times[k]
@@ -163,6 +162,16 @@ def _weigh_children(beam: _Beam, node: Singles, end: int) -> None:
             clock[job] = finish = start + times[job]
             bound[job] = bound[job] if bound[job] > start + rest else start + rest
             share[job] += (idle + start) / (finish + np.float32(1e-3))
+
+
+@inline
+def _viable(bounds: Singles, makespan: np.float32) -> tuple[int, int]:
+    """Return how many children stay under the makespan, and the sum of their bounds."""
+    count = total = 0
+    for job in range(len(bounds)):
+        count += bounds[job] < makespan
+        total += int(np.int32(min(bounds[job], np.float32(2**30)))) * (bounds[job] < makespan)
+    return count, total
 
 
 @helper
@@ -175,7 +184,7 @@ def _keep(beam: _Beam, count: int, guide: np.float32, move: int) -> int:
             guides[i], kept[i] = guides[(i - 1) >> 1], kept[(i - 1) >> 1]
             i = (i - 1) >> 1
     else:
-        i, beam.counts[_CUT] = 0, 1
+        i = 0
         while 2 * i + 1 < count:
             worse = 2 * i + 1 + (guides[min(2 * i + 2, count - 1)] > guides[2 * i + 1])
             if guides[worse] <= guide:
