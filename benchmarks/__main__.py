@@ -2,10 +2,10 @@
 
 import sys
 
-from benchmarks import scaling, shops, tours
+from benchmarks import allocators, scaling, shops, tours
 from benchmarks.harness import ROOT, solve
 
-SUITES = tours.SUITES | shops.SUITES | scaling.SUITES
+SUITES = tours.SUITES | shops.SUITES | scaling.SUITES | allocators.SUITES
 
 if __name__ == "__main__":
     wanted = tuple(sys.argv[1:]) or ("",)

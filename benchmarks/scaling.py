@@ -29,6 +29,9 @@ class Naps:
     def cost(self, solution):
         return int(solution[0])
 
+    def features(self):
+        return []
+
     def describe(self, solution):
         return {}
 

@@ -10,6 +10,7 @@ _IMPORTED_AT = time.perf_counter()
 if TYPE_CHECKING:
     from portfolio.api import batch as batch
     from portfolio.api import check as check
+    from portfolio.api import compare as compare
     from portfolio.api import read as read
     from portfolio.api import resume as resume
     from portfolio.api import solve as solve
@@ -20,13 +21,15 @@ if TYPE_CHECKING:
     from portfolio.errors import InputError as InputError
     from portfolio.errors import InvalidSolution as InvalidSolution
     from portfolio.experiments.batch import BatchResult as BatchResult
+    from portfolio.experiments.compare import Comparison as Comparison
 
 #: Each public name's module, which is imported on first use.
 _HOMES = {
-    **dict.fromkeys(["batch", "check", "read", "resume", "solve"], "api"),
+    **dict.fromkeys(["batch", "check", "compare", "read", "resume", "solve"], "api"),
     **dict.fromkeys(["ArmResult", "Interrupted", "Progress", "Result"], "engine.result"),
     **dict.fromkeys(["InputError", "InvalidSolution"], "errors"),
     "BatchResult": "experiments.batch",
+    "Comparison": "experiments.compare",
 }
 __all__ = sorted(_HOMES)
 

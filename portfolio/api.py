@@ -1,5 +1,6 @@
 """The Python API. The command is a thin layer over it."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from os import PathLike
@@ -17,6 +18,7 @@ from portfolio.text import read_text
 
 if TYPE_CHECKING:
     from portfolio.experiments.batch import BatchResult
+    from portfolio.experiments.compare import Comparison
 
 File = str | PathLike[str]
 
@@ -57,6 +59,7 @@ def solve(
     backend: str | None = None,
     scheduler: str | None = None,
     initial: File | None = None,
+    experience: File | None = None,
     format: str | None = None,
     instance: str | None = None,
     open: bool = False,
@@ -96,9 +99,11 @@ def solve(
     first = None if initial is None else parse_initial(problem, read_text(Path(initial)))
 
     from portfolio import solving  # numba takes a while, so bad input is refused first
+    from portfolio.reports.past_solves import read_experience
 
+    learnt = read_experience(_paths(experience or []), allocator)
     folder = out if out is None or isinstance(out, NewFolderIn) else Path(out)
-    return solving.start(problem, settings, first, folder, on_progress, started)
+    return solving.start(problem, settings, first, folder, on_progress, started, learnt)
 
 
 def resume(
@@ -128,6 +133,7 @@ def batch(
     best_known: File | None = None,
     shard: tuple[int, int] | None = None,
     initial: File | None = None,
+    experience: File | None = None,
     format: str | None = None,
     instance: str | None = None,
     open: bool = False,
@@ -146,7 +152,6 @@ def batch(
 
     if shard and not 0 <= shard[0] <= shard[1] > 0:
         raise InputError(f"--shard I/N needs I from 0 to N, not {shard[0]}/{shard[1]}")
-    paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
     settings, reading = (
         Settings(budget, **options),
         (format, ReadOptions(open, start, end, instance)),
@@ -154,4 +159,56 @@ def batch(
     first, known, folder = (
         None if path is None else Path(path) for path in (initial, best_known, out)
     )
-    return Batch(paths, settings, seeds, reading, first, known, shard, folder).run(on_progress)
+    return Batch(
+        _paths(files),
+        settings,
+        seeds,
+        reading,
+        first,
+        known,
+        shard,
+        folder,
+        _paths(experience or []),
+    ).run(on_progress)
+
+
+def compare(
+    sources: File | Sequence[File],
+    allocators: str | Sequence[str] | None = None,
+    budget: int | None = None,
+    *,
+    repeats: int | None = None,
+    live: bool = False,
+    force: bool = False,
+    plots: bool = True,
+    format: str | None = None,
+    instance: str | None = None,
+    out: File | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+    **options: Any,
+) -> "Comparison":
+    """Compare allocators on instances, folders, recorded runs or synthetic problems.
+
+    Other options are ``seed``, ``arms``, ``effort``, ``window``, ``target``, ``combine`` and those
+    that choose workers. Results go to ``out``, or to a folder under ``runs``.
+    """
+    from portfolio.experiments import compare as comparing
+
+    if isinstance(allocators, str):
+        allocators = re.split(r",(?![^,:]*=)", allocators)
+    return comparing.compare(
+        _paths(sources),
+        comparing.DEFAULT_ALLOCATORS if allocators is None else allocators,
+        Settings(budget, **options),
+        repeats,
+        (format, ReadOptions(instance=instance)),
+        live=live,
+        force=force,
+        plots=plots,
+        out=None if out is None else Path(out),
+        on_progress=on_progress or (lambda done, total: None),
+    )
+
+
+def _paths(files: File | Sequence[File]) -> list[Path]:
+    return [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]

@@ -37,13 +37,13 @@ def _sources(module: str) -> frozenset[bytes]:
     return frozenset([source]).union(*(_sources(name.decode()) for name in imports))
 
 
-def kernel(function: _Function) -> _Function:
+def kernel(function: _Function, module: str | None = None) -> _Function:
     """Compile an entry point from Python. It releases the GIL and is cached on disk.
 
     Numba notices edits to the kernel's own file only, so the cache folder is named after every
-    source that the kernel can reach.
+    source that the kernel can reach from its module, or from the one given.
     """
-    sources = b"".join(sorted(_sources(function.__module__)))
+    sources = b"".join(sorted(_sources(module or function.__module__)))
     digest = hashlib.sha256(sources + repr(numba.config.BOUNDSCHECK).encode()).hexdigest()
     users_folder = numba.config.CACHE_DIR
     root = users_folder or platformdirs.user_cache_dir("portfolio")

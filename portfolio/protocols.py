@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from portfolio.parameters import Parameter
 from portfolio.text import Text
 
 Cost = int | float
@@ -51,6 +52,7 @@ class Arm:
     holds_gil: bool = False
     family: str | None = None  #: a name that selects several arms at once
     suits: Callable[[Any], bool] = lambda problem: True
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)  #: keywords of ``run``
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,9 @@ class Problem(Protocol):
         """Return the name and the text of the solution's file."""
 
     def read_solution(self, text: Text) -> Solution: ...
+
+    def features(self) -> Sequence[float]:
+        """Return a few cheap numbers near 1, for allocators that learn across instances."""
 
     def arms(self) -> Sequence[Arm]:
         """Return every arm of this kind of problem, whether it suits the instance or not."""

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from portfolio.allocators.experience import Experience
 from portfolio.engine.backends import Backend, chosen_backend
 from portfolio.engine.result import Interrupted, Progress, Result
 from portfolio.engine.settings import Settings
@@ -36,8 +37,9 @@ def start(
     out: Path | NewFolderIn | None,
     on_progress: OnProgress,
     started: float,
+    experience: Experience | None = None,
 ) -> Result:
-    solve = Solve(problem, settings, started, initial)
+    solve = Solve(problem, settings, started, initial, experience=experience)
     with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
         if out is None:
             return _unless_interrupted(solve, solve.run(backend, None, on_progress))

@@ -82,6 +82,9 @@ class Toy:
     def render(self, solution):
         return "toy.txt", str(solution[0])
 
+    def features(self):
+        return [0.5]
+
     def arms(self):
         return [*ARMS, *self.more_arms]
 

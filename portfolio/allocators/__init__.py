@@ -1,34 +1,46 @@
 """Allocators decide which arm gets the next run. Arm numbers and costs in, arm numbers out."""
 
 from collections.abc import Sequence
+from importlib import import_module
 
-from portfolio.allocators.base import Allocator
-from portfolio.allocators.double_exponential import DoubleExponential
-from portfolio.allocators.expected_best import ExpectedBest
-from portfolio.allocators.round_robin import RoundRobin
+from portfolio.allocators.base import Allocator, Definition
 from portfolio.errors import InputError
+from portfolio.parameters import named_with_parameters
 
-__all__ = ["ALLOCATORS", "Allocator", "make_allocator"]
+__all__ = ["NAMES", "Allocator", "definition", "make_allocator"]
 
-ALLOCATORS: dict[str, type[Allocator]] = {
-    "double-exponential": DoubleExponential,
-    "expected-best": ExpectedBest,
-    "round-robin": RoundRobin,
+#: Each module's allocators. A module is imported when one of them is asked for.
+_MODULES = {
+    "double_exponential": ["double-exponential"],
+    "expected_best": ["expected-best"],
+    "qd_beacon": [f"qd-beacon{x}" for x in ("", "-slower", "-faster", "-normal", "-kde", "-gev")],
+    "threshold_ascent": ["threshold-ascent"],
+    "max_median": ["max-median"],
+    "qomax_sda": ["qomax-sda"],
+    "max_ucb": ["max-ucb"],
+    "round_robin": ["round-robin"],
+    "explore_commit": ["explore-commit"],
+    "epsilon_greedy": ["epsilon-greedy", "annealed-epsilon-greedy", "ab-test"],
+    "softmax": ["softmax", "annealed-softmax"],
+    "ucb1": ["ucb1"],
+    "thompson": ["thompson"],
+    "forgetful_thompson": ["discounted-thompson", "dynamic-thompson"],
+    "exp3": ["exp3"],
+    "contextual": ["lin-ucb", "glm-ucb", "logistic-thompson"],
+    "gp_thompson": ["gp-thompson"],
 }
+NAMES = {name: module for module, names in _MODULES.items() for name in names}
+
+
+def definition(name: str) -> Definition:
+    if name not in NAMES:
+        raise InputError(f"there is no allocator {name!r}; choose from {', '.join(NAMES)}")
+    return import_module(f"portfolio.allocators.{NAMES[name]}").ALLOCATORS[name]
 
 
 def make_allocator(
     spec: str, arms: int, budget: int, seed: int = 0, drifting: Sequence[int] = ()
 ) -> Allocator:
     """Build an allocator from ``NAME[:key=value...]``."""
-    name, *settings = spec.strip().lower().split(":")
-    if name not in ALLOCATORS:
-        raise InputError(f"there is no allocator {name!r}; choose from {', '.join(ALLOCATORS)}")
-    parameters = {}
-    for setting in ",".join(settings).split(",") if settings else ():
-        key, _, value = setting.partition("=")
-        try:
-            parameters[key.strip()] = float(value)
-        except ValueError:
-            raise InputError(f"write {name}:key=number, not {name}:{setting}") from None
-    return ALLOCATORS[name](arms, budget, seed, drifting, parameters)
+    name, parameters = named_with_parameters(spec)
+    return Allocator(definition(name), arms, budget, seed, drifting, parameters)

@@ -1,15 +1,14 @@
-from portfolio.allocators.base import Allocator
-from portfolio.allocators.tally import Tally, least_launched
-from portfolio.jit import Flags, kernel
+"""Every arm in turn."""
+
+from portfolio.allocators.base import Definition, compiled
+from portfolio.allocators.choosing import least_launched
+from portfolio.allocators.tally import Tally
+from portfolio.jit import Flags, helper
 
 
-class RoundRobin(Allocator):
-    """Gives every arm the same number of runs."""
-
-    def _choose(self, available: Flags, progress: float) -> int:
-        return _choose(self.tally, available)
-
-
-@kernel
-def _choose(tally: Tally, available: Flags) -> int:
+@helper
+def _choose(tally: Tally, available: Flags, progress: float) -> int:
     return least_launched(tally, available)
+
+
+ALLOCATORS = {"round-robin": Definition("every arm in turn", compiled(_choose))}

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from portfolio.cli import batch, check, generate, listing, solve
+from portfolio.cli import batch, check, compare, generate, listing, solve
 from portfolio.errors import InputError, Terminated
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 app.command("solve")(solve.solve)
 app.command("resume")(solve.resume)
 app.command("batch")(batch.batch)
+app.command("compare")(compare.compare)
 app.command("check")(check.check)
 app.command("list")(listing.show)
 app.command("generate")(generate.generate)

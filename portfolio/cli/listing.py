@@ -1,10 +1,12 @@
 import json
+from collections.abc import Mapping
 from typing import Annotated
 
 import typer
 
 from portfolio.cli.options import Json
 from portfolio.errors import InputError
+from portfolio.parameters import Parameter
 
 
 def show(
@@ -28,26 +30,32 @@ def show(
     print("\n\n".join(blocks))
 
 
+def _defaults(parameters: Mapping[str, Parameter]) -> str:
+    return " ".join(f"{key}={parameter.default:g}" for key, parameter in parameters.items())
+
+
 def _arms() -> list[dict[str, str]]:
     from portfolio.problems.registry import FAMILIES
 
     return [
-        {"name": arm.name, "problem": family.name, "role": arm.role, "summary": arm.summary}
+        {
+            "name": arm.name,
+            "problem": family.name,
+            "role": arm.role,
+            "parameters": _defaults(arm.parameters),
+            "summary": arm.summary,
+        }
         for family in FAMILIES
         for arm in family.arms()
     ]
 
 
 def _allocators() -> list[dict[str, str]]:
-    from portfolio.allocators import ALLOCATORS
+    from portfolio.allocators import NAMES, definition
 
     return [
-        {
-            "name": name,
-            "parameters": " ".join(f"{k}={p.default:g}" for k, p in allocator.PARAMETERS.items()),
-            "summary": (allocator.__doc__ or "").partition("\n")[0],
-        }
-        for name, allocator in ALLOCATORS.items()
+        {"name": name, "parameters": _defaults(each.parameters), "summary": each.summary}
+        for name, each in zip(NAMES, map(definition, NAMES), strict=True)
     ]
 
 

@@ -31,7 +31,9 @@ Stall = Annotated[int | None, option("--stall", "N", "End the runs after N witho
 Allocator = Annotated[
     str, option("--allocator", "NAME[:key=value]", "Default: double-exponential.")
 ]
-Arms = Annotated[str | None, option("--arms", "NAMES", "From 'portfolio list', with commas.")]
+Arms = Annotated[
+    str | None, option("--arms", "NAMES|FILE.toml", "From 'portfolio list', with commas.")
+]
 Effort = Annotated[float, option("--effort", "X", "Scales the work of a run. Default: 1.")]
 NoCombine = Annotated[bool, flag("--no-combine", "Use fresh runs only.")]
 Window = Annotated[
@@ -45,4 +47,7 @@ Scheduler = Annotated[
 ]
 Out = Annotated[
     Path | None, option("--out", "DIR", "The folder for results. Default: under runs/.")
+]
+Experience = Annotated[
+    Path | None, option("--experience", "DIR", "Earlier solves for a contextual allocator.")
 ]

@@ -20,6 +20,7 @@ def solve_options(
     no_combine: o.NoCombine = False,
     window: o.Window = None,
     initial: o.Initial = None,
+    experience: o.Experience = None,
     format: o.Format = None,
     instance: o.Instance = None,
     open: o.Open = False,

@@ -66,6 +66,7 @@ class Result:
     busy: float | None  #: the share of the workers' time that went into runs, while runs were on
     arms: tuple[ArmResult, ...]
     notes: tuple[str, ...]
+    features: tuple[float, ...]  #: of the instance, for allocators that learn across solves
     solution: dict[str, Any] | None
     saved: Path | None = None  #: the solution's file
 
@@ -80,6 +81,7 @@ class Result:
         return values | {
             "arms": arms,
             "notes": list(self.notes),
+            "features": list(self.features),
             "saved": self.saved and str(self.saved),
         }
 

@@ -17,7 +17,7 @@ from statistics import fmean
 import numpy as np
 
 from portfolio.allocators import Allocator
-from portfolio.allocators.tally import record
+from portfolio.allocators.tally import add_result
 from portfolio.engine.clock import Clock
 from portfolio.engine.executor import GRACE, Executor
 from portfolio.engine.pool import admit
@@ -237,7 +237,7 @@ class Runs:
         own.error = own.error or report.error
         seed = run_seed(self._settings.seed, run.number)
         self._on_run(Run(run.number, arm.name, arm.role, seed, report.cost, report.seconds))
-        record(state.totals, run.arm, math.inf if report.cost is None else float(report.cost), 1.0)
+        add_result(state.totals, run.arm, math.inf if report.cost is None else float(report.cost))
         progressed = state.learn(arm.name, report)
         if arm.role == "exact":
             own.pays = progressed

@@ -4,9 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from portfolio.errors import InputError
+from portfolio.line_up_file import read_line_up
 
 DEFAULT_BUDGET = 500
 BACKENDS = ("threading", "loky", "dask")
@@ -44,6 +47,8 @@ class Settings:
             )
         if self.scheduler and self.backend not in (None, "dask"):
             raise InputError("--scheduler needs --backend dask")
+        if isinstance(self.arms, str | PathLike) and str(self.arms).lower().endswith(".toml"):
+            object.__setattr__(self, "arms", read_line_up(Path(self.arms)))
         if self.arms is not None:
             names = self.arms.replace(",", " ").split() if isinstance(self.arms, str) else self.arms
             object.__setattr__(self, "arms", tuple(names))

@@ -9,13 +9,14 @@ from functools import partial
 from typing import Any
 
 from portfolio.allocators import make_allocator
+from portfolio.allocators.experience import Experience
 from portfolio.allocators.tally import new_tally
 from portfolio.engine.backends import Backend, local_backend, usable_cores
 from portfolio.engine.clock import Clock
 from portfolio.engine.crew import WorkersLost, explain
 from portfolio.engine.executor import Executor
 from portfolio.engine.journal import Journal, Store
-from portfolio.engine.line_up import choose_arms
+from portfolio.engine.line_up import choose_arms, place_arms
 from portfolio.engine.pool import admit
 from portfolio.engine.result import Progress, Result, StopReason
 from portfolio.engine.runs import Runs, run_seed
@@ -42,6 +43,7 @@ class Solve:
         started: float,
         initial: Solution | None = None,
         saved: dict[str, Any] | None = None,
+        experience: Experience | None = None,
     ) -> None:
         self._problem, self._settings, self._initial = problem, settings, initial
         self._is_resumed = saved is not None
@@ -49,7 +51,7 @@ class Solve:
         self.clock = Clock(settings.time_limit, started - self.state.seconds)
         names = [arm.name for arm in self.state.arms] or settings.arms
         self._chosen = None if names is None else choose_arms(problem, names, settings.combine)
-        make_allocator(settings.allocator, 1, 1)
+        self._experience, self._allocator = experience, make_allocator(settings.allocator, 1, 1)
         self._plan = Plan(None, ())
         self.notes: list[str] = []
         self._runs: Runs | None = None
@@ -100,9 +102,12 @@ class Solve:
             run_seed(settings.seed, -2),
             drifting,
         )
-        for name, array in state.allocator.items():
-            allocator.arrays()[name][...] = array
-        state.allocator = allocator.arrays()
+        self._allocator, names = allocator, [arm.name for arm in plan.arms]
+        place_arms(allocator, names)
+        if self._experience:
+            self._experience.inform(allocator, names, self._problem.features())
+        if state.allocator:
+            allocator.restore(state.allocator)
         if not self._is_resumed:
             state.arms, state.totals = (
                 [ArmRecord(arm.name) for arm in plan.arms],
@@ -228,6 +233,7 @@ class Solve:
             n: r for n, r in (state.finished | self._runs.untold()).items() if n in waiting
         }
         state.seconds = self.clock.elapsed()
+        state.allocator = self._allocator.arrays()
         self._journal.save(state)
 
     def _tick(self) -> None:

@@ -1,6 +1,6 @@
 """Turns the state of a solve into what users see."""
 
-from portfolio.allocators.tally import FEASIBLE, MEAN, TOLD, gumbel_fit
+from portfolio.allocators.tally import TOLD, gumbel_fit, mean_cost
 from portfolio.engine.result import ArmResult, Result, Status, StopReason
 from portfolio.engine.settings import Settings
 from portfolio.engine.state import State
@@ -11,7 +11,7 @@ def arm_results(state: State) -> tuple[ArmResult, ...]:
     results = []
     for i, arm in enumerate(state.arms):
         row = state.totals.arms[i].tolist()
-        mean = row[MEAN] if row[FEASIBLE] else None
+        mean = mean_cost(state.totals, i)
         location, scale = gumbel_fit(state.totals, i) or (None, None)
         results.append(
             ArmResult(arm.name, int(row[TOLD]), arm.best, mean, location, scale, arm.error)
@@ -53,6 +53,7 @@ def sum_up(
         budget=settings.budget,
         time_limit=settings.time_limit,
         seconds=round(state.seconds, 3),
+        features=tuple(problem.features()),
         seed=settings.seed,
         allocator=settings.allocator,
         stopped_by=reason,

@@ -10,19 +10,28 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from portfolio.engine.backends import Backend, chosen_backend, local_backend, usable_cores
+from portfolio.allocators import make_allocator
+from portfolio.allocators.experience import Experience
+from portfolio.engine.backends import Backend, chosen_backend
 from portfolio.engine.crew import CallFailed, WorkersLost
 from portfolio.engine.result import Interrupted
 from portfolio.engine.settings import Settings
 from portfolio.errors import InputError
-from portfolio.experiments.farm import farm_out
-from portfolio.experiments.inputs import BestKnown, digest, experiment_folder, instance_files
+from portfolio.experiments.farm import default_backend, farm_out
+from portfolio.experiments.inputs import (
+    BestKnown,
+    digest,
+    experiment_folder,
+    instance_files,
+    stored,
+)
 from portfolio.problems.formats import ReadOptions
 from portfolio.problems.registry import parse_initial, parse_problem, refuse_unknown_arms
 from portfolio.protocols import Cost
 from portfolio.records.record import EmptyRecord, Record
 from portfolio.reports.files import make_folder, replacing, write_csv, write_text
 from portfolio.reports.folder import RECORD, RESULT
+from portfolio.reports.past_solves import read_experience
 from portfolio.text import Text, read_text
 
 
@@ -63,6 +72,7 @@ class Order:
     options: ReadOptions
     initial: Text | None
     settings: Settings
+    experience: Experience | None
 
 
 class Batch:
@@ -76,9 +86,8 @@ class Batch:
         best_known: Path | None,
         shard: tuple[int, int] | None,
         out: Path | None,
+        experience: Sequence[Path] = (),
     ) -> None:
-        from portfolio.allocators import make_allocator
-
         if not isinstance(seeds, int) or not 1 <= seeds <= 10**6:
             raise InputError(f"--seeds must be a whole number from 1 to 1000000, not {seeds!r}")
         make_allocator(settings.allocator, 1, 1)
@@ -88,6 +97,8 @@ class Batch:
         self._initial = read_text(initial) if initial else None
         stated = settings.essentials() | asdict(reading[1]) | {"format": reading[0]}
         stated["initial"] = self._initial and digest(self._initial.content)
+        self._experience = read_experience(experience, settings.allocator)
+        stated["experience"] = self._experience and digest(self._experience)
         self._work = [(file, settings.seed + i) for file in files for i in range(seeds)]
         if shard:
             # Sorted, so that the shards agree whatever order each was given the files in.
@@ -99,21 +110,24 @@ class Batch:
         self._twins: dict[Path, list[tuple[Path, int]]] = {}
 
     def run(self, on_progress: Callable[[int, int], None] | None = None) -> BatchResult:
-        settings, solved, notes = self._settings, 0, []
-        self._on_progress = on_progress or (lambda done, total: None)
+        settings = self._settings
         with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
-            self._folder = self._locate()
-            workers = settings.workers or usable_cores()
-            backend = backend or local_backend("loky", workers)
-            try:
-                with closing(farm_out(backend, self._tasks(backend))) as finished:
-                    for folder, future in finished:
-                        error = self._collect(folder, future.result)
-                        solved += error is None
-                        for item in self._twins.pop(folder):
-                            self._add(item, folder, error)
-            except WorkersLost as error:
-                notes.append(f"The batch ended early: {error}. Run it again to go on.")
+            return self.run_on(backend or default_backend(settings.workers), on_progress)
+
+    def run_on(
+        self, backend: Backend, on_progress: Callable[[int, int], None] | None = None
+    ) -> BatchResult:
+        solved, notes = 0, []
+        self._folder, self._on_progress = self._locate(), on_progress or (lambda done, total: None)
+        try:
+            with closing(farm_out(backend, self._tasks(backend))) as finished:
+                for folder, future in finished:
+                    error = self._collect(folder, future.result)
+                    solved += error is None
+                    for item in self._twins.pop(folder):
+                        self._add(item, folder, error)
+        except WorkersLost as error:
+            notes.append(f"The batch ended early: {error}. Run it again to go on.")
         rows = (
             self._rows.get(item) or BatchRow(str(item[0]), item[1], error="not run")
             for item in self._work
@@ -146,7 +160,7 @@ class Batch:
                 settings = replace(
                     self._settings, seed=seed, workers=threads, backend="threading", scheduler=None
                 )
-                order = Order(text, *self._reading, self._initial, settings)
+                order = Order(text, *self._reading, self._initial, settings, self._experience)
                 self._twins[folder] = [(file, seed)]
                 if backend.shares_files:
                     yield folder, partial(_solve_in, order, folder.resolve())
@@ -188,11 +202,9 @@ class Batch:
 
 
 def _finished(folder: Path) -> dict[str, Any] | None:
-    try:
-        result = json.loads((folder / RESULT).read_bytes())
-        return None if result["stopped_by"] == "interrupt" else result
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
+    result = stored(folder / RESULT)
+    is_whole = isinstance(result, dict) and result.get("stopped_by") not in (None, "interrupt")
+    return result if is_whole else None
 
 
 def _solve_in(order: Order, folder: Path) -> None:
@@ -205,7 +217,7 @@ def _solve_in(order: Order, folder: Path) -> None:
         return
     problem = parse_problem(order.text, order.format, order.options)
     initial = parse_initial(problem, order.initial) if order.initial else None
-    solving.start(problem, order.settings, initial, folder, None, started)
+    solving.start(problem, order.settings, initial, folder, None, started, order.experience)
 
 
 def _solve_afar(order: Order) -> dict[str, bytes]:

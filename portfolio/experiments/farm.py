@@ -8,11 +8,16 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
-from portfolio.engine.backends import Backend
+from portfolio.engine.backends import Backend, local_backend, usable_cores
 from portfolio.engine.crew import Crew
 from portfolio.errors import Terminated
 
 _Key = TypeVar("_Key")
+
+
+def default_backend(workers: int | None) -> Backend:
+    """Processes: small tasks spend much of their time in Python, and a process can be stopped."""
+    return local_backend("loky", workers or usable_cores())
 
 
 def farm_out(

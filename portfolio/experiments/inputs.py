@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,21 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:12]
 
 
+@cache
+def code_digest() -> str:
+    """Return a digest of our source, so that results of other code are never reused."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+def stored(path: Path) -> Any:
+    """Return the JSON that an earlier run left in a file, or None if the work must be done."""
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
 def experiment_folder(
     kind: str, out: Path | None, files: list[Path], settings: dict[str, Any]
 ) -> Path:
@@ -73,7 +89,9 @@ def experiment_folder(
     stated = json.dumps({"command": kind, **settings}, sort_keys=True, indent=1) + "\n"
     try:
         if not (folder / _SETTINGS).exists():
-            taken = [path.name for path in folder.glob("summary.*")]
+            taken = [
+                path.name for name in ("summary.*", "recorded.csv") for path in folder.glob(name)
+            ]
             if taken and not (folder / _SETTINGS).exists():
                 raise InputError(f"already holds {taken[0]}; choose another --out", folder)
             write_text(folder / _SETTINGS, stated)

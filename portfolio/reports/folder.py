@@ -11,7 +11,7 @@ from portfolio.engine.result import Result
 from portfolio.errors import InputError
 from portfolio.reports.files import make_folder, unwritable, write_csv, write_text
 
-RECORD, RESULT, _RUNS = "record.sqlite", "result.json", "runs.csv"
+RECORD, RESULT, RUNS = "record.sqlite", "result.json", "runs.csv"
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def claim(out: Path | NewFolderIn, name: str) -> Path:
         make_folder(out.parent)
         return _new_folder(out.parent, f"{name[:100]}-{time.strftime('%Y%m%d-%H%M%S')}")
     make_folder(out)
-    for file in RESULT, _RUNS, "schedule.csv", f"{name}.tour":
+    for file in RESULT, RUNS, "schedule.csv", f"{name}.tour":
         if (out / file).exists():
             raise InputError(
                 f"already holds a result ({file}); resume it, or choose another --out", out
@@ -50,7 +50,7 @@ def save_result(
             (result.instance, arm, cost, role, seed, seconds)
             for _, arm, role, seed, cost, seconds in runs
         )
-        write_csv(folder / _RUNS, ("instance", "arm", "cost", "role", "seed", "seconds"), rows)
+        write_csv(folder / RUNS, ("instance", "arm", "cost", "role", "seed", "seconds"), rows)
         write_text(folder / RESULT, json.dumps(result.to_json()) + "\n")
     except (OSError, InputError) as error:
         reason = getattr(error, "strerror", None) or error

@@ -1,5 +1,6 @@
 """Shops behind the ``Problem`` seam."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -65,6 +66,17 @@ class ShopProblem:
 
     def read_solution(self, text: Text) -> Solution:
         return from_rows(self.instance, read_schedule(text))
+
+    def features(self) -> Sequence[float]:
+        """Return the size, shape, options per operation, spread of times, and kind."""
+        instance, times = self.instance, self.instance.duration
+        return [
+            math.log10(instance.operations) - 2.5,
+            math.log10(instance.jobs / instance.machines),
+            math.log10(len(times) / instance.operations),
+            float(times.std() / times.mean()) if times.any() else 0.0,
+            float(self.kind == "flowshop"),
+        ]
 
     def arms(self) -> Sequence[Arm]:
         return flow_shop_arms() if self.kind == "flowshop" else job_shop_arms()

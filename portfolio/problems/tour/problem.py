@@ -1,12 +1,15 @@
 """Tours behind the ``Problem`` seam."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from portfolio.problems.formats import ReadOptions
 from portfolio.problems.tour.checker import tour_cost
-from portfolio.problems.tour.instance import TourInstance
+from portfolio.problems.tour.instance import EXPLICIT, TourInstance
 from portfolio.problems.tour.tour_file import read_tour, render_tour
 from portfolio.problems.tour.tsplib import read_tsplib
 from portfolio.protocols import Arm, Cost, Plan, Request, Solution, Source
@@ -47,6 +50,21 @@ class TourProblem:
     def read_solution(self, text: Text) -> Solution:
         tour, instance = read_tour(self.instance, text), self.instance
         return tour if instance.open else instance.rotated(tour)
+
+    def features(self) -> Sequence[float]:
+        """Return the size, whether legs are one-way or listed, and the spread of short legs."""
+        instance, rng = self.instance, np.random.default_rng(0)
+        origins, ends = rng.integers(instance.size, size=(2, 64, 64))
+        legs = instance.legs(origins[:, :1].repeat(64), ends.ravel()).reshape(64, 64)
+        nearest = np.sort(legs, axis=1)[:, 1]
+        nearest = np.abs(nearest[np.isfinite(nearest)])
+        spread = float(nearest.std() / nearest.mean()) if nearest.any() else 0.0
+        return [
+            math.log10(instance.size) - 2.5,
+            float(instance.directed),
+            float(instance.metric == EXPLICIT),
+            spread,
+        ]
 
     def arms(self) -> Sequence[Arm]:
         return arms()

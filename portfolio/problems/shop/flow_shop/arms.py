@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.jit import Ints
+from portfolio.parameters import Parameter
 from portfolio.problems.shop.flow_shop import cp_sat
 from portfolio.problems.shop.flow_shop.beam import descend_by_beams
 from portfolio.problems.shop.flow_shop.insertion import iterated_greedy, neh
@@ -17,6 +18,7 @@ from portfolio.protocols import Arm, Job, Outcome
 
 Start = Callable[[FlowShopModel, Job, np.random.Generator], Ints]
 
+_REMOVED, _HEAT = 4, 0.04
 #: How many jobs CP-SAT may reorder in one run.
 _FREED = 8
 
@@ -54,7 +56,7 @@ def _sampling(model: FlowShopModel, job: Job) -> Outcome:
 
 
 def _greedy(
-    start: Start, model: FlowShopModel, job: Job, *, removed: int = 4, heat: float = 0.04
+    start: Start, model: FlowShopModel, job: Job, *, removed: int = _REMOVED, heat: float = _HEAT
 ) -> Outcome:
     order = start(model, job, np.random.default_rng(job.seed))
     work = standard_work(model.instance, job.effort)
@@ -94,7 +96,15 @@ def _cp_sat(name: str, summary: str, run: Any, role: Any = "fresh") -> Arm:
 
 
 ARMS = (
-    Arm("iterated-greedy", "NEH, then iterated greedy", partial(_greedy, _member)),
+    Arm(
+        "iterated-greedy",
+        "NEH, then iterated greedy",
+        partial(_greedy, _member),
+        parameters={
+            "removed": Parameter(_REMOVED, 1, 1000, whole=True),
+            "heat": Parameter(_HEAT, 0, 100),
+        },
+    ),
     Arm("beam", "beam search from both ends of the order", _beam),
     Arm("neh", "the best of many NEH orders, with noise on the jobs' lengths", _sampling),
     Arm("continue", "iterated greedy from a member", partial(_greedy, _member), "seeded", 1),

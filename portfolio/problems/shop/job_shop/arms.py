@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.jit import HUGE, Flags
+from portfolio.parameters import Parameter
 from portfolio.problems.shop.job_shop import cp_sat
 from portfolio.problems.shop.job_shop.dispatch import (
     LEAST_WORK_DONE,
@@ -128,13 +129,20 @@ def _cp_sat(name: str, summary: str, run: Any, role: Any = "fresh") -> Arm:
 
 def _tabu_arm(name: str, origin: str, start: Start, parents: int) -> Arm:
     role: Any = "seeded" if parents else "fresh"
-    return Arm(name, f"tabu search from {origin}", partial(_tabu, start), role, parents)
+    parameters = {"tenure": Parameter(_TENURE, 0, 1000, whole=True)}
+    return Arm(
+        name,
+        f"tabu search from {origin}",
+        partial(_tabu, start),
+        role,
+        parents,
+        parameters=parameters,
+    )
 
 
 def _rule_arm(name: str, rule: int, degree: float) -> Arm:
-    return Arm(
-        name, "value-biased sampling of that dispatch rule", partial(_sampling, rule, degree=degree)
-    )
+    run, parameters = partial(_sampling, rule, degree=degree), {"degree": Parameter(degree, 0, 100)}
+    return Arm(name, "value-biased sampling of that dispatch rule", run, parameters=parameters)
 
 
 ARMS = (

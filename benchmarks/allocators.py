@@ -1,0 +1,140 @@
+"""Allocators, by replay."""
+
+import time
+from statistics import fmean
+
+import numpy as np
+
+import portfolio
+from benchmarks.harness import DOCS, INSTANCES, PORTFOLIO, ROOT, measure, publish, scratch_folder
+from portfolio.allocators import make_allocator
+from portfolio.engine.settings import Settings
+from portfolio.experiments.cases import read_recording
+from portfolio.experiments.synthetic import SYNTHETIC
+from portfolio.text import read_text
+
+POOLS = INSTANCES.parent / "pools" / "recorded.csv.gz"
+BUDGETS = (50, 100, 500, 2000)
+RIVALS = ("epsilon-greedy", "thompson", "max-ucb", "max-median", "qomax-sda", "threshold-ascent")
+RIVALS += ("qd-beacon-kde", "expected-best")
+DEFAULT = "double-exponential"
+
+
+def regret(name: str, case, budget: int, repeats: int) -> float:
+    """Against the best single arm, on the same draws for every allocator, with solve's window."""
+    allocator, rng = make_allocator(name, len(case.costs), budget), np.random.default_rng(budget)
+    window, best_arm, regrets = Settings(budget).window_for(1), case.best_single_arm(budget), []
+    for seed in range(repeats):
+        draws = case.draw(rng, budget)
+        regrets.append(allocator.replay(draws, seed, window)[1].min() - draws[best_arm].min())
+    return fmean(regrets)
+
+
+def regret_table(label: str, cases: list, repeats: int) -> None:
+    units = [regret("round-robin", case, 50, 2000) for case in cases]
+
+    def total(name: str, budget: int) -> float:
+        pairs = zip(cases, units, strict=True)
+        return sum(regret(name, case, budget, repeats) / unit for case, unit in pairs if unit > 0)
+
+    evens = [total("round-robin", budget) for budget in BUDGETS]
+    rows = [
+        [
+            f"`{name}`",
+            *(f"{total(name, n) / even:.2f}" for n, even in zip(BUDGETS, evens, strict=True)),
+        ]
+        for name in (DEFAULT, *RIVALS)
+    ]
+    publish(label, ["budget", *map(str, BUDGETS)], rows)
+
+
+def pools() -> None:
+    """The default was tuned on every other instance, and is reported on the rest."""
+    regret_table("allocators-pools", read_recording([read_text(POOLS)])[1::2], 200)
+
+
+def own() -> None:
+    files = [INSTANCES / name for name in ("tsp/rat783.tsp", "tsp/gr666.tsp", "atsp/ftv170.atsp")]
+    files += [
+        ROOT / "instances" / name
+        for name in ("jobshop15x15.txt", "flexible15x8.fjs", "flowshop50x20.txt")
+    ]
+    folder = scratch_folder()
+    portfolio.compare(files, "round-robin", 500, effort=0.02, repeats=2, plots=False, out=folder)
+    regret_table("allocators-own", read_recording([read_text(folder / "recorded.csv")]), 200)
+
+
+def traps() -> None:
+    problems, rows = ("trap", "steady", "xp1", "xp7"), []
+    for name in DEFAULT, "epsilon-greedy", "qomax-sda":
+        found = portfolio.compare(
+            problems, name, 1000, plots=False, backend="threading", out=scratch_folder()
+        )
+        rows.append([f"`{name}`", *(f"{row['share_on_best_arm']:.0%}" for row in found.results)])
+    publish("allocators-traps", ["runs on the best arm", *problems], rows)
+    _plot_growth()
+
+
+def _plot_growth() -> None:
+    from matplotlib.figure import Figure
+
+    (case,), rng, points = SYNTHETIC["gumbel"](), np.random.default_rng(0), []
+    for budget in np.geomspace(30, 30_000, 10).astype(int).tolist():
+        allocator = make_allocator(DEFAULT, len(case.costs), budget)
+        plays = (allocator.replay(case.draw(rng, budget), seed)[0] for seed in range(101))
+        best = np.median([np.sum(arms == case.best_arm) for arms in plays])
+        points.append((budget - best, best))
+    others, best = np.array(points).T
+    # The prediction is best = exp(exp(c * others)), here through the middle point.
+    x = np.linspace(0, others.max(), 400)
+    predicted = np.exp(np.minimum(np.log(best[4]) ** (x / others[4]), 30))
+    figure = Figure((6.4, 3.4), layout="constrained")
+    axes = figure.subplots()
+    axes.plot(others, best, "o-", label="double-exponential (median)")
+    axes.plot(x, predicted, "--", label="exp(exp(cn))")
+    axes.set(
+        yscale="log",
+        ylim=(1, 1e5),
+        xlabel="runs on the other arms, n",
+        ylabel="runs on the best arm",
+    )
+    axes.legend(frameon=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(DOCS / "growth.png", dpi=130)
+
+
+def speed() -> None:
+    rows, draws = [], np.random.default_rng(0).normal(np.arange(8)[:, None], 3, (8, 100_000))
+    for name in (
+        DEFAULT,
+        "round-robin",
+        "epsilon-greedy",
+        "softmax",
+        "ucb1",
+        "thompson",
+        "max-ucb",
+    ):
+        allocator, short = make_allocator(name, 8, 500), draws[:, :500].copy()
+        allocator.replay(short, 0)
+        started = time.perf_counter()
+        for seed in range(400):
+            allocator.replay(short, seed, 17)
+        rate = 400 * 500 / (time.perf_counter() - started)
+        allocator, marks = make_allocator(name, 8, 100_000), []
+        for run in range(100_000):
+            marks.append(time.perf_counter())
+            arm = allocator.ask()
+            allocator.tell(arm, draws[arm, run])
+        early, late = (1e6 * np.median(np.diff(part)) for part in (marks[50:150], marks[-100:]))
+        rows.append([f"`{name}`", f"{rate / 1e6:.1f}", f"{early:.0f}", f"{late:.0f}"])
+    header = ["8 arms", "replay, million a second", "ask and tell at run 100, µs", "at run 100,000"]
+    publish("allocators-speed", header, rows)
+    portfolio.compare(
+        "trap", budget=9, repeats=2, plots=False, backend="threading", out=scratch_folder()
+    )
+    whole = measure(*PORTFOLIO, "compare", POOLS, "--out", scratch_folder(), "--json")
+    row = "8 allocators, 30 instances, 200 repeats, budget 500, with plots", f"{whole.seconds:.1f}"
+    publish("allocators-compare", ["`portfolio compare`", "seconds"], [row])
+
+
+SUITES = {f"allocators-{suite.__name__}": suite for suite in (pools, own, traps, speed)}

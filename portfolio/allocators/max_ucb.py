@@ -1,0 +1,29 @@
+"""MaxUCB (Balef, Vernade and Eggensperger, 2025): the best reward + (alpha ln t / n)²."""
+
+import math
+
+from portfolio.allocators.base import Definition, compiled
+from portfolio.allocators.choosing import is_warm, least_launched, top_scorer
+from portfolio.allocators.tally import BEST, LAUNCHED, RUNS, SCORE, Tally, reward
+from portfolio.jit import Flags, helper
+from portfolio.parameters import Parameter
+
+
+@helper
+def _choose(tally: Tally, available: Flags, progress: float) -> int:
+    if not is_warm(tally, available):
+        return least_launched(tally, available)
+    width = tally.settings[0] * math.log(tally.overall[RUNS])
+    for arm in range(len(available)):
+        row = tally.arms[arm]
+        row[SCORE] = 0.01 + 0.98 * reward(tally, row[BEST]) + (width / row[LAUNCHED]) ** 2
+    return top_scorer(tally, available)
+
+
+ALLOCATORS = {
+    "max-ucb": Definition(
+        "the highest upper bound on the best result",
+        compiled(_choose),
+        {"alpha": Parameter(0.5, 0, 1e6)},
+    )
+}

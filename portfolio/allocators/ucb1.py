@@ -1,0 +1,27 @@
+"""UCB1 (Auer, Cesa-Bianchi and Fischer, 2002): the highest mean + sqrt(c ln t / n)."""
+
+import math
+
+from portfolio.allocators.base import Definition, compiled
+from portfolio.allocators.choosing import is_warm, least_launched, top_scorer
+from portfolio.allocators.tally import LAUNCHED, RUNS, SCORE, Tally, mean_reward
+from portfolio.jit import Flags, helper
+from portfolio.parameters import Parameter
+
+
+@helper
+def _choose(tally: Tally, available: Flags, progress: float) -> int:
+    if not is_warm(tally, available):
+        return least_launched(tally, available)
+    width = tally.settings[0] * math.log(tally.overall[RUNS])
+    for arm in range(len(available)):
+        bonus = math.sqrt(width / tally.arms[arm, LAUNCHED])
+        tally.arms[arm, SCORE] = mean_reward(tally, arm) + bonus
+    return top_scorer(tally, available)
+
+
+ALLOCATORS = {
+    "ucb1": Definition(
+        "the highest upper bound on the mean", compiled(_choose), {"c": Parameter(2, 0, 1e6)}
+    )
+}

@@ -1,0 +1,91 @@
+"""What allocators are replayed on: recorded runs, or a synthetic problem."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from portfolio.errors import InputError
+from portfolio.jit import Floats
+from portfolio.tables import read_rows
+from portfolio.text import Text
+
+#: Takes a generator and a count, and returns that many costs of each arm.
+Sampler = Callable[[np.random.Generator, int], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str
+    costs: Mapping[str, Floats]  #: by arm: the recording, or a sample; infinite for a failed run
+    features: Sequence[float] = ()
+    sampler: Sampler | None = None  #: for a synthetic problem
+    best_arm: int | None = None  #: where it is known
+    drifts: bool = False  #: whether a cost depends on the number of the run
+
+    def draw(self, rng: np.random.Generator, budget: int) -> Floats:
+        if self.sampler:
+            return np.ascontiguousarray(self.sampler(rng, budget))
+        return np.array([own[rng.integers(len(own), size=budget)] for own in self.costs.values()])
+
+    def resampled(self, rng: np.random.Generator) -> "Case":
+        """Return a recording as it might have come out instead."""
+        return replace(
+            self, costs={arm: rng.choice(own, len(own)) for arm, own in self.costs.items()}
+        )
+
+    @property
+    def cost_range(self) -> tuple[float, float]:
+        """Return the best cost, and the worst. Failure counts as a little worse than any cost."""
+        everything = np.concatenate(list(self.costs.values()))
+        feasible = everything[np.isfinite(everything)]
+        lowest, highest = float(feasible.min()), float(feasible.max())
+        margin = 0.01 * (highest - lowest or abs(highest) or 1.0)
+        return lowest, highest + margin * (len(feasible) < len(everything))
+
+    @property
+    def has_solutions(self) -> bool:
+        return any(np.isfinite(costs).any() for costs in self.costs.values())
+
+    def restricted_to(self, arms: Sequence[str] | None) -> "Case":
+        if arms is None:
+            return self
+        if self.sampler:
+            raise InputError(f"--arms does not apply to the synthetic problem {self.name}")
+        if not (kept := {arm: costs for arm, costs in self.costs.items() if arm in arms}):
+            raise InputError(f"{self.name} has none of those arms; it has {', '.join(self.costs)}")
+        return replace(self, costs=kept)
+
+    def best_single_arm(self, budget: int) -> int:
+        """Return the arm with the lowest expected best of so many runs."""
+        if self.best_arm is not None:
+            return self.best_arm
+        worst, expected = self.cost_range[1], []
+        for own in self.costs.values():
+            all_later = np.linspace(1, 0, len(own) + 1) ** budget
+            expected.append((-np.diff(all_later) @ np.minimum(np.sort(own), worst), np.mean(own)))
+        return min(
+            range(len(expected)),
+            key=lambda arm: (float(f"{expected[arm][0]:.13g}"), expected[arm][1]),
+        )
+
+
+def read_recording(texts: Sequence[Text]) -> list[Case]:
+    """Read ``instance,arm,cost``. An empty cost is a failed run, and only fresh runs count."""
+    columns = {name: (name,) for name in ("instance", "arm", "cost", "role")}
+    runs: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    required = [["instance"], ["arm"], ["cost"]]
+    for row in (row for text in texts for row in read_rows(text, columns, required)):
+        instance, arm, cost = row.get("instance"), row.get("arm"), row.number("cost")
+        if instance is None or arm is None or "cost" not in row.cells:
+            raise row.error("every row needs an instance, an arm, and a cost or an empty cell")
+        if cost is not None and (cost < -1e100 or 1e100 < cost < np.inf):
+            raise row.error(f"the cost cannot be {cost:g}")
+        if (row.get("role") or "fresh").lower() == "fresh":
+            runs[instance][arm].append(np.inf if cost is None or np.isnan(cost) else cost)
+    if not runs:
+        raise texts[0].error("holds no fresh runs")
+    return [
+        Case(name, {arm: np.array(own) for arm, own in arms.items()}) for name, arms in runs.items()
+    ]

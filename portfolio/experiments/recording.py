@@ -1,0 +1,112 @@
+"""Records the fresh runs of instances, in pieces that survive an interruption."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from portfolio.engine.backends import Backend
+from portfolio.engine.line_up import choose_arms
+from portfolio.engine.runs import run_seed
+from portfolio.engine.settings import Settings
+from portfolio.engine.worker import run_here
+from portfolio.errors import InputError
+from portfolio.experiments.cases import Case
+from portfolio.experiments.farm import farm_out
+from portfolio.experiments.inputs import code_digest, digest, stored
+from portfolio.jit import ints
+from portfolio.problems.registry import reread
+from portfolio.protocols import Job, Plan, Problem, Request, Source
+from portfolio.reports.files import make_folder, write_text
+
+_PIECE = 100
+
+
+def fresh_arms(problem: Problem, names: Sequence[str] | None) -> list[str]:
+    """Return the fresh ones of the arms named, or else all our own that suit."""
+    arms = (
+        choose_arms(problem, names, False)
+        if names
+        else [a for a in problem.arms() if a.suits(problem) and not a.family]
+    )
+    if not (fresh := [arm.name for arm in arms if arm.role == "fresh"]):
+        raise InputError("replay needs arms that start afresh; use --live for the others")
+    return fresh
+
+
+def record_cases(
+    problems: dict[str, Problem],
+    settings: Settings,
+    runs: int,
+    folder: Path,
+    backend: Backend,
+    on_progress: Callable[[int, int], None],
+) -> list[Case]:
+    make_folder(folder)
+    size = min(runs, _PIECE)
+    pieces: dict[Path, Callable[[], Any]] = {}
+    files: dict[str, dict[str, list[Path]]] = {}
+    for name, problem in problems.items():
+        arms = tuple(fresh_arms(problem, settings.arms))
+        key = digest(
+            code_digest(), vars(problem.source), arms, settings.effort, settings.seed, size
+        )
+        source = json.dumps(vars(problem.source))
+        files[name] = {arm: [] for arm in arms}
+        for i, arm in enumerate(arms):
+            for first in range(0, runs, size):
+                path = folder / f"{problem.name[:100]}-{key}-{i}-{first}.json"
+                seeds = [
+                    run_seed(settings.seed, i << 40 | run) for run in range(first, first + size)
+                ]
+                pieces[path] = partial(_record, source, arms, settings.effort, i, seeds)
+                files[name][arm].append(path)
+    missing: Iterator[Any] = (piece for piece in pieces.items() if stored(piece[0]) is None)
+    done = sum(path.exists() for path in pieces)
+    with closing(farm_out(backend, missing)) as finished:
+        for path, future in finished:
+            write_text(path, json.dumps(future.result()))
+            done += 1
+            on_progress(min(done, len(pieces)), len(pieces))
+    return [
+        Case(
+            name,
+            {
+                arm: np.array([cost for path in paths for cost in stored(path)], np.float64)[:runs]
+                for arm, paths in by_arm.items()
+            },
+            problems[name].features(),
+        )
+        for name, by_arm in files.items()
+    ]
+
+
+@lru_cache(maxsize=2)
+def _planned(source: str, names: tuple[str, ...], effort: float) -> tuple[Problem, Plan]:
+    problem = reread(Source(**json.loads(source)))
+    arms = choose_arms(problem, names, False)
+    return problem, problem.plan(
+        Request(1, lambda: math.inf, 1, effort, False, arms, None, 0, ints(1))
+    )
+
+
+def _record(
+    source: str, names: tuple[str, ...], effort: float, arm: int, seeds: list[int]
+) -> list[float]:
+    problem, plan = _planned(source, names, effort)
+    if plan.model is None:
+        raise InputError(
+            f"{problem.name} is settled without any run, so there is nothing to compare"
+        )
+    costs = []
+    for seed in seeds:
+        report = run_here(problem, plan.model, plan.arms[arm].run, Job(seed, plan.effort, ints(1)))
+        if report is None or report.error:
+            raise InputError(f"{names[arm]} failed on {problem.name}: {report and report.error}")
+        costs.append(math.inf if report.cost is None else report.cost)
+    return costs
