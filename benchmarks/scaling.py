@@ -58,6 +58,11 @@ def small_files(count: int):
 
 def scaling() -> None:
     rows = []
+    # First, since a child's peak memory starts from the size of this process.
+    for count in 100, 1000:
+        measured = batch(small_files(count), "--budget", 10)
+        figures = f"{measured.seconds:.1f} s, {measured.megabytes:.0f} MB"
+        rows.append([f"a batch of {count} files of 70 cities, budget 10; largest process", figures])
     for path, budget in (TOUR, 500), (SHOP, 200):
         seconds(path, 30)
         ratio = seconds(path, budget, workers=1) / seconds(path, budget, workers=2)
@@ -82,10 +87,6 @@ def scaling() -> None:
     for budget in 1000, 100_000:
         each = seconds(towns, budget, effort=0.1, out=scratch_folder()) / budget
         rows.append([f"ms per short run at a budget of {budget}, recorded", f"{1000 * each:.2f}"])
-    for count in 100, 1000:
-        measured = batch(small_files(count), "--budget", 10)
-        figures = f"{measured.seconds:.1f} s, {measured.megabytes:.0f} MB"
-        rows.append([f"a batch of {count} files of 70 cities, budget 10; largest process", figures])
     publish("scaling", ["measure", "result"], rows)
 
 

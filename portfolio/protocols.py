@@ -118,7 +118,7 @@ class Plan:
     radius: float = 0.0
     exact: Mapping[str, ExactSchedule] = field(default_factory=dict)  #: by the arm's name
     known: Mapping[str, Outcome] = field(default_factory=dict)  #: found while planning, by source
-    cause: str | None = None  #: why no solution exists, when planning has proved that
+    notes: Sequence[str] = ()  #: for the user, such as why no solution exists
     #: A slow lower bound, and the number of runs that it takes as long as.
     bound: tuple[Callable[[Any, Job], Outcome], int] | None = None
     #: Makes the second stage from the pool, best first, and its last snapshot if there is one.

@@ -27,6 +27,7 @@ from portfolio.reports.files import unwritable
 from portfolio.reports.folder import RECORD, NewFolderIn, claim, save_result
 
 OnProgress = Callable[[Progress], None] | None
+_NOTHING_LEFT = "The solve had ended, and there was nothing more to do."
 _LIBRARIES = ("portfolio", "numpy", "scipy", "numba", "ortools")
 
 
@@ -69,7 +70,10 @@ def resume(
     """``where`` holds the workers, back end and scheduler, which do not change the result."""
     Settings(budget, time_limit, **where)
     if not (folder / RECORD).is_file():
-        raise InputError(f"is not the folder of a solve: it has no {RECORD}", folder)
+        raise InputError(
+            f"is not the folder of a solve: it has no {RECORD}. A batch goes on when run again",
+            folder,
+        )
     with closing(Record(folder / RECORD)) as record:
         stored, old, state, versions = map(
             record.get, ("instance", "settings", "state", "versions")
@@ -78,10 +82,19 @@ def resume(
             raise InputError("is damaged: a part of it is missing", record.path)
         initial, content = stored.pop("initial"), zlib.decompress(stored["content"]).decode()
         problem = reread(Source(**stored | {"content": content}))
-        before, known = Settings(**old, **where), state and State.from_data(state)
+        try:
+            before, known = Settings(**old, **where), state and State.from_data(state)
+        except (TypeError, KeyError):
+            raise InputError("is damaged: its state is not of this format", record.path) from None
         settings = _extended(before, known, budget, time_limit)
         if settings is None:
-            result = sum_up(problem, before, known, known.ended_by or "budget", [])
+            result = sum_up(
+                problem,
+                before,
+                known,
+                known.ended_by or "budget",
+                [_NOTHING_LEFT] if budget or time_limit else [],
+            )
             return _saved(problem, result, known.best, record)
         if known and (known.ended_by or settings.budget != before.budget):
             state |= {"ended_by": None, "runs_ended_by": None, "combining": {}, "stalled": 0}
@@ -111,7 +124,7 @@ def _extended(
     """Return the settings to go on with, or None if nothing is left to do."""
     made, spent, ended_by = (state.made, state.seconds, state.ended_by) if state else (0, 0.0, None)
     if budget is not None and budget < made:
-        raise InputError(f"--budget is the total, and {made} runs have been made or begun")
+        raise InputError(f"--budget is the total, and must be at least the {made} runs begun")
     if ended_by:
         more_runs = budget is not None and (budget > made or ended_by == "time-limit")
         if ended_by in ("proof", "target") or not (more_runs or time_limit):

@@ -73,7 +73,7 @@ def read_rows(
         reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
         for cells in reader:
             line, cells = first + reader.line_num, [cell.strip() for cell in cells]
-            if not any(cells) or cells[0].startswith("#"):
+            if not any(cells) or re.match(r"#(\s|$)", cells[0]):
                 continue
             if any(cells[len(names) :]):
                 raise text.error(f"expected {len(names)} values, found {len(cells)}", line)

@@ -74,6 +74,8 @@ class Numbers:
 
 def read_text(path: Path) -> Text:
     """Read a plain or gzipped text file. Lines end in a line feed, whatever the file used."""
+    if path.is_dir():
+        raise InputError("is a folder; name a file, or use batch", path)
     try:
         with path.open("rb") as file:
             packed = file.peek(2)[:2] == b"\x1f\x8b"

@@ -132,3 +132,14 @@ def test_help_and_reading_import_nothing_slow():
         f"import portfolio; portfolio.read({str(TOWNS)!r}); print('numba' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_likely_misunderstandings_get_a_note(cli, tmp_path):
+    cli("solve", TOWNS, "--open", "--out", "path")
+    assert "Pass --open" in cli("check", TOWNS, "path/towns30.tour")[2]
+    unit = write(tmp_path, "u.tsp", points_file([(0.1, 0.2), (0.3, 0.1), (0.2, 0.4)]))
+    assert "Scale the coordinates up" in cli("solve", unit)[2]
+    flow = write(tmp_path, "flow", "2 4\n0 1 1 2 2 3 3 4\n0 4 1 3 2 2 3 1\n")
+    assert "--format flowshop" in cli("solve", flow, "--budget", 3)[2]
+    assert "--format" in cli("solve", write(tmp_path, "bare", "3 2\n1 2 3\n4 5 6\n"))[2]
+    assert cli("batch", TOWNS, "--out", "path")[0] == 2

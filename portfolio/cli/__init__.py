@@ -44,6 +44,8 @@ def main() -> NoReturn:
     # exit, would be a tenth of a short solve.
     gc.set_threshold(200_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our workers are the only thread pool
+    # Stopping a worker leaves semaphores, which joblib frees, but with a warning.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker:UserWarning")
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,8 @@ def check(
     as_json: Json = False,
 ) -> int:
     """Check a solution from any solver, and recount its cost."""
+    from portfolio.text import read_text
+
     problem = portfolio.read(
         file, format=format, instance=instance, open=open, start=start, end=end
     )
@@ -32,4 +35,9 @@ def check(
         )
     else:
         print(f"invalid: {error}" if error else f"valid: {problem.description}\ncost: {cost}")
+    if not open and end is None and "Open path" in read_text(solution).content[:500]:
+        print(
+            "This is a path, counted as a round trip. Pass --open to count it as a path.",
+            file=sys.stderr,
+        )
     return int(bool(error))

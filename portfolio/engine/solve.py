@@ -115,8 +115,7 @@ class Solve:
             )
             for source, outcome in {"initial": Outcome(self._initial), **plan.known}.items():
                 self._learn(source, outcome, pooled=True)
-        if plan.cause:
-            self.notes.append(plan.cause)
+        self.notes += plan.notes
         if not self.clock.interrupted:  # else the plan was cut short, and is not to be resumed
             executor.load(self._problem, plan.model, backend)
             self._runs = Runs(

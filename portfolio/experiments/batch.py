@@ -119,6 +119,7 @@ class Batch:
     ) -> BatchResult:
         solved, notes = 0, []
         self._folder, self._on_progress = self._locate(), on_progress or (lambda done, total: None)
+        self._on_progress(0, len(self._work))
         try:
             with closing(farm_out(backend, self._tasks(backend))) as finished:
                 for folder, future in finished:
@@ -132,6 +133,8 @@ class Batch:
             self._rows.get(item) or BatchRow(str(item[0]), item[1], error="not run")
             for item in self._work
         )
+        if self._best_known.is_given and all(row.best_known is None for row in self._rows.values()):
+            notes.append("No row of --best-known matches these files.")
         result = BatchResult(tuple(rows), self._folder, solved, tuple(notes))
         return result if self._shard else _with_summary(result)
 

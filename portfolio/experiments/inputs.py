@@ -90,7 +90,9 @@ def experiment_folder(
     try:
         if not (folder / _SETTINGS).exists():
             taken = [
-                path.name for name in ("summary.*", "recorded.csv") for path in folder.glob(name)
+                path.name
+                for name in ("summary.*", "recorded.csv", "record.sqlite")
+                for path in folder.glob(name)
             ]
             if taken and not (folder / _SETTINGS).exists():
                 raise InputError(f"already holds {taken[0]}; choose another --out", folder)
@@ -109,6 +111,7 @@ class BestKnown:
 
     def __init__(self, path: Path | None) -> None:
         self._costs: dict[str, set[float]] = {}
+        self.is_given = path is not None
         if path is None:
             return
         text = read_text(path)

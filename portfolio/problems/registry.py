@@ -29,11 +29,16 @@ def reread(source: Source) -> Problem:
 
 
 def parse_problem(text: Text, format: str | None, options: ReadOptions) -> Problem:
-    name = _recognised(text) if format is None else format.lower()
+    name, sureness = _recognised(text) if format is None else (format.lower(), CERTAIN)
     if name not in FORMATS:
         raise InputError(f"there is no format {format!r}; choose from {', '.join(FORMATS)}")
     source = Source(text.path.name, text.content, name, asdict(options))
-    return FORMATS[name].read(text, options, source)
+    try:
+        return FORMATS[name].read(text, options, source)
+    except InputError as error:
+        if sureness == CERTAIN:
+            raise
+        raise InputError(f"{error} (read as {name}; --format names another)") from None
 
 
 def parse_initial(problem: Problem, text: Text) -> Solution:
@@ -52,19 +57,19 @@ def refuse_unknown_arms(specs: Sequence[str]) -> None:
             raise InputError(f"there is no arm {name!r}; see 'portfolio list arms'")
 
 
-def _recognised(text: Text) -> str:
+def _recognised(text: Text) -> tuple[str, int]:
     sureness = {}
     for name, format in FORMATS.items():
         sureness[name] = format.recognises(text)
         if sureness[name] == CERTAIN:
-            return name
+            return name, CERTAIN
     surest = [name for name in FORMATS if sureness[name] == max(sureness.values())]
     if not sureness[surest[0]]:
         choices = ", ".join(FORMATS)
         raise text.error(f"this is in no format that we know; name one with --format: {choices}", 1)
     if len(surest) > 1:
         raise text.error(f"this could be read as {' or as '.join(surest)}; say which with --format")
-    return surest[0]
+    return surest[0], sureness[surest[0]]
 
 
 def generate_text(kind: str, size: int, seed: int, **options: Any) -> str:

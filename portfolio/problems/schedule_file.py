@@ -3,12 +3,13 @@
 import csv
 import io
 import json
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from portfolio import tables
+from portfolio.errors import InputError
 from portfolio.tables import read_rows
 from portfolio.text import Text
 
@@ -24,6 +25,7 @@ class Row:
     machine: str | None
     start: float
     end: float | None
+    error: Callable[[str], InputError]  #: makes an error that names the file and the line
 
 
 def render_schedule(rows: Sequence[Mapping[str, Any]]) -> str:
@@ -43,7 +45,7 @@ def read_schedule(text: Text) -> list[Row]:
         start = row.finite("start")
         if job is None or start is None:
             raise row.error("every row needs a job and a start")
-        rows.append(Row(job, operation, machine, start, row.finite("end")))
+        rows.append(Row(job, operation, machine, start, row.finite("end"), row.error))
     return rows
 
 
@@ -58,4 +60,7 @@ def _json_rows(text: Text) -> list[tables.Row]:
 
 def _name(cell: str | None) -> str | None:
     """Spreadsheets and data frames write the name 3 as 3.0."""
-    return cell and re.sub(r"^0*(\d+)([.,]0{1,2})?$", r"\1", cell)
+    with suppress(ValueError):
+        if cell and float(cell.replace(",", ".")).is_integer():
+            return str(int(float(cell.replace(",", "."))))
+    return cell

@@ -27,7 +27,7 @@ def claim(out: Path | NewFolderIn, name: str) -> Path:
         make_folder(out.parent)
         return _new_folder(out.parent, f"{name[:100]}-{time.strftime('%Y%m%d-%H%M%S')}")
     make_folder(out)
-    for file in RESULT, RUNS, "schedule.csv", f"{name}.tour":
+    for file in RESULT, RUNS, "settings.json", "schedule.csv", f"{name}.tour":
         if (out / file).exists():
             raise InputError(
                 f"already holds a result ({file}); resume it, or choose another --out", out

@@ -36,7 +36,7 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
         status = f"{progress.stage}  {progress.seconds:.1f} s  {progress.runs} runs"
         costs = f"best {number(progress.cost)}  lower bound {number(progress.lower_bound)}"
         arms = arm_table(progress.arms) if progress.runs else ""
-        lines = Text(f"\n{status}  {costs}\n\n{arms}", no_wrap=True, overflow="crop")
+        lines = Text(f"\n{status}  {costs}\n\n{arms}", no_wrap=True, overflow="ellipsis")
         live.update(Group(ProgressBar(1.0, progress.share, width=60), lines), refresh=True)
 
     with Live(console=Console(stderr=True), auto_refresh=False, transient=True) as live:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from portfolio.errors import InputError, InvalidSolution
+from portfolio.errors import InvalidSolution
 from portfolio.problems.schedule_file import Row
 from portfolio.problems.shop.instance import Indices, ShopInstance
 from portfolio.protocols import Cost, Solution
@@ -63,17 +63,17 @@ def from_rows(instance: ShopInstance, rows: Sequence[Row]) -> Solution:
         operation = first + int(step) - 1
         if option[operation] >= 0:
             raise InvalidSolution(f"{instance.label(operation)} is listed twice")
-        start[operation] = _ticks(instance, row.start)
+        start[operation] = _ticks(instance, row, row.start)
         option[operation] = _option(instance, operation, row)
     if option.min() < 0:
         raise InvalidSolution(f"{instance.label(option.argmin())} is missing")
     return solution.ravel()
 
 
-def _ticks(instance: ShopInstance, time: float) -> int:
+def _ticks(instance: ShopInstance, row: Row, time: float) -> int:
     ticks = time * instance.ticks
     if abs(ticks - round(ticks)) > 1e-6 + 1e-15 * abs(ticks) or abs(ticks) > 2**60:
-        raise InputError(f"times must be multiples of {instance.in_units(1)}, unlike {time:.15g}")
+        raise row.error(f"times must be multiples of {instance.in_units(1)}, unlike {time:.15g}")
     return round(ticks)
 
 
@@ -88,7 +88,7 @@ def _option(instance: ShopInstance, operation: int, row: Row) -> int:
         raise InvalidSolution(f"{label} cannot be done on machine {row.machine}")
     if row.end is None:
         return min(options, key=lambda i: instance.duration[i])
-    taken = _ticks(instance, row.end) - _ticks(instance, row.start)
+    taken = _ticks(instance, row, row.end) - _ticks(instance, row, row.start)
     for i in options:
         if instance.duration[i] == taken:
             return i

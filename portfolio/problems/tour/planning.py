@@ -42,7 +42,7 @@ _SLOW_EFFORT = 100
 def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -> Plan:
     if np.isinf(instance.legs(*instance.fixed_edges.T)).any():
         known = {"reading": Outcome(None, math.inf)}
-        return Plan(None, request.arms or (), known=known, cause="A fixed edge is forbidden.")
+        return Plan(None, request.arms or (), known=known, notes=["A fixed edge is forbidden."])
     if instance.size <= _ENUMERATED_STOPS:
         return _enumerated(instance, request)
     model = build_model(instance)
@@ -81,6 +81,7 @@ def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -
         exact={"cp-sat": ExactSchedule(0, max(2, runs // 24), 0.3) if slow else exact},
         run_seconds=run_work * effort * SECONDS_PER_WORK,
         known=known,
+        notes=_rounding_notes(instance),
         bound=slow_bound if candidates.bound == -math.inf and worth_bounding else None,
         combiner=partial(_combiner, search, request) if request.combine else None,
         runs_share=share,
@@ -132,6 +133,18 @@ def _combiner(
     return eax
 
 
+def _rounding_notes(instance: TourInstance) -> list[str]:
+    points = instance.data
+    if instance.metric[:3] not in ("EUC", "MAN", "MAX", "CEI", "ATT") or not (points % 1).any():
+        return []
+    if np.ptp(points, axis=0).max() > 2 * math.sqrt(instance.size):
+        return []
+    return [
+        f"{instance.metric} rounds each leg to a whole number, which hides most of these "
+        "distances. Scale the coordinates up."
+    ]
+
+
 def _held_karp(search: TourSearch, job: Job) -> Outcome:
     bound = held_karp_bound(search.model, search.candidates.penalties, job.halt)
     return search.outcome(None, bound)
@@ -144,4 +157,9 @@ def _enumerated(instance: TourInstance, request: Request) -> Plan:
             with suppress(InvalidSolution):
                 if (cost := tour_cost(instance, tour)) < lowest:
                     best, lowest = tour, cost
-    return Plan(None, request.arms or (), known={"enumeration": Outcome(best, lowest)})
+    return Plan(
+        None,
+        request.arms or (),
+        known={"enumeration": Outcome(best, lowest)},
+        notes=_rounding_notes(instance),
+    )

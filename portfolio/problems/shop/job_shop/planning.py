@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from portfolio.problems.shop.instance import ShopInstance
 from portfolio.problems.shop.job_shop.arms import first_schedule
 from portfolio.problems.shop.job_shop.cp_sat import SMALL_OPTIONS
@@ -11,6 +13,9 @@ from portfolio.protocols import Arm, ExactSchedule, Outcome, Plan, Request
 
 #: Up to so many operations, CP-SAT often proves in seconds what tabu search has found.
 _PROVABLE = 120
+_FLOW_NOTE = (
+    "All jobs have one route. To keep one job order on all machines, use --format flowshop."
+)
 
 
 def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Plan:
@@ -31,5 +36,15 @@ def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Pla
         exact={"cp-sat": ExactSchedule(runs // 20, max(runs // 3, 32), 0.8)},
         known={"bound": Outcome(None, instance.in_units(model.shop.bound))},
         wrap_up_seconds=SECONDS_TO_WRITE * instance.operations,
+        notes=[_FLOW_NOTE] if _has_one_route(instance) else [],
         fallback=lambda: Outcome(first_schedule(model, 0)),
+    )
+
+
+def _has_one_route(instance: ShopInstance) -> bool:
+    """On up to three machines, one job order loses nothing."""
+    if instance.kind != "jobshop" or instance.jobs < 2 or instance.machines <= 3:
+        return False
+    return np.array_equal(
+        instance.machine, np.tile(instance.machine[: instance.machines], instance.jobs)
     )
