@@ -3,7 +3,7 @@
 import math
 
 from portfolio.allocators.tally import FEASIBLE, FITTED, LAUNCHED, LOWEST, SCORE, TOLD, Tally
-from portfolio.jit import Flags, Rng, below, helper, inline, uniform
+from portfolio.jit import Flags, Floats, Rng, below, helper, inline, uniform
 
 
 @helper
@@ -80,6 +80,15 @@ def count_failures(tally: Tally) -> None:
             arms[arm, SCORE] = worst
         if arms[arm, FEASIBLE] < arms[arm, TOLD]:
             arms[arm, SCORE] += math.log((arms[arm, FEASIBLE] + 0.5) / (arms[arm, TOLD] + 0.5))
+
+
+@inline
+def insert_sorted(values: Floats, count: int, value: float) -> None:
+    """Add a value to the first ``count``, which are in rising order."""
+    while count and values[count - 1] > value:
+        values[count] = values[count - 1]
+        count -= 1
+    values[count] = value
 
 
 @helper

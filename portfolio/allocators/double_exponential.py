@@ -9,7 +9,13 @@ import math
 import numpy as np
 
 from portfolio.allocators.base import Definition, compiled
-from portfolio.allocators.choosing import boltzmann_draw, count_failures, is_warm, least_launched
+from portfolio.allocators.choosing import (
+    boltzmann_draw,
+    count_failures,
+    insert_sorted,
+    is_warm,
+    least_launched,
+)
 from portfolio.allocators.tally import (
     DRIFTS,
     FEASIBLE,
@@ -37,6 +43,8 @@ _CENTRE, _WIDTH, _VARIED, _SORTED = range(4)
 _FIRST = 4
 #: An arm whose deviation is below this share of the spread between arms is nearly constant.
 _STEADY = 0.04
+#: With fewer runs, an arm with a heavy tail may only look so.
+_STEADY_RUNS = 15
 
 
 @helper
@@ -57,7 +65,7 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
             # An arm that repeats itself, exactly or nearly, cannot hog the budget.
             row[SCORE] = min(row[SCORE], -math.log(max(row[TIES], math.sqrt(count))))
             variety = row[_SQUARES] / count / (_STEADY * spread) ** 2
-            if variety < 1 and count >= 3 and row[TIES] < count and not row[DRIFTS]:
+            if variety < 1 and count >= _STEADY_RUNS and row[TIES] < count and not row[DRIFTS]:
                 row[SCORE] += 1.5 * math.log(variety + 1e-12)
     count_failures(tally)
     return boltzmann_draw(tally, available, math.exp(-tally.settings[0] * progress))
@@ -89,11 +97,8 @@ def _set_taming(tally: Tally) -> None:
     costs, count = tally.scratch[_SORTED:], 0
     for arm in range(len(tally.arms)):
         for run in range(min(int(tally.arms[arm, FEASIBLE]), _FIRST)):
-            i, cost = count, tally.history[0, arm, run]
-            while i and costs[i - 1] > cost:
-                costs[i] = costs[i - 1]
-                i -= 1
-            costs[i], count = cost, count + 1
+            insert_sorted(costs, count, tally.history[0, arm, run])
+            count += 1
     quartiles = costs[3 * count // 4] - costs[count // 4]
     width = quartiles or tally.overall[HIGHEST] - tally.overall[LOWEST]
     tally.scratch[_CENTRE], tally.scratch[_WIDTH] = costs[0], 0.6 * width or 1.0

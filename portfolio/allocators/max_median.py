@@ -6,7 +6,13 @@ With m results for the least tried arm, one with n is judged by its ceil(n / m)-
 import math
 
 from portfolio.allocators.base import Definition, compiled
-from portfolio.allocators.choosing import any_arm, is_warm, least_launched, top_scorer
+from portfolio.allocators.choosing import (
+    any_arm,
+    insert_sorted,
+    is_warm,
+    least_launched,
+    top_scorer,
+)
 from portfolio.allocators.tally import RUNS, SCORE, TOLD, Tally
 from portfolio.jit import Flags, helper, uniform
 
@@ -28,11 +34,7 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
 
 @helper
 def _learn(tally: Tally, arm: int, cost: float) -> None:
-    costs, i = tally.history[0, arm], int(tally.arms[arm, TOLD]) - 1
-    while i and costs[i - 1] > cost:
-        costs[i] = costs[i - 1]
-        i -= 1
-    costs[i] = cost
+    insert_sorted(tally.history[0, arm], int(tally.arms[arm, TOLD]) - 1, cost)
 
 
 ALLOCATORS = {

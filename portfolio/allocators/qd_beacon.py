@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from portfolio.allocators.base import Definition, compiled
-from portfolio.allocators.choosing import boltzmann_draw, is_warm, least_launched
+from portfolio.allocators.choosing import boltzmann_draw, insert_sorted, is_warm, least_launched
 from portfolio.allocators.gev import chance_below, refit
 from portfolio.allocators.tally import (
     FEASIBLE,
@@ -56,11 +56,11 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
 def _learn(tally: Tally, arm: int, cost: float) -> None:
     if cost == math.inf:
         return
-    costs, i = tally.history[0, arm], int(tally.arms[arm, FEASIBLE]) - 1
-    while tally.settings[0] == _KDE and i and costs[i - 1] > cost:
-        costs[i] = costs[i - 1]
-        i -= 1
-    costs[i] = cost
+    costs, count = tally.history[0, arm], int(tally.arms[arm, FEASIBLE]) - 1
+    if tally.settings[0] == _KDE:
+        insert_sorted(costs, count, cost)
+    else:
+        costs[count] = cost
     for each in range(len(tally.arms)):
         if each == arm or tally.overall[RESCALED]:
             tally.arms[each, _CHANCE] = _chance(tally, each)

@@ -6,7 +6,7 @@ It plans rounds of runs. A round is planned once the last has been launched, on 
 import math
 
 from portfolio.allocators.base import Definition, compiled
-from portfolio.allocators.choosing import top_scorer
+from portfolio.allocators.choosing import insert_sorted, top_scorer
 from portfolio.allocators.tally import LAUNCHED, OWN, SCORE, TOLD, Tally
 from portfolio.jit import Flags, Floats, helper
 from portfolio.parameters import Parameter
@@ -93,11 +93,7 @@ def _quantile(values: Floats, count: int, share: float) -> float:
     if not count:
         return _FAILED
     for end in range(1, count):
-        i, value = end, values[end]
-        while i and values[i - 1] > value:
-            values[i] = values[i - 1]
-            i -= 1
-        values[i] = value
+        insert_sorted(values, end, values[end])
     place = share * (count - 1)
     low = int(place)
     return values[low] + (place - low) * (values[min(low + 1, count - 1)] - values[low])

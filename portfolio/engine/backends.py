@@ -14,6 +14,7 @@ import joblib
 
 from portfolio.errors import InputError
 
+_DASK_LOGGERS = ("distributed", "distributed.client", "tornado.application")
 _CONNECT_SECONDS, WORKER_SECONDS = 10, 60
 
 
@@ -103,7 +104,7 @@ def _dask_client(scheduler: str | None, workers: int) -> Iterator[Any]:
         raise InputError("--backend dask needs the extra 'cluster' of this package") from None
     with ExitStack() as stack:
         # Dask logs a traceback for each fault that we go on to report in one line.
-        for logger in map(logging.getLogger, ("distributed", "tornado.application")):
+        for logger in map(logging.getLogger, _DASK_LOGGERS):
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL)
         address = scheduler or stack.enter_context(

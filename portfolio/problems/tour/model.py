@@ -232,11 +232,15 @@ def _lower_stand_ins(weights: Floats) -> bool:
 
     They stay dearer than any tour without them, and a bound on lowered weights is still a bound.
     """
-    is_huge = weights >= _STAND_IN
-    ceiling = math.ceil(np.abs(weights[~is_huge]).max() + 1) * 2 * len(weights)
-    if not is_huge.any() or weights[is_huge].min() <= ceiling:
+    is_huge, size = weights >= _STAND_IN, len(weights)
+    real, huge = weights[~is_huge], weights[is_huge]
+    if not len(huge) or np.count_nonzero(real) < size:
         return False
-    weights[is_huge] = ceiling
+    # They keep their proportions, and leave room for four decimals.
+    lowered = np.floor(huge * (_LONGEST_TOUR / (8e4 * size) / huge.max()))
+    if lowered.max() > huge.max() or lowered.min() <= 2 * size * np.abs(real).max():
+        return False
+    weights[is_huge] = lowered
     return True
 
 
