@@ -1,6 +1,7 @@
 """The ``portfolio`` command: it parses and prints."""
 
 import gc
+import logging
 import os
 import sys
 from typing import NoReturn
@@ -46,6 +47,8 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our workers are the only thread pool
     # Stopping a worker leaves semaphores, which joblib frees, but with a warning.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker:UserWarning")
+    # Dask goes on logging a lost connection from its own thread, after we have reported it.
+    logging.disable(logging.ERROR)
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
