@@ -119,7 +119,7 @@ def _some_jobs(model: JobShopModel, hint: Solution, rng: np.random.Generator) ->
 
 def _cp_sat(name: str, summary: str, run: Any, role: Any = "fresh") -> Arm:
     def suits(problem: Any) -> bool:
-        return len(problem.instance.machine) <= cp_sat.MAX_OPERATIONS
+        return len(problem.instance.machine) <= cp_sat.MAX_OPTIONS
 
     parents = int(role == "seeded")
     return Arm(

@@ -15,7 +15,7 @@ from portfolio.problems.shop.job_shop.model import JobShopModel
 from portfolio.problems.shop.pacing import cp_sat_units
 from portfolio.protocols import Job, Solution
 
-MAX_OPERATIONS = 5000
+MAX_OPTIONS = 5000
 #: With so few options, a literal for every pair on a machine pays, and a proof is within reach.
 SMALL_OPTIONS = 250
 

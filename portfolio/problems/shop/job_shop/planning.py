@@ -19,7 +19,7 @@ _FLOW_NOTE = (
 
 
 def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Plan:
-    """The other arms are left out by default, since runs spent on them leave the result worse."""
+    """By default, tabu search fills the pool and relinking combines it."""
     model = build_model(instance)
     effort, runs = pace(instance, request)
     provable = instance.operations <= _PROVABLE and len(instance.machine) <= 2 * SMALL_OPTIONS
