@@ -3,6 +3,7 @@
 from statistics import fmean
 
 from benchmarks.harness import PORTFOLIO, instances, measure, peer, publish, scratch_folder, solve
+from portfolio import read
 
 SECONDS = 10
 #: None of these was used for tuning. Each set spans the sizes of its family.
@@ -57,6 +58,21 @@ def arms() -> None:
     publish("shops-arms", ["instances", "default line-up", "single arms"], rows)
 
 
+def small() -> None:
+    """Each solve stops at the optimum. CP-SAT is run only where we miss it."""
+    closed = (each for name in ("jobshop", "fjsp") for each in instances(name).values())
+    group = [
+        each for each in closed if not each.is_open and read(each.path).instance.operations <= 150
+    ]
+    misses = []
+    for each in group:
+        if gap := solve(each.path, "--time-limit", SECONDS, "--target", each.best).gap(each):
+            theirs = peer("CP-SAT", each.path, SECONDS).gap(each)
+            misses.append(f"{each.name}: {gap:.2f}, CP-SAT {theirs:.2f}")
+    row = len(group), len(group) - len(misses), "; ".join(misses) or "none"
+    publish("shops-small", ["instances", "optimal", "gaps where we miss it"], [row])
+
+
 def sizes() -> None:
     rows = []
     shops = instances("jobshop")
@@ -102,4 +118,4 @@ def sizes() -> None:
     publish("shops-sizes", ["instance", "limit", "status", "gap", "took, s", "MB"], rows)
 
 
-SUITES = {f"shops-{suite.__name__}": suite for suite in (race, arms, sizes)}
+SUITES = {f"shops-{suite.__name__}": suite for suite in (race, arms, small, sizes)}
