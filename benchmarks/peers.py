@@ -6,7 +6,7 @@ Each gets what is left of the time once it has read the file, and prints its cos
 import json
 import sys
 import time
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 
@@ -62,10 +62,57 @@ def routing(problem, path, seconds, seed):
 
 
 def cp_sat(problem, path, seconds, seed):
-    """The textbook model of a job shop, flexible or not, on two workers."""
+    """The textbook model of each problem, on two workers."""
     from ortools.sat.python import cp_model
 
-    shop, model = problem.instance, cp_model.CpModel()
+    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    build = {"rcpsp": _project, "rcpspmax": _project, "tardiness": _tardiness}
+    model.minimize(build.get(problem.kind, _job_shop)(problem.instance, model))
+    solver.parameters.num_workers, solver.parameters.max_time_in_seconds = 2, left(seconds)
+    status = solver.solve(model)
+    is_solved = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
+    cost = round(solver.objective_value) if is_solved else None
+    return {"cost": cost, "status": solver.status_name(status).lower()}
+
+
+def _project(project, model):
+    durations, arcs = project.duration.tolist(), project.arcs.tolist()
+    longest = project.duration.copy()
+    np.maximum.at(longest, project.arcs[:, 0], project.arcs[:, 2])
+    starts = [model.new_int_var(0, int(longest.sum()), "") for _ in durations]
+    intervals = [
+        model.new_fixed_size_interval_var(*pair, "") for pair in zip(starts, durations, strict=True)
+    ]
+    for i, j, lag in arcs:
+        model.add(starts[j] >= starts[i] + lag)
+    for demands, capacity in zip(project.demand.T.tolist(), project.capacity.tolist(), strict=True):
+        model.add_cumulative(intervals, demands, capacity)
+    makespan = model.new_int_var(0, int(longest.sum()), "")
+    model.add_max_equality(makespan, [each.end_expr() for each in intervals])
+    return makespan
+
+
+def _tardiness(jobs, model):
+    """A circuit through the jobs, whose arcs enforce the setups."""
+    size, durations, setup = jobs.size, jobs.duration.tolist(), jobs.setup
+    horizon = sum(durations) + (0 if setup is None else size * int(setup.max()))
+    starts = [model.new_int_var(0, horizon, "") for _ in durations]
+    model.add_no_overlap(
+        model.new_fixed_size_interval_var(*pair, "") for pair in zip(starts, durations, strict=True)
+    )
+    if setup is not None:
+        arcs = [(i, j, model.new_bool_var("")) for i, j in permutations(range(size + 1), 2)]
+        model.add_circuit(arcs)
+        for i, j, used in (arc for arc in arcs if arc[1] < size):
+            ready = starts[i] + durations[i] if i < size else 0
+            model.add(starts[j] >= ready + int(setup[i, j])).only_enforce_if(used)
+    lateness = [model.new_int_var(0, horizon, "") for _ in durations]
+    for late, start, duration, due in zip(lateness, starts, durations, jobs.due, strict=True):
+        model.add(late >= start + duration - int(due))
+    return sum(int(weight) * late for weight, late in zip(jobs.weight, lateness, strict=True))
+
+
+def _job_shop(shop, model):
     horizon, machines = int(shop.duration.sum()), [[] for _ in range(shop.machines)]
     makespan = model.new_int_var(0, horizon, "")
     for first, stop in pairwise(shop.first_operation):
@@ -90,10 +137,7 @@ def cp_sat(problem, path, seconds, seed):
         model.add(makespan >= ready)
     for intervals in machines:
         model.add_no_overlap(intervals)
-    model.minimize(makespan)
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers, solver.parameters.max_time_in_seconds = 2, left(seconds)
-    return solver.value(makespan) if solver.solve(model) != cp_model.UNKNOWN else None
+    return makespan
 
 
 PEERS = {"CP-SAT": cp_sat, "fast-tsp": fast_tsp, "LKH-3": lkh, "OR-Tools": routing}
@@ -101,4 +145,4 @@ PEERS = {"CP-SAT": cp_sat, "fast-tsp": fast_tsp, "LKH-3": lkh, "OR-Tools": routi
 if __name__ == "__main__":
     name, path, seconds, seed = sys.argv[1:]
     cost = PEERS[name](portfolio.read(path), path, float(seconds), int(seed))
-    print(json.dumps({"cost": cost}))
+    print(json.dumps(cost if isinstance(cost, dict) else {"cost": cost}))

@@ -8,12 +8,21 @@ from typing import TYPE_CHECKING, Any
 _IMPORTED_AT = time.perf_counter()
 
 if TYPE_CHECKING:
+    from portfolio.api import allocator as allocator
     from portfolio.api import batch as batch
     from portfolio.api import check as check
     from portfolio.api import compare as compare
+    from portfolio.api import optimise as optimise
     from portfolio.api import read as read
     from portfolio.api import resume as resume
     from portfolio.api import solve as solve
+    from portfolio.arrays import flow_shop as flow_shop
+    from portfolio.arrays import job_shop as job_shop
+    from portfolio.arrays import matrix as matrix
+    from portfolio.arrays import places as places
+    from portfolio.arrays import points as points
+    from portfolio.arrays import project as project
+    from portfolio.arrays import tardiness as tardiness
     from portfolio.engine.result import ArmResult as ArmResult
     from portfolio.engine.result import Interrupted as Interrupted
     from portfolio.engine.result import Progress as Progress
@@ -22,10 +31,18 @@ if TYPE_CHECKING:
     from portfolio.errors import InvalidSolution as InvalidSolution
     from portfolio.experiments.batch import BatchResult as BatchResult
     from portfolio.experiments.compare import Comparison as Comparison
+    from portfolio.reporting import plot as plot
+    from portfolio.reporting import report as report
 
 #: Each public name's module, which is imported on first use.
 _HOMES = {
-    **dict.fromkeys(["batch", "check", "compare", "read", "resume", "solve"], "api"),
+    **dict.fromkeys(
+        ["allocator", "batch", "check", "compare", "optimise", "read", "resume", "solve"], "api"
+    ),
+    **dict.fromkeys(
+        ["points", "places", "matrix", "job_shop", "flow_shop", "project", "tardiness"], "arrays"
+    ),
+    **dict.fromkeys(["plot", "report"], "reporting"),
     **dict.fromkeys(["ArmResult", "Interrupted", "Progress", "Result"], "engine.result"),
     **dict.fromkeys(["InputError", "InvalidSolution"], "errors"),
     "BatchResult": "experiments.batch",
@@ -38,3 +55,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'portfolio' has no attribute {name!r}")
     return getattr(import_module(f"portfolio.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,39 +1,60 @@
 """The Python API. The command is a thin layer over it."""
 
+import json
 import re
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 
 from portfolio.engine.result import Progress, Result
-from portfolio.engine.settings import Settings
+from portfolio.engine.settings import Arms, Settings
 from portfolio.errors import InputError
 from portfolio.problems.formats import ReadOptions
-from portfolio.problems.registry import parse_initial, read_problem
+from portfolio.problems.registry import parse_initial, parse_problem, read_problem
 from portfolio.protocols import Cost, Problem
 from portfolio.reports.folder import NewFolderIn
-from portfolio.text import read_text
+from portfolio.text import Text, read_text
 
 if TYPE_CHECKING:
+    from portfolio.allocators import Allocator
     from portfolio.experiments.batch import BatchResult
     from portfolio.experiments.compare import Comparison
 
 File = str | PathLike[str]
 
 
-def read(
-    path: File,
-    *,
-    format: str | None = None,
-    instance: str | None = None,
-    open: bool = False,
-    start: str | int | None = None,
-    end: str | int | None = None,
-) -> Problem:
+class Reading(TypedDict, total=False):
+    """The options that change what a file means."""
+
+    format: str | None
+    instance: str | int | None
+    open: bool
+    start: str | int | None
+    end: str | int | None
+    jobs: int | None
+    setups: File | None
+    ignore_columns: str | Sequence[str] | None
+
+
+def read(path: File, **reading: Unpack[Reading]) -> Problem:
     """Read an instance, to solve it more than once. Raise ``InputError`` for a bad file."""
-    return read_problem(Path(path), format, ReadOptions(open, start, end, instance))
+    return read_problem(Path(path), _read_options(dict(reading), only=True))
+
+
+def _read_options(options: dict[str, Any], only: bool = False) -> ReadOptions:
+    """Take the options of reading out of the others."""
+    given = {key: options.pop(key) for key in Reading.__annotations__ if key in options}
+    if only and options:
+        raise TypeError(f"there is no option {next(iter(options))!r}")
+    if given.get("setups") is not None:
+        given["setups"] = str(given["setups"]), read_text(Path(given["setups"])).content
+    ignored = given.pop("ignore_columns", None) or ()
+    return ReadOptions(
+        **given, ignore_columns=ignored.split(",") if isinstance(ignored, str) else ignored
+    )
 
 
 def check(problem: File | Problem, solution: File) -> Cost:
@@ -51,7 +72,7 @@ def solve(
     stall: int | None = None,
     seed: int = 0,
     allocator: str = Settings.allocator,
-    arms: str | Sequence[str] | None = None,
+    arms: Arms | None = None,
     effort: float = 1.0,
     combine: bool = True,
     window: int | None = None,
@@ -60,14 +81,10 @@ def solve(
     scheduler: str | None = None,
     initial: File | None = None,
     experience: File | None = None,
-    format: str | None = None,
-    instance: str | None = None,
-    open: bool = False,
-    start: str | int | None = None,
-    end: str | int | None = None,
     out: File | NewFolderIn | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     started: float | None = None,
+    **reading: Unpack[Reading],
 ) -> Result:
     """Solve a file, or an instance from ``read``. The options are those of ``portfolio solve``.
 
@@ -83,7 +100,7 @@ def solve(
         stall=stall,
         seed=seed,
         allocator=allocator,
-        arms=arms,
+        arms=cast(Any, arms),
         effort=effort,
         combine=combine,
         window=window,
@@ -91,9 +108,13 @@ def solve(
         backend=backend,
         scheduler=scheduler,
     )
-    options = ReadOptions(open, start, end, instance)
+    options = _read_options(dict(reading), only=True)
     if isinstance(problem, str | PathLike):
-        problem = read_problem(Path(problem), format, options)
+        problem = read_problem(Path(problem), options)
+    elif not hasattr(problem, "plan"):
+        raise InputError(
+            "expected a file or a problem; make one with portfolio.points, matrix or job_shop"
+        )
     else:
         options.allow_only(kind="an instance that has been read; pass it to read()")
     first = None if initial is None else parse_initial(problem, read_text(Path(initial)))
@@ -104,6 +125,37 @@ def solve(
     learnt = read_experience(_paths(experience or []), allocator)
     folder = out if out is None or isinstance(out, NewFolderIn) else Path(out)
     return solving.start(problem, settings, first, folder, on_progress, started, learnt)
+
+
+def optimise(
+    solvers: Arms,
+    budget: int | None = None,
+    *,
+    maximise: bool = False,
+    name: str = "custom",
+    **options: Any,
+) -> Result:
+    """Share a budget among your own solvers, for any problem. Other options are those of ``solve``.
+
+    A function takes a seed, and returns a cost, a cost and a payload, or None if it found nothing.
+    The best run's payload is ``result.solution["payload"]``.
+    """
+    goal = "maximise" if maximise else "minimise"
+    stated = Text(
+        f'[problem]\nname = {json.dumps(name, ensure_ascii=False)}\ngoal = "{goal}"\n',
+        Path("optimise"),
+    )
+    problem: Any = parse_problem(stated, ReadOptions("custom"))
+    return solve(replace(problem, pickles=True), budget, arms=solvers, **options)
+
+
+def allocator(arms: int, budget: int, name: str = Settings.allocator, seed: int = 0) -> "Allocator":
+    """Return an allocator to ``ask`` for an arm's number and to ``tell`` its cost."""
+    from portfolio.allocators import make_allocator
+
+    if arms < 1 or budget < 1:
+        raise InputError("an allocator needs at least one arm, and a budget of one run")
+    return make_allocator(name, arms, budget, seed)
 
 
 def resume(
@@ -134,11 +186,6 @@ def batch(
     shard: tuple[int, int] | None = None,
     initial: File | None = None,
     experience: File | None = None,
-    format: str | None = None,
-    instance: str | None = None,
-    open: bool = False,
-    start: str | int | None = None,
-    end: str | int | None = None,
     out: File | None = None,
     on_progress: Callable[[int, int], None] | None = None,
     **options: Any,
@@ -152,10 +199,8 @@ def batch(
 
     if shard and not 0 <= shard[0] <= shard[1] > 0:
         raise InputError(f"--shard I/N needs I from 0 to N, not {shard[0]}/{shard[1]}")
-    settings, reading = (
-        Settings(budget, **options),
-        (format, ReadOptions(open, start, end, instance)),
-    )
+    reading = _read_options(options)
+    settings = Settings(budget, **options)
     first, known, folder = (
         None if path is None else Path(path) for path in (initial, best_known, out)
     )
@@ -181,8 +226,6 @@ def compare(
     live: bool = False,
     force: bool = False,
     plots: bool = True,
-    format: str | None = None,
-    instance: str | None = None,
     out: File | None = None,
     on_progress: Callable[[int, int], None] | None = None,
     **options: Any,
@@ -196,12 +239,13 @@ def compare(
 
     if isinstance(allocators, str):
         allocators = re.split(r",(?![^,:]*=)", allocators)
+    reading = _read_options(options)
     return comparing.compare(
         _paths(sources),
         comparing.DEFAULT_ALLOCATORS if allocators is None else allocators,
         Settings(budget, **options),
         repeats,
-        (format, ReadOptions(instance=instance)),
+        reading,
         live=live,
         force=force,
         plots=plots,

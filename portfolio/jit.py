@@ -5,6 +5,7 @@ off numba's reference counting, which otherwise costs more than a small helper's
 """
 
 import hashlib
+import math
 import re
 from collections.abc import Callable
 from functools import cache
@@ -125,6 +126,21 @@ def shuffle(rng: Rng, items: Ints, count: int) -> None:
     for i in range(count - 1, 0, -1):
         j = below(rng, i + 1)
         items[i], items[j] = items[j], items[i]
+
+
+@helper
+def roulette(rng: Rng, logs: Floats, count: int, degree: float) -> int:
+    """Draw one of the first values, given as logarithms, by its power. This uses them up."""
+    top, total = -math.inf, 0.0
+    for i in range(count):
+        top = max(top, logs[i])
+    for i in range(count):
+        total += math.exp(degree * (logs[i] - top)) if logs[i] > -math.inf else 0.0
+        logs[i] = total
+    drawn, chosen = uniform(rng) * total, 0
+    while chosen < count - 1 and logs[chosen] < drawn:
+        chosen += 1
+    return chosen
 
 
 @inline

@@ -1,5 +1,6 @@
 """The seam between the engine and the problems. Neither knows more of the other than this."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.parameters import Parameter
+from portfolio.pictures import Gantt, Route
 from portfolio.text import Text
 
 Cost = int | float
@@ -15,6 +17,7 @@ Cost = int | float
 Solution = NDArray[np.int64]
 #: One cell, which turns 1 when running work should return what it has.
 Halt = NDArray[np.int64]
+Role = Literal["fresh", "seeded", "exact"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,16 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class OnProblem:
+    """In place of an arm's ``run``, for one that is given the problem and not its model."""
+
+    load: Callable[[], Callable[["Problem", Job], Outcome]]  #: is not timed
+
+    def __call__(self, problem: "Problem", job: Job) -> Outcome:
+        return self.load()(problem, job)
+
+
+@dataclass(frozen=True)
 class Arm:
     """A heuristic with its parameters.
 
@@ -47,12 +60,13 @@ class Arm:
     name: str
     summary: str
     run: Callable[[Any, Job], Outcome]  #: takes ``Plan.model``; must be picklable
-    role: Literal["fresh", "seeded", "exact"] = "fresh"
+    role: Role = "fresh"
     parents: int = 0
     holds_gil: bool = False
     family: str | None = None  #: a name that selects several arms at once
     suits: Callable[[Any], bool] = lambda problem: True
     parameters: Mapping[str, Parameter] = field(default_factory=dict)  #: keywords of ``run``
+    timeout: float | None = None  #: for a run whose length the plan does not set
 
 
 @dataclass(frozen=True)
@@ -127,6 +141,10 @@ class Plan:
     runs_share: float = 1.0  #: of a time limit; the rest is for the combiner
     fallback: Callable[[], Outcome] = Outcome  #: for a solve that ends before any run does
 
+    @classmethod
+    def infeasible(cls, cause: str) -> "Plan":
+        return cls(None, (), known={"reading": Outcome(None, math.inf)}, notes=[cause])
+
 
 @dataclass(frozen=True)
 class Source:
@@ -134,7 +152,6 @@ class Source:
 
     file_name: str
     content: str
-    format: str
     options: dict[str, Any]
 
 
@@ -152,6 +169,10 @@ class Problem(Protocol):
         """A few words, such as ``round trip of 52 stops``."""
 
     @property
+    def sense(self) -> int:
+        """1, or -1 if users see a score to maximise, of which ``cost`` is the negative."""
+
+    @property
     def source(self) -> Source:
         """What it was read from, so that a record can stand alone."""
 
@@ -161,8 +182,10 @@ class Problem(Protocol):
     def describe(self, solution: Solution) -> dict[str, Any]:
         """Return the solution in the user's names and units, fit for JSON."""
 
-    def render(self, solution: Solution) -> tuple[str, str]:
-        """Return the name and the text of the solution's file."""
+    def render(self, solution: Solution) -> dict[str, str]:
+        """Return the text of the solution's files, by name. ``read_solution`` reads the first."""
+
+    def picture(self, solution: Solution) -> Route | Gantt | None: ...
 
     def read_solution(self, text: Text) -> Solution: ...
 

@@ -14,12 +14,13 @@ import numpy as np
 
 from portfolio.allocators.experience import Experience
 from portfolio.engine.backends import Backend, chosen_backend
-from portfolio.engine.result import Interrupted, Progress, Result
+from portfolio.engine.result import History, Interrupted, Progress, Result, Run
 from portfolio.engine.settings import Settings
 from portfolio.engine.solve import Solve
 from portfolio.engine.state import State
 from portfolio.engine.summing_up import sum_up
 from portfolio.errors import InputError
+from portfolio.plugins.line_up_file import recorded_plugin
 from portfolio.problems.registry import reread
 from portfolio.protocols import Problem, Solution, Source
 from portfolio.records.record import EmptyRecord, Record
@@ -69,36 +70,22 @@ def resume(
 ) -> Result:
     """``where`` holds the workers, back end and scheduler, which do not change the result."""
     Settings(budget, time_limit, **where)
-    if not (folder / RECORD).is_file():
-        raise InputError(
-            f"is not the folder of a solve: it has no {RECORD}. A batch goes on when run again",
-            folder,
-        )
-    with closing(Record(folder / RECORD)) as record:
-        stored, old, state, versions = map(
-            record.get, ("instance", "settings", "state", "versions")
-        )
-        if None in (stored, old, versions) or (state is None and next(record.runs(), None)):
-            raise InputError("is damaged: a part of it is missing", record.path)
-        initial, content = stored.pop("initial"), zlib.decompress(stored["content"]).decode()
-        problem = reread(Source(**stored | {"content": content}))
-        try:
-            before, known = Settings(**old, **where), state and State.from_data(state)
-        except (TypeError, KeyError):
-            raise InputError("is damaged: its state is not of this format", record.path) from None
+    with closing(_open(folder)) as record:
+        problem, old, state, initial, history = _contents(record)
+        arms = old["arms"] and [
+            x if isinstance(x, str) else recorded_plugin(x) for x in old["arms"]
+        ]
+        before, known = _parsed(record, old | where | {"arms": arms}, state)
         settings = _extended(before, known, budget, time_limit)
         if settings is None:
-            result = sum_up(
-                problem,
-                before,
-                known,
-                known.ended_by or "budget",
-                [_NOTHING_LEFT] if budget or time_limit else [],
-            )
+            assert known is not None
+            notes = [_NOTHING_LEFT] if budget or time_limit else []
+            result = sum_up(problem, before, known, known.ended_by or "budget", notes, history)
             return _saved(problem, result, known.best, record)
         if known and (known.ended_by or settings.budget != before.budget):
             state |= {"ended_by": None, "runs_ended_by": None, "combining": {}, "stalled": 0}
         solve = Solve(problem, settings, started, initial, state)
+        solve.history, versions = history, record.get("versions") or {}
         if changed := [name for name, now in _versions().items() if versions.get(name) != now]:
             solve.notes.append(f"The solve began with another version of {', '.join(changed)}.")
         with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
@@ -107,6 +94,44 @@ def resume(
             except OSError as error:
                 raise InputError(f"cannot be written to: {error}", record.path) from None
             return _run(problem, solve, backend, record, on_progress)
+
+
+def recall(folder: Path) -> Result:
+    """Return the result of a solve from its record, as far as it came. Nothing is run."""
+    with closing(_open(folder)) as record:
+        problem, old, state, _, history = _contents(record)
+        settings, known = _parsed(record, old | {"arms": None}, state)
+    if known is None:
+        raise InputError("holds no runs yet; resume it first", folder)
+    return sum_up(problem, settings, known, known.ended_by or "interrupt", [], history)
+
+
+def _open(folder: Path) -> Record:
+    if not (folder / RECORD).is_file():
+        raise InputError(
+            f"is not the folder of a solve: it has no {RECORD}. A batch goes on when run again",
+            folder,
+        )
+    return Record(folder / RECORD)
+
+
+def _contents(record: Record) -> tuple[Problem, Any, Any, Solution | None, History]:
+    """Return the problem, the settings, the state, the initial solution and the runs."""
+    stored, settings, state = map(record.get, ("instance", "settings", "state"))
+    history = History()
+    for run in record.runs():
+        history.add(Run(*run))
+    if None in (stored, settings) or (state is None and history.arms):
+        raise InputError("is damaged: a part of it is missing", record.path)
+    initial, content = stored.pop("initial"), zlib.decompress(stored["content"]).decode()
+    return reread(Source(**stored | {"content": content})), settings, state, initial, history
+
+
+def _parsed(record: Record, settings: Any, state: Any) -> tuple[Settings, State | None]:
+    try:
+        return Settings(**settings), state and State.from_data(state)
+    except (TypeError, KeyError):
+        raise InputError("is damaged: its state is not of this format", record.path) from None
 
 
 def can_resume(folder: Path) -> bool:
@@ -146,8 +171,8 @@ def _run(
 
 
 def _saved(problem: Problem, result: Result, best: Solution | None, record: Record) -> Result:
-    solution_file = None if best is None else problem.render(best)
-    return save_result(record.path.parent, result, solution_file, record.runs())
+    files = {} if best is None else problem.render(best)
+    return save_result(record.path.parent, result, files, record.runs())
 
 
 def _unless_interrupted(solve: Solve, result: Result) -> Result:

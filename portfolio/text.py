@@ -3,7 +3,8 @@
 import gzip
 import re
 import zlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,11 @@ from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 
 from portfolio.errors import InputError
+from portfolio.workbook import read_sheets
 
 MAX_BYTES = 2**30
+#: The first that decodes is taken. Judged by their few letters, tables of numbers are guessed wrong.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 #: Whole numbers up to this size pass through a float unchanged.
 MAX_NUMBER = 1e15
 
@@ -24,6 +28,17 @@ class Text:
     content: str
     path: Path
     first_line: int = 1
+    sheets: Mapping[str, str] = field(
+        default_factory=dict
+    )  #: of a workbook; ``content`` is the first
+
+    @property
+    def stem(self) -> str:
+        """The name of an instance that is read from this file."""
+        return self.path.name.partition(".")[0] or "instance"
+
+    def is_named(self, *endings: str) -> bool:
+        return self.path.name.lower().removesuffix(".gz").endswith(endings)
 
     def error(self, message: str, line: int | None = None) -> InputError:
         return InputError(message, self.path, line)
@@ -73,7 +88,7 @@ class Numbers:
 
 
 def read_text(path: Path) -> Text:
-    """Read a plain or gzipped text file. Lines end in a line feed, whatever the file used."""
+    """Read a text file, a gzipped one, or a workbook. Lines end in a line feed, whatever the file used."""
     if path.is_dir():
         raise InputError("is a folder; name a file, or use batch", path)
     try:
@@ -86,9 +101,13 @@ def read_text(path: Path) -> Text:
         ) from None
     if len(data) > MAX_BYTES:
         raise InputError("holds more than 1 GiB, which is the limit", path)
-    decoded = from_bytes(data).best()
+    if data.startswith(b"PK\x03\x04"):
+        if not (sheets := read_sheets(data, path)):
+            raise InputError("is empty", path)
+        return Text(next(iter(sheets.values())), path, sheets=sheets)
+    decoded = from_bytes(data, steps=1, chunk_size=8, threshold=9, cp_isolation=_ENCODINGS).best()
     if decoded is None:
-        raise InputError("is not a text file", path)
+        raise InputError("is neither xlsx nor text in UTF-8, UTF-16 or Windows-1252", path)
     content = str(decoded).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     if not content.strip():
         raise InputError("is empty", path)

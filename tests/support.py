@@ -107,3 +107,18 @@ def group_of(process):
 def has_saved(record):
     """Tell, without taking its lock, whether a record holds runs."""
     return record.exists() and b'"told"' in record.read_bytes()
+
+
+def workbook(path, **sheets):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        for cell in (cell for row in sheet for cell in row if cell.data_type == "f"):
+            cell.data_type = "s"
+    book.save(path)
+    return path

@@ -11,7 +11,7 @@ import pytest
 from support import COMMAND, EXAMPLES, SHARED, needs_shared, points_file, shared_rows, write
 
 TOWNS = EXAMPLES / "towns30.tsp"
-CASES = [row for row in shared_rows("cases/expected.csv") if row["file"].endswith(("tsp", "fjs"))]
+CASES = shared_rows("cases/expected.csv")
 
 
 def test_a_solve_is_saved_under_runs_and_passes_check(cli):

@@ -69,7 +69,8 @@ ARMS += [Arm("descend", "", descend, "seeded", parents=1), Arm("prove", "", prov
 class Toy:
     more_arms: tuple = field(default=())
     kind = name = description = "toy"
-    source = Source("toy", "", "toy", {})
+    source = Source("toy", "", {})
+    sense = 1
 
     def cost(self, solution):
         if solution[0] < 0:
@@ -80,7 +81,10 @@ class Toy:
         return {"value": int(solution[0])}
 
     def render(self, solution):
-        return "toy.txt", str(solution[0])
+        return {"toy.txt": str(solution[0])}
+
+    def picture(self, solution):
+        return None
 
     def features(self):
         return [0.5]

@@ -122,7 +122,10 @@ class Allocator:
         return self.definition.rule.ask(self.tally, available, min(float(progress), 1.0))
 
     def tell(self, arm: int, cost: float | None, work: float = 1.0) -> None:
-        """Record a finished run. Lower cost is better; None is a failed run."""
+        """Record a finished run. Lower cost is better; None is a failed run.
+
+        Given the seconds of each run as ``work``, the default allocator weighs gain per second.
+        """
         if not 0 <= arm < len(self._all):
             raise ValueError(f"Expected an arm from 0 to {len(self._all) - 1}, got {arm}.")
         self._make_room(self.tally.arms[arm, TOLD])

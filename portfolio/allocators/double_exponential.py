@@ -25,10 +25,12 @@ from portfolio.allocators.tally import (
     LOWEST,
     OWN,
     RESCALED,
+    RUNS,
     SCALE_PER_DEVIATION,
     SCORE,
     TIES,
     TOLD,
+    WORK,
     Tally,
     cost_spread,
 )
@@ -45,6 +47,8 @@ _FIRST = 4
 _STEADY = 0.04
 #: With fewer runs, an arm with a heavy tail may only look so.
 _STEADY_RUNS = 15
+#: An arm that starts from the pool gets better with it, so a bad start must not end its runs.
+_DRIFTER_SHARE = 0.05
 
 
 @helper
@@ -56,6 +60,8 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
     for arm in range(len(available)):
         row = tally.arms[arm]
         count = row[FITTED]
+        if row[DRIFTS] and available[arm] and row[LAUNCHED] < _DRIFTER_SHARE * tally.overall[RUNS]:
+            return arm
         if count:
             # Runs under way count as launched, so that a burst does not all go to one arm.
             launched = count + row[LAUNCHED] - row[TOLD]
@@ -68,6 +74,10 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
             if variety < 1 and count >= _STEADY_RUNS and row[TIES] < count and not row[DRIFTS]:
                 row[SCORE] += 1.5 * math.log(variety + 1e-12)
     count_failures(tally)
+    for arm in range(len(available)):
+        row = tally.arms[arm]
+        if row[WORK] != row[TOLD]:
+            row[SCORE] -= math.log(max(row[WORK] / row[TOLD], 1e-9))
     return boltzmann_draw(tally, available, math.exp(-tally.settings[0] * progress))
 
 

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from portfolio.cli import batch, check, compare, generate, listing, solve
+from portfolio.cli import batch, check, compare, generate, listing, report, solve
 from portfolio.errors import InputError, Terminated
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command("resume")(solve.resume)
 app.command("batch")(batch.batch)
 app.command("compare")(compare.compare)
 app.command("check")(check.check)
+app.command("report")(report.report)
 app.command("list")(listing.show)
 app.command("generate")(generate.generate)
 

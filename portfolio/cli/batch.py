@@ -9,11 +9,11 @@ import typer
 
 import portfolio
 from portfolio.cli.options import Json, Out, option
-from portfolio.cli.shared import solve_options, takes, worker_options
+from portfolio.cli.shared import reading_options, solve_options, takes, worker_options
 from portfolio.errors import InputError
 
 
-@takes(solve_options, worker_options)
+@takes(solve_options, reading_options, worker_options)
 def batch(
     files: Annotated[list[Path], typer.Argument(metavar="FILES...", help="Files and folders.")],
     seeds: Annotated[
@@ -50,25 +50,11 @@ def batch(
 
 
 def _summary(result: "portfolio.BatchResult") -> str:
-    from portfolio.reports.summary import number, table
+    from portfolio.reports.experiment_tables import batch_failures, batch_table
+    from portfolio.reports.summary import table
 
-    rows = [
-        (
-            row.file,
-            row.status,
-            str(row.seed),
-            number(row.cost),
-            "" if row.gap is None else f"{row.gap:.3f}",
-            number(row.seconds, 3),
-        )
-        for row in result.results
-    ]
-    lines = [table([("file", "status", "seed", "cost", "gap %", "seconds"), *rows], 2), ""]
-    failures = [row for row in result.results if row.error]
-    lines += dict.fromkeys(
-        f"failed: {row.error}" if row.file in str(row.error) else f"failed: {row.file}: {row.error}"
-        for row in failures
-    )
+    rows, failures = result.to_json()["results"], [row for row in result.results if row.error]
+    lines = [table(batch_table(rows), 2), "", *(f"failed: {why}" for why in batch_failures(rows))]
     if gaps := [row.gap for row in result.results if row.gap is not None]:
         lines.append(f"mean gap: {fmean(gaps):.3f}%")
     lines.append(

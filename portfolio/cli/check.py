@@ -1,30 +1,26 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import portfolio
-from portfolio.cli.options import End, File, Format, Instance, Json, Open, Start
+from portfolio.cli.options import File, Json
+from portfolio.cli.shared import reading_options, takes
 
 
+@takes(reading_options)
 def check(
     file: File,
     solution: Annotated[Path, typer.Argument(metavar="SOLUTION", help="The solution's file.")],
-    format: Format = None,
-    instance: Instance = None,
-    open: Open = False,
-    start: Start = None,
-    end: End = None,
     as_json: Json = False,
+    **reading: Any,
 ) -> int:
     """Check a solution from any solver, and recount its cost."""
     from portfolio.text import read_text
 
-    problem = portfolio.read(
-        file, format=format, instance=instance, open=open, start=start, end=end
-    )
+    problem = portfolio.read(file, **reading)
     try:
         cost, error = portfolio.check(problem, solution), None
     except portfolio.InvalidSolution as fault:
@@ -35,7 +31,12 @@ def check(
         )
     else:
         print(f"invalid: {error}" if error else f"valid: {problem.description}\ncost: {cost}")
-    if not open and end is None and "Open path" in read_text(solution).content[:500]:
+    saved = read_text(solution).content
+    is_path = "Open path" in saved[:500] or (
+        saved.startswith("order,name,leg,total")
+        and f" of {saved.count(chr(10)) - 1} stops" in problem.description
+    )
+    if is_path and "round trip" in problem.description:
         print(
             "This is a path, counted as a round trip. Pass --open to count it as a path.",
             file=sys.stderr,

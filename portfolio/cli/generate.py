@@ -1,3 +1,4 @@
+import gzip
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -10,23 +11,49 @@ from portfolio.errors import InputError
 
 def generate(
     problem: Annotated[
-        str, typer.Argument(metavar="PROBLEM", help="tsp, atsp, jobshop, fjsp or flowshop.")
+        str,
+        typer.Argument(
+            metavar="PROBLEM",
+            help="tsp, atsp, jobshop, fjsp, flowshop, rcpsp, rcpspmax or tardiness.",
+        ),
     ],
-    size: Annotated[int, option("--size", "N", "How many stops or jobs. Default: 100.")] = 100,
+    size: Annotated[
+        int, option("--size", "N", "How many stops, jobs or activities. Default: 100.")
+    ] = 100,
     machines: Annotated[int | None, option("--machines", "N", "For shops. Default: 10.")] = None,
     clustered: Annotated[bool, flag("--clustered", "Put the stops in clusters (tsp).")] = False,
+    resources: Annotated[
+        int | None, option("--resources", "N", "For projects. Default: 4.")
+    ] = None,
+    tightness: Annotated[
+        float | None, option("--tightness", "X", "Of due dates, 0 to 1. Default: 0.6.")
+    ] = None,
+    spread: Annotated[
+        float | None, option("--spread", "X", "Of due dates, 0 to 1. Default: 0.6.")
+    ] = None,
+    setups: Annotated[bool, flag("--setups", "Add setup times (tardiness).")] = False,
     seed: Seed = 0,
     out: Annotated[Path | None, option("--out", "FILE", "A new file. Default: print it.")] = None,
 ) -> None:
     """Make a random instance."""
     from portfolio.problems.registry import generate_text
 
-    text = generate_text(problem, size, seed, machines=machines, clustered=clustered)
+    text = generate_text(
+        problem,
+        size,
+        seed,
+        machines=machines,
+        clustered=clustered,
+        resources=resources,
+        tightness=tightness,
+        spread=spread,
+        setups=setups,
+    )
     if out is None:
         sys.stdout.write(text)
         return
     try:
-        with out.open("x", encoding="utf-8") as file:
-            file.write(text)
+        with out.open("xb") as file:
+            file.write(gzip.compress(text.encode()) if out.suffix == ".gz" else text.encode())
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", out) from None

@@ -14,9 +14,21 @@ def flag(name: str, help: str) -> Any:
     return typer.Option(name, help=help)
 
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="The instance; it may be gzipped.")]
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="The instance: text, gzipped text or xlsx.")
+]
 Format = Annotated[str | None, option("--format", "NAME", "One of 'portfolio list formats'.")]
-Instance = Annotated[str | None, option("--instance", "NAME", "Which one, if FILE holds several.")]
+Instance = Annotated[
+    str | None, option("--instance", "NAME", "Which one, or which sheet, of several.")
+]
+Jobs = Annotated[
+    int | None, option("--jobs", "N", "Jobs per instance, in the OR-Library's layout.")
+]
+Setups = Annotated[Path | None, option("--setups", "FILE", "A matrix of setup times between jobs.")]
+IgnoreColumns = Annotated[
+    str | None,
+    option("--ignore-columns", "A,B", "Columns to keep in the output, but not to honour."),
+]
 Open = Annotated[bool, flag("--open", "A path that does not return to its start.")]
 Start = Annotated[str | None, option("--start", "STOP", "The first stop.")]
 End = Annotated[str | None, option("--end", "STOP", "The last stop; this implies --open.")]

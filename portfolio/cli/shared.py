@@ -21,15 +21,23 @@ def solve_options(
     window: o.Window = None,
     initial: o.Initial = None,
     experience: o.Experience = None,
+) -> dict[str, Any]:
+    options = dict(locals())
+    options["combine"] = not options.pop("no_combine")
+    return options
+
+
+def reading_options(
     format: o.Format = None,
     instance: o.Instance = None,
     open: o.Open = False,
     start: o.Start = None,
     end: o.End = None,
+    jobs: o.Jobs = None,
+    setups: o.Setups = None,
+    ignore_columns: o.IgnoreColumns = None,
 ) -> dict[str, Any]:
-    options = dict(locals())
-    options["combine"] = not options.pop("no_combine")
-    return options
+    return dict(locals())
 
 
 def worker_options(
@@ -53,7 +61,12 @@ def takes(
             return command(**given)
 
         *own, _ = inspect.signature(command).parameters.values()
-        parameters = [own[0], *(p for names in wanted for p in names.values()), *own[1:]]
+        needed = sum(parameter.default is parameter.empty for parameter in own)
+        parameters = [
+            *own[:needed],
+            *(p for names in wanted for p in names.values()),
+            *own[needed:],
+        ]
         call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return call

@@ -10,13 +10,13 @@ import typer
 
 import portfolio
 from portfolio.cli.options import File, Json, Out, option
-from portfolio.cli.shared import solve_options, takes, worker_options
+from portfolio.cli.shared import reading_options, solve_options, takes, worker_options
 
 #: What a shell reports for these signals. Anything else that cuts a solve short is a failure.
 _INTERRUPTED = {signal.SIGINT.value: 130, signal.SIGTERM.value: 143}
 
 
-@takes(solve_options, worker_options)
+@takes(solve_options, reading_options, worker_options)
 def solve(file: File, out: Out = None, as_json: Json = False, **options: Any) -> int:
     """Find the best solution that the budget or time allows."""
     from portfolio.reports.folder import NewFolderIn

@@ -13,6 +13,7 @@ from typing import Any
 import joblib
 
 from portfolio.errors import InputError
+from portfolio.plugins.command import end_commands
 
 _DASK_LOGGERS = ("distributed", "distributed.client", "tornado.application")
 _CONNECT_SECONDS, WORKER_SECONDS = 10, 60
@@ -136,6 +137,7 @@ def _serve(parent: int) -> None:
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
+        end_commands()
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

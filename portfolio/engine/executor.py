@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection
-from concurrent.futures import Future, wait
+from concurrent.futures import ALL_COMPLETED, Future, wait
 from functools import partial
 from typing import Any
 
@@ -49,9 +49,11 @@ class Executor:
         self._runners.close()
         self.threads.close()
 
-    def start(self, runner: Runner, job: Job, seconds: float) -> "RunFuture":
-        """Start a run that should take about so many seconds."""
-        patience = PATIENCE + _PATIENCE_FACTOR * seconds
+    def start(
+        self, runner: Runner, job: Job, seconds: float, timeout: float | None = None
+    ) -> "RunFuture":
+        """Start a run that should take about so many seconds, or has a timeout of its own."""
+        patience = timeout or PATIENCE + _PATIENCE_FACTOR * seconds
         if self._parcel is None:
             call = partial(run_here, self._problem, self._model, runner, job)
             return RunFuture(lambda whole: self.threads.submit(call, patience), False)
@@ -66,14 +68,17 @@ class Executor:
         call = partial(run_elsewhere, parcel.key, contents, runner, job, deadline)
         return self._runners.submit(call, patience)
 
-    def wait(self, futures: Collection[Future[Any]], grace: float = 0.0) -> bool:
-        """Wait for all of them. Return False if time is up, and the grace spent, before that."""
+    def wait(
+        self, futures: Collection[Future[Any]], grace: float = 0.0, need: str = ALL_COMPLETED
+    ) -> bool:
+        """Wait for them. Return False if time is up, and the grace spent, before that."""
         while not self._clock.is_up():
             if time.perf_counter() - self._ticked_at >= _TICK / 2:
                 self._ticked_at = time.perf_counter()
                 self._runners.tend(paused=self._clock.compiling)
                 self._on_tick()
-            if not wait(futures, min(_TICK, self._clock.left())).not_done:
+            done, others = wait(futures, min(_TICK, self._clock.left()), need)
+            if not others or (done and need != ALL_COMPLETED):
                 return True
         return not wait(futures, grace).not_done
 

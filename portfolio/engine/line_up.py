@@ -15,17 +15,26 @@ from portfolio.allocators import Allocator
 from portfolio.allocators.tally import GROUP, PLACE
 from portfolio.errors import InputError
 from portfolio.parameters import bounded, named_with_parameters
+from portfolio.plugins.plugin import Plugin
 from portfolio.protocols import Arm, Problem
 
 _RANGE = re.compile(r"=([^:=]+)\.\.([^:=]+)")
 _VALUES_IN_RANGE = 9
 
 
-def choose_arms(problem: Problem, specs: Sequence[str], combine: bool) -> tuple[Arm, ...]:
+def choose_arms(problem: Problem, specs: Sequence[str | Plugin], combine: bool) -> tuple[Arm, ...]:
     """Return the named arms. A family's name stands for those of its arms that suit."""
     everything = problem.arms()
     chosen: dict[str, Arm] = {}
     for spec in specs:
+        if isinstance(spec, Plugin):
+            if spec.name in chosen or any(spec.name == arm.name for arm in everything):
+                raise InputError(f"two arms are named {spec.name}; give yours another name")
+            chosen[spec.name] = spec.arm()
+            continue
+        if own := [arm for arm in everything if arm.name == spec and arm.timeout is not None]:
+            chosen[spec] = own[0]
+            continue
         name = spec.partition(":")[0].strip().lower()
         named = [arm for arm in everything if name in (arm.name, arm.family)]
         if not named:

@@ -1,9 +1,13 @@
 """What a solve returns."""
 
-from dataclasses import asdict, dataclass, fields
+import math
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from portfolio.pictures import Gantt, Route
 from portfolio.protocols import Cost
 
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]
@@ -43,12 +47,28 @@ class Progress:
     arms: tuple[ArmResult, ...] = ()
 
 
+@dataclass
+class History:
+    """What figures need beyond the totals. Costs are those minimised; NaN is a failed run."""
+
+    arms: list[str] = field(default_factory=list)  #: per run
+    costs: "array[float]" = field(default_factory=lambda: array("d"))
+    improvements: Sequence[tuple[float, Cost]] = ()
+    picture: Callable[[], Route | Gantt | None] | None = None
+
+    def add(self, run: Run) -> None:
+        self.arms.append(run.arm)
+        self.costs.append(math.nan if run.cost is None else float(run.cost))
+
+
 @dataclass(frozen=True)
 class Result:
-    """A finished solve. Costs are in the file's own units, and lower is better."""
+    """A finished solve. Costs are in the file's own units."""
 
     problem: str
     instance: str
+    description: str
+    maximises: bool  #: if so, each cost here is a score, and higher is better
     status: Status
     cost: Cost | None
     lower_bound: Cost | None
@@ -69,6 +89,7 @@ class Result:
     features: tuple[float, ...]  #: of the instance, for allocators that learn across solves
     solution: dict[str, Any] | None
     saved: Path | None = None  #: the solution's file
+    history: History = field(default_factory=History, compare=False)
 
     def __repr__(self) -> str:
         shown = "instance", "status", "cost", "lower_bound", "runs", "stopped_by"
@@ -77,6 +98,7 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         """Return what ``portfolio solve --json`` prints."""
         values = {item.name: getattr(self, item.name) for item in fields(self)}
+        del values["history"]
         arms = [asdict(arm) for arm in self.arms]
         return values | {
             "arms": arms,

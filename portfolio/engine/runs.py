@@ -10,14 +10,14 @@ import math
 import random
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future
 from itertools import pairwise, starmap
 from statistics import fmean
 
 import numpy as np
 
 from portfolio.allocators import Allocator
-from portfolio.allocators.tally import add_result
+from portfolio.allocators.tally import TOLD, add_result
 from portfolio.engine.clock import Clock
 from portfolio.engine.executor import GRACE, Executor
 from portfolio.engine.pool import admit
@@ -29,6 +29,8 @@ from portfolio.protocols import ExactSchedule, Job, Plan
 
 #: An exact arm's attempts stop doubling here.
 _LONGEST_SPAN = 2**20
+#: Handing a run out takes about so many seconds, however quick it is.
+_SHORTEST = 1e-3
 
 
 def run_seed(seed: int, number: int) -> int:
@@ -51,11 +53,15 @@ class Runs:
         executor: Executor,
         clock: Clock,
         on_run: Callable[[Run], None],
+        sense: int,
     ) -> None:
         self._plan, self._settings, self._state = plan, settings, state
         self._allocator, self._executor, self._clock = allocator, executor, clock
-        self._on_run = on_run
+        self._on_run, self._sense = on_run, sense
         self._window = settings.window_for(executor.workers)
+        #: The user's own solvers may differ widely in length. Where time is the limit, they are
+        #: judged per second, and each result counts as soon as it is in.
+        self._by_seconds = settings.time_limit is not None and any(arm.timeout for arm in plan.arms)
         self._futures: dict[int, Future[Report | None]] = {}
         #: Exact arms' attempts and the slow bound, while they run beside the window.
         self._beside: list[Pending] = []
@@ -74,7 +80,10 @@ class Runs:
             self.collect_finished()
             pending = state.pending
             in_time = self._clock.elapsed() < until or state.best is None
-            if pending and pending[0].due <= state.launched:
+            is_full = self._by_seconds and len(pending) > min(
+                self._window - 1, self._executor.workers
+            )
+            if is_full or (pending and pending[0].due <= state.launched):
                 self._tell_next()
             elif in_time and (run := self._decide(until)):
                 state.launched += 1
@@ -101,7 +110,7 @@ class Runs:
         state, target = self._state, self._settings.target
         if self._clock.interrupted:
             return "interrupt"
-        if target is not None and state.cost is not None and state.cost <= target:
+        if target is not None and state.cost is not None and state.cost <= self._sense * target:
             return "target"
         if state.is_proved:
             return "proof"
@@ -116,9 +125,7 @@ class Runs:
         """Tell the long tasks that have no fixed turn, if they are done."""
         for run in [run for run in self._beside if run.due == math.inf]:
             if _is_in(self._futures[run.number]):
-                self._state.pending.remove(run)
-                heapq.heapify(self._state.pending)
-                self._tell(run)
+                self._tell(self._taken_out(run))
 
     def untold(self) -> dict[int, Report]:
         """Return the reports of runs that have finished in full and wait for their turn."""
@@ -178,6 +185,9 @@ class Runs:
         # Seeded arms wait for enough fresh runs to fill the pool, which keeps it diverse.
         members = len(state.pool) if number >= plan.pool_size else 0
         ready = [i for i in heuristics if plan.arms[i].parents <= members]
+        if self._by_seconds:  # an arm may turn out slow, so it begins with one run at a time
+            busy = {run.arm for run in state.pending if not state.totals.arms[run.arm, TOLD]}
+            ready = [i for i in ready if i not in busy] or ready
         available = np.zeros(len(plan.arms), np.bool_)
         available[ready or heuristics] = True
         arm = self._allocator.ask(available, progress)
@@ -210,16 +220,31 @@ class Runs:
             self._futures[run.number].set_result(self._state.finished.pop(run.number))
         else:
             length = plan.bound[1] if plan.bound and run.arm == BOUND else run.effort / plan.effort
-            self._futures[run.number] = self._executor.start(runner, job, length * plan.run_seconds)
+            timeout = None if run.arm == BOUND else plan.arms[run.arm].timeout
+            self._futures[run.number] = self._executor.start(
+                runner, job, length * plan.run_seconds, timeout
+            )
         heapq.heappush(self._state.pending, run)
         if run.arm == BOUND or plan.arms[run.arm].role == "exact":
             self._beside.append(run)
 
     def _tell_next(self) -> None:
-        future = self._futures[self._state.pending[0].number]
-        if self._executor.wait([future]) and not self._clock.halt[0]:
+        pending = self._state.pending
+        awaited = {
+            self._futures[run.number]: run for run in pending[: None if self._by_seconds else 1]
+        }
+        if self._executor.wait(awaited, need=FIRST_COMPLETED) and not self._clock.halt[0]:
+            future = next(future for future in awaited if future.done())
             future.result()  # if the workers are lost, the run stays pending
-            self._tell(heapq.heappop(self._state.pending))
+            self._tell(self._taken_out(awaited[future]))
+
+    def _taken_out(self, run: Pending) -> Pending:
+        pending = self._state.pending
+        if run is pending[0]:
+            return heapq.heappop(pending)
+        pending.remove(run)
+        heapq.heapify(pending)
+        return run
 
     def _tell(self, run: Pending) -> None:
         plan, state = self._plan, self._state
@@ -229,20 +254,23 @@ class Runs:
             return
         state.busy_seconds += report.seconds
         if run.arm == BOUND:
-            state.learn("bound", report)
+            state.learn("bound", report, self._clock.elapsed())
             return
         arm, own = plan.arms[run.arm], state.arms[run.arm]
         state.told += 1
         state.stalled += 1
+        own.seconds += report.seconds
         own.error = own.error or report.error
         seed = run_seed(self._settings.seed, run.number)
         self._on_run(Run(run.number, arm.name, arm.role, seed, report.cost, report.seconds))
         add_result(state.totals, run.arm, math.inf if report.cost is None else float(report.cost))
-        progressed = state.learn(arm.name, report)
+        progressed = state.learn(arm.name, report, self._clock.elapsed())
         if arm.role == "exact":
             own.pays = progressed
         else:
-            self._allocator.tell(run.arm, report.cost)
+            self._allocator.tell(
+                run.arm, report.cost, max(report.seconds, _SHORTEST) if self._by_seconds else 1
+            )
         if report.cost is None or report.solution is None:
             return
         own.best = report.cost if own.best is None else min(own.best, report.cost)

@@ -1,20 +1,42 @@
 """The options of a solve, checked once."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from portfolio.errors import InputError
-from portfolio.line_up_file import read_line_up
+from portfolio.plugins.line_up_file import read_line_up
+from portfolio.plugins.plugin import Plugin
 
 DEFAULT_BUDGET = 500
 BACKENDS = ("threading", "loky", "dask")
 _MAX_WORKERS = 1024
 _MAX_WINDOW = 100_000
+#: Names, a line-up's file, or the user's functions: in a list with names, or by their own names.
+Arms = str | PathLike[str] | Sequence[str | Callable[..., Any]] | Mapping[str, Callable[..., Any]]
+
+
+def _named_arms(arms: Any) -> tuple[str | Plugin, ...]:
+    if isinstance(arms, PathLike) or (isinstance(arms, str) and arms.lower().endswith(".toml")):
+        return tuple(read_line_up(Path(arms)))
+    if isinstance(arms, str):
+        return tuple(arms.replace(",", " ").split())
+    if isinstance(arms, Mapping):
+        return tuple(Plugin.of(solver, str(name)) for name, solver in arms.items())
+    solvers = [arms] if callable(arms) else arms
+    named: dict[str, str | Plugin] = {}
+    for number, solver in enumerate(solvers, 1):
+        if isinstance(solver, str | Plugin):
+            named[repr(solver)] = solver
+        else:
+            name = getattr(solver, "__name__", "solver").strip("<>")
+            name = f"{name}-{number}" if name in named else name
+            named[name] = Plugin.of(solver, name)
+    return tuple(named.values())
 
 
 @dataclass(frozen=True)
@@ -25,7 +47,7 @@ class Settings:
     stall: int | None = None
     seed: int = 0
     allocator: str = "double-exponential"
-    arms: str | Sequence[str] | None = None
+    arms: Sequence[str | Plugin] | None = None
     effort: float = 1.0
     combine: bool = True
     window: int | None = None
@@ -47,11 +69,8 @@ class Settings:
             )
         if self.scheduler and self.backend not in (None, "dask"):
             raise InputError("--scheduler needs --backend dask")
-        if isinstance(self.arms, str | PathLike) and str(self.arms).lower().endswith(".toml"):
-            object.__setattr__(self, "arms", read_line_up(Path(self.arms)))
         if self.arms is not None:
-            names = self.arms.replace(",", " ").split() if isinstance(self.arms, str) else self.arms
-            object.__setattr__(self, "arms", tuple(names))
+            object.__setattr__(self, "arms", _named_arms(self.arms))
         if self.budget is None and self.time_limit is None and self.stall is None:
             object.__setattr__(self, "budget", DEFAULT_BUDGET)
 
@@ -65,7 +84,8 @@ class Settings:
 
     def essentials(self) -> dict[str, Any]:
         """Return the options that decide the result, as opposed to where it is worked out."""
-        options = asdict(self) | {"arms": self.arms and list(self.arms)}
+        arms = [x if isinstance(x, str) else x.to_data() for x in self.arms or ()] or None
+        options = vars(self) | {"arms": arms}
         return {k: v for k, v in options.items() if k not in ("workers", "backend", "scheduler")}
 
     @property

@@ -10,7 +10,7 @@ from typing import Any
 
 from portfolio.allocators import make_allocator
 from portfolio.allocators.experience import Experience
-from portfolio.allocators.tally import new_tally
+from portfolio.allocators.tally import TOLD, new_tally
 from portfolio.engine.backends import Backend, local_backend, usable_cores
 from portfolio.engine.clock import Clock
 from portfolio.engine.crew import WorkersLost, explain
@@ -18,11 +18,11 @@ from portfolio.engine.executor import Executor
 from portfolio.engine.journal import Journal, Store
 from portfolio.engine.line_up import choose_arms, place_arms
 from portfolio.engine.pool import admit
-from portfolio.engine.result import Progress, Result, StopReason
+from portfolio.engine.result import History, Progress, Result, Run, StopReason
 from portfolio.engine.runs import Runs, run_seed
 from portfolio.engine.settings import Settings
 from portfolio.engine.state import ArmRecord, State
-from portfolio.engine.summing_up import arm_results, sum_up
+from portfolio.engine.summing_up import arm_results, signed, sum_up
 from portfolio.engine.worker import checked
 from portfolio.errors import InvalidSolution
 from portfolio.jit import ints
@@ -49,7 +49,9 @@ class Solve:
         self._is_resumed = saved is not None
         self.state = State.from_data(saved) if saved else State([], new_tally(0), {})
         self.clock = Clock(settings.time_limit, started - self.state.seconds)
-        names = [arm.name for arm in self.state.arms] or settings.arms
+        self.history = History()
+        own = {arm.name: arm for arm in settings.arms or () if not isinstance(arm, str)}
+        names = [own.get(arm.name, arm.name) for arm in self.state.arms] or settings.arms
         self._chosen = None if names is None else choose_arms(problem, names, settings.combine)
         self._experience, self._allocator = experience, make_allocator(settings.allocator, 1, 1)
         self._plan = Plan(None, ())
@@ -80,9 +82,23 @@ class Solve:
                 )
                 self.clock.interrupt(signal.SIGABRT)
             self._wind_up(reason)
+        self._note_lengths()
         if self._journal.failure:
             self.notes.append(f"The record could not be kept up: {self._journal.failure}")
-        return sum_up(self._problem, self._settings, self.state, reason, self.notes)
+        return sum_up(self._problem, self._settings, self.state, reason, self.notes, self.history)
+
+    def _note_lengths(self) -> None:
+        means = [
+            arm.seconds / told
+            for arm, told in zip(self.state.arms, self.state.totals.arms[:, TOLD], strict=True)
+            if told
+        ]
+        is_counted = self._settings.time_limit is None and any(x.timeout for x in self._plan.arms)
+        if is_counted and max(means, default=0) > 10 * max(min(means, default=0), 0.005):
+            self.notes.append(
+                "The arms' runs differ widely in length, and a budget counts them all alike. "
+                "With --time-limit, they are judged per second."
+            )
 
     def _prepare(self, executor: Executor, backend: Backend | None, workers: int) -> bool:
         """Plan on a worker thread, so that Ctrl-C need not wait for a library call."""
@@ -119,9 +135,20 @@ class Solve:
         if not self.clock.interrupted:  # else the plan was cut short, and is not to be resumed
             executor.load(self._problem, plan.model, backend)
             self._runs = Runs(
-                plan, settings, state, allocator, executor, self.clock, self._journal.add
+                plan,
+                settings,
+                state,
+                allocator,
+                executor,
+                self.clock,
+                self._note,
+                self._problem.sense,
             )
         return self._runs is not None
+
+    def _note(self, run: Run) -> None:
+        self._journal.add(run)
+        self.history.add(run)
 
     def _make_plan(self, backend: Backend | None, workers: int) -> tuple[Plan, Backend]:
         settings, clock = self._settings, self.clock
@@ -141,7 +168,7 @@ class Solve:
         backend = backend or local_backend(needed, workers)
         if plan.compiles and not backend.shares_memory:
             # Compile here, once, and not in every worker.
-            for arm in plan.arms:
+            for arm in (arm for arm in plan.arms if not arm.timeout):
                 with suppress(Exception):
                     arm.run(plan.model, Job(0, plan.effort, ints(1, 1)))
         return plan, backend
@@ -211,7 +238,7 @@ class Solve:
 
     def _learn(self, source: str, outcome: Outcome, pooled: bool = False) -> None:
         report = checked(self._problem, outcome, time.perf_counter())
-        self.state.learn(source, report)
+        self.state.learn(source, report, self.clock.elapsed())
         if pooled and report.solution is not None and report.cost is not None:
             admit(self.state.pool, self._plan.pool_size, report.cost, report.solution)
 
@@ -252,8 +279,8 @@ class Solve:
                 clock.elapsed(),
                 min(share, 1.0),
                 state.told,
-                state.cost,
+                signed(state.cost, self._problem.sense),
                 state.lower_bound,
-                arm_results(state),
+                arm_results(state, self._problem.sense),
             )
         )

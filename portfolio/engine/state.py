@@ -30,6 +30,7 @@ class Pending:
 class ArmRecord:
     name: str
     best: Cost | None = None
+    seconds: float = 0.0
     error: str | None = None  #: why it was dropped
     # For an exact arm: its attempts, their length in runs, and whether the last brought progress.
     attempts: int = 0
@@ -59,16 +60,18 @@ class State:
     winner: str | None = None
     best_fresh_cost: Cost | None = None
     lower_bound: Cost | None = None
+    improvements: list[Any] = field(default_factory=list)  #: the seconds and cost of each
     seconds: float = 0.0
     busy_seconds: float = 0.0
     worker_seconds: float = 0.0  #: workers times the time for which runs were on
 
-    def learn(self, source: str, report: Report) -> bool:
+    def learn(self, source: str, report: Report, seconds: float) -> bool:
         """Keep the report's solution and bound where they are better. Return whether any was."""
         better = report.cost is not None and (self.cost is None or report.cost < self.cost)
         if better:
             self.best, self.cost, self.winner = report.solution, report.cost, source
             self.stalled = 0
+            self.improvements.append((round(seconds, 4), report.cost))
         bound = report.lower_bound
         if bound is not None and (self.lower_bound is None or bound > self.lower_bound):
             self.lower_bound, better = bound, True

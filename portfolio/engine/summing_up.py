@@ -1,21 +1,28 @@
 """Turns the state of a solve into what users see."""
 
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
 from portfolio.allocators.tally import TOLD, gumbel_fit, mean_cost
-from portfolio.engine.result import ArmResult, Result, Status, StopReason
+from portfolio.engine.result import ArmResult, History, Result, Status, StopReason
 from portfolio.engine.settings import Settings
 from portfolio.engine.state import State
 from portfolio.protocols import Problem
 
 
-def arm_results(state: State) -> tuple[ArmResult, ...]:
+def signed(cost: Any, sense: int) -> Any:
+    return cost if cost is None or sense > 0 else 0 - cost
+
+
+def arm_results(state: State, sense: int) -> tuple[ArmResult, ...]:
     results = []
     for i, arm in enumerate(state.arms):
         row = state.totals.arms[i].tolist()
         mean = mean_cost(state.totals, i)
         location, scale = gumbel_fit(state.totals, i) or (None, None)
-        results.append(
-            ArmResult(arm.name, int(row[TOLD]), arm.best, mean, location, scale, arm.error)
-        )
+        best, mean, location = (signed(cost, sense) for cost in (arm.best, mean, location))
+        results.append(ArmResult(arm.name, int(row[TOLD]), best, mean, location, scale, arm.error))
     return tuple(results)
 
 
@@ -25,6 +32,7 @@ def sum_up(
     state: State,
     reason: StopReason,
     notes: list[str],
+    history: History,
 ) -> Result:
     status: Status
     workers = state.workers
@@ -41,13 +49,16 @@ def sum_up(
                 f"A window of {window} runs left some of the {workers} workers idle. "
                 f"Try --window {4 * workers}, a larger budget, or batch."
             )
+    picture = None if state.best is None else partial(problem.picture, state.best)
     return Result(
         problem=problem.kind,
         instance=problem.name,
         status=status,
-        cost=state.cost,
+        description=problem.description,
+        maximises=problem.sense < 0,
+        cost=signed(state.cost, problem.sense),
         lower_bound=state.cost if state.is_proved else state.lower_bound,
-        best_fresh_cost=state.best_fresh_cost,
+        best_fresh_cost=signed(state.best_fresh_cost, problem.sense),
         winner=state.winner,
         runs=state.told,
         budget=settings.budget,
@@ -60,7 +71,8 @@ def sum_up(
         workers=workers,
         window=window,
         busy=busy,
-        arms=arm_results(state),
+        arms=arm_results(state, problem.sense),
         notes=tuple(notes),
         solution=None if state.best is None else problem.describe(state.best),
+        history=replace(history, improvements=state.improvements, picture=picture),
     )

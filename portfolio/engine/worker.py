@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.errors import InvalidSolution
-from portfolio.protocols import Cost, Job, Outcome, Problem, Solution
+from portfolio.protocols import Cost, Job, OnProblem, Outcome, Problem, Solution
 
 Runner = Callable[[Any, Job], Outcome]
 
@@ -40,10 +40,12 @@ def run_here(problem: Problem, model: Any, runner: Runner, job: Job) -> Report |
         return None
     started = time.perf_counter()
     try:
+        if isinstance(runner, OnProblem):
+            runner, model, started = runner.load(), problem, time.perf_counter()
         return checked(problem, runner(model, job), started)
     except InvalidSolution as error:
         reason = f"it returned an invalid solution: {error}"
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         reason = f"{type(error).__name__}: {error}".splitlines()[0]
     return Report(time.perf_counter() - started, error=reason)
 

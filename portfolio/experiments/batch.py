@@ -23,6 +23,7 @@ from portfolio.experiments.inputs import (
     digest,
     experiment_folder,
     instance_files,
+    stated_reading,
     stored,
 )
 from portfolio.problems.formats import ReadOptions
@@ -68,7 +69,6 @@ class Order:
     """All that a worker needs for one solve, so that it needs none of our files."""
 
     text: Text
-    format: str | None
     options: ReadOptions
     initial: Text | None
     settings: Settings
@@ -81,7 +81,7 @@ class Batch:
         paths: Sequence[Path],
         settings: Settings,
         seeds: int,
-        reading: tuple[str | None, ReadOptions],
+        reading: ReadOptions,
         initial: Path | None,
         best_known: Path | None,
         shard: tuple[int, int] | None,
@@ -95,7 +95,7 @@ class Batch:
         files, self._best_known = instance_files(paths), BestKnown(best_known)
         self._settings, self._reading, self._shard = settings, reading, shard
         self._initial = read_text(initial) if initial else None
-        stated = settings.essentials() | asdict(reading[1]) | {"format": reading[0]}
+        stated = settings.essentials() | stated_reading(reading)
         stated["initial"] = self._initial and digest(self._initial.content)
         self._experience = read_experience(experience, settings.allocator)
         stated["experience"] = self._experience and digest(self._experience)
@@ -146,7 +146,7 @@ class Batch:
             try:
                 if text is None or text.path != file:
                     text = read_text(file)
-                    name = f"{file.name.partition('.')[0][:100]}-{digest(file.name, text.content)}"
+                    name = f"{file.name.partition('.')[0][:100]}-{digest(file.name, text.content, text.sheets)}"
             except InputError as error:
                 self._add((file, seed), None, str(error))
                 continue
@@ -163,7 +163,7 @@ class Batch:
                 settings = replace(
                     self._settings, seed=seed, workers=threads, backend="threading", scheduler=None
                 )
-                order = Order(text, *self._reading, self._initial, settings, self._experience)
+                order = Order(text, self._reading, self._initial, settings, self._experience)
                 self._twins[folder] = [(file, seed)]
                 if backend.shares_files:
                     yield folder, partial(_solve_in, order, folder.resolve())
@@ -218,7 +218,7 @@ def _solve_in(order: Order, folder: Path) -> None:
         where = {"workers": order.settings.workers, "backend": "threading"}
         solving.resume(folder, None, None, where, None, started)
         return
-    problem = parse_problem(order.text, order.format, order.options)
+    problem = parse_problem(order.text, order.options)
     initial = parse_initial(problem, order.initial) if order.initial else None
     solving.start(problem, order.settings, initial, folder, None, started, order.experience)
 

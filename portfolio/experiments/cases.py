@@ -8,9 +8,13 @@ import numpy as np
 
 from portfolio.errors import InputError
 from portfolio.jit import Floats
-from portfolio.tables import read_rows
+from portfolio.tables.cells import Layout
+from portfolio.tables.rows import read_rows
 from portfolio.text import Text
 
+RECORDING = Layout(
+    {name: name for name in ("instance", "arm", "cost", "role")}, ["instance", "arm", "cost"]
+)
 #: Takes a generator and a count, and returns that many costs of each arm.
 Sampler = Callable[[np.random.Generator, int], Floats]
 
@@ -48,7 +52,7 @@ class Case:
     def has_solutions(self) -> bool:
         return any(np.isfinite(costs).any() for costs in self.costs.values())
 
-    def restricted_to(self, arms: Sequence[str] | None) -> "Case":
+    def restricted_to(self, arms: Sequence[object] | None) -> "Case":
         if arms is None:
             return self
         if self.sampler:
@@ -73,10 +77,8 @@ class Case:
 
 def read_recording(texts: Sequence[Text]) -> list[Case]:
     """Read ``instance,arm,cost``. An empty cost is a failed run, and only fresh runs count."""
-    columns = {name: (name,) for name in ("instance", "arm", "cost", "role")}
     runs: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    required = [["instance"], ["arm"], ["cost"]]
-    for row in (row for text in texts for row in read_rows(text, columns, required)):
+    for row in (row for text in texts for row in read_rows(text, RECORDING)):
         instance, arm, cost = row.get("instance"), row.get("arm"), row.number("cost")
         if instance is None or arm is None or "cost" not in row.cells:
             raise row.error("every row needs an instance, an arm, and a cost or an empty cell")

@@ -5,7 +5,7 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from portfolio.experiments.inputs import (
     digest,
     experiment_folder,
     instance_files,
+    stated_reading,
     stored,
 )
 from portfolio.experiments.live import solve_live
@@ -30,9 +31,10 @@ from portfolio.experiments.recording import fresh_arms, record_cases
 from portfolio.experiments.replay import Trial, checkpoints, replay_case
 from portfolio.experiments.synthetic import SYNTHETIC
 from portfolio.problems.formats import ReadOptions
-from portfolio.problems.registry import read_problem
+from portfolio.problems.registry import is_instance, read_problem
 from portfolio.reports.files import make_folder, unwritable, write_csv, write_text
-from portfolio.text import read_text
+from portfolio.tables.cells import SUFFIXES
+from portfolio.text import Text, read_text
 
 DEFAULT_ALLOCATORS = (
     "double-exponential", "round-robin", "epsilon-greedy", "ucb1",
@@ -55,6 +57,7 @@ class Comparison:
     tests: list[dict[str, Any]]  #: per pair of allocators
     fits: list[dict[str, Any]]  #: per instance and arm
     checkpoints: list[int]  #: the runs at which each result's ``curve`` gives the best cost
+    curves: dict[str, Any]  #: each allocator's mean over instances, with an interval
     folder: Path
 
     def to_json(self) -> dict[str, Any]:
@@ -66,7 +69,7 @@ def compare(
     allocators: Sequence[str],
     settings: Settings,
     repeats: int | None,
-    reading: tuple[str | None, ReadOptions],
+    reading: ReadOptions,
     *,
     live: bool,
     force: bool,
@@ -80,7 +83,7 @@ def compare(
     if not files and (unknown := [arm for arm in settings.arms or () if arm not in known]):
         raise InputError(f"there is no arm {unknown[0]!r} in the recording")
     cases = [case.restricted_to(settings.arms) for case in cases]
-    problems = {name: read_problem(path, *reading) for name, path in files.items()}
+    problems = {name: read_problem(path, reading) for name, path in files.items()}
     if live and cases:
         raise InputError(f"--live needs instance files, and {cases[0].name} is not one")
     for problem in () if live else problems.values():
@@ -89,7 +92,7 @@ def compare(
         _require_enough_runs(cases, trial.budget)
     # Budget and allocators are left out, so that a later comparison finds the recordings.
     stated = {key: settings.essentials()[key] for key in ("arms", "effort", "seed", "combine")}
-    stated |= asdict(reading[1]) | {"format": reading[0]}
+    stated |= stated_reading(reading)
     with chosen_backend(settings.backend, settings.scheduler, settings.workers) as chosen:
         folder = experiment_folder("compare", out, list(sources), stated)
         try:
@@ -150,7 +153,7 @@ def _gather(sources: Sequence[Path]) -> tuple[list[Case], dict[str, Path]]:
     for source in dict.fromkeys(sources):
         if str(source).lower() in SYNTHETIC and not source.exists():
             cases += SYNTHETIC[str(source).lower()]()
-        elif source.name.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
+        elif Text("", source).is_named(*SUFFIXES) and not is_instance(source):
             tables.append(read_text(source))
         else:
             paths.append(source)
@@ -228,6 +231,7 @@ def _report(
         statistics.paired_tests(rows, trial.allocators),
         [fit for case in cases for fit in statistics.arm_fits(case)],
         checkpoints(trial.budget),
+        statistics.curves(rows, trial.allocators),
         folder,
     )
     content = comparison.to_json()
@@ -237,13 +241,15 @@ def _report(
     make_folder(report)
     comparison = replace(comparison, folder=report)
     for name in "results", "overall", "tests", "fits":
-        header = [key for key in (content[name] or [{}])[0] if not key.startswith("curve")]
+        header = [
+            key for key in (content[name] or [{}])[0] if not key.startswith(("curve", "histogram"))
+        ]
         write_csv(
             report / f"{name}.csv", header, ([row[key] for key in header] for row in content[name])
         )
     write_text(report / "comparison.json", json.dumps(comparison.to_json()) + "\n")
     if plots:
-        from portfolio.experiments.plots import draw_comparison
+        from portfolio.reports.figures import comparison_figures, save_figures
 
-        draw_comparison(rows, trial, cases, comparison.fits, report, comparison.mode)
+        save_figures(comparison_figures(content), report, "svg")
     return comparison

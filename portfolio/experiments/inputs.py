@@ -9,23 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from portfolio.errors import InputError
+from portfolio.problems.formats import ReadOptions
+from portfolio.problems.registry import is_instance
 from portfolio.reports.files import make_folder, unwritable, write_text
-from portfolio.tables import read_rows
+from portfolio.tables.cells import SUFFIXES, Layout
+from portfolio.tables.rows import read_rows
 from portfolio.text import read_text
 
 #: What lies beside instances in their folders, and is not one.
-_OTHER_SUFFIXES = {
+_OTHER_SUFFIXES = (
     ".tour",
     ".md",
-    ".csv",
     ".json",
+    ".geojson",
     ".sqlite",
     ".png",
     ".svg",
     ".html",
     ".toml",
     ".py",
-}
+)
 _OTHER_NAMES = {"readme", "license", "licence", "copying"}
 _SETTINGS = "settings.json"
 
@@ -48,19 +51,26 @@ def _below(folder: Path) -> Iterator[Path]:
         raise InputError(f"cannot be read: {error.strerror}", folder) from None
     for path in paths:
         plain = Path(path.name.lower().removesuffix(".gz"))
-        if path.name.startswith("."):
+        if path.name.startswith((".", "~$")):
             continue
         if path.is_dir():
             if not path.is_symlink() and not any(
                 (path / name).exists() for name in (_SETTINGS, "record.sqlite")
             ):
                 yield from _below(path)
+        elif plain.suffix in SUFFIXES:
+            if is_instance(path):
+                yield path
         elif plain.suffix not in _OTHER_SUFFIXES and plain.stem not in _OTHER_NAMES:
             yield path
 
 
 def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+def stated_reading(options: ReadOptions) -> dict[str, Any]:
+    return vars(options) | {"setups": options.setups and digest(options.setups)}
 
 
 @cache
@@ -115,9 +125,11 @@ class BestKnown:
         if path is None:
             return
         text = read_text(path)
-        names = {"name": ("name", "instance"), "file": ("file",)}
-        costs = {"cost": ("upper", "best_known", "best", "optimum", "cost", "value")}
-        for row in read_rows(text, names | costs, required=[("name", "file"), ("cost",)]):
+        costs = "upper best_known best optimum cost value"
+        layout = Layout(
+            {"name": "name instance", "file": "file", "cost": costs}, ["name file", "cost"]
+        )
+        for row in read_rows(text, layout):
             cost = row.number("cost")
             if cost is not None and math.isfinite(cost):
                 for key in row.get("name"), row.get("file"):

@@ -13,16 +13,17 @@ from portfolio.engine.settings import Settings
 from portfolio.errors import InputError
 from portfolio.experiments.batch import Batch, BatchRow
 from portfolio.experiments.cases import Case
-from portfolio.experiments.inputs import digest
+from portfolio.experiments.inputs import digest, stored
 from portfolio.experiments.replay import Trial, checkpoints, figures, trace
 from portfolio.jit import Floats
 from portfolio.problems.formats import ReadOptions
+from portfolio.reports.folder import RESULT
 from portfolio.reports.past_solves import runs_in
 
 
 def solve_live(
     files: dict[str, Path],
-    reading: tuple[str | None, ReadOptions],
+    reading: ReadOptions,
     settings: Settings,
     trial: Trial,
     folder: Path,
@@ -77,10 +78,12 @@ def solve_live(
 
 def _costs(solve: BatchRow, budget: int, fresh: dict[str, list[float]]) -> Floats:
     """Return a cost per run. The last one made is the solve's final cost, combining included."""
+    maximises = stored(Path(str(solve.folder), RESULT))["maximises"]
     costs, last = np.full(budget, np.nan), 0
     for last, (arm, cost, is_fresh) in enumerate(runs_in(Path(str(solve.folder)))):
         costs[last] = cost
         if is_fresh:
             fresh.setdefault(arm, []).append(cost)
-    costs[last] = solve.cost
+    if solve.cost is not None and not maximises:
+        costs[last] = solve.cost
     return costs

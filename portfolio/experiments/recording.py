@@ -20,6 +20,7 @@ from portfolio.experiments.cases import Case
 from portfolio.experiments.farm import farm_out
 from portfolio.experiments.inputs import code_digest, digest, stored
 from portfolio.jit import ints
+from portfolio.plugins.plugin import Plugin
 from portfolio.problems.registry import reread
 from portfolio.protocols import Job, Plan, Problem, Request, Source
 from portfolio.reports.files import make_folder, write_text
@@ -27,16 +28,17 @@ from portfolio.reports.files import make_folder, write_text
 _PIECE = 100
 
 
-def fresh_arms(problem: Problem, names: Sequence[str] | None) -> list[str]:
+def fresh_arms(problem: Problem, names: Sequence[str | Plugin] | None) -> dict[str, str | Plugin]:
     """Return the fresh ones of the arms named, or else all our own that suit."""
     arms = (
         choose_arms(problem, names, False)
         if names
-        else [a for a in problem.arms() if a.suits(problem) and not a.family]
+        else [a for a in problem.arms() if a.suits(problem) and a.family != "ortools"]
     )
     if not (fresh := [arm.name for arm in arms if arm.role == "fresh"]):
         raise InputError("replay needs arms that start afresh; use --live for the others")
-    return fresh
+    own = {each.name: each for each in names or () if isinstance(each, Plugin)}
+    return {name: own.get(name, name) for name in fresh}
 
 
 def record_cases(
@@ -52,7 +54,7 @@ def record_cases(
     pieces: dict[Path, Callable[[], Any]] = {}
     files: dict[str, dict[str, list[Path]]] = {}
     for name, problem in problems.items():
-        arms = tuple(fresh_arms(problem, settings.arms))
+        arms = fresh_arms(problem, settings.arms)
         key = digest(
             code_digest(), vars(problem.source), arms, settings.effort, settings.seed, size
         )
@@ -64,7 +66,9 @@ def record_cases(
                 seeds = [
                     run_seed(settings.seed, i << 40 | run) for run in range(first, first + size)
                 ]
-                pieces[path] = partial(_record, source, arms, settings.effort, i, seeds)
+                pieces[path] = partial(
+                    _record, source, tuple(arms.values()), settings.effort, i, seeds
+                )
                 files[name][arm].append(path)
     missing: Iterator[Any] = (piece for piece in pieces.items() if stored(piece[0]) is None)
     done = sum(path.exists() for path in pieces)
@@ -87,7 +91,7 @@ def record_cases(
 
 
 @lru_cache(maxsize=2)
-def _planned(source: str, names: tuple[str, ...], effort: float) -> tuple[Problem, Plan]:
+def _planned(source: str, names: tuple[str | Plugin, ...], effort: float) -> tuple[Problem, Plan]:
     problem = reread(Source(**json.loads(source)))
     arms = choose_arms(problem, names, False)
     return problem, problem.plan(
@@ -96,10 +100,10 @@ def _planned(source: str, names: tuple[str, ...], effort: float) -> tuple[Proble
 
 
 def _record(
-    source: str, names: tuple[str, ...], effort: float, arm: int, seeds: list[int]
+    source: str, names: tuple[str | Plugin, ...], effort: float, arm: int, seeds: list[int]
 ) -> list[float]:
     problem, plan = _planned(source, names, effort)
-    if plan.model is None:
+    if not plan.compiles and plan.known:
         raise InputError(
             f"{problem.name} is settled without any run, so there is nothing to compare"
         )
@@ -107,6 +111,8 @@ def _record(
     for seed in seeds:
         report = run_here(problem, plan.model, plan.arms[arm].run, Job(seed, plan.effort, ints(1)))
         if report is None or report.error:
-            raise InputError(f"{names[arm]} failed on {problem.name}: {report and report.error}")
+            raise InputError(
+                f"{plan.arms[arm].name} failed on {problem.name}: {report and report.error}"
+            )
         costs.append(math.inf if report.cost is None else report.cost)
     return costs

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from portfolio.allocators.tally import SCALE_PER_DEVIATION
 from portfolio.experiments.cases import Case
 from portfolio.jit import Floats
+from portfolio.reports.fits import fitted
 
 Rows = Sequence[dict[str, Any]]
 _BOOTSTRAPS = 2000
@@ -73,21 +73,33 @@ def paired_tests(rows: Rows, allocators: Sequence[str]) -> list[dict[str, Any]]:
     return tests
 
 
+def curves(rows: Rows, allocators: Sequence[str]) -> dict[str, Any]:
+    """Return each allocator's best cost at the checkpoints, and its 95% interval."""
+    costs = grid(rows, allocators, "curve")
+    if len(costs) > 1:
+        units = grid(rows, allocators, "unit")[..., None]
+        costs = (costs - costs[..., -1:].min(axis=1, keepdims=True)) / units
+    low, high = np.percentile(resampled_means(costs), (2.5, 97.5), axis=0)
+    if len(costs) == 1:
+        margin = 1.96 * grid(rows, allocators, "curve_error")[0]
+        low, high = low - margin, high + margin
+    bands = np.stack((costs.mean(axis=0), low, high), axis=1).tolist()
+    return {
+        name: dict(zip(("mean", "low", "high"), band, strict=True))
+        for name, band in zip(allocators, bands, strict=True)
+    }
+
+
 def arm_fits(case: Case) -> list[dict[str, Any]]:
     """Fit each arm by moments, with Kolmogorov and Smirnov's distance from the fit."""
     fits = []
     for arm, costs in case.costs.items():
-        feasible = costs[np.isfinite(costs)]
-        fit: dict[str, Any] = {
-            "instance": case.name,
-            "arm": arm,
-            "runs": len(costs),
-            "feasible": len(feasible),
-        }
-        fit |= dict.fromkeys(("location", "scale", "ks_distance"))
-        if len(feasible) > 1 and (scale := SCALE_PER_DEVIATION * float(feasible.std(ddof=1))):
-            location = float(feasible.mean() + np.euler_gamma * scale)
-            test = stats.ks_1samp(feasible, stats.gumbel_l.cdf, (location, scale), method="asymp")
-            fit |= {"location": location, "scale": scale, "ks_distance": float(test.statistic)}
+        fit = {"instance": case.name} | fitted(arm, costs) | {"ks_distance": None}
+        if fit["scale"]:
+            law = fit["location"], fit["scale"]
+            test = stats.ks_1samp(
+                costs[np.isfinite(costs)], stats.gumbel_l.cdf, law, method="asymp"
+            )
+            fit["ks_distance"] = float(test.statistic)
         fits.append(fit)
     return fits

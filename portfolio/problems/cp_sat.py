@@ -1,14 +1,17 @@
 """Runs CP-SAT the way every problem needs it: repeatable, on one thread, and quick to halt."""
 
+import atexit
 import math
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from portfolio.jit import Ints
-from portfolio.protocols import Job
+from portfolio.protocols import Arm, Job, Outcome, Role
 
 
 @dataclass(frozen=True)
@@ -17,9 +20,48 @@ class Answer:
     bound: float  #: on the objective; infinite if there is no solution, 0 if it has not begun
 
 
+def cp_sat_arm(
+    name: str,
+    summary: str,
+    run: Callable[[Any, Job], Outcome],
+    role: Role = "fresh",
+    *,
+    suits: Callable[[Any], bool] = lambda problem: True,
+) -> Arm:
+    summary, parents = f"OR-Tools CP-SAT {summary}", int(role == "seeded")
+    return Arm(name, summary, run, role, parents, family="ortools", suits=suits)
+
+
+#: Set for each call into OR-Tools that is under way, once it has returned.
+_calls: set[threading.Event] = set()
+_exiting = threading.Event()
+
+
+@contextmanager
+def _call() -> Iterator[threading.Event]:
+    done = threading.Event()
+    _calls.add(done)
+    try:
+        if _exiting.is_set():
+            raise RuntimeError("Python is exiting")
+        yield done
+    finally:
+        _calls.discard(done)
+        done.set()
+
+
+@atexit.register
+def _wait_for_calls() -> None:
+    """A thread that comes back from OR-Tools while Python shuts down aborts the process."""
+    _exiting.set()
+    for done in list(_calls):
+        done.wait(10)
+
+
 def new_model() -> Any:
-    # Imported late: it takes half a second, and most solves never need it.
-    from ortools.sat.python import cp_model
+    with _call():
+        # Imported late: it takes half a second, and most solves never need it.
+        from ortools.sat.python import cp_model
 
     return cp_model.CpModel()
 
@@ -39,19 +81,16 @@ def minimise(model: Any, job: Job, work: float, **parameters: Any) -> Answer:
     for key, value in parameters.items():
         named = isinstance(value, str)
         setattr(solver.parameters, key, getattr(cp_model, value) if named else value)
-    done = threading.Event()
 
     def stop_when_halted() -> None:
         # A request that comes before the search has begun is lost, so keep asking.
         while not done.wait(0.02):
-            if job.halt[0]:
+            if job.halt[0] or _exiting.is_set():
                 solver.stop_search()
 
-    threading.Thread(target=stop_when_halted, daemon=True).start()
-    try:
+    with _call() as done:
+        threading.Thread(target=stop_when_halted, daemon=True).start()
         status = solver.solve(model)
-    finally:
-        done.set()
     if status == cp_model.MODEL_INVALID:
         raise ValueError(f"CP-SAT refused the model: {model.validate()}")
     if status == cp_model.INFEASIBLE:

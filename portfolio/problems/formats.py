@@ -5,31 +5,43 @@ from dataclasses import dataclass, fields
 
 from portfolio.errors import InputError
 from portfolio.protocols import Arm, Problem, Source
+from portfolio.tables.cells import Layout, find_header
 from portfolio.text import Text
 
-#: How sure a format can be of a file: a guess, a layout that fits, or a telltale name or keyword.
-UNLIKE, GUESSED, FITTING, CERTAIN = range(4)
+#: How sure a format can be of a file: a guess, a layout that fits, a header that names its
+#: columns, or a telltale name or keyword.
+UNLIKE, GUESSED, FITTING, HEADED, CERTAIN = range(5)
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """The options that change what a file means."""
 
+    format: str | None = None
+    instance: str | None = None
     open: bool = False
     start: str | int | None = None
     end: str | int | None = None
-    instance: str | None = None
+    jobs: int | None = None
+    setups: Sequence[str] | None = None  #: a file's name and text, so that a record stands alone
+    ignore_columns: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for name in "start", "end", "instance":
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, str(getattr(self, name)))
         object.__setattr__(self, "open", bool(self.open))
+        object.__setattr__(self, "ignore_columns", tuple(self.ignore_columns))
 
     def allow_only(self, *names: str, kind: str) -> None:
         for option in fields(self):
-            if option.name not in names and getattr(self, option.name) is not option.default:
+            is_given = getattr(self, option.name) != option.default
+            if is_given and option.name not in (*names, "format", "ignore_columns"):
                 raise InputError(f"--{option.name} does not apply to {kind}")
+
+
+def has_header(layout: Layout, text: Text, options: ReadOptions) -> int:
+    return HEADED * bool(find_header(text, layout, options.ignore_columns))
 
 
 @dataclass(frozen=True)
@@ -37,7 +49,7 @@ class Format:
     name: str
     summary: str
     #: How sure it is that the file is in this format. The surest one reads it.
-    recognises: Callable[[Text], int]
+    recognises: Callable[[Text, ReadOptions], int]
     read: Callable[[Text, ReadOptions, Source], Problem]
 
 

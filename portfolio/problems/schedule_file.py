@@ -1,19 +1,27 @@
 """Schedules as CSV, or as the JSON of a solve: one row per operation."""
 
-import csv
-import io
 import json
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from portfolio import tables
-from portfolio.errors import InputError
-from portfolio.tables import read_rows
+import numpy as np
+
+from portfolio.errors import InputError, InvalidSolution
+from portfolio.names import Name, Names
+from portfolio.problems.ticks import Indices, in_units
+from portfolio.tables import rows as tables
+from portfolio.tables.cells import Layout
+from portfolio.tables.decimals import Decimals
 from portfolio.text import Text
 
-COLUMNS = ("job", "operation", "machine", "start", "end")
+_LAYOUT = Layout(
+    {
+        "job": "job task activity",
+        **{name: name for name in ("operation", "machine", "start", "end", "position")},
+    },
+    ["job", "start"],
+)
 
 
 @dataclass(frozen=True)
@@ -25,28 +33,87 @@ class Row:
     machine: str | None
     start: float
     end: float | None
+    position: float | None
     error: Callable[[str], InputError]  #: makes an error that names the file and the line
 
+    def job_among(self, jobs: Names) -> int:
+        job = jobs.find(self.job)
+        if job is None:
+            raise InvalidSolution(f"there is no job {self.job}; the first is {jobs.names[0]}")
+        return job
 
-def render_schedule(rows: Sequence[Mapping[str, Any]]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue()
+    def ticks(self, time: float, per_unit: int) -> int:
+        ticks = time * per_unit
+        if abs(ticks - round(ticks)) > 1e-6 + 1e-15 * abs(ticks) or abs(ticks) > 2**60:
+            tick = in_units(1, per_unit)
+            raise self.error(f"times must be multiples of {tick}, unlike {time:.15g}")
+        return round(ticks)
+
+    def choice(self, durations: list[int], per_unit: int, label: str) -> int:
+        """Return which of the durations the row has; without an end, the shortest."""
+        if self.end is None:
+            return durations.index(min(durations))
+        taken = self.ticks(self.end, per_unit) - self.ticks(self.start, per_unit)
+        if taken not in durations:
+            needed = in_units(durations[0], per_unit)
+            raise InvalidSolution(f"{label} takes {needed}, not {in_units(taken, per_unit)}")
+        return durations.index(taken)
+
+
+def schedule_rows(
+    jobs: Sequence[Name],
+    start: Indices,
+    duration: Indices,
+    ticks: int,
+    operations: Sequence[Name] | None = None,
+    machines: Sequence[Name] | None = None,
+) -> list[dict[str, Any]]:
+    columns: tuple[Sequence[Any], ...] = (
+        jobs,
+        operations or [1] * len(jobs),
+        machines or [None] * len(jobs),
+    )
+    return [
+        {
+            "job": job,
+            "operation": operation,
+            "machine": machine,
+            "start": in_units(begin, ticks),
+            "end": in_units(begin + length, ticks),
+        }
+        for job, operation, machine, begin, length in zip(
+            *columns, start.tolist(), duration.tolist(), strict=True
+        )
+    ]
 
 
 def read_schedule(text: Text) -> list[Row]:
-    columns = {column: (column,) for column in COLUMNS}
     is_json = text.content.lstrip().startswith("{")
     rows = []
-    for row in _json_rows(text) if is_json else read_rows(text, columns, [["job"], ["start"]]):
-        job, operation, machine = (_name(row.get(column)) for column in COLUMNS[:3])
-        start = row.finite("start")
+    for row in _json_rows(text) if is_json else tables.read_rows(text, _LAYOUT):
+        job, operation, machine = map(row.get, ("job", "operation", "machine"))
+        start, end, position = map(row.finite, ("start", "end", "position"))
         if job is None or start is None:
             raise row.error("every row needs a job and a start")
-        rows.append(Row(job, operation, machine, start, row.finite("end"), row.error))
+        rows.append(Row(job, operation, machine, start, end, position, row.error))
     return rows
+
+
+def read_starts(
+    text: Text, names: Sequence[Name], duration: Indices, ticks: int
+) -> tuple[Indices, list[float]]:
+    """Read a schedule with one row per job. Return each job's start, and its position if given."""
+    jobs, found = Names(names), {}
+    for row in read_schedule(text):
+        job = row.job_among(jobs)
+        if job in found:
+            raise InvalidSolution(f"job {row.job} is listed twice")
+        row.choice([int(duration[job])], ticks, f"job {row.job}")
+        found[job] = row.ticks(row.start, ticks), row.position or 0
+    for job in set(range(len(names))) - found.keys():
+        raise InvalidSolution(f"job {names[job]} is missing")
+    starts, positions = zip(*(found[job] for job in range(len(names))), strict=True)
+    return np.array(starts, np.int64), list(positions)
 
 
 def _json_rows(text: Text) -> list[tables.Row]:
@@ -55,12 +122,5 @@ def _json_rows(text: Text) -> list[tables.Row]:
         cells = [{key: str(x) for key, x in row.items() if x is not None} for row in rows]
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise text.error("is not the JSON of a solve that found a schedule") from None
-    return [tables.Row(text, 1, row) for row in cells]
-
-
-def _name(cell: str | None) -> str | None:
-    """Spreadsheets and data frames write the name 3 as 3.0."""
-    with suppress(ValueError):
-        if cell and float(cell.replace(",", ".")).is_integer():
-            return str(int(float(cell.replace(",", "."))))
-    return cell
+    decimals = Decimals((), ",")
+    return [tables.Row(text, 1, row, decimals) for row in cells]

@@ -1,17 +1,18 @@
 """The folder in which a solve leaves its record and its result."""
 
-import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from portfolio.engine.result import Result
 from portfolio.errors import InputError
+from portfolio.plugins.plugin import as_json
 from portfolio.reports.files import make_folder, unwritable, write_csv, write_text
 
 RECORD, RESULT, RUNS = "record.sqlite", "result.json", "runs.csv"
+_SOLUTIONS = ("schedule.csv", "tour.csv", "tour.geojson", "payload.json")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ def claim(out: Path | NewFolderIn, name: str) -> Path:
         make_folder(out.parent)
         return _new_folder(out.parent, f"{name[:100]}-{time.strftime('%Y%m%d-%H%M%S')}")
     make_folder(out)
-    for file in RESULT, RUNS, "settings.json", "schedule.csv", f"{name}.tour":
+    for file in RESULT, RUNS, "settings.json", *_SOLUTIONS, f"{name}.tour":
         if (out / file).exists():
             raise InputError(
                 f"already holds a result ({file}); resume it, or choose another --out", out
@@ -38,20 +39,20 @@ def claim(out: Path | NewFolderIn, name: str) -> Path:
 def save_result(
     folder: Path,
     result: Result,
-    solution_file: tuple[str, str] | None,
+    files: Mapping[str, str],
     runs: Iterable[tuple[Any, ...]],
 ) -> Result:
     """Write the solution, the runs, and last the result. If that fails, a note says so."""
     try:
-        if solution_file:
-            write_text(folder / solution_file[0], solution_file[1])
-            result = replace(result, saved=folder / solution_file[0])
+        for name, text in files.items():
+            write_text(folder / name, text)
+            result = replace(result, saved=result.saved or folder / name)
         rows = (
             (result.instance, arm, cost, role, seed, seconds)
             for _, arm, role, seed, cost, seconds in runs
         )
         write_csv(folder / RUNS, ("instance", "arm", "cost", "role", "seed", "seconds"), rows)
-        write_text(folder / RESULT, json.dumps(result.to_json()) + "\n")
+        write_text(folder / RESULT, as_json(result.to_json()) + "\n")
     except (OSError, InputError) as error:
         reason = getattr(error, "strerror", None) or error
         return replace(

@@ -11,14 +11,15 @@ from portfolio.allocators import make_allocator
 from portfolio.allocators.experience import Experience
 from portfolio.errors import InputError
 from portfolio.reports.folder import RESULT, RUNS
-from portfolio.tables import read_rows
+from portfolio.tables.cells import Layout
+from portfolio.tables.rows import read_rows
 from portfolio.text import read_text
 
 
 def runs_in(folder: Path) -> Iterator[tuple[str, float, bool]]:
     """Yield each run's arm, its cost (infinite if it failed), and whether it was fresh."""
-    columns = {name: (name,) for name in ("arm", "cost", "role")}
-    for row in read_rows(read_text(folder / RUNS), columns, [["arm"], ["cost"]]):
+    columns = {name: name for name in ("arm", "cost", "role")}
+    for row in read_rows(read_text(folder / RUNS), Layout(columns, ["arm", "cost"])):
         cost = row.number("cost")
         yield row.get("arm") or "", math.inf if cost is None else cost, row.get("role") == "fresh"
 

@@ -32,6 +32,10 @@ def table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
 
 
 def arm_table(arms: Sequence[ArmResult]) -> str:
+    return table(arm_rows(arms))
+
+
+def arm_rows(arms: Sequence[ArmResult]) -> list[Sequence[str]]:
     def rounded(value: float | None) -> str:
         return f"{value:.0f}" if value and 1e4 <= abs(value) < 1e15 else number(value, 5)
 
@@ -44,13 +48,18 @@ def arm_table(arms: Sequence[ArmResult]) -> str:
         )
         for arm in arms
     ]
-    return table([("arm", "runs", "best", "mean", "Gumbel location", "scale"), *rows])
+    return [("arm", "runs", "best", "mean", "Gumbel location", "scale"), *rows]
 
 
 def summary(result: Result) -> str:
-    lines = {"instance": f"{result.instance} ({result.problem})", "status": result.status}
+    blocks = [arm_table(result.arms)] if result.runs else []
+    return "\n\n".join([*blocks, "\n".join(f"{key}: {x}" for key, x in facts(result).items())])
+
+
+def facts(result: Result) -> dict[str, str]:
+    lines = {"instance": f"{result.instance} ({result.description})", "status": result.status}
     if result.cost is not None:
-        lines["cost"] = number(result.cost)
+        lines["score" if result.maximises else "cost"] = number(result.cost)
         if result.status != "optimal" and result.lower_bound is not None:
             lines["lower bound"] = number(result.lower_bound)
             if result.lower_bound > 0:
@@ -65,5 +74,4 @@ def summary(result: Result) -> str:
     lines["spent"] = f"{runs} in {result.seconds:.1f} s, until {_STOPPED_BY[result.stopped_by]}"
     if result.saved:
         lines["saved"] = str(result.saved)
-    blocks = [arm_table(result.arms)] if result.runs else []
-    return "\n\n".join([*blocks, "\n".join(f"{key}: {value}" for key, value in lines.items())])
+    return lines

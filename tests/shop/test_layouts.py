@@ -63,7 +63,7 @@ def test_job_shop_layouts_need_no_flag(tmp_path, data):
 )
 def test_flexible_layouts_count_machines_from_0_or_1(tmp_path, text, name, names):
     instance = read(tmp_path, text, name).instance
-    assert (instance.kind, instance.machine_names) == ("fjsp", names)
+    assert (instance.kind, tuple(instance.machine_names)) == ("fjsp", names)
     assert instance.first_option.tolist() == [0, 2, 3, 5]
     assert instance.machine.tolist() == [0, 1, 2, 2, 0]
 

@@ -138,7 +138,7 @@ GOOD = "job,operation,machine,start,end\n1,1,0,0,3\n1,2,1,3,5\n2,1,1,0,1\n2,2,0,
         (GOOD.replace("2,1,1,0,1", "2,1,1,-1,0"), 1, "before time 0"),
         (GOOD.replace("2,2,0,3,7\n", ""), 1, "operation 2 of job 2 is missing"),
         (GOOD + "2,2,0,7,11\n", 1, "listed twice"),
-        (GOOD.replace("2,2,0,3", "2,2,0,x"), 2, "line 5: expected a number for start"),
+        (GOOD.replace("2,2,0,3", "2,2,0,x"), 2, "line 5: start: expected a number"),
         ("1 2 3\n", 2, "expected a header"),
     ],
 )

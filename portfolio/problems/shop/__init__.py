@@ -5,9 +5,10 @@
 
 from functools import partial
 
-from portfolio.problems.formats import Family, Format
+from portfolio.problems.formats import Family, Format, has_header
 from portfolio.problems.shop.generate import generate_fjsp, generate_flowshop, generate_jobshop
 from portfolio.problems.shop.layouts import recognises
+from portfolio.problems.shop.operations import OPERATIONS
 from portfolio.problems.shop.problem import flow_shop_arms, job_shop_arms, read
 
 
@@ -20,6 +21,12 @@ JOB_SHOPS = Family(
     [
         _format("jobshop", "job shop, in the standard layout or Taillard's"),
         _format("fjsp", "flexible job shop (.fjs), with machines from 0 or 1"),
+        Format(
+            "operations",
+            "a table of job,machine,duration",
+            partial(has_header, OPERATIONS),
+            partial(read, "operations"),
+        ),
     ],
     job_shop_arms,
     {"jobshop": generate_jobshop, "fjsp": generate_fjsp},

@@ -4,7 +4,8 @@ import heapq
 
 import numpy as np
 
-from portfolio.problems.shop.instance import Indices, ShopInstance
+from portfolio.problems.shop.instance import ShopInstance
+from portfolio.problems.ticks import Indices
 
 #: Beyond this, a machine's bound is its load between its shortest head and tail.
 _PREEMPTIVE_OPERATIONS = 20_000

@@ -1,14 +1,14 @@
 """A shop as the user stated it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from portfolio.names import Name
+from portfolio.problems.ticks import Indices, in_units
 from portfolio.protocols import Cost
-
-Indices = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +24,11 @@ class ShopInstance:
     first_option: Indices  #: per operation, and the total
     machine: Indices  #: per option, counted from 0
     duration: Indices  #: per option, in ticks
-    machine_names: tuple[int, ...]
+    machine_names: Sequence[Name]
+    job_names: Sequence[Name]
     ticks: int = 1  #: per unit of the file's time
+    steps: Sequence[Name] | None = None  #: per operation, where the file names them
+    extras: Mapping[str, Sequence[str]] = field(default_factory=dict)  #: per option
 
     @property
     def jobs(self) -> int:
@@ -44,8 +47,13 @@ class ShopInstance:
         return np.arange(self.jobs).repeat(np.diff(self.first_operation))
 
     def in_units(self, ticks: int) -> Cost:
-        return int(ticks) // self.ticks if ticks % self.ticks == 0 else int(ticks) / self.ticks
+        return in_units(ticks, self.ticks)
+
+    @cached_property
+    def step_names(self) -> Sequence[Name]:
+        places = np.arange(self.operations) - self.first_operation[self.job_of]
+        return self.steps or (places + 1).tolist()
 
     def label(self, operation: int | np.integer) -> str:
-        job = self.job_of[operation]
-        return f"operation {operation - self.first_operation[job] + 1} of job {job + 1}"
+        job = self.job_names[self.job_of[operation]]
+        return f"operation {self.step_names[int(operation)]} of job {job}"

@@ -2,12 +2,13 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from portfolio.errors import InputError
-from portfolio.problems.formats import CERTAIN, FITTING, GUESSED, UNLIKE
-from portfolio.problems.shop.instance import Indices, ShopInstance
+from portfolio.problems.formats import CERTAIN, FITTING, GUESSED, HEADED, UNLIKE, ReadOptions
+from portfolio.problems.shop.instance import ShopInstance
 from portfolio.problems.shop.table import (
     MAX_OPERATIONS,
     Table,
@@ -15,21 +16,34 @@ from portfolio.problems.shop.table import (
     instances_in,
     read_table,
 )
+from portfolio.problems.ticks import Indices, in_ticks
+from portfolio.tables.cells import SUFFIXES
 from portfolio.text import Text
 
-#: All durations together, in ticks. CP-SAT reports in floats, which are exact up to here.
-_MAX_TOTAL = 2**53
-_MAX_DECIMALS = 9
+_WIDE = re.compile(r"(?:[^\n,;\t]*[,;\t]){12}\s*\d")
 _FLOW_CAPTION = re.compile(r"^[ \t]*processing times[ \t:;,]*$", re.IGNORECASE | re.MULTILINE)
 
 
-def recognises(kind: str, text: Text) -> int:
+def recognises(kind: str, text: Text, options: ReadOptions) -> int:
+    """A table is a shop only if it reads as one, and then before it is a matrix."""
+    sureness = _sureness(kind, text)
+    if sureness and text.is_named(*SUFFIXES):
+        with suppress(InputError):
+            read_shop(kind, text, options.instance)
+            return max(sureness, HEADED)
+        return UNLIKE
+    return sureness
+
+
+def _sureness(kind: str, text: Text) -> int:
     """A file whose layout fits both kinds of job shop is equally sure to be either."""
     name = text.path.name.lower().removesuffix(".gz")
     if not has_numbers(text):
         return UNLIKE
     if name.endswith(".fjs") or name.startswith("vfr"):
         return CERTAIN * (kind == ("fjsp" if name.endswith(".fjs") else "flowshop"))
+    if _WIDE.match(text.content):
+        return GUESSED * (kind == "jobshop")
     try:
         table = read_table(next(iter(instances_in(text).values()), text))
     except InputError:
@@ -53,7 +67,7 @@ def recognises(kind: str, text: Text) -> int:
 
 
 def read_shop(kind: str, text: Text, wanted: str | None) -> ShopInstance:
-    name = text.path.name.partition(".")[0] or "shop"
+    name = text.stem
     several = {key.lower(): part for key, part in instances_in(text).items()}
     if several:
         if wanted is None or str(wanted).lower() not in several:
@@ -164,7 +178,8 @@ def _build(
         np.arange(operations + 1) if options is None else np.append(0, options.cumsum()),
         machine,
         duration,
-        tuple(range(base, base + table.machines)),
+        range(base, base + table.machines),
+        range(1, len(lengths) + 1),
         ticks,
     )
 
@@ -183,15 +198,7 @@ def _machines(table: Table, places: Indices, usual_base: int) -> tuple[Indices, 
 def _durations(table: Table, places: Indices) -> tuple[Indices, int]:
     times = table.numbers.values[places]
     _refuse(table, places, times < 0, "the duration {} is negative")
-    for decimals in range(_MAX_DECIMALS + 1):
-        ticks = np.rint(np.minimum(times, _MAX_TOTAL) * 10**decimals)
-        _refuse(
-            table, places, ticks.cumsum() >= _MAX_TOTAL, "with {}, the durations pass 15 digits"
-        )
-        if not (inexact := ticks / 10**decimals != times).any():
-            break
-    _refuse(table, places, inexact, f"the duration {{}} has more than {_MAX_DECIMALS} decimals")
-    return ticks.astype(np.int64), 10**decimals
+    return in_ticks(times, partial(_refuse, table, places), "durations")
 
 
 def _refuse(table: Table, places: Indices, wrong: np.ndarray, message: str) -> None:

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from portfolio.problems.formats import ReadOptions
-from portfolio.problems.schedule_file import read_schedule, render_schedule
+from portfolio.pictures import Gantt
+from portfolio.problems.formats import ReadOptions, has_header
+from portfolio.problems.schedule_file import read_schedule, schedule_rows
 from portfolio.problems.shop.checker import from_rows, makespan
 from portfolio.problems.shop.instance import ShopInstance
 from portfolio.problems.shop.layouts import read_shop
+from portfolio.problems.shop.operations import OPERATIONS, read_operations
 from portfolio.protocols import Arm, Cost, Plan, Request, Solution, Source
+from portfolio.tables.writing import render_rows, with_extras
 from portfolio.text import Text
 
 _KINDS = {"jobshop": "job shop", "fjsp": "flexible job shop", "flowshop": "flow shop"}
@@ -20,6 +23,7 @@ _KINDS = {"jobshop": "job shop", "fjsp": "flexible job shop", "flowshop": "flow 
 class ShopProblem:
     instance: ShopInstance
     source: Source
+    sense = 1
 
     @property
     def kind(self) -> str:
@@ -40,29 +44,24 @@ class ShopProblem:
     def describe(self, solution: Solution) -> dict[str, Any]:
         instance = self.instance
         option, start = solution.reshape(2, -1)
-        first = instance.first_operation.tolist()
-        columns = (
-            instance.job_of,
-            instance.machine[option],
+        rows = schedule_rows(
+            [instance.job_names[job] for job in instance.job_of.tolist()],
             start,
-            start + instance.duration[option],
+            instance.duration[option],
+            instance.ticks,
+            instance.step_names,
+            [instance.machine_names[machine] for machine in instance.machine[option].tolist()],
         )
-        rows = zip(*(column.tolist() for column in columns), strict=True)
-        return {
-            "schedule": [
-                {
-                    "job": job + 1,
-                    "operation": operation - first[job] + 1,
-                    "machine": instance.machine_names[machine],
-                    "start": instance.in_units(begin),
-                    "end": instance.in_units(end),
-                }
-                for operation, (job, machine, begin, end) in enumerate(rows)
-            ]
-        }
+        return {"schedule": with_extras(rows, instance.extras, option.tolist())}
 
-    def render(self, solution: Solution) -> tuple[str, str]:
-        return "schedule.csv", render_schedule(self.describe(solution)["schedule"])
+    def render(self, solution: Solution) -> dict[str, str]:
+        return {"schedule.csv": render_rows(self.describe(solution)["schedule"])}
+
+    def picture(self, solution: Solution) -> Gantt:
+        instance, (option, start) = self.instance, solution.reshape(2, -1)
+        times = start / instance.ticks, (start + instance.duration[option]) / instance.ticks
+        lanes, jobs = instance.machine_names, instance.job_names
+        return Gantt(lanes, "machine", instance.machine[option], *times, instance.job_of, jobs)
 
     def read_solution(self, text: Text) -> Solution:
         return from_rows(self.instance, read_schedule(text))
@@ -103,5 +102,8 @@ def flow_shop_arms() -> Sequence[Arm]:
 
 
 def read(kind: str, text: Text, options: ReadOptions, source: Source) -> ShopProblem:
+    if kind == "operations" or has_header(OPERATIONS, text, options):
+        options.allow_only(kind="a shop")
+        return ShopProblem(read_operations(text, options, kind == "flowshop"), source)
     options.allow_only("instance", kind="a shop")
     return ShopProblem(read_shop(kind, text, options.instance), source)

@@ -1,13 +1,49 @@
 """Tours: the travelling salesman problem, symmetric or not, as a round trip or a path."""
 
-from portfolio.problems.formats import Family, Format
+from collections.abc import Callable
+from functools import partial
+
+from portfolio.problems.formats import Family, Format, ReadOptions, has_header
+from portfolio.problems.tour import tables, tsplib
 from portfolio.problems.tour.generate import generate_atsp, generate_tsp
-from portfolio.problems.tour.problem import arms, read
-from portfolio.problems.tour.tsplib import recognises
+from portfolio.problems.tour.instance import TourInstance
+from portfolio.problems.tour.problem import TourProblem, arms
+from portfolio.protocols import Source
+from portfolio.text import Text
+
+
+def _reader(layout: Callable[[Text, ReadOptions], TourInstance]) -> Callable[..., TourProblem]:
+    def read(text: Text, options: ReadOptions, source: Source) -> TourProblem:
+        options.allow_only("open", "start", "end", kind="a tour")
+        instance = layout(text, options).with_ends(options.open, options.start, options.end)
+        return TourProblem(instance, source)
+
+    return read
+
 
 FAMILY = Family(
     "tours",
-    [Format("tsplib", "TSPLIB .tsp and .atsp", recognises, read)],
+    [
+        Format("tsplib", "TSPLIB .tsp and .atsp", tsplib.recognises, _reader(tsplib.read_tsplib)),
+        Format(
+            "points",
+            "a table of stops with x,y",
+            partial(has_header, tables.POINTS),
+            _reader(tables.read_points),
+        ),
+        Format(
+            "places",
+            "a table of stops with lat,lon",
+            partial(has_header, tables.PLACES),
+            _reader(tables.read_places),
+        ),
+        Format(
+            "matrix",
+            "a table of distances or times",
+            tables.recognises_matrix,
+            _reader(tables.read_legs),
+        ),
+    ],
     arms,
     {"tsp": generate_tsp, "atsp": generate_atsp},
 )

@@ -11,12 +11,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import ConvexHull, Delaunay, KDTree, QhullError
+from scipy.spatial import Delaunay, KDTree, QhullError
 
 from portfolio.jit import Floats, Ints, ints, kernel
 from portfolio.problems.tour.ascent import ascend
 from portfolio.problems.tour.assignment import dual_penalties
 from portfolio.problems.tour.instance import EXPLICIT
+from portfolio.problems.tour.metrics import SPHERE
 from portfolio.problems.tour.model import TourModel, embedding
 from portfolio.problems.tour.one_tree import Graph, complete_one_tree, nearness
 from portfolio.problems.tour.space import FIXED, WRONG_WAY
@@ -123,14 +124,20 @@ def _close_pairs(model: TourModel, triangulate: bool) -> Ints:
     pairs = [np.column_stack((np.arange(len(points)).repeat(count), nearest.ravel()))]
     if triangulate:
         try:
-            if model.instance.metric == "GEO":
-                cells = ConvexHull(points, qhull_options="QJ").simplices
-            else:
-                cells = Delaunay(points - points.mean(axis=0), qhull_options="QJ").simplices
+            flat = _stereographic(points) if model.instance.metric in ("GEO", SPHERE) else points
+            cells = Delaunay(flat - flat.mean(axis=0), qhull_options="QJ").simplices
         except QhullError:
             return pairs[0]  # too few points, or all on one spot
         pairs += [cells[:, [i, j]] for i in range(cells.shape[1]) for j in range(i)]
     return np.concatenate(pairs)
+
+
+def _stereographic(points: Floats) -> Floats:
+    """Flatten the sphere around the points' middle. Circles stay circles, so triangles stay."""
+    middle = points.mean(axis=0) + 1e-9
+    across = np.linalg.svd(middle[None])[2][1:]
+    height = points @ middle / np.linalg.norm(middle)
+    return points @ across.T / (1.0001 + height[:, None])
 
 
 def _cheapest_pairs(model: TourModel, penalties: Floats) -> Ints:

@@ -33,9 +33,11 @@ def _check_visits(instance: TourInstance, tour: NDArray[np.integer]) -> None:
         raise InvalidSolution("the tour visits a stop that does not exist")
     visits = np.bincount(tour, minlength=instance.size)
     if visits.max() > 1:
-        raise InvalidSolution(f"stop {instance.stops[visits.argmax()]} is visited more than once")
+        raise InvalidSolution(
+            f"stop {instance.stops[int(visits.argmax())]} is visited more than once"
+        )
     if len(tour) < instance.size:
-        raise InvalidSolution(f"stop {instance.stops[visits.argmin()]} is not visited")
+        raise InvalidSolution(f"stop {instance.stops[int(visits.argmin())]} is not visited")
     for verb, wanted, found in ("start", instance.start, tour[0]), ("end", instance.end, tour[-1]):
         if instance.open and wanted is not None and wanted != found:
             raise InvalidSolution(

@@ -1,11 +1,15 @@
 """A tour problem as the user stated it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.errors import InputError
+from portfolio.names import Name, Names
 from portfolio.problems.tour.metrics import METRICS
 
 EXPLICIT = "EXPLICIT"
@@ -16,7 +20,7 @@ class TourInstance:
     """Stops and the legs between them. Stops are indexed from 0 in the file's order."""
 
     name: str
-    stops: tuple[int, ...]  #: each stop's name in the file
+    stops: Sequence[Name]  #: each stop's name in the file
     metric: str  #: a key of ``METRICS``, or ``EXPLICIT``
     data: NDArray[np.float64]  #: a point per stop, or a matrix (row = from; inf = forbidden)
     directed: bool = False
@@ -24,10 +28,27 @@ class TourInstance:
     open: bool = False
     start: int | None = None
     end: int | None = None
+    axes: Sequence[str] | None = None  #: for a user's table, the titles of its coordinates
+    extras: Mapping[str, Sequence[str]] = field(default_factory=dict)  #: columns to hand back
 
     @property
     def size(self) -> int:
         return len(self.stops)
+
+    @cached_property
+    def forbidden(self) -> int:
+        """How many legs may not be used. In a symmetric matrix, both ways count as one."""
+        count = np.count_nonzero(np.isinf(self.data)) if self.metric == EXPLICIT else 0
+        return int(count) // (2 - self.directed)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.stops)
+
+    def matrix(self) -> NDArray[np.float64]:
+        """Return the cost of every leg, with a row for each origin."""
+        everyone = np.arange(self.size)
+        return np.array([self.legs(np.full(self.size, stop), everyone) for stop in everyone])
 
     def legs(self, origins: NDArray[np.integer], ends: NDArray[np.integer]) -> NDArray[np.float64]:
         """Return the cost of each leg, in the file's units."""
@@ -56,10 +77,14 @@ class TourInstance:
     def _index(self, option: str, stop: str | int | None) -> int | None:
         if stop is None:
             return None
-        try:
-            return self.stops.index(int(stop))
-        except ValueError:
-            raise InputError(f"--{option} {stop} names no stop of {self.name}") from None
+        index = self.names.find(stop)
+        if index is None:
+            words = [name for name in self.stops[:5000] if isinstance(name, str)]
+            hints = "".join(
+                f"; did you mean {name!r}?" for name in get_close_matches(str(stop), words, 1)
+            )
+            raise InputError(f"--{option} {stop} names no stop of {self.name}{hints}")
+        return index
 
     def required_edges(self) -> list[tuple[int, int]]:
         """Return the fixed edges, and those that tie a path's ends to a dummy stop, ``size``."""

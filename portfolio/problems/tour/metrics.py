@@ -1,4 +1,4 @@
-"""TSPLIB's distance functions on arrays of points, as its specification defines them.
+"""Distance functions on arrays of points. TSPLIB's are as its specification defines them.
 
 The checker recounts with these. The search has its own compiled form, in ``space``.
 """
@@ -10,6 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Points = NDArray[np.float64]
+#: Distances that are not rounded: straight lines, and kilometres between degrees of latitude and
+#: longitude.
+PLANE, SPHERE = "PLANE", "SPHERE"
+EARTH_RADIUS = 6371.0088
 
 
 class Metric(NamedTuple):
@@ -62,7 +66,15 @@ def _diffractometer(*speeds: float) -> Metric:
     return Metric(3, slowest_motor)
 
 
-METRICS = {
+def _great_circle(a: Points, b: Points) -> Points:
+    """Vincenty's form for a sphere, which keeps its digits for near and far points alike."""
+    (north, east), start, end = np.radians(b - a).T, np.radians(a[:, 0]), np.radians(b[:, 0])
+    sag = 2 * np.cos(end) * np.sin(east / 2) ** 2
+    across = np.hypot(np.cos(end) * np.sin(east), np.sin(north) + np.sin(start) * sag)
+    return EARTH_RADIUS * np.arctan2(across, np.cos(north) - np.cos(start) * sag)
+
+
+TSPLIB_METRICS = {
     "EUC_2D": Metric(2, _euclidean),
     "EUC_3D": Metric(3, _euclidean),
     "MAN_2D": Metric(2, _manhattan),
@@ -74,4 +86,8 @@ METRICS = {
     "GEO": Metric(2, _geographical),
     "XRAY1": _diffractometer(1.0, 1.0, 1.0),
     "XRAY2": _diffractometer(1.25, 1.5, 1.15),
+}
+METRICS = TSPLIB_METRICS | {
+    PLANE: Metric(2, lambda a, b: np.sqrt(_squared(a, b))),
+    SPHERE: Metric(2, _great_circle),
 }

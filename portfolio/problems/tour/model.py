@@ -17,7 +17,7 @@ from scipy.spatial import KDTree
 from portfolio.jit import Floats, Ints, ints
 from portfolio.problems.tour import space as spaces
 from portfolio.problems.tour.instance import EXPLICIT, TourInstance
-from portfolio.problems.tour.metrics import radians
+from portfolio.problems.tour.metrics import EARTH_RADIUS, PLANE, SPHERE, radians
 from portfolio.problems.tour.space import FIXED, Space, measure
 
 _METRIC_CODES = {
@@ -29,6 +29,8 @@ _METRIC_CODES = {
     "GEO": spaces.GEO,
     "XRAY1": spaces.XRAY1,
     "XRAY2": spaces.XRAY2,
+    PLANE: spaces.EUCLIDEAN,
+    SPHERE: spaces.ARC,
 }
 #: Up to these sizes, looking a distance up is faster than computing it.
 _TABLE_SIZE, _GEO_TABLE_SIZE = 1000, 2500
@@ -83,7 +85,8 @@ class TourModel:
         units = self.units
         if units.scale == 1 and not units.error:
             return max(length + units.offset, units.least)
-        return float(f"{(length + units.offset - units.error) / units.scale:.15g}")
+        cost = (length + units.offset - units.error) / units.scale
+        return max(float(f"{cost:.15g}"), -math.inf if units.least else 0)
 
     def stop_table(self) -> Ints:
         """Return the lengths between stops, by model position, as a matrix (row = from)."""
@@ -169,9 +172,9 @@ def _surplus_copies(instance: TourInstance, edges: Ints) -> Ints:
 
 def embedding(instance: TourInstance) -> Floats:
     """Return points that are close in a straight line where the instance's are close."""
-    if instance.metric != "GEO":
+    if instance.metric not in ("GEO", SPHERE):
         return instance.data
-    latitude, longitude = radians(instance.data).T
+    latitude, longitude = (radians if instance.metric == "GEO" else np.radians)(instance.data).T
     across = np.cos(latitude)
     return np.column_stack(
         (across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude))
@@ -179,16 +182,28 @@ def embedding(instance: TourInstance) -> Floats:
 
 
 def _point_space(instance: TourInstance, stop_at: Ints, required: Ints) -> tuple[Space, Units]:
-    size, dimensions = len(stop_at), instance.data.shape[1]
-    metric = _METRIC_CODES[instance.metric.partition("_")[0]]
-    data = radians(instance.data) if metric == spaces.GEO else instance.data
+    size, metric = len(stop_at), _METRIC_CODES[instance.metric.partition("_")[0]]
+    data, scale = radians(instance.data) if metric == spaces.GEO else instance.data, 1.0
+    if is_unrounded := instance.metric in (PLANE, SPHERE):
+        data = embedding(instance) * (EARTH_RADIUS if metric == spaces.ARC else 1.0)
+        data = data - data.min(axis=0)
+        scale = _LONGEST_TOUR / (16 * size * max(float(data.max()), 1e-100))
+        # Points on the globe are good to a nanometre, and opposite ones to a fifth of a metre.
+        scale = min(scale, 1e9) if metric == spaces.ARC else scale
     points = np.zeros((size, 3))
-    points[: size - instance.open, :dimensions] = data[stop_at[: size - instance.open]]
-    planar = instance.metric in ("EUC_2D", "CEIL_2D") and not instance.open and not len(required)
-    dummy = size - 1 if instance.open else -1
-    space = Space(size, metric, planar, dummy, ints(0), points.ravel(), _partners(size, required))
-    if size <= (_GEO_TABLE_SIZE if metric == spaces.GEO else _TABLE_SIZE):
+    points[: size - instance.open, : data.shape[1]] = scale * data[stop_at[: size - instance.open]]
+    is_flat = metric in (spaces.EUCLIDEAN, spaces.CEILING) and data.shape[1] == 2
+    planar = is_flat and not instance.open and not len(required)
+    dummy, fixed = size - 1 if instance.open else -1, _partners(size, required)
+    space = Space(
+        size, metric, planar, dummy, ints(0), points.ravel(), fixed, 2 * EARTH_RADIUS * scale
+    )
+    if size <= (_GEO_TABLE_SIZE if metric in (spaces.GEO, spaces.ARC) else _TABLE_SIZE):
         space = _tabulated(space)
+    if is_unrounded:
+        is_global = metric == spaces.ARC and data.max() > EARTH_RADIUS
+        error = size * (1 + 3e-4 * scale * is_global)
+        return space, Units(scale, -FIXED * len(required), error, least=0)
     fixed_cost = sum(int(leg) for leg in instance.legs(*instance.fixed_edges.T))
     # Where legs are rounded to the nearest, a detour through a hidden stop can save one unit.
     detours = 0 if metric in (spaces.CEILING, spaces.ATT) else instance.size + instance.open - size

@@ -15,6 +15,7 @@ from portfolio.jit import Ints
 from portfolio.problems.tour.candidates import find_candidates, held_karp_bound
 from portfolio.problems.tour.checker import tour_cost
 from portfolio.problems.tour.construct import savings
+from portfolio.problems.tour.dead_ends import dead_end
 from portfolio.problems.tour.eax.combiner import Eax
 from portfolio.problems.tour.instance import TourInstance
 from portfolio.problems.tour.local_search import improve
@@ -40,9 +41,8 @@ _SLOW_EFFORT = 100
 
 
 def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -> Plan:
-    if np.isinf(instance.legs(*instance.fixed_edges.T)).any():
-        known = {"reading": Outcome(None, math.inf)}
-        return Plan(None, request.arms or (), known=known, notes=["A fixed edge is forbidden."])
+    if cause := dead_end(instance):
+        return Plan.infeasible(f"There is no tour: {cause}.")
     if instance.size <= _ENUMERATED_STOPS:
         return _enumerated(instance, request)
     model = build_model(instance)
@@ -52,7 +52,7 @@ def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -
     candidates = find_candidates(model, steps if steps >= 10 else 0, request.halt)
     search = TourSearch(model, candidates)
 
-    slow = any(arm.holds_gil for arm in request.arms or ())
+    slow = any(arm.holds_gil and arm.family for arm in request.arms or ())
     share = 1.0 if not request.combine else 0.9 if slow else _RUNS_SHARE
     # How many runs of standard length there is time for.
     affordable = share * request.time_left() * request.workers / SECONDS_PER_WORK / run_work
@@ -85,7 +85,7 @@ def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -
         bound=slow_bound if candidates.bound == -math.inf and worth_bounding else None,
         combiner=partial(_combiner, search, request) if request.combine else None,
         runs_share=share,
-        wrap_up_seconds=2e-6 * instance.size,
+        wrap_up_seconds=(2e-6 if instance.axes is None else 2e-5) * instance.size,
         fallback=lambda: search.outcome(savings(model, candidates, np.random.default_rng(0))),
     )
 

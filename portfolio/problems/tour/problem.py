@@ -1,18 +1,21 @@
 """Tours behind the ``Problem`` seam."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from portfolio.problems.formats import ReadOptions
+from portfolio.pictures import Route
 from portfolio.problems.tour.checker import tour_cost
 from portfolio.problems.tour.instance import EXPLICIT, TourInstance
+from portfolio.problems.tour.itinerary import geojson, itinerary, route
+from portfolio.problems.tour.metrics import SPHERE
 from portfolio.problems.tour.tour_file import read_tour, render_tour
-from portfolio.problems.tour.tsplib import read_tsplib
 from portfolio.protocols import Arm, Cost, Plan, Request, Solution, Source
+from portfolio.tables.writing import render_rows
 from portfolio.text import Text
 
 
@@ -21,7 +24,12 @@ class TourProblem:
     """A solution lists the index of every stop once, in the order of travel."""
 
     instance: TourInstance
-    source: Source
+    origin: Source | Callable[[], Source]  #: a large array is written out only if need be
+    sense = 1
+
+    @cached_property
+    def source(self) -> Source:
+        return self.origin() if callable(self.origin) else self.origin
 
     @property
     def kind(self) -> str:
@@ -36,7 +44,9 @@ class TourProblem:
         instance = self.instance
         shape = "path" if instance.open else "round trip"
         stops = f"{instance.size} stop{'s' * (instance.size != 1)}"
-        return f"{'one-way ' * instance.directed}{shape} of {stops}"
+        legs = f", with {instance.forbidden} forbidden leg{'s' * (instance.forbidden != 1)}"
+        remarks = ", in km" * (instance.metric == SPHERE) + legs * bool(instance.forbidden)
+        return f"{'one-way ' * instance.directed}{shape} of {stops}{remarks}"
 
     def cost(self, solution: Solution) -> Cost:
         return tour_cost(self.instance, solution)
@@ -44,8 +54,18 @@ class TourProblem:
     def describe(self, solution: Solution) -> dict[str, Any]:
         return {"tour": [self.instance.stops[i] for i in solution.tolist()]}
 
-    def render(self, solution: Solution) -> tuple[str, str]:
-        return f"{self.name}.tour", render_tour(self.instance, solution, self.cost(solution))
+    def render(self, solution: Solution) -> dict[str, str]:
+        instance = self.instance
+        if instance.axes is None:
+            return {f"{self.name}.tour": render_tour(instance, solution, self.cost(solution))}
+        rows = itinerary(instance, solution)
+        files = {"tour.csv": render_rows(rows)}
+        if instance.metric == SPHERE:
+            files["tour.geojson"] = geojson(instance, solution, rows)
+        return files
+
+    def picture(self, solution: Solution) -> Route:
+        return route(self.instance, solution)
 
     def read_solution(self, text: Text) -> Solution:
         tour, instance = read_tour(self.instance, text), self.instance
@@ -80,10 +100,3 @@ def arms() -> Sequence[Arm]:
     from portfolio.problems.tour.arms import ARMS
 
     return ARMS
-
-
-def read(text: Text, options: ReadOptions, source: Source) -> TourProblem:
-    options.allow_only("open", "start", "end", kind="a tour")
-    return TourProblem(
-        read_tsplib(text).with_ends(options.open, options.start, options.end), source
-    )

@@ -10,7 +10,7 @@ FIXED = -1
 #: An edge that would enter a stop of a directed problem by its exit. No move can afford it.
 WRONG_WAY = 2**56
 
-TABLE, DIRECTED, EUCLIDEAN, CEILING, ATT, MANHATTAN, MAXIMUM, GEO, XRAY1, XRAY2 = range(10)
+TABLE, DIRECTED, EUCLIDEAN, CEILING, ATT, MANHATTAN, MAXIMUM, GEO, XRAY1, XRAY2, ARC = range(11)
 
 
 class Space(NamedTuple):
@@ -21,6 +21,7 @@ class Space(NamedTuple):
     table: Ints  # TABLE: (size * size); DIRECTED: the stops' own matrix, of half the size
     points: Floats  # (size * 3)
     fixed: Ints  # (size * 2) each node's fixed neighbours, then -1
+    diameter: float = 0.0  # for ARC, of the sphere that the points lie on
 
 
 @inline
@@ -53,6 +54,11 @@ def _any_distance(space: Space, a: int, b: int) -> int:
     dz = abs(at(points, 3 * a + 2) - at(points, 3 * b + 2))
     if metric == EUCLIDEAN:
         return int(math.sqrt(dx * dx + dy * dy + dz * dz) + 0.5)
+    if metric == ARC:
+        sine = min(math.sqrt(dx * dx + dy * dy + dz * dz) / space.diameter, 1.0)
+        # For short arcs the series is as exact as a float, and quicker.
+        angle = sine + sine**3 * (1 / 6 + sine**2 * 3 / 40) if sine < 0.004 else math.asin(sine)
+        return int(space.diameter * angle + 0.5)
     if metric == CEILING:
         return math.ceil(math.sqrt(dx * dx + dy * dy))
     if metric == ATT:

@@ -1,14 +1,21 @@
-"""Tours as files: TSPLIB's ``.tour``, a bare list of stops, or the JSON of a solve."""
+"""Tours as files: TSPLIB's ``.tour``, a table or a bare list of stops, or the JSON of a solve."""
 
 import json
+from collections.abc import Sequence
 
 import numpy as np
 
 from portfolio.errors import InvalidSolution
+from portfolio.names import Name
 from portfolio.problems.tour.instance import TourInstance
 from portfolio.problems.tour.sections import Sections
+from portfolio.problems.tour.tsplib import MAX_POINTS
 from portfolio.protocols import Solution
-from portfolio.text import Numbers, Text, read_numbers
+from portfolio.tables.cells import Layout, find_header, records
+from portfolio.tables.columns import Table
+from portfolio.text import Text, read_numbers
+
+_ITINERARY = Layout({"name": "name stop", "order": "order position"}, ["name", "order"])
 
 
 def render_tour(instance: TourInstance, tour: Solution, cost: float) -> str:
@@ -24,28 +31,33 @@ def render_tour(instance: TourInstance, tour: Solution, cost: float) -> str:
 
 def read_tour(instance: TourInstance, text: Text) -> Solution:
     """Return the stops' indices. Whether they make a valid tour is for the checker to say."""
-    numbers = _listed(text)
-    listed = numbers.whole().tolist()
+    listed = _listed(instance, text)
+    tour = [instance.names.find(stop) for stop in listed]
+    if None in tour:
+        raise InvalidSolution(f"{instance.name} has no stop {listed[tour.index(None)]}")
+    is_closed = len(tour) == instance.size + 1 and tour[0] == tour[-1] and not instance.open
+    return np.array(tour[: len(tour) - is_closed], np.int64)
+
+
+def _listed(instance: TourInstance, text: Text) -> Sequence[Name]:
+    if text.content.lstrip().startswith("{"):
+        try:
+            return list(map(str, json.loads(text.content)["solution"]["tour"]))
+        except (ValueError, TypeError, KeyError, RecursionError):
+            raise text.error("is not the JSON of a solve that found a tour") from None
+    if find_header(text, _ITINERARY):
+        table = Table(text, _ITINERARY, (), instance.size + MAX_POINTS)
+        names = table.words("name")
+        order = table.numbers("order")[0]
+        return [names[row] for row in order.argsort(kind="stable").tolist()]
+    if isinstance(instance.stops[0], str):
+        lines = [line.strip() for line in text.content.split("\n") if line.strip()]
+        return lines if len(lines) > 1 else next(records(text, ","), (0, []))[1]
+    file = Sections(text)
+    is_tsplib = "TOUR_SECTION" in file or "TYPE" in file or "NAME" in file
+    numbers = file.numbers("TOUR_SECTION") if is_tsplib else read_numbers(text)
+    listed: list[int] = numbers.whole().tolist()
     count = listed.index(-1) if -1 in listed else len(listed)
     if any(stop != -1 for stop in listed[count:]):
         raise numbers.error("the file holds more than one tour", count + 1)
-    if count == instance.size + 1 and listed[0] == listed[count - 1] and not instance.open:
-        count -= 1
-    index = {stop: i for i, stop in enumerate(instance.stops)}
-    for stop in listed[:count]:
-        if stop not in index:
-            raise InvalidSolution(f"{instance.name} has no stop {stop}")
-    return np.array([index[stop] for stop in listed[:count]], np.int64)
-
-
-def _listed(text: Text) -> Numbers:
-    if text.content.lstrip().startswith("{"):
-        try:
-            stops = " ".join(map(str, json.loads(text.content)["solution"]["tour"]))
-        except (ValueError, TypeError, KeyError, RecursionError):
-            raise text.error("is not the JSON of a solve that found a tour") from None
-        return read_numbers(Text(stops, text.path))
-    file = Sections(text)
-    if "TOUR_SECTION" in file or "TYPE" in file or "NAME" in file:
-        return file.numbers("TOUR_SECTION")
-    return read_numbers(text)
+    return listed[:count]

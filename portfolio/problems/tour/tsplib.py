@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.problems.formats import CERTAIN
+from portfolio.problems.formats import CERTAIN, ReadOptions
 from portfolio.problems.tour.instance import EXPLICIT, TourInstance
-from portfolio.problems.tour.metrics import METRICS
+from portfolio.problems.tour.metrics import METRICS, TSPLIB_METRICS
 from portfolio.problems.tour.sections import Sections
 from portfolio.text import MAX_NUMBER, Numbers, Text
 
@@ -38,18 +38,16 @@ _SECTIONS = {
 }
 
 
-def recognises(text: Text) -> int:
-    keywords = (
-        r"^[ \t\"]*(TYPE|DIMENSION|EDGE_WEIGHT_TYPE|NODE_COORD_SECTION|EDGE_WEIGHT_SECTION)\b"
-    )
+def recognises(text: Text, options: ReadOptions) -> int:
+    keywords = r"^[ \t\"]*(TYPE\W+A?TSP|TYPE *:|DIMENSION\W+\d|EDGE_WEIGHT_|NODE_COORD_SECTION)"
     return CERTAIN * bool(re.search(keywords, text.content[:100_000], re.IGNORECASE | re.MULTILINE))
 
 
-def read_tsplib(text: Text) -> TourInstance:
+def read_tsplib(text: Text, options: ReadOptions) -> TourInstance:
     file = Sections(text)
     directed = file.choice("TYPE", ["TSP", "ATSP"], default="TSP") == "ATSP"
     file.allow_only(_SECTIONS)
-    metric = file.choice("EDGE_WEIGHT_TYPE", [*METRICS, EXPLICIT])
+    metric = file.choice("EDGE_WEIGHT_TYPE", [*TSPLIB_METRICS, EXPLICIT])
     needs_matrix = metric == EXPLICIT or directed or "EDGE_DATA_SECTION" in file
     size = file.count("DIMENSION", MAX_MATRIX_SIZE if needs_matrix else MAX_POINTS)
     if metric == EXPLICIT:
@@ -58,13 +56,9 @@ def read_tsplib(text: Text) -> TourInstance:
         if "EDGE_WEIGHT_SECTION" in file:
             raise file.error("EDGE_WEIGHT_SECTION", f"weights are listed, but the type is {metric}")
         stops, data = _points(file.numbers("NODE_COORD_SECTION"), size, METRICS[metric].dimensions)
-    instance = TourInstance(
-        text.path.name.partition(".")[0] or "tour", stops, metric, data, directed
-    )
+    instance = TourInstance(text.stem, stops, metric, data, directed)
     if metric != EXPLICIT and needs_matrix:
-        everyone = np.arange(size)
-        rows = [instance.legs(np.full(size, stop), everyone) for stop in everyone]
-        instance = replace(instance, metric=EXPLICIT, data=np.array(rows))
+        instance = replace(instance, metric=EXPLICIT, data=instance.matrix())
     if "EDGE_DATA_SECTION" in file:
         instance = _with_listed_edges_only(instance, file)
     if "FIXED_EDGES_SECTION" in file:

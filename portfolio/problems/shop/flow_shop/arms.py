@@ -9,11 +9,12 @@ import numpy as np
 
 from portfolio.jit import Ints
 from portfolio.parameters import Parameter
+from portfolio.problems.cp_sat import cp_sat_arm
 from portfolio.problems.shop.flow_shop import cp_sat
 from portfolio.problems.shop.flow_shop.beam import descend_by_beams
 from portfolio.problems.shop.flow_shop.insertion import iterated_greedy, neh
 from portfolio.problems.shop.flow_shop.model import FlowShopModel
-from portfolio.problems.shop.pacing import standard_work
+from portfolio.problems.shop.work import standard_work
 from portfolio.protocols import Arm, Job, Outcome
 
 Start = Callable[[FlowShopModel, Job, np.random.Generator], Ints]
@@ -91,9 +92,7 @@ def _small(problem: Any) -> bool:
     return problem.instance.jobs * problem.instance.operations / 2 <= cp_sat.MAX_PAIRS
 
 
-def _cp_sat(name: str, summary: str, run: Any, role: Any = "fresh") -> Arm:
-    return Arm(name, f"OR-Tools CP-SAT {summary}", run, role, family="ortools", suits=_small)
-
+_cp_sat = partial(cp_sat_arm, suits=_small)
 
 ARMS = (
     Arm(
@@ -132,13 +131,6 @@ ARMS = (
         partial(_whole, 0, "PORTFOLIO_WITH_QUICK_RESTART_SEARCH"),
     ),
     _cp_sat("cp-sat-random", "with randomised search", partial(_whole, 0, "RANDOMIZED_SEARCH")),
-    Arm(
-        "cp-sat-window",
-        "OR-Tools CP-SAT on a stretch of the order",
-        _window,
-        "seeded",
-        1,
-        family="ortools",
-    ),
+    cp_sat_arm("cp-sat-window", "on a stretch of the order", _window, "seeded"),
     _cp_sat("cp-sat", "for bounds and proofs", partial(_whole, 1, "AUTOMATIC_SEARCH"), "exact"),
 )

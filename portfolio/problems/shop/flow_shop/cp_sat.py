@@ -9,8 +9,9 @@ import numpy as np
 
 from portfolio.jit import Ints
 from portfolio.problems.cp_sat import minimise, new_model
+from portfolio.problems.pacing import cp_sat_units
 from portfolio.problems.shop.flow_shop.model import FlowShopModel
-from portfolio.problems.shop.pacing import cp_sat_units
+from portfolio.problems.shop.work import standard_work
 from portfolio.protocols import Job
 
 #: The model has a constraint for every pair of jobs on every machine.
@@ -55,7 +56,7 @@ def improve(
             shop.add(starts[b][k] + times[b][k] <= starts[a][k]).only_enforce_if(~ahead)
     shop.minimize(makespan)
 
-    units = cp_sat_units(model.instance, job.effort)
+    units = cp_sat_units(standard_work(model.instance, job.effort))
     answer = minimise(
         shop, job, units, linearization_level=0, cp_model_probing_level=0, **parameters
     )

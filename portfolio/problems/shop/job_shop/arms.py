@@ -9,6 +9,7 @@ import numpy as np
 
 from portfolio.jit import HUGE, Flags
 from portfolio.parameters import Parameter
+from portfolio.problems.cp_sat import cp_sat_arm
 from portfolio.problems.shop.job_shop import cp_sat
 from portfolio.problems.shop.job_shop.dispatch import (
     LEAST_WORK_DONE,
@@ -20,7 +21,7 @@ from portfolio.problems.shop.job_shop.dispatch import (
 from portfolio.problems.shop.job_shop.graph import timed
 from portfolio.problems.shop.job_shop.model import JobShopModel, Sequencing
 from portfolio.problems.shop.job_shop.tabu import tabu_search
-from portfolio.problems.shop.pacing import standard_work
+from portfolio.problems.shop.work import standard_work
 from portfolio.protocols import Arm, Job, Outcome, Solution
 
 Start = Callable[[JobShopModel, Job, np.random.Generator], Sequencing]
@@ -117,14 +118,11 @@ def _some_jobs(model: JobShopModel, hint: Solution, rng: np.random.Generator) ->
     return (rng.permutation(instance.jobs) < count)[instance.job_of]
 
 
-def _cp_sat(name: str, summary: str, run: Any, role: Any = "fresh") -> Arm:
-    def suits(problem: Any) -> bool:
-        return len(problem.instance.machine) <= cp_sat.MAX_OPTIONS
+def _small(problem: Any) -> bool:
+    return len(problem.instance.machine) <= cp_sat.MAX_OPTIONS
 
-    parents = int(role == "seeded")
-    return Arm(
-        name, f"OR-Tools CP-SAT {summary}", run, role, parents, family="ortools", suits=suits
-    )
+
+_cp_sat = partial(cp_sat_arm, suits=_small)
 
 
 def _tabu_arm(name: str, origin: str, start: Start, parents: int) -> Arm:

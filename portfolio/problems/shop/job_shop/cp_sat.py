@@ -9,10 +9,11 @@ import numpy as np
 
 from portfolio.jit import Flags
 from portfolio.problems.cp_sat import minimise, new_model
+from portfolio.problems.pacing import cp_sat_units
 from portfolio.problems.shop.bounds import heads_and_tails
 from portfolio.problems.shop.job_shop.graph import timed
 from portfolio.problems.shop.job_shop.model import JobShopModel
-from portfolio.problems.shop.pacing import cp_sat_units
+from portfolio.problems.shop.work import standard_work
 from portfolio.protocols import Job, Solution
 
 MAX_OPTIONS = 5000
@@ -78,7 +79,7 @@ def improve(
             shop.add(ends[a] <= starts[b])
     shop.minimize(makespan)
 
-    units = cp_sat_units(instance, job.effort)
+    units = cp_sat_units(standard_work(instance, job.effort))
     small = len(instance.machine) <= SMALL_OPTIONS
     parameters[f"use_{'strong_propagation' if small else 'dynamic_precedence'}_in_disjunctive"] = (
         True

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from portfolio.problems.pacing import SECONDS_PER_WORK, SECONDS_TO_WRITE, line_up, pace
 from portfolio.problems.shop.instance import ShopInstance
 from portfolio.problems.shop.job_shop.arms import first_schedule
 from portfolio.problems.shop.job_shop.cp_sat import SMALL_OPTIONS
 from portfolio.problems.shop.job_shop.model import build_model
-from portfolio.problems.shop.pacing import SECONDS_TO_WRITE, line_up, pace, standard_seconds
+from portfolio.problems.shop.work import standard_work
 from portfolio.protocols import Arm, ExactSchedule, Outcome, Plan, Request
 
 #: Up to so many operations, CP-SAT often proves in seconds what tabu search has found.
@@ -21,7 +22,7 @@ _FLOW_NOTE = (
 def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Plan:
     """By default, tabu search fills the pool and relinking combines it."""
     model = build_model(instance)
-    effort, runs = pace(instance, request)
+    effort, runs = pace(standard_work(instance), request)
     provable = instance.operations <= _PROVABLE and len(instance.machine) <= 2 * SMALL_OPTIONS
     names = ["tabu", "relink", *["cp-sat"] * provable]
     return Plan(
@@ -29,7 +30,7 @@ def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Pla
         line_up(suited, names, request),
         effort=effort,
         compiles=True,
-        run_seconds=standard_seconds(instance, effort),
+        run_seconds=standard_work(instance, effort) * SECONDS_PER_WORK,
         pool_size=min(10, 2 + runs // 20),
         distance=model.distance,
         radius=0.4,

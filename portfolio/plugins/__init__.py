@@ -1,0 +1,1 @@
+"""The user's own solvers as arms: Python functions and commands."""

@@ -1,0 +1,48 @@
+"""Turns what any reader of projects has found into an instance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from portfolio.names import Name
+from portfolio.problems.project.instance import ProjectInstance
+from portfolio.problems.ticks import file_refusal, in_ticks
+from portfolio.text import Text
+
+
+@dataclass
+class Draft:
+    text: Text
+    names: Sequence[Name]
+    durations: list[float] = field(default_factory=list)
+    demands: list[list[float]] = field(default_factory=list)
+    capacities: list[float] = field(default_factory=list)
+    pairs: list[tuple[int, int]] = field(default_factory=list)
+    lags: list[float] | None = (
+        None  #: per pair; without them, the second waits for the first to end
+    )
+
+    def finish(self, resources: Sequence[str] = (), **more: Any) -> ProjectInstance:
+        size = len(self.names)
+        times = np.array([*self.durations, *(self.lags or ())], np.float64)
+        scaled, ticks = in_ticks(times, file_refusal(self.text, times), "times")
+        amounts = np.array([*self.demands, self.capacities], np.float64).ravel()
+        needs, parts = in_ticks(amounts, file_refusal(self.text, amounts), "demands")
+        needs = needs.reshape(size + 1, len(self.capacities))
+        pairs = np.array(self.pairs, np.int64).reshape(-1, 2)
+        lags = scaled[pairs[:, 0]] if self.lags is None else scaled[size:]
+        return ProjectInstance(
+            self.text.stem,
+            "rcpsp" if self.lags is None else "rcpspmax",
+            self.names,
+            scaled[:size],
+            np.column_stack((pairs, lags)),
+            needs[:-1],
+            needs[-1],
+            resources or [f"resource {i + 1}" for i in range(len(self.capacities))],
+            ticks,
+            parts,
+            **more,
+        )

@@ -1,0 +1,52 @@
+"""Fits the search for a project to its kind, and to the runs or the time allowed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from portfolio.problems.pacing import SECONDS_PER_WORK, SECONDS_TO_WRITE, line_up, pace
+from portfolio.problems.project.arms import first_schedule
+from portfolio.problems.project.instance import ProjectInstance
+from portfolio.problems.project.model import build_model
+from portfolio.problems.project.network import Cycle
+from portfolio.problems.ticks import in_units
+from portfolio.protocols import Arm, ExactSchedule, Outcome, Plan, Request
+
+_LONGEST_CYCLE_SHOWN = 12
+
+
+def plan(instance: ProjectInstance, suited: Sequence[Arm], request: Request) -> Plan:
+    """Local search is left out: it repeats its member's cost, and so takes runs from crossover."""
+    excess = (instance.demand > instance.capacity) & (instance.duration > 0)[:, None]
+    for activity, resource in np.argwhere(excess)[:1]:
+        needed, there = instance.demand[activity, resource], instance.capacity[resource]
+        return Plan.infeasible(
+            f"There is no schedule: activity {instance.names[activity]} needs {in_units(needed, instance.parts)} of "
+            f"{instance.resource_names[resource]}, whose capacity is "
+            f"{in_units(there, instance.parts)}."
+        )
+    try:
+        model = build_model(instance)
+    except Cycle as cycle:
+        names = [str(instance.names[activity]) for activity in cycle.activities]
+        if len(names) > _LONGEST_CYCLE_SHOWN:
+            names[_LONGEST_CYCLE_SHOWN - 2 : -1] = ["..."]
+        return Plan.infeasible(
+            f"There is no schedule: the activities {' -> '.join(names)} form a cycle."
+        )
+    effort, runs = pace(model.work(), request, brevity=3)
+    names = ["lst", "mst", "mts", "lpf", "rsm", "annealing", "crossover", "cp-sat"]
+    return Plan(
+        model,
+        line_up(suited, names, request),
+        effort=effort,
+        compiles=True,
+        run_seconds=model.work(effort) * SECONDS_PER_WORK,
+        pool_size=min(16, 2 + runs // 20),
+        distance=model.distance,
+        radius=0.7,
+        exact={"cp-sat": ExactSchedule(runs // 30, max(32, runs // 30), 0.1)},
+        known={"bound": Outcome(None, in_units(model.bound, instance.ticks))},
+        wrap_up_seconds=SECONDS_TO_WRITE * instance.size,
+        fallback=lambda: Outcome(first_schedule(model)),
+    )

@@ -1,0 +1,92 @@
+"""Projects behind the ``Problem`` seam."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from portfolio.pictures import Gantt, Profile
+from portfolio.problems.project.checker import makespan, usage
+from portfolio.problems.project.instance import ProjectInstance
+from portfolio.problems.schedule_file import read_starts, schedule_rows
+from portfolio.protocols import Arm, Cost, Plan, Request, Solution, Source
+from portfolio.tables.writing import render_rows, with_extras
+from portfolio.text import Text
+
+
+@dataclass(frozen=True, eq=False)
+class ProjectProblem:
+    instance: ProjectInstance
+    source: Source
+    sense = 1
+
+    @property
+    def kind(self) -> str:
+        return self.instance.kind
+
+    @property
+    def name(self) -> str:
+        return self.instance.name
+
+    @property
+    def description(self) -> str:
+        size, resources = self.instance.demand.shape
+        return f"project of {size} activities and {resources} resource{'s' * (resources != 1)}"
+
+    def cost(self, solution: Solution) -> Cost:
+        return makespan(self.instance, solution)
+
+    def describe(self, solution: Solution) -> dict[str, Any]:
+        instance = self.instance
+        rows = schedule_rows(instance.names, solution, instance.duration, instance.ticks)
+        return {"schedule": with_extras(rows, instance.extras, range(instance.size))}
+
+    def render(self, solution: Solution) -> dict[str, str]:
+        return {"schedule.csv": render_rows(self.describe(solution)["schedule"])}
+
+    def picture(self, solution: Solution) -> Gantt:
+        instance, end = self.instance, solution + self.instance.duration
+        order, (times, used) = np.lexsort((end, solution)), usage(instance, solution)
+        profiles = [
+            Profile(
+                name, times / instance.ticks, column / instance.parts, capacity / instance.parts
+            )
+            for name, column, capacity in zip(
+                instance.resource_names, used.T, instance.capacity.tolist(), strict=True
+            )
+        ]
+        lanes = [instance.names[activity] for activity in order.tolist()]
+        bars = order.argsort(), solution / instance.ticks, end / instance.ticks, 0 * order
+        return Gantt(lanes, "activity", *bars, profiles=profiles)
+
+    def read_solution(self, text: Text) -> Solution:
+        instance = self.instance
+        return read_starts(text, instance.names, instance.duration, instance.ticks)[0]
+
+    def features(self) -> Sequence[float]:
+        """Return the size, arcs per activity, share and load of resources used, and kind."""
+        instance = self.instance
+        load = instance.demand / instance.capacity.clip(1)
+        return [
+            math.log10(instance.size) - 2,
+            math.log10(1 + len(instance.arcs) / instance.size),
+            float((load > 0).sum() / max(load.size, 1)),
+            float(load.clip(0, 1).sum() / max(load.size, 1)),
+            float(self.kind == "rcpspmax"),
+        ]
+
+    def arms(self) -> Sequence[Arm]:
+        return arms()
+
+    def plan(self, request: Request) -> Plan:
+        from portfolio.problems.project.planning import plan
+
+        return plan(self.instance, [arm for arm in arms() if arm.suits(self)], request)
+
+
+def arms() -> Sequence[Arm]:
+    from portfolio.problems.project.arms import ARMS
+
+    return ARMS

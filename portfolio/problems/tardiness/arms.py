@@ -1,0 +1,101 @@
+"""The arms for weighted tardiness."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from portfolio.jit import Ints, Rng, new_rng
+from portfolio.parameters import Parameter
+from portfolio.problems.tardiness.line import new_line
+from portfolio.problems.tardiness.model import TardinessModel
+from portfolio.problems.tardiness.sampling import COVERT, EDD, RM, WSPT, sample
+from portfolio.problems.tardiness.search import iterate, new_search
+from portfolio.protocols import Arm, Job, Outcome
+
+Start = Callable[[TardinessModel, Job, Rng], Ints]
+
+
+def by_due_date(model: TardinessModel) -> Ints:
+    return np.lexsort((model.instance.due, model.instance.weight == 0))
+
+
+def _sampled(model: TardinessModel, job: Job, rng: Rng, rule: int = RM, degree: float = 2) -> Ints:
+    order = by_due_date(model)
+    sample(model.jobs, rule, float(degree), order, np.empty(len(order)), rng, job.halt)
+    return order
+
+
+def _searched(
+    model: TardinessModel, order: Ints, work: int, rng: Rng, halt: Ints
+) -> tuple[float, Ints, int]:
+    """Return the cost and the order that the search ends with, and the work that it took."""
+    jobs, line = model.jobs, new_line(order)
+    # Where due dates are loose, only moves that save setup time pay. Where they are tight, any may.
+    tolerance = jobs.mean_setup * 0.1 ** (int(rng[0]) % 100 / 100)
+    heat = 0.03 * jobs.weight.mean() * (jobs.mean_setup or jobs.duration.mean())
+    search = new_search(len(order), work, tolerance, heat)
+    cost = iterate(model.jobs, line, search, rng, halt)
+    return cost, search.best[1:-1], int(line.work[0])
+
+
+def _sampling(
+    rule: int, model: TardinessModel, job: Job, *, degree: float, samples: int = 0
+) -> Outcome:
+    rng, lowest, drawn, left = new_rng(job.seed), math.inf, 0, model.steps(job.effort)
+    while not drawn or (drawn < samples if samples else left > 0):
+        cost, order, work = _searched(
+            model, _sampled(model, job, rng, rule, degree), 0, rng, job.halt
+        )
+        if cost < lowest:
+            lowest, best = cost, order
+        if job.halt[0] or lowest <= model.bound:
+            break
+        drawn, left = drawn + 1, left - work - 8 * len(order) ** 2 - 20_000
+    return Outcome(model.timed(best))
+
+
+def _iterated(start: Start, model: TardinessModel, job: Job) -> Outcome:
+    rng, work = new_rng(job.seed), model.steps(job.effort)
+    return Outcome(model.timed(_searched(model, start(model, job, rng), work, rng, job.halt)[1]))
+
+
+def _member(model: TardinessModel, job: Job, rng: Rng) -> Ints:
+    return job.parents[0][: model.instance.size] if job.parents else _sampled(model, job, rng)
+
+
+def _crossed(model: TardinessModel, job: Job, rng: Rng) -> Ints:
+    """Keep a stretch of one member in its place, and put the rest in the other's order."""
+    if len(job.parents) < 2:
+        return _member(model, job, rng)
+    size, chance = model.instance.size, np.random.default_rng(job.seed)
+    a, b = (parent[:size] for parent in job.parents)
+    length = int(size * chance.uniform(0.3, 0.7))
+    first = chance.integers(size - length + 1)
+    kept = a[first : first + length]
+    return np.insert(b[~np.isin(b, kept)], first, kept)
+
+
+def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
+    parameters = {"degree": Parameter(degree, 0, 100), "samples": Parameter(0, 0, 1e9, whole=True)}
+    run = partial(_sampling, rule, degree=degree)
+    summary = f"value-biased sampling, then local search: {summary}"
+    return Arm(name, summary, run, family="rules", parameters=parameters)
+
+
+ARMS = (
+    _rule_arm("wspt", "most weight per time", WSPT, 1),
+    _rule_arm("edd", "earliest due date", EDD, 4),
+    _rule_arm("covert", "cost over time", COVERT, 3),
+    _rule_arm("rm", "R&M, or ATCS with setups", RM, 2),
+    Arm("iterated", "iterated local search from a sample of R&M", partial(_iterated, _sampled)),
+    Arm(
+        "crossover",
+        "the same from a cross of two members",
+        partial(_iterated, _crossed),
+        "seeded",
+        2,
+    ),
+    Arm("continue", "the same from a member", partial(_iterated, _member), "seeded", 1),
+)

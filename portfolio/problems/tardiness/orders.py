@@ -1,0 +1,78 @@
+"""Reads jobs with due dates from the user's own table, and their setups from a matrix."""
+
+from pathlib import Path
+
+import numpy as np
+
+from portfolio.names import Names, as_names
+from portfolio.problems.formats import ReadOptions, has_header
+from portfolio.problems.tardiness.building import Values, build
+from portfolio.problems.tardiness.instance import MAX_JOBS, TardinessInstance
+from portfolio.problems.ticks import DURATION
+from portfolio.tables.cells import Layout
+from portfolio.tables.columns import Table
+from portfolio.tables.matrix import read_matrix
+from portfolio.text import MAX_NUMBER, Text
+
+_ORDERS = Layout(
+    {
+        "job": "job job_id job_name name order order_id order_no task id",
+        "duration": f"{DURATION} p",
+        "due": "due due_date duedate due_time due_by d",
+        "weight": "weight weights w penalty",
+    },
+    ["duration", "due"],
+)
+_OTHER_PROBLEMS = Layout({"other": "machine predecessors x lat latitude"}, ["other"])
+_FIRST_ROW = ("start", "initial", "first", "idle", "none", "-1")
+
+
+def recognises_orders(text: Text, options: ReadOptions) -> int:
+    return 0 if has_header(_OTHER_PROBLEMS, text, options) else has_header(_ORDERS, text, options)
+
+
+def read_orders(text: Text, options: ReadOptions) -> TardinessInstance:
+    options.allow_only("setups", kind="a table of jobs")
+    table = Table(text, _ORDERS, options.ignore_columns, MAX_JOBS)
+    names = table.words("job") if "job" in table else [str(i + 1) for i in range(len(table))]
+    jobs = Names(names)
+    for row, name in enumerate(names):
+        if jobs.find(name) != row:
+            raise table.error(f"the job {name!r} is listed twice", jobs.find(name))
+    # A priority could be a weight, or a rank in which 1 comes first.
+    extras = table.extras("machine" if "weight" in table else "machine|priority|importance")
+    duration, due = table.numbers("duration", "due", lowest=-MAX_NUMBER)
+    table.refuse(duration < 0, "the duration {} is negative", duration)
+    weight = table.numbers("weight")[0] if "weight" in table else np.ones(len(table))
+    setups = (
+        _setups(Text(options.setups[1], Path(options.setups[0])), names) if options.setups else None
+    )
+    return build(text, text.stem, as_names(names), (duration, weight, due), setups, extras=extras)
+
+
+def _setups(text: Text, names: list[str]) -> Values:
+    """A row is the job before. One more, named ``start``, has the setups of the first job."""
+    size, jobs = len(names), Names(names)
+    matrix = read_matrix(text, [name for name in _FIRST_ROW if jobs.find(name) is None])
+    order, first = list(range(len(matrix.values))), None
+    if matrix.names is not None:
+        places = Names(matrix.names)
+        first = next(
+            (
+                places.find(x)
+                for x in _FIRST_ROW
+                if places.find(x) is not None and jobs.find(x) is None
+            ),
+            None,
+        )
+        for name in (name for name in names if places.find(name) is None):
+            raise text.error(f"there is no row for the job {name!r}", matrix.lines[0])
+        order = [places.find(name) or 0 for name in names]
+    if len(order) != size:
+        raise text.error(f"expected {size} rows, one per job, found {len(order)}", matrix.lines[-1])
+    if first is not None:
+        matrix.values[:, first] = 0
+    matrix.refuse(np.isnan(matrix.values), "a setup time is missing")
+    matrix.refuse((matrix.values < 0) | np.isinf(matrix.values), "a setup time cannot be {}")
+    lead = np.zeros(size) if first is None else matrix.values[first, order]
+    return np.vstack((matrix.values[np.ix_(order, order)], lead))

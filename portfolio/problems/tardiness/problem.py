@@ -1,0 +1,89 @@
+"""Weighted tardiness behind the ``Problem`` seam."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from portfolio.pictures import Gantt
+from portfolio.problems.schedule_file import read_starts, schedule_rows
+from portfolio.problems.tardiness.checker import weighted_tardiness
+from portfolio.problems.tardiness.instance import TardinessInstance
+from portfolio.problems.ticks import in_units
+from portfolio.protocols import Arm, Cost, Plan, Request, Solution, Source
+from portfolio.tables.writing import render_rows, with_extras
+from portfolio.text import Text
+
+
+@dataclass(frozen=True, eq=False)
+class TardinessProblem:
+    instance: TardinessInstance
+    source: Source
+    sense = 1
+    kind = "tardiness"
+
+    @property
+    def name(self) -> str:
+        return self.instance.name
+
+    @property
+    def description(self) -> str:
+        setups = " and setups" * (self.instance.setup is not None)
+        return f"sequence of {self.instance.size} jobs with due dates{setups}"
+
+    def cost(self, solution: Solution) -> Cost:
+        return weighted_tardiness(self.instance, solution)
+
+    def describe(self, solution: Solution) -> dict[str, Any]:
+        instance, (order, start) = self.instance, solution.reshape(2, -1)
+        rows = schedule_rows(instance.names, start, instance.duration, instance.ticks)
+        lateness = (start + instance.duration - instance.due).clip(0).tolist()
+        for row, position, late in zip(rows, order.argsort().tolist(), lateness, strict=True):
+            row.update(position=position + 1, tardiness=in_units(late, instance.ticks))
+        return {"schedule": with_extras(rows, instance.extras, range(instance.size))}
+
+    def render(self, solution: Solution) -> dict[str, str]:
+        return {"schedule.csv": render_rows(self.describe(solution)["schedule"])}
+
+    def picture(self, solution: Solution) -> Gantt:
+        instance, (order, start) = self.instance, solution.reshape(2, -1)
+        end, lanes = start + instance.duration, [instance.names[job] for job in order.tolist()]
+        times, late = (start / instance.ticks, end / instance.ticks), (end > instance.due) * 1
+        due = instance.due / instance.ticks
+        return Gantt(
+            lanes, "job", order.argsort(), *times, late, legend=("on time", "late"), due=due
+        )
+
+    def read_solution(self, text: Text) -> Solution:
+        instance = self.instance
+        start, positions = read_starts(text, instance.names, instance.duration, instance.ticks)
+        return np.concatenate((np.lexsort((np.array(positions), instance.duration, start)), start))
+
+    def features(self) -> Sequence[float]:
+        """Return the size, how tight and how spread the due dates are, and the setups' share."""
+        instance = self.instance
+        total = max(float(instance.duration.sum()), 1.0)
+        due = (instance.due / total).clip(-1, 2)
+        setup = 0.0 if instance.setup is None else float(instance.setup.mean()) * instance.size
+        return [
+            math.log10(instance.size) - 2,
+            float(1 - due.mean()),
+            float(np.ptp(due)),
+            setup / (setup + total),
+        ]
+
+    def arms(self) -> Sequence[Arm]:
+        return arms()
+
+    def plan(self, request: Request) -> Plan:
+        from portfolio.problems.tardiness.planning import plan
+
+        return plan(self.instance, arms(), request)
+
+
+def arms() -> Sequence[Arm]:
+    from portfolio.problems.tardiness.arms import ARMS
+
+    return ARMS

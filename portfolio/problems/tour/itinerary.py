@@ -1,0 +1,86 @@
+"""A tour in the user's own terms: as a table, as GeoJSON, and as a picture."""
+
+import json
+import math
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from portfolio.pictures import Route
+from portfolio.problems.tour.instance import EXPLICIT, TourInstance
+from portfolio.problems.tour.metrics import SPHERE, radians
+from portfolio.protocols import Solution
+from portfolio.tables.writing import with_extras
+
+_LANDMARKS = 60
+
+
+def itinerary(instance: TourInstance, tour: Solution) -> list[dict[str, Any]]:
+    """Return a row per visit, with the leg that leads to it. A round trip ends at its start."""
+    visits = tour if instance.open or len(tour) == 1 else np.append(tour, tour[0])
+    legs = np.append(0.0, instance.legs(visits[:-1], visits[1:]))
+    totals = legs.astype(np.longdouble).cumsum().astype(np.float64)
+    rows = [
+        {"order": order, "name": instance.stops[stop], "leg": _short(leg), "total": _short(total)}
+        for order, (stop, leg, total) in enumerate(
+            zip(visits.tolist(), legs.tolist(), totals.tolist(), strict=True), 1
+        )
+    ]
+    for title, column in zip(instance.axes or (), instance.data.T, strict=False):
+        for row, value in zip(rows, column[visits].tolist(), strict=True):
+            row[title] = _short(value)
+    return with_extras(rows, instance.extras, visits.tolist())
+
+
+def _short(value: float) -> int | float:
+    return int(value) if value.is_integer() else float(f"{value:.15g}")
+
+
+def geojson(instance: TourInstance, tour: Solution, rows: list[dict[str, Any]]) -> str:
+    latitude, longitude = instance.data[np.resize(tour, len(rows))].T
+    longitude = np.where(longitude > 180, longitude - 360, longitude)
+    places = np.column_stack((longitude, latitude)).tolist()
+    parts = [places[:1]]
+    for (x0, y0), (x, y) in pairwise(places):
+        if abs(x - x0) > 180:  # GeoJSON wants a line cut where it crosses the antimeridian
+            side = math.copysign(180, x0)
+            across = y0 + (y - y0) * (side - x0) / (x + 2 * side - x0 or 1)
+            parts[-1].append([side, across])
+            parts.append([[-side, across]])
+        parts[-1].append([x, y])
+    line = ("LineString", parts[0]) if len(parts) == 1 else ("MultiLineString", parts)
+    shapes = [(*line, {"name": instance.name, "km": rows[-1]["total"]})] * (len(rows) > 1)
+    shapes += [("Point", place, row) for place, row in zip(places, rows[: len(tour)], strict=False)]
+    features = [
+        {"type": "Feature", "geometry": {"type": kind, "coordinates": where}, "properties": row}
+        for kind, where, row in shapes
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": features}) + "\n"
+
+
+def route(instance: TourInstance, tour: Solution) -> Route:
+    names, is_closed = [instance.stops[stop] for stop in tour.tolist()], not instance.open
+    if instance.metric == EXPLICIT:
+        return Route(_laid_out(instance.data)[tour], names, is_closed, None)
+    if instance.metric not in (SPHERE, "GEO"):
+        x, y = (instance.axes or "xy")[:2]
+        return Route(instance.data[tour, :2], names, is_closed, (x, y))
+    data = instance.data if instance.metric == SPHERE else np.degrees(radians(instance.data))
+    latitude, longitude = data[tour].T
+    longitude = min(longitude, longitude % 360, key=np.ptp)
+    aspect = 1 / max(math.cos(math.radians(latitude.mean())), 0.2)
+    points = np.column_stack((longitude, latitude))
+    return Route(points, names, is_closed, ("longitude", "latitude"), aspect)
+
+
+def _laid_out(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Place the stops by classical scaling, from their distances to a few of them."""
+    marks = np.unique(np.linspace(0, len(matrix) - 1, _LANDMARKS).astype(int))
+    lengths = np.minimum(matrix[marks], matrix[:, marks].T)
+    squares = np.minimum(lengths, lengths[np.isfinite(lengths)].max()) ** 2
+    centring = np.eye(len(marks)) - 1 / len(marks)
+    spreads, directions = np.linalg.eigh(-centring @ squares[:, marks] @ centring)
+    axes = (directions / np.sqrt(np.maximum(spreads, 1e-9 * spreads.max() + 1e-300)))[:, ::-1]
+    return (centring @ squares).T @ np.resize(axes.T, (2, len(marks))).T

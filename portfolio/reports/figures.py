@@ -1,0 +1,147 @@
+"""Which figures a solve, a batch or a comparison has, and how they become files."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from portfolio.engine.result import Result
+from portfolio.pictures import Gantt, Route
+from portfolio.reports import charts, drawing
+from portfolio.reports.files import replacing
+from portfolio.reports.fits import fitted
+
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "agg.path.chunksize": 20_000,
+}
+_WIDTH, _MOST_PROFILES = 10, 20
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    title: str
+    draw: Callable[[Axes], None]
+    height: float  #: in inches
+
+    def rendered(self, kind: str) -> bytes:
+        with rc_context(_STYLE), warnings.catch_warnings():
+            # A name may have letters that the font lacks. In an SVG the browser supplies them.
+            warnings.simplefilter("ignore", UserWarning)
+            figure, data = Figure((_WIDTH, self.height), layout="constrained"), io.BytesIO()
+            self.draw(figure.subplots())
+            unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type")) if kind == "svg" else {}
+            figure.savefig(data, format=kind, dpi=170, metadata=unsigned)
+        return data.getvalue()
+
+
+def _height(lanes: int, each: float) -> float:
+    return min(1.1 + each * lanes, 11.5)
+
+
+def solve_figures(result: Result) -> list[Chart]:
+    history, figures = result.history, []
+    picture = history.picture and history.picture()
+    if isinstance(picture, Route):
+        width, height = np.ptp(picture.points, axis=0).tolist()
+        inches = float(np.clip(1 + 9 * picture.aspect * height / (width or 1e-300), 4, 10))
+        inches = min(inches, 6.5) if len(picture.points) < 200 else inches
+        figures.append(Chart("solution", "The tour", partial(drawing.draw_route, picture), inches))
+    elif isinstance(picture, Gantt):
+        inches = _height(len(picture.lanes), 0.36 if picture.labels else 0.15) + 0.4
+        draw = partial(drawing.draw_gantt, picture)
+        figures.append(
+            Chart(
+                "solution",
+                "The schedule",
+                draw,
+                min(inches, 8) if len(picture.lanes) > 70 else inches,
+            )
+        )
+        if profiles := picture.profiles[:_MOST_PROFILES]:
+            title = "Resources in use" + f" (the first {_MOST_PROFILES})" * (
+                len(picture.profiles) > _MOST_PROFILES
+            )
+            draw = partial(drawing.draw_profiles, profiles)
+            figures.append(Chart("resources", title, draw, _height(len(profiles), 0.7)))
+    if history.improvements:
+        figures.append(
+            Chart(
+                "progress", "The best result over time", partial(charts.draw_progress, result), 3.2
+            )
+        )
+    if history.arms:
+        arms, costs = np.array(history.arms), np.array(history.costs)
+        fits = [fitted(arm.name, costs[arms == arm.name]) for arm in result.arms if arm.runs]
+        figures += [
+            Chart(
+                "runs",
+                "Which arm got which run",
+                partial(charts.draw_runs, result),
+                _height(len(result.arms), 0.3) + 0.2,
+            ),
+            _fits("arms", "Each arm's results, with their Gumbel fit", fits, result.maximises),
+        ]
+    return figures
+
+
+def _fits(name: str, title: str, fits: Sequence[Mapping[str, Any]], maximises: bool) -> Chart:
+    return Chart(name, title, partial(charts.draw_fits, fits, maximises), _height(len(fits), 0.45))
+
+
+def batch_figures(rows: Sequence[Mapping[str, Any]]) -> list[Chart]:
+    def above_bound(row: Mapping[str, Any]) -> float | None:
+        bound = row["lower_bound"]
+        return 100 * (row["cost"] / bound - 1) if bound and bound > 0 else None
+
+    solved, figures = [row for row in rows if row["cost"] is not None], []
+    names = [Path(file).name for file in {row["file"] for row in solved}]
+    short = len(set(names)) == len(names)
+    for name, title, label, values in (
+        ("gaps", "Gap to the best known cost", "%", [row["gap"] for row in solved]),
+        ("bounds", "Gap to the lower bound", "%", list(map(above_bound, solved))),
+        ("seconds", "Time per solve", "seconds", [row["seconds"] for row in solved]),
+    ):
+        points = [
+            (Path(row["file"]).name if short else row["file"], value)
+            for row, value in zip(solved, values, strict=True)
+            if value is not None
+        ]
+        if points:
+            draw = partial(charts.draw_by_file, points, label)
+            figures.append(Chart(name, title, draw, _height(len(dict(points)), 0.2)))
+    return figures
+
+
+def comparison_figures(comparison: Mapping[str, Any]) -> list[Chart]:
+    by_instance: dict[str, list[Mapping[str, Any]]] = {}
+    for fit in comparison["fits"]:
+        by_instance.setdefault(fit["instance"], []).append(fit)
+    title = "The best cost over the runs, with 95% intervals"
+    figures = [Chart("best-cost", title, partial(charts.draw_curves, comparison), 5)]
+    for number, (instance, fits) in enumerate(by_instance.items(), 1):
+        name = f"arms-{number}-" + re.sub(r"[^\w-]", "_", instance)[:60]
+        figures.append(
+            _fits(name, f"{instance}: each arm's runs, with their Gumbel fit", fits, False)
+        )
+    return figures
+
+
+def save_figures(figures: Sequence[Chart], folder: Path, kind: str) -> None:
+    for figure in figures:
+        with replacing(folder / f"{figure.name}.{kind}", "wb") as file:
+            file.write(figure.rendered(kind))

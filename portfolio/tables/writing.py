@@ -1,0 +1,38 @@
+"""Rows of results as CSV, in which the user's text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, TextIO
+
+from portfolio.tables.cells import key_of
+
+
+def with_extras(
+    rows: list[dict[str, Any]], extras: Mapping[str, Sequence[str]], sources: Iterable[int]
+) -> list[dict[str, Any]]:
+    """Add the user's own columns, from the given rows of their file, to rows of a result."""
+    taken = set(map(key_of, rows[0]))
+    keys = [f"input {key}" if key_of(key) in taken else key for key in extras]
+    for row, source in zip(rows, sources, strict=True):
+        row.update(zip(keys, (cells[source] for cells in extras.values()), strict=True))
+    return rows
+
+
+def render_rows(rows: Sequence[Mapping[str, Any]]) -> str:
+    text = io.StringIO()
+    write_rows(text, list(rows[0]), (row.values() for row in rows))
+    return text.getvalue()
+
+
+def write_rows(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerows([_inert(cell) for cell in row] for row in chain([header], rows))
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    is_formula = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
+    return f"'{cell}" if is_formula and not re.fullmatch(r"-[\d.,]*(e[-+]?\d+)?", cell) else cell

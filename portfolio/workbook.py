@@ -1,0 +1,73 @@
+"""The sheets of an xlsx file, as CSV."""
+
+import csv
+import io
+import re
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+from portfolio.errors import InputError
+
+_MAX_UNPACKED, _MAX_CELLS = 2**28, 10_000_000
+#: The place of a cell that holds a value. One that has only a style closes itself.
+_FILLED = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)[^<>]*[^/<>]>""")
+
+
+def read_sheets(data: bytes, path: Path) -> dict[str, str]:
+    """Return the visible sheets that hold anything. A row's number is that of its line."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        _refuse_huge(data, path)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        sheets = {
+            name: _as_csv(book.get_sheet_by_name(name).to_python(skip_empty_area=False))
+            for name in shown
+        }
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        EOFError,
+        RuntimeError,
+    ) as error:
+        raise InputError(f"is not a workbook that can be read: {error}", path) from None
+    return {name: content for name, content in sheets.items() if content.strip(",\n")}
+
+
+def _refuse_huge(data: bytes, path: Path) -> None:
+    """A sheet is read into one rectangle, however few of its cells are filled."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED:
+            raise InputError(
+                "unpacks to more than 256 MiB, which is the limit; save it as CSV", path
+            )
+        cells = 0
+        for part in archive.infolist():
+            content = archive.read(part)
+            places = {place for match in _FILLED.finditer(content) for place in match.groups()}
+            width = max((_column_number(place) for place in places if place.isalpha()), default=0)
+            cells += width * max(
+                (int(place[:12]) for place in places if place.isdigit()), default=0
+            )
+    if cells > _MAX_CELLS:
+        raise InputError(f"spans more cells than the limit of {_MAX_CELLS}; save it as CSV", path)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters[:8].upper())))
+
+
+def _as_csv(rows: list[list[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> str:
+    """Spreadsheets show 15 digits, and leave noise in those beyond."""
+    return f"{value:.15g}" if isinstance(value, float) else " ".join(str(value).split())
