@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from portfolio.api import batch as batch
     from portfolio.api import check as check
     from portfolio.api import compare as compare
+    from portfolio.api import compile as compile
     from portfolio.api import optimise as optimise
     from portfolio.api import read as read
     from portfolio.api import resume as resume
@@ -37,7 +38,18 @@ if TYPE_CHECKING:
 #: Each public name's module, which is imported on first use.
 _HOMES = {
     **dict.fromkeys(
-        ["allocator", "batch", "check", "compare", "optimise", "read", "resume", "solve"], "api"
+        [
+            "allocator",
+            "batch",
+            "check",
+            "compare",
+            "compile",
+            "optimise",
+            "read",
+            "resume",
+            "solve",
+        ],
+        "api",
     ),
     **dict.fromkeys(
         ["points", "places", "matrix", "job_shop", "flow_shop", "project", "tardiness"], "arrays"

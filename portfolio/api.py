@@ -254,5 +254,14 @@ def compare(
     )
 
 
+def compile(
+    *, workers: int | None = None, on_progress: Callable[[int, int], None] | None = None
+) -> Path:
+    """Compile every kernel ahead of its use, and return the folder of the cache."""
+    from portfolio.compiling import compile_all
+
+    return compile_all(Settings(workers=workers).workers, on_progress)
+
+
 def _paths(files: File | Sequence[File]) -> list[Path]:
     return [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]

@@ -1,22 +1,20 @@
-"""How kernels are compiled and cached, and the few primitives that all of them share.
+"""How kernels are compiled, and the few primitives that all of them share.
 
 Compiled code never allocates: a typed Python wrapper passes in every array. That lets us turn
 off numba's reference counting, which otherwise costs more than a small helper's own work.
 """
 
-import hashlib
 import math
-import re
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
-from numba.extending import intrinsic, register_jitable
+from numba.core.typing.templates import builtin_registry
+from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from portfolio.kernel_cache import keep_on_disk
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -24,47 +22,43 @@ Flags = NDArray[np.bool_]
 Rng = NDArray[np.uint64]
 
 HUGE = 2**62
+#: Numba holds these weakly.
+_helpers: list[Any] = []
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-@cache
-def _sources(module: str) -> frozenset[bytes]:
-    """Return the source of a module of ours, and of each kernel module that it imports from."""
-    file = Path(__file__).parents[1].joinpath(*module.split(".")).with_suffix(".py")
-    source = file.read_bytes() if file.is_file() else b""
-    if not re.search(rb"^@(kernel|helper|inline)", source, re.MULTILINE):
-        return frozenset()
-    imports = re.findall(rb"^from (portfolio[\w.]*) import", source, re.MULTILINE)
-    return frozenset([source]).union(*(_sources(name.decode()) for name in imports))
-
-
 def kernel(function: _Function, module: str | None = None) -> _Function:
-    """Compile an entry point from Python. It releases the GIL and is cached on disk.
+    """Compile an entry point from Python. It releases the GIL, and is cached on disk.
 
-    Numba notices edits to the kernel's own file only, so the cache folder is named after every
-    source that the kernel can reach from its module, or from the one given.
+    ``module`` names the source that it stems from, if that is not its own.
     """
-    sources = b"".join(sorted(_sources(module or function.__module__)))
-    digest = hashlib.sha256(sources + repr(numba.config.BOUNDSCHECK).encode()).hexdigest()
-    users_folder = numba.config.CACHE_DIR
-    root = users_folder or platformdirs.user_cache_dir("portfolio")
-    numba.config.CACHE_DIR = str(Path(root, digest[:16]))
-    try:
-        options = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-        return cast(_Function, numba.njit(cache=True, nogil=True, **options)(function))
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    options = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    compiled = numba.njit(nogil=True, **options)(function)
+    if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
+        keep_on_disk(compiled, module or function.__module__)
+    return cast(_Function, compiled)
 
 
-def helper(function: _Function) -> _Function:
-    """Make a function callable from kernels."""
-    return cast(_Function, register_jitable(_nrt=False, error_model="numpy")(function))
+def helper(function: _Function, **options: Any) -> _Function:
+    """Make a function callable from kernels. From Python it stays a plain function.
+
+    Numba's ``register_jitable`` would compile it again for each kind of caller.
+    """
+    options |= {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True}
+    compiled: Any = numba.njit(no_cfunc_wrapper=True, **options)(function)
+    if compiled is not function:
+        resolve = compiled.get_call_template
+        compiled.get_call_template = lambda types, named: resolve(
+            list(map(numba.types.unliteral, types)), named
+        )
+        builtin_registry.register_global(function, numba.types.Dispatcher(compiled))
+        _helpers.append(compiled)
+    return function
 
 
 def inline(function: _Function) -> _Function:
     """Make a small function callable from kernels at no cost per call."""
-    options = {"_nrt": False, "error_model": "numpy", "forceinline": True}
-    return cast(_Function, register_jitable(**options)(function))
+    return helper(function, forceinline=True)
 
 
 def _data_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -11,16 +11,17 @@ Name = int | str
 
 def as_names(cells: Sequence[str]) -> Sequence[Name]:
     """Return numbers if all cells are plain whole numbers, and else the cells."""
-    if all(re.fullmatch(r"0|[1-9][0-9]{0,14}", cell) for cell in cells):
-        return list(map(int, cells))
+    for form in r"0|[1-9][0-9]{0,14}", r"(0|[1-9][0-9]{0,14})\.0":
+        if all(map(re.compile(form).fullmatch, cells)):
+            return [int(float(cell)) for cell in cells]
     return cells
 
 
 def loosely(name: Name) -> str:
-    """Drop letter case, spacing, a guard against formulas, and the .0 of a whole number."""
+    """Drop letter case, spacing, a guard against formulas, a full stop, and the .0 of a number."""
     plain = " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
     whole = re.fullmatch(r"0*([0-9]+)(?:[.,]0*)?", plain)
-    return whole[1] if whole else plain.removeprefix("'")
+    return whole[1] if whole else plain.removeprefix("'").removesuffix(".")
 
 
 class Names:

@@ -23,7 +23,7 @@ from portfolio.reports.summary import arm_rows, facts, number
 from portfolio.solving import recall
 
 #: Each figure takes a tenth of a second or so, so a page shows only so many in full.
-_SOLVES_SHOWN, _INSTANCES_SHOWN = 3, 12
+_SOLVES_SHOWN, _INSTANCES_SHOWN = 3, 10
 
 
 def report(

@@ -21,10 +21,14 @@ def read_sheets(data: bytes, path: Path) -> dict[str, str]:
 
     try:
         _refuse_huge(data, path)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         sheets = {
-            name: _as_csv(book.get_sheet_by_name(name).to_python(skip_empty_area=False))
+            name: _as_csv(
+                book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
+            )
             for name in shown
         }
     except (

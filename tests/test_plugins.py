@@ -18,7 +18,7 @@ CITIES = EXAMPLES / "clusters1000.tsp"
 #: Starts a child that leaves the process group, notes both ids, and waits.
 SLEEPER = """
 import os, subprocess, sys, time
-child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(99)"], start_new_session=True)
+child = subprocess.Popen(["sleep", "99"], start_new_session=True)
 open("ids", "w").write(f"{os.getpid()} {child.pid}")
 time.sleep(99)
 """

@@ -1,6 +1,7 @@
 """The ``portfolio`` command: it parses and prints."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -8,7 +9,8 @@ from typing import NoReturn
 
 import typer
 
-from portfolio.cli import batch, check, compare, generate, listing, report, solve
+from portfolio.cli import batch, check, compare, compile, generate, listing, report, solve
+from portfolio.cli.terminal import tell
 from portfolio.errors import InputError, Terminated
 
 app = typer.Typer(
@@ -25,6 +27,7 @@ app.command("check")(check.check)
 app.command("report")(report.report)
 app.command("list")(listing.show)
 app.command("generate")(generate.generate)
+app.command("compile")(compile.compile_ahead)
 
 
 def run(arguments: list[str]) -> int:
@@ -37,7 +40,7 @@ def run(arguments: list[str]) -> int:
         message = error.format_message()
     except (Terminated, KeyboardInterrupt, typer.Abort) as stop:
         return 143 if isinstance(stop, Terminated) else 130
-    print("portfolio:", *message.splitlines(), file=sys.stderr)
+    tell(f"portfolio: {message}")
     return 2
 
 
@@ -50,6 +53,8 @@ def main() -> NoReturn:
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker:UserWarning")
     # Dask goes on logging a lost connection from its own thread, after we have reported it.
     logging.disable(logging.ERROR)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -1,6 +1,5 @@
 import json
 import re
-import sys
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Any
@@ -8,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import portfolio
+from portfolio.cli import terminal
 from portfolio.cli.options import Json, Out, option
 from portfolio.cli.shared import reading_options, solve_options, takes, worker_options
 from portfolio.errors import InputError
@@ -43,9 +43,9 @@ def batch(
             on_progress=show,
             **options,
         )
-    print(json.dumps(result.to_json()) if as_json else _summary(result))
+    terminal.show(json.dumps(result.to_json()) if as_json else _summary(result))
     for note in result.notes:
-        print(note, file=sys.stderr)
+        terminal.tell(note)
     return int(any(row.error for row in result.results))
 
 

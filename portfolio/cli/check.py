@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import portfolio
+from portfolio.cli import terminal
 from portfolio.cli.options import File, Json
 from portfolio.cli.shared import reading_options, takes
 
@@ -30,7 +31,9 @@ def check(
             json.dumps({"problem": problem.kind, "valid": not error, "cost": cost, "error": error})
         )
     else:
-        print(f"invalid: {error}" if error else f"valid: {problem.description}\ncost: {cost}")
+        terminal.show(
+            f"invalid: {error}" if error else f"valid: {problem.description}\ncost: {cost}"
+        )
     saved = read_text(solution).content
     is_path = "Open path" in saved[:500] or (
         saved.startswith("order,name,leg,total")

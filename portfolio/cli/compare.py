@@ -6,6 +6,7 @@ import typer
 
 import portfolio
 from portfolio.cli import options as o
+from portfolio.cli import terminal
 from portfolio.cli.options import flag, option
 from portfolio.cli.shared import reading_options, takes, worker_options
 
@@ -60,7 +61,7 @@ def compare(
             on_progress=show,
             **options,
         )
-    print(json.dumps(comparison.to_json()) if as_json else _summary(comparison))
+    terminal.show(json.dumps(comparison.to_json()) if as_json else _summary(comparison))
     return 0
 
 

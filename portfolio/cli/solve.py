@@ -1,6 +1,5 @@
 import json
 import signal
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import portfolio
+from portfolio.cli import terminal
 from portfolio.cli.options import File, Json, Out, option
 from portfolio.cli.shared import reading_options, solve_options, takes, worker_options
 
@@ -51,7 +51,7 @@ def _report(run: Callable[..., "portfolio.Result"], as_json: bool) -> int:
             status = int(result.solution is None)
         except portfolio.Interrupted as interrupt:
             result, status = interrupt.result, _INTERRUPTED.get(interrupt.signal or 0, 1)
-    print(json.dumps(result.to_json()) if as_json else summary(result))
+    terminal.show(json.dumps(result.to_json()) if as_json else summary(result))
     for note in result.notes:
-        print(note, file=sys.stderr)
+        terminal.tell(note)
     return status

@@ -22,6 +22,7 @@ class Clock(event.Listener):  # type: ignore[misc]
         self.limit = math.inf if limit is None else limit
         self.halt = ints(1)
         self.signal: int | None = None  #: the one that interrupted the solve
+        self.has_compiled = False
         self._started = started
         self._paused_at: float | None = None
         self._depth, self._process = 0, os.getpid()
@@ -56,7 +57,7 @@ class Clock(event.Listener):  # type: ignore[misc]
     def on_start(self, _: event.Event) -> None:
         if not self._depth:
             self._paused_at = time.perf_counter()
-        self._depth += 1
+        self._depth, self.has_compiled = self._depth + 1, True
 
     def on_end(self, _: event.Event) -> None:
         self._depth = max(self._depth - 1, 0)
@@ -68,7 +69,8 @@ class Clock(event.Listener):  # type: ignore[misc]
     def running(self) -> Iterator[None]:
         """Listen for compiling, and turn Ctrl-C and SIGTERM into a flag, to keep state whole."""
         with ExitStack() as stack:
-            stack.enter_context(event.install_listener("numba:compile", self))
+            for kind in "numba:compile", "portfolio:wait":
+                stack.enter_context(event.install_listener(kind, self))
             stack.callback(self.halt.fill, 1)
             if threading.current_thread() is threading.main_thread():
                 for number in signal.SIGINT, signal.SIGTERM:

@@ -4,7 +4,7 @@ import math
 import signal
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -20,13 +20,14 @@ from portfolio.engine.line_up import choose_arms, place_arms
 from portfolio.engine.pool import admit
 from portfolio.engine.result import History, Progress, Result, Run, StopReason
 from portfolio.engine.runs import Runs, run_seed
+from portfolio.engine.second_compiler import second_compiler
 from portfolio.engine.settings import Settings
 from portfolio.engine.state import ArmRecord, State
 from portfolio.engine.summing_up import arm_results, signed, sum_up
 from portfolio.engine.worker import checked
 from portfolio.errors import InvalidSolution
 from portfolio.jit import ints
-from portfolio.protocols import Combiner, Job, Outcome, Plan, Problem, Request, Solution
+from portfolio.protocols import Combiner, Cost, Job, Outcome, Plan, Problem, Request, Solution
 
 _PROGRESS_INTERVAL = 0.1
 #: How long planning may take to wrap up after Ctrl-C.
@@ -59,6 +60,7 @@ class Solve:
         self._runs: Runs | None = None
         self._combiner: Combiner | None = None
         self._shown_at = -math.inf
+        self._first_cost: Cost | None = None
 
     def run(
         self,
@@ -71,7 +73,16 @@ class Solve:
         workers = backend.workers if backend else self._settings.workers or usable_cores()
         self.state.workers = workers
         threads = workers if backend is None or backend.shares_files else usable_cores()
-        with self.clock.running(), closing(Executor(threads, self.clock, self._tick)) as executor:
+        helped = (
+            second_compiler(self._problem.kind, self._settings.allocator)
+            if threads > 1
+            else nullcontext()
+        )
+        with (
+            helped,
+            self.clock.running(),
+            closing(Executor(threads, self.clock, self._tick)) as executor,
+        ):
             reason: StopReason = "interrupt"
             try:
                 if self._prepare(executor, backend, workers):
@@ -166,9 +177,12 @@ class Solve:
         plan = self._problem.plan(request)
         needed = "loky" if any(arm.holds_gil for arm in plan.arms) else "threading"
         backend = backend or local_backend(needed, workers)
-        if plan.compiles and not backend.shares_memory:
-            # Compile here, once, and not in every worker.
-            for arm in (arm for arm in plan.arms if not arm.timeout):
+        if plan.compiles and clock.has_compiled:
+            # More compiling is ahead, so give the user a cost to look at.
+            self._first_cost = checked(self._problem, plan.fallback(), 0.0).cost
+        if plan.compiles:
+            # Compile here and now: not in every worker, and not within the time of a run.
+            for arm in (arm for arm in plan.arms if not arm.timeout and arm.family != "ortools"):
                 with suppress(Exception):
                     arm.run(plan.model, Job(0, plan.effort, ints(1, 1)))
         return plan, backend
@@ -279,7 +293,7 @@ class Solve:
                 clock.elapsed(),
                 min(share, 1.0),
                 state.told,
-                signed(state.cost, self._problem.sense),
+                signed(self._first_cost if state.cost is None else state.cost, self._problem.sense),
                 state.lower_bound,
                 arm_results(state, self._problem.sense),
             )

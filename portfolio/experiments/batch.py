@@ -146,7 +146,7 @@ class Batch:
             try:
                 if text is None or text.path != file:
                     text = read_text(file)
-                    name = f"{file.name.partition('.')[0][:100]}-{digest(file.name, text.content, text.sheets)}"
+                    name = f"{text.stem[:100]}-{digest(file.name, text.content, text.sheets)}"
             except InputError as error:
                 self._add((file, seed), None, str(error))
                 continue

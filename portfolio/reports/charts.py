@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from portfolio.engine.result import Result
 from portfolio.reports.drawing import BLUE, GREY, MOST_SHAPES, RED, plain
@@ -25,8 +26,8 @@ def draw_progress(result: Result, axes: Axes) -> None:
     if bound is not None and costs[-1] - bound <= 2 * span:
         axes.axhline(bound, color=GREY, ls="--", label="lower bound")
         axes.legend(frameon=False)
-    axes.set(xlabel="seconds", ylabel=f"best {_word(result.maximises)}")
-    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.set(xlabel="seconds", ylabel=f"best {_word(result.maximises)}", xlim=(0, None))
+    axes.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 10))
 
 
 def draw_runs(result: Result, axes: Axes) -> None:
@@ -53,7 +54,8 @@ def draw_runs(result: Result, axes: Axes) -> None:
                 rasterized=pixels,
             )
     axes.set_yticks(range(len(names)), [f"{plain(a.name)} ({a.runs})" for a in result.arms])
-    axes.set(xlabel="run", ylim=(len(names) - 0.5, -0.5))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="run", xlim=(0, 1.01 * len(lane) + 1), ylim=(len(names) - 0.5, -0.5))
     axes.legend(frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 1))
 
 
@@ -75,7 +77,7 @@ def draw_fits(fits: Sequence[Mapping[str, Any]], maximises: bool, axes: Axes) ->
         axes.plot(sign * x, density / top - lane, color=RED, lw=1)
     axes.set_yticks(0.3 - np.arange(len(fits)), labels)
     axes.set(xlabel=_word(maximises), ylim=(0.9 - len(fits), 1))
-    axes.ticklabel_format(axis="x", useOffset=False)
+    axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-5, 10))
 
 
 def draw_curves(comparison: Mapping[str, Any], axes: Axes) -> None:
@@ -90,6 +92,7 @@ def draw_curves(comparison: Mapping[str, Any], axes: Axes) -> None:
     several = len(comparison["results"]) > len(comparison["curves"])
     label = "above the best allocator, in each instance's unit" if several else "mean best cost"
     axes.set(xscale="log", xlabel="runs", ylabel=label)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter("")
     axes.legend(frameon=False)

@@ -27,7 +27,7 @@ def plain(name: object, longest: int = 28) -> str:
 def draw_route(route: Route, axes: Axes) -> None:
     size = len(route.points)
     x, y = (np.vstack((route.points, route.points[:1])) if route.is_closed else route.points).T
-    width = float(np.clip(40 / np.sqrt(size), 0.25, 1.5))
+    width = float(np.clip(40 / np.sqrt(size), 0.5, 1.5))
     axes.plot(x, y, color=BLUE, lw=width, rasterized=size > 40 * MOST_SHAPES)
     if size <= _DOTTED_STOPS:
         axes.plot(x, y, "o", color=BLUE, ms=float(np.clip(60 / np.sqrt(size), 1.5, 5)))

@@ -11,18 +11,18 @@ from portfolio.errors import InputError
 from portfolio.tables.writing import write_rows
 
 
-def make_folder(path: Path) -> None:
+def make_folder(path: Path, remedy: str = "choose another --out") -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise unwritable(path, error) from None
+        raise unwritable(path, error, remedy) from None
     if not os.access(path, os.W_OK | os.X_OK):
-        raise unwritable(path, PermissionError("permission denied"))
+        raise unwritable(path, PermissionError("permission denied"), remedy)
 
 
-def unwritable(path: Path, error: OSError) -> InputError:
+def unwritable(path: Path, error: OSError, remedy: str = "choose another --out") -> InputError:
     reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror or error
-    return InputError(f"cannot be written to ({reason}); choose another --out", path)
+    return InputError(f"cannot be written to ({reason}); {remedy}", path)
 
 
 @contextmanager

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
+from pathlib import Path
 
 from portfolio.errors import InputError
 from portfolio.text import Text
@@ -17,6 +18,7 @@ SEPARATORS = "\t;|, "
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 #: A header is looked for in so many rows, and characters.
 TITLE_ROWS, _TITLE_LENGTH = 50, 100_000
+_COMMENT = re.compile(r" *#(\s|$)")
 _UNITS = "h|hrs?|hours?|mins?|minutes?|s|secs?|seconds?|d|days?|weeks?|m|mm|km|deg|degrees|dd|wgs84"
 
 
@@ -49,7 +51,6 @@ class Header:
     places: Mapping[str, int]
 
 
-@lru_cache(maxsize=4096)
 def key_of(title: str) -> str:
     """Return ``due_date`` for ``Due Date (days)``, ``dueDate`` or ``due-date_d``."""
     bare = re.sub(r"(?<=\S)\s*[(\[][^(\[]*$", "", title[:200])
@@ -69,19 +70,30 @@ def records(
     content = text.content[:length]
     if '" ' in content and separator != " ":
         content = re.sub(rf'" +(?=[{separator}\n]|\Z)', '"', content)
-    lines = (match[0] for match in re.finditer(r".*\n|.+", content))
+    lines = _lines(content)
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = text.first_line
-    try:
-        for cells in reader:
-            is_comment = cells and re.match(r"#(\s|$)", cells[0]) and not any(cells[1:])
-            if any(map(str.strip, cells)) and not is_comment:
-                yield line, cells
-            line = text.first_line + reader.line_num
-    except csv.Error:
-        raise text.error("a cell is too long, or its quotes do not match", line) from None
+    number = text.first_line
+    for line in lines:
+        cells, count = line.removesuffix("\n").split(separator), 1
+        if '"' in line or separator == " ":
+            rest = chain([line], lines)
+            reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+            try:
+                cells, count = next(reader), reader.line_num
+            except csv.Error:
+                raise text.error("a cell is too long, or its quotes do not match", number) from None
+        if any(map(str.strip, cells)) and not (_COMMENT.match(line) and not any(cells[1:])):
+            yield number, cells
+        number += count
+
+
+def _lines(content: str) -> Iterator[str]:
+    start = 0
+    while start < len(content):
+        end = content.find("\n", start) + 1 or len(content)
+        yield content[start:end]
+        start = end
 
 
 def first_records(
@@ -96,14 +108,31 @@ def first_records(
 
 def find_header(text: Text, layout: Layout, ignored: Collection[str] = ()) -> Header | None:
     """Return the first row that has the required columns."""
-    for separator in SEPARATORS:
-        for line, cells in first_records(text, separator):
-            if len(cells) > 1 and re.search(r"[^\W\d]", "".join(cells)):
-                titles = [cell.strip() for cell in cells]
-                keys = ["" if is_among(title, ignored) else key_of(title) for title in titles]
-                if layout.is_met_by(places := layout.places(keys)):
-                    return Header(line, separator, titles, keys, places)
+    for line, separator, titles, plain in _first_rows(text.content[:_TITLE_LENGTH]):
+        keys = (
+            [
+                "" if is_among(title, ignored) else key
+                for title, key in zip(titles, plain, strict=True)
+            ]
+            if ignored
+            else plain
+        )
+        if layout.is_met_by(places := layout.places(keys)):
+            return Header(text.first_line + line, separator, titles, keys, places)
     return None
+
+
+@lru_cache(maxsize=1)
+def _first_rows(start: str) -> list[tuple[int, str, list[str], list[str]]]:
+    """Return the rows that could be a header. Each format asks for them in turn."""
+    found = []
+    for separator in SEPARATORS:
+        for line, cells in first_records(Text(start, Path(), 0), separator):
+            titles = [cell.strip() for cell in cells]
+            keys = [key_of(title) if title.strip("0123456789.,+-e") else title for title in titles]
+            if len(cells) > 1:
+                found.append((line, separator, titles, keys))
+    return found
 
 
 def header_and_rows(

@@ -109,7 +109,7 @@ class Table:
         return table
 
     def others(self) -> dict[str, int]:
-        """Return the columns that have no meaning here and are not empty, by a title of their own."""
+        """Return the filled columns that have no meaning here, each by a title of its own."""
         others: dict[str, int] = {}
         for place, title in enumerate(self.header.titles):
             if place not in self.places.values() and any(self.cells[place]):

@@ -7,6 +7,8 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
+from portfolio.text import quick_floats
+
 #: With such a number, nothing tells whether its mark divides thousands.
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
@@ -58,14 +60,18 @@ class Decimals:
 
     def many(self, cells: Sequence[str]) -> NDArray[np.float64] | None:
         """Return the numbers if all are in a plain form. Else each needs ``one``."""
-        if "." in self._marks:
-            with suppress(ValueError):
-                return np.array(cells, np.float64)
         joined = "\0".join(cells)
-        if ("." in joined and "." not in self._marks) or ("," in joined and "," not in self._marks):
+        if "." in joined and "." not in self._marks:
             return None
-        with suppress(ValueError):
-            plain = joined.replace(",", ".").split("\0")
-            if len(plain) == len(cells):
-                return np.array([cell or "nan" for cell in plain], np.float64)
-        return None
+        if "," in joined:
+            if "," not in self._marks:
+                return None
+            joined = joined.replace(",", ".")
+        listed = f",{joined},".replace("\0", ",")
+        if ",," in listed:
+            listed = listed.replace(",,", ",null,").replace(",,", ",null,")
+        values = quick_floats(listed[1:-1])
+        if values is None and "_" not in joined:
+            with suppress(ValueError):
+                return np.array([cell or "nan" for cell in joined.split("\0")], np.float64)
+        return values if values is not None and len(values) == len(cells) else None

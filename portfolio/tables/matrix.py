@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import dropwhile
 
 import numpy as np
@@ -41,9 +42,10 @@ class Outline:
 
     separator: str
     margin: int  #: columns on the left that are empty throughout
+    picks: list[int] | None  #: the columns that count, where others hold remarks
     rows: list[Record]  #: from the header, or else the first row of values, on
 
-    @property
+    @cached_property
     def has_header(self) -> bool:
         return bool(self.rows) and _is_wordy(self.rows[0][1])
 
@@ -62,7 +64,28 @@ def outline(text: Text) -> Outline:
     while rows and filled.pop(0) < least and _is_wordy(rows[0][1]):
         del rows[0]
     margin = min((next(i for i, cell in enumerate(c) if cell.strip()) for _, c in rows), default=0)
-    return Outline(separator, margin, [(line, cells[margin:]) for line, cells in rows])
+    rows = [(line, cells[margin:]) for line, cells in rows]
+    picks = _picks([cells for _, cells in rows]) if rows and _is_wordy(rows[0][1]) else None
+    return Outline(separator, margin, picks, [(line, _picked(c, picks)) for line, c in rows])
+
+
+def _picks(rows: list[list[str]]) -> list[int] | None:
+    """Put the column whose words are the titles first, and leave out other columns of words."""
+    titles, body = Names([cell.strip() for cell in rows[0]]), rows[1:6]
+    words = {
+        i: cells
+        for i in range(len(rows[0]))
+        if (cells := [row[i].strip() for row in body if i < len(row) and row[i].strip()])
+        and not any(map(_is_value, cells))
+    }
+    named = [i for i, cells in words.items() if None not in map(titles.find, cells)]
+    if not named or list(words) == [0]:
+        return None
+    return [named[0], *(i for i in range(len(rows[0])) if i not in words)]
+
+
+def _picked(cells: list[str], picks: list[int] | None) -> list[str]:
+    return cells if picks is None else [cells[i] for i in picks if i < len(cells)] or [""]
 
 
 def _is_value(cell: str) -> bool:
@@ -93,7 +116,7 @@ def read_matrix(text: Text, sources: Collection[str] = ()) -> Matrix:
     for line, cells in dropwhile(lambda row: row[0] < first[0], records(text, shape.separator)):
         if any(cells[: shape.margin]):
             raise text.error("this row begins further left than those above", line)
-        cells = cells[shape.margin :]
+        cells = _picked(cells[shape.margin :], shape.picks)
         if max(len(rows), _length(cells)) > MAX_SIZE + 1:
             raise text.error(f"the matrix is larger than the limit of {MAX_SIZE}", line)
         is_header = shape.has_header and not rows

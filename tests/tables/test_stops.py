@@ -175,6 +175,7 @@ def test_the_other_cells_decide_what_a_mark_means(tmp_path, text, xs):
         ("Minutes\n\nfrom/to;A;B;C;\nA;-;5;2,5;\nB;5;-;7;\nC;2,5;7;-;\n;;;;", "ABC"),
         (",C,A,B\nA,2.5,0,5\nB,7,5,0\nC,0,2.5,7", "ABC"),
         ("A,B,C\nA,0,5,2.5\nB,5,0,7\nC,2.5,7,0", "ABC"),
+        ("A,B,from,C,note\n0,5,A,2.5,new\n5,0,B,7,\n2.5,7,C,0,old", "ABC"),
         ("A,B,C\n0,5,2.5\n5,0,7\n2.5,7,0", "ABC"),
         ("A,0,5,2.5\nB,5,0,7\nC,2.5,7,0", "ABC"),
         (",,A,B,C\n,A,,5,2.5\n,B,,,7\n,C,,,", "ABC"),

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from support import best_known, damaged, matrix_file, needs_shared, points_file, write
 
 import portfolio
-from portfolio.problems.tour.metrics import METRICS
+from portfolio.problems.tour.metrics import TSPLIB_METRICS as METRICS
 from portfolio.problems.tour.model import build_model
 
 RECTANGLE = points_file([(0, 0), (30, 0), (30, 40.5), (0, 40.5)])

@@ -21,7 +21,8 @@ def plan(instance: ProjectInstance, suited: Sequence[Arm], request: Request) -> 
     for activity, resource in np.argwhere(excess)[:1]:
         needed, there = instance.demand[activity, resource], instance.capacity[resource]
         return Plan.infeasible(
-            f"There is no schedule: activity {instance.names[activity]} needs {in_units(needed, instance.parts)} of "
+            f"There is no schedule: activity {instance.names[activity]} needs "
+            f"{in_units(needed, instance.parts)} of "
             f"{instance.resource_names[resource]}, whose capacity is "
             f"{in_units(there, instance.parts)}."
         )

@@ -29,8 +29,8 @@ def recognises(kind: str, text: Text, options: ReadOptions) -> int:
     sureness = _sureness(kind, text)
     if sureness and text.is_named(*SUFFIXES):
         with suppress(InputError):
-            read_shop(kind, text, options.instance)
-            return max(sureness, HEADED)
+            if sureness > GUESSED and read_shop(kind, text, options.instance):
+                return max(sureness, HEADED)
         return UNLIKE
     return sureness
 

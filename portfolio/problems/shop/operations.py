@@ -18,7 +18,8 @@ from portfolio.text import Text
 
 OPERATIONS = Layout(
     {
-        "job": "job job_id job_name job_no job_number work_order order_id order_no part product order",
+        "job": "job job_id job_name job_no job_number work_order order_id order_no "
+        "part product order",
         "machine": "machine machine_id machine_name machine_no work_center work_centre workcenter "
         "workstation station resource",
         "duration": DURATION,

@@ -42,7 +42,8 @@ PLACES = Layout(
 )
 _TIMES = r"(start|end|from|to|until|begin)(_time)?|pickup"
 _ANGLE = re.compile(
-    r"""([NSEW-]?) *([\d.,]+) *(?:°(?: *([\d.,]+) *['′](?: *([\d.,]+) *(?:"|″|''))?)?)? *([NSEW]?)"""
+    r"""([NSEW-]?) *([\d.,]+) *(?:°(?: *([\d.,]+) *['′](?: *([\d.,]+) *(?:"|″|''))?)?)?"""
+    r" *([NSEW]?)"
 )
 
 

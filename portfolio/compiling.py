@@ -1,0 +1,65 @@
+"""Compiles kernels ahead of their use, by running each once on a small instance.
+
+As a program, it takes a kind of problem and an allocator, and helps a solve that has to compile.
+"""
+
+import math
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from portfolio.allocators import NAMES, make_allocator
+from portfolio.allocators.tally import add_result, new_tally
+from portfolio.experiments.farm import default_backend, farm_out
+from portfolio.jit import ints
+from portfolio.kernel_cache import cache_folder
+from portfolio.problems.formats import ReadOptions
+from portfolio.problems.registry import GENERATORS, generate_text, parse_problem
+from portfolio.protocols import Job, Request
+from portfolio.reports.files import make_folder
+from portfolio.text import Text
+
+_SIZE = 40
+
+
+def compile_all(workers: int | None, on_progress: Callable[[int, int], None] | None) -> Path:
+    """Return the folder that holds the result."""
+    make_folder(cache_folder(), "set NUMBA_CACHE_DIR to another")
+    tasks = [partial(compile_problem, kind) for kind in GENERATORS]
+    # Kinds of one family share their kernels, and would wait for one another side by side.
+    tasks = [*tasks[::2], *(partial(compile_allocator, name) for name in NAMES), *tasks[1::2]]
+    with closing(farm_out(default_backend(workers), enumerate(tasks))) as finished:
+        for done, (_, future) in enumerate(finished, 1):
+            future.result()
+            if on_progress:
+                on_progress(done, len(tasks))
+    return cache_folder()
+
+
+def compile_allocator(name: str, replay: bool = True) -> None:
+    allocator = make_allocator(name, 2, 4)
+    allocator.tell(allocator.ask(), 1.0)
+    add_result(new_tally(1), 0, 1.0)
+    if replay:
+        allocator.replay(np.ones((2, 4)), 0)
+
+
+def compile_problem(kind: str) -> None:
+    """Go from the last stage to the first, since a solve that we help goes the other way."""
+    problem = parse_problem(Text(generate_text(kind, _SIZE, 0), Path(kind)), ReadOptions())
+    plan = problem.plan(Request(1, lambda: math.inf, 1, 0.01, True, None, None, 0, ints(1)))
+    first = plan.fallback().solution
+    if plan.combiner and first is not None:
+        plan.combiner([first, first], {}).step(lambda call: call(), 0.0)
+    for arm in reversed(problem.arms()):
+        if arm.family != "ortools" and arm.suits(problem):
+            arm.run(plan.model, Job(0, plan.effort, ints(1)))
+
+
+if __name__ == "__main__":
+    compile_allocator(sys.argv[2], replay=False)
+    compile_problem(sys.argv[1])
