@@ -3,18 +3,21 @@
 import subprocess
 import sys
 
-from benchmarks import allocators, paper, projects, scaling, shops, tardiness, tours
+from benchmarks import (
+    allocators,
+    everything,
+    live,
+    paper,
+    projects,
+    scaling,
+    shops,
+    tardiness,
+    tours,
+)
 from benchmarks.harness import PORTFOLIO
 
-SUITES = (
-    tours.SUITES
-    | shops.SUITES
-    | projects.SUITES
-    | tardiness.SUITES
-    | paper.SUITES
-    | scaling.SUITES
-    | allocators.SUITES
-)
+_MODULES = tours, shops, projects, tardiness, paper, allocators, live, everything, scaling
+SUITES = {name: suite for module in _MODULES for name, suite in module.SUITES.items()}
 
 if __name__ == "__main__":
     wanted = tuple(sys.argv[1:]) or ("",)

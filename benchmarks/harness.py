@@ -55,15 +55,17 @@ def instances(folder: str) -> dict[str, Instance]:
 
 
 def measure(*command: object) -> Measured:
-    """Run a command that prints one JSON object."""
+    """Run a command, and read what it prints if that is JSON."""
     started = time.perf_counter()
     process = subprocess.Popen([str(part) for part in command], stdout=subprocess.PIPE, cwd=ROOT)
     output = process.stdout.read()
     usage = os.wait4(process.pid, 0)[2]
     measured = Measured(
-        json.loads(output or "{}"), time.perf_counter() - started, usage.ru_maxrss / 1024
+        json.loads(output) if output[:1] == b"{" else {},
+        time.perf_counter() - started,
+        usage.ru_maxrss / 1024,
     )
-    shown = [Path(str(part)).name for part in command[2:]]
+    shown = [Path(str(part)).name[-30:] for part in command[2:]]
     print(*shown, "->", measured.output.get("cost"), f"{measured.seconds:.2f} s", file=sys.stderr)
     return measured
 

@@ -7,6 +7,7 @@ import json
 import sys
 import time
 from itertools import pairwise, permutations
+from pathlib import Path
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def lkh(problem, path, seconds, seed):
     from elkai._elkai import solve_problem
 
     settings = f"RUNS = 1\nMAX_TRIALS = 1000000\nTIME_LIMIT = {left(seconds)}\nSEED = {seed + 1}\n"
-    with open(path, encoding="utf-8") as file:  # noqa: PTH123
+    with Path(path).open(encoding="utf-8") as file:
         tour = solve_problem(f"PROBLEM_FILE = :stdin:\n{settings}", file.read())
     return problem.cost(np.array(tour) - 1)
 

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from portfolio.errors import InputError as InputError
     from portfolio.errors import InvalidSolution as InvalidSolution
     from portfolio.experiments.batch import BatchResult as BatchResult
-    from portfolio.experiments.compare import Comparison as Comparison
+    from portfolio.experiments.comparison import Comparison as Comparison
     from portfolio.reporting import plot as plot
     from portfolio.reporting import report as report
 
@@ -58,7 +58,7 @@ _HOMES = {
     **dict.fromkeys(["ArmResult", "Interrupted", "Progress", "Result"], "engine.result"),
     **dict.fromkeys(["InputError", "InvalidSolution"], "errors"),
     "BatchResult": "experiments.batch",
-    "Comparison": "experiments.compare",
+    "Comparison": "experiments.comparison",
 }
 __all__ = sorted(_HOMES)
 

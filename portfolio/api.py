@@ -13,7 +13,7 @@ from portfolio.engine.result import Progress, Result
 from portfolio.engine.settings import Arms, Settings
 from portfolio.errors import InputError
 from portfolio.problems.formats import ReadOptions
-from portfolio.problems.registry import parse_initial, parse_problem, read_problem
+from portfolio.problems.reading import parse_initial, parse_problem, read_problem
 from portfolio.protocols import Cost, Problem
 from portfolio.reports.folder import NewFolderIn
 from portfolio.text import Text, read_text
@@ -21,7 +21,7 @@ from portfolio.text import Text, read_text
 if TYPE_CHECKING:
     from portfolio.allocators import Allocator
     from portfolio.experiments.batch import BatchResult
-    from portfolio.experiments.compare import Comparison
+    from portfolio.experiments.comparison import Comparison
 
 File = str | PathLike[str]
 

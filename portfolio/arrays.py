@@ -17,13 +17,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from portfolio.errors import InputError
 from portfolio.names import Name, as_names
+from portfolio.numerals import MAX_NUMBER
 from portfolio.problems.formats import ReadOptions
-from portfolio.problems.registry import parse_problem
+from portfolio.problems.reading import parse_problem
 from portfolio.problems.tour.problem import TourProblem
 from portfolio.problems.tour.tables import from_matrix
 from portfolio.protocols import Problem, Source
 from portfolio.tables.matrix import MAX_SIZE
-from portfolio.text import MAX_NUMBER, Text
+from portfolio.text import Text
 
 Named = Sequence[Name] | None
 Stop = Name | None

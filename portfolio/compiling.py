@@ -3,7 +3,6 @@
 As a program, it takes a kind of problem and an allocator, and helps a solve that has to compile.
 """
 
-import math
 import sys
 from collections.abc import Callable
 from contextlib import closing
@@ -14,11 +13,13 @@ import numpy as np
 
 from portfolio.allocators import NAMES, make_allocator
 from portfolio.allocators.tally import add_result, new_tally
+from portfolio.errors import InputError
 from portfolio.experiments.farm import default_backend, farm_out
 from portfolio.jit import ints
 from portfolio.kernel_cache import cache_folder
 from portfolio.problems.formats import ReadOptions
-from portfolio.problems.registry import GENERATORS, generate_text, parse_problem
+from portfolio.problems.reading import parse_problem
+from portfolio.problems.registry import GENERATORS, generate_text
 from portfolio.protocols import Job, Request
 from portfolio.reports.files import make_folder
 from portfolio.text import Text
@@ -28,7 +29,10 @@ _SIZE = 40
 
 def compile_all(workers: int | None, on_progress: Callable[[int, int], None] | None) -> Path:
     """Return the folder that holds the result."""
-    make_folder(cache_folder(), "set NUMBA_CACHE_DIR to another")
+    try:
+        make_folder(cache_folder(), "set NUMBA_CACHE_DIR to another")
+    except RuntimeError:
+        raise InputError("there is no home folder for the cache; set NUMBA_CACHE_DIR") from None
     tasks = [partial(compile_problem, kind) for kind in GENERATORS]
     # Kinds of one family share their kernels, and would wait for one another side by side.
     tasks = [*tasks[::2], *(partial(compile_allocator, name) for name in NAMES), *tasks[1::2]]
@@ -51,12 +55,12 @@ def compile_allocator(name: str, replay: bool = True) -> None:
 def compile_problem(kind: str) -> None:
     """Go from the last stage to the first, since a solve that we help goes the other way."""
     problem = parse_problem(Text(generate_text(kind, _SIZE, 0), Path(kind)), ReadOptions())
-    plan = problem.plan(Request(1, lambda: math.inf, 1, 0.01, True, None, None, 0, ints(1)))
+    plan = problem.plan(Request(effort=0.01))
     first = plan.fallback().solution
     if plan.combiner and first is not None:
         plan.combiner([first, first], {}).step(lambda call: call(), 0.0)
     for arm in reversed(problem.arms()):
-        if arm.family != "ortools" and arm.suits(problem):
+        if not arm.slow and arm.suits(problem):
             arm.run(plan.model, Job(0, plan.effort, ints(1)))
 
 

@@ -32,6 +32,8 @@ def kernel(function: _Function, module: str | None = None) -> _Function:
 
     ``module`` names the source that it stems from, if that is not its own.
     """
+    if module:
+        function.__qualname__ += f".{module}"  # it names the machine code
     options = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
     compiled = numba.njit(nogil=True, **options)(function)
     if compiled is not function:  # as it is under NUMBA_DISABLE_JIT

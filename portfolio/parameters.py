@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from portfolio.errors import InputError
 
+DEFAULT_ALLOCATOR = "double-exponential"
+
 
 class Parameter(NamedTuple):
     default: float
@@ -29,6 +31,10 @@ def bounded(
             raise InputError(f"{key} must be from {lowest:g} to {highest:g}, not {value:g}")
     values = {key: given.get(key, limit.default) for key, limit in limits.items()}
     return {key: int(x) if limits[key].whole else float(x) for key, x in values.items()}
+
+
+def name_of(spec: str) -> str:
+    return spec.partition(":")[0].strip().lower()
 
 
 def named_with_parameters(spec: str) -> tuple[str, dict[str, float]]:

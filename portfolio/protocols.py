@@ -1,4 +1,4 @@
-"""The seam between the engine and the problems. Neither knows more of the other than this."""
+"""The seam between the engine and the problems."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -28,7 +28,6 @@ class Job:
     effort: float  #: the work to do, as a multiple of a standard run
     halt: Halt
     parents: tuple[Solution, ...] = ()  #: fewer than the arm asks for if the pool is short
-    progress: float = 0.0  #: the share of the solve that has passed
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,10 @@ class Arm:
     family: str | None = None  #: a name that selects several arms at once
     suits: Callable[[Any], bool] = lambda problem: True
     parameters: Mapping[str, Parameter] = field(default_factory=dict)  #: keywords of ``run``
-    timeout: float | None = None  #: for a run whose length the plan does not set
+    slow: bool = False  #: needs far longer runs than ours, and none of our kernels
+    #: For the user's own solver, whose runs take as long as they take: a digest of its code.
+    external: str | None = None
+    timeout: float | None = None  #: in seconds; else it follows from the planned length of a run
 
 
 @dataclass(frozen=True)
@@ -77,15 +79,15 @@ class Request:
     is too short for it. Otherwise results would depend on the machine.
     """
 
-    budget: int | None
-    time_left: Callable[[], float]  #: seconds; infinite without a time limit
-    workers: int
-    effort: float
-    combine: bool
-    arms: tuple[Arm, ...] | None  #: the user's choice
-    initial: Solution | None
-    seed: int
-    halt: Halt
+    budget: int | None = 1
+    time_left: Callable[[], float] = lambda: math.inf  #: in seconds
+    workers: int = 1
+    effort: float = 1.0
+    combine: bool = True
+    arms: tuple[Arm, ...] | None = None  #: the user's choice
+    initial: Solution | None = None
+    seed: int = 0
+    halt: Halt = field(default_factory=lambda: np.zeros(1, np.int64))
 
 
 class Combiner(Protocol):
@@ -141,6 +143,15 @@ class Plan:
     runs_share: float = 1.0  #: of a time limit; the rest is for the combiner
     fallback: Callable[[], Outcome] = Outcome  #: for a solve that ends before any run does
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether planning has found the answer, so that there is nothing to search."""
+        return self.model is None and bool(self.known)
+
+    @property
+    def has_external_arms(self) -> bool:
+        return any(arm.external for arm in self.arms)
+
     @classmethod
     def infeasible(cls, cause: str) -> "Plan":
         return cls(None, (), known={"reading": Outcome(None, math.inf)}, notes=[cause])
@@ -171,6 +182,10 @@ class Problem(Protocol):
     @property
     def sense(self) -> int:
         """1, or -1 if users see a score to maximise, of which ``cost`` is the negative."""
+
+    @property
+    def files(self) -> Sequence[str]:
+        """The names of the files that ``render`` returns."""
 
     @property
     def source(self) -> Source:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from portfolio.engine.result import Result
 from portfolio.errors import InputError
-from portfolio.experiments.inputs import stored
+from portfolio.experiments.reuse import stored
 from portfolio.reports.experiment_tables import (
     batch_failures,
     batch_table,
@@ -17,7 +17,7 @@ from portfolio.reports.experiment_tables import (
 )
 from portfolio.reports.figures import batch_figures, comparison_figures, save_figures, solve_figures
 from portfolio.reports.files import unwritable, write_text
-from portfolio.reports.folder import RECORD, RESULT
+from portfolio.reports.folder import COMPARISON, RECORD, RESULT, SETTINGS, SUMMARY
 from portfolio.reports.page import MARK, Section, render_page
 from portfolio.reports.summary import arm_rows, facts, number
 from portfolio.solving import recall
@@ -79,15 +79,15 @@ def plot(result: Any, figure: str | None = None, ax: Axes | None = None) -> Axes
 def _sections(folder: Path) -> list[Section]:
     if (folder / RECORD).is_file():
         return [_solve(folder)]
-    comparisons = [*folder.glob("comparison.json"), *folder.glob("*/comparison.json")]
+    comparisons = [*folder.glob(COMPARISON), *folder.glob(f"*/{COMPARISON}")]
     try:
         if comparisons:
             return [_comparison(stored(max(comparisons, key=lambda path: path.stat().st_mtime)))]
-        if (folder / "summary.json").is_file():
-            return _batch(folder, stored(folder / "summary.json")["results"])
+        if (folder / SUMMARY).is_file():
+            return _batch(folder, stored(folder / SUMMARY)["results"])
     except (KeyError, TypeError, IndexError):
         raise InputError("is damaged; run its command again", folder) from None
-    if (folder / "settings.json").is_file():
+    if (folder / SETTINGS).is_file():
         raise InputError("is not finished; run its command again, without --shard", folder)
     raise InputError("is not the folder of a solve, a batch or a comparison", folder)
 
@@ -112,8 +112,9 @@ def _batch(folder: Path, rows: list[dict[str, Any]]) -> list[Section]:
         about["mean gap"] = f"{number(sum(gaps) / len(gaps), 4)}%"
     best: dict[str, dict[str, Any]] = {}
     for row in rows:
-        if row["cost"] is not None and row["cost"] <= best.get(row["file"], row)["cost"]:
-            best[row["file"]] = row
+        if row["cost"] is not None:
+            pick = max if row["maximises"] else min
+            best[row["file"]] = pick(best.get(row["file"], row), row, key=lambda each: each["cost"])
     shown = list(best.values())[:_SOLVES_SHOWN]
     about["below"] = (
         f"the best solve of {len(shown)} of the {len(best)} files; "

@@ -2,7 +2,7 @@
 
 import platform
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
@@ -21,7 +21,8 @@ from portfolio.engine.state import State
 from portfolio.engine.summing_up import sum_up
 from portfolio.errors import InputError
 from portfolio.plugins.line_up_file import recorded_plugin
-from portfolio.problems.registry import reread
+from portfolio.plugins.plugin import Plugin
+from portfolio.problems.reading import reread
 from portfolio.protocols import Problem, Solution, Source
 from portfolio.records.record import EmptyRecord, Record
 from portfolio.reports.files import unwritable
@@ -45,7 +46,7 @@ def start(
     with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
         if out is None:
             return _unless_interrupted(solve, solve.run(backend, None, on_progress))
-        folder = claim(out, problem.name)
+        folder = claim(out, problem.name, problem.files)
         content = np.frombuffer(zlib.compress(problem.source.content.encode(), 1), np.uint8)
         documents = {
             "instance": vars(problem.source) | {"content": content, "initial": initial},
@@ -67,14 +68,17 @@ def resume(
     where: dict[str, Any],
     on_progress: OnProgress,
     started: float,
+    arms: Sequence[str | Plugin] | None = None,
 ) -> Result:
-    """``where`` holds the workers, back end and scheduler, which do not change the result."""
+    """``where`` holds the workers, back end and scheduler, which do not change the result.
+
+    A caller that still has the solve's ``arms`` passes them, since no record can hold a function.
+    """
     Settings(budget, time_limit, **where)
     with closing(_open(folder)) as record:
         problem, old, state, initial, history = _contents(record)
-        arms = old["arms"] and [
-            x if isinstance(x, str) else recorded_plugin(x) for x in old["arms"]
-        ]
+        if arms is None and old["arms"]:
+            arms = [x if isinstance(x, str) else recorded_plugin(x) for x in old["arms"]]
         before, known = _parsed(record, old | where | {"arms": arms}, state)
         settings = _extended(before, known, budget, time_limit)
         if settings is None:

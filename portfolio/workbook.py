@@ -20,7 +20,7 @@ def read_sheets(data: bytes, path: Path) -> dict[str, str]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        _refuse_huge(data, path)
+        data = _vetted(data, path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         sheets = {
@@ -43,9 +43,13 @@ def read_sheets(data: bytes, path: Path) -> dict[str, str]:
     return {name: content for name, content in sheets.items() if content.strip(",\n")}
 
 
-def _refuse_huge(data: bytes, path: Path) -> None:
-    """A sheet is read into one rectangle, however few of its cells are filled."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+def _vetted(data: bytes, path: Path) -> bytes:
+    """Return the workbook with its errors as text, which would else be read as empty cells.
+
+    Refuse a huge one: a sheet is read into one rectangle, however few of its cells are filled.
+    """
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy, "w") as vetted:
         if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED:
             raise InputError(
                 "unpacks to more than 256 MiB, which is the limit; save it as CSV", path
@@ -53,6 +57,7 @@ def _refuse_huge(data: bytes, path: Path) -> None:
         cells = 0
         for part in archive.infolist():
             content = archive.read(part)
+            vetted.writestr(part.filename, content.replace(b' t="e"', b' t="str"'))
             places = {place for match in _FILLED.finditer(content) for place in match.groups()}
             width = max((_column_number(place) for place in places if place.isalpha()), default=0)
             cells += width * max(
@@ -60,6 +65,7 @@ def _refuse_huge(data: bytes, path: Path) -> None:
             )
     if cells > _MAX_CELLS:
         raise InputError(f"spans more cells than the limit of {_MAX_CELLS}; save it as CSV", path)
+    return copy.getvalue()
 
 
 def _column_number(letters: bytes) -> int:

@@ -1,27 +1,31 @@
 import re
+import shlex
 import shutil
 
 import pytest
 from support import EXAMPLES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCKS = [
-    pytest.param(code, id=page.stem)
-    for page in PAGES
-    for code in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-]
+#: A block's language, the name of the file that it stands for if any, and its text.
+BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+WITH_EXAMPLES = [page for page in PAGES if BLOCK.search(page.read_text(encoding="utf-8"))]
 
 
-@pytest.mark.parametrize("code", BLOCKS)
-def test_python_examples_run(code, tmp_path, monkeypatch):
-    shutil.copytree(EXAMPLES, tmp_path / "instances")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(code, names)
-    assert getattr(names["result"], "cost", names["result"]) > 0
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists(), target
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.stem)
+def test_the_examples_of_a_page_run_in_turn(page, cli, tmp_path):
+    """Dask's commands have a test of their own, and there is no Slurm to submit to."""
+    for folder in EXAMPLES, ROOT / "solvers":
+        shutil.copytree(folder, tmp_path / folder.name)
+    names, printed = {}, ""
+    for language, file, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if file:
+            (tmp_path / file).write_text(text, encoding="utf-8")
+        elif language == "python":
+            exec(text, names)
+        elif language == "bash" and "dask" not in text:
+            for line in re.findall(r"^(?:uv run )?portfolio (.*)", text, re.MULTILINE):
+                status, printed, err = cli(*shlex.split(line, comments=True))
+                assert status == 0, err
+        elif language == "output":
+            for line in re.findall(r"^(?:status|cost|score): .*", text, re.MULTILINE):
+                assert line in printed

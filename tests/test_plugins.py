@@ -5,11 +5,12 @@ import runpy
 import shlex
 import shutil
 import sys
+import threading
 import time
 
 import psutil
 import pytest
-from support import EXAMPLES, ROOT, outcome, wait_until, write
+from support import EXAMPLES, ROOT, launch, outcome, wait_until, write
 
 import portfolio
 
@@ -125,6 +126,56 @@ def test_under_a_time_limit_a_slow_arm_gets_fewer_runs():
     result = portfolio.optimise([slow, quick], 300, time_limit=600, **options)
     assert result.arms[0].runs < 60 and result.runs == 300
     assert "judged per second" in portfolio.optimise([slow, quick], 4, **options).notes[0]
+
+
+def test_a_run_that_takes_long_holds_up_no_other():
+    release, made = threading.Event(), []
+
+    def quick(seed):
+        made.append(seed)
+        if len(made) == 50:
+            release.set()
+        return 1
+
+    def slow(seed):
+        return 0 if release.wait(30) else None
+
+    result = portfolio.optimise([slow, quick], 60, time_limit=600, backend="threading", workers=2)
+    assert result.arms[0].best == result.cost == 0 and result.arms[0].mean == 0 and len(made) >= 50
+
+
+def test_a_function_cannot_change_what_its_solution_is_checked_against():
+    def careless(problem, seed):
+        problem.instance.due[:] = 99
+        return [{"job": 0, "start": 0}, {"job": 1, "start": 2}]
+
+    assert portfolio.solve(portfolio.tardiness([2, 3], [2, 3]), 1, arms=[careless]).cost == 2
+
+
+def test_what_a_function_prints_stays_out_of_the_json_and_its_payload_is_whole(tmp_path):
+    write(
+        tmp_path, "f.py", "print('hi')\ndef run(seed):\n    print('ho')\n    return 1, {(0, 1): 2}"
+    )
+    write(tmp_path, "p.toml", '[problem]\n[[arms]]\nname = "f"\nfunction = "f.py:run"')
+    out, _ = launch("solve", "p.toml", "--budget", 2, "--json", cwd=tmp_path).communicate()
+    assert json.loads(out)["solution"]["payload"] == {"(0, 1)": 2}
+
+
+def test_a_batch_solves_again_when_the_solver_has_changed(tmp_path):
+    file, known = (
+        line_up(tmp_path, "", more='[problem]\ngoal = "max"'),
+        write(tmp_path, "k.csv", "name,best\nl,10"),
+    )
+    for score in 8, 10:
+        write(tmp_path, "s.py", f"print({score})")
+        (row,) = portfolio.batch(file, 1, arms="mine", best_known=known, out=tmp_path / "b").results
+        assert (row.cost, row.gap) == (score, 100 - 10 * score)
+
+
+def test_a_batch_runs_functions_as_a_solve_does(tmp_path):
+    file = SOLVERS / "knapsack.toml"
+    (row,) = portfolio.batch(file, 12, arms="careful,bold", out=tmp_path).results
+    assert row.cost == portfolio.solve(file, 12, arms="careful,bold").cost
 
 
 def test_a_record_runs_only_what_the_line_up_still_says(tmp_path):

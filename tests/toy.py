@@ -70,7 +70,7 @@ class Toy:
     more_arms: tuple = field(default=())
     kind = name = description = "toy"
     source = Source("toy", "", {})
-    sense = 1
+    sense, files = 1, ("toy.txt",)
 
     def cost(self, solution):
         if solution[0] < 0:

@@ -7,7 +7,7 @@ from portfolio.allocators.base import Allocator, Definition
 from portfolio.errors import InputError
 from portfolio.parameters import named_with_parameters
 
-__all__ = ["NAMES", "Allocator", "definition", "make_allocator"]
+__all__ = ["NAMES", "Allocator", "definition", "make_allocator", "parsed"]
 
 #: Each module's allocators. A module is imported when one of them is asked for.
 _MODULES = {
@@ -36,6 +36,11 @@ def definition(name: str) -> Definition:
     if name not in NAMES:
         raise InputError(f"there is no allocator {name!r}; choose from {', '.join(NAMES)}")
     return import_module(f"portfolio.allocators.{NAMES[name]}").ALLOCATORS[name]
+
+
+def parsed(spec: str) -> Definition:
+    """Check ``NAME[:key=value...]``."""
+    return make_allocator(spec, 1, 1).definition
 
 
 def make_allocator(

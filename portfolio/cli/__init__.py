@@ -5,12 +5,13 @@ import io
 import logging
 import os
 import sys
+import warnings
 from typing import NoReturn
 
 import typer
 
 from portfolio.cli import batch, check, compare, compile, generate, listing, report, solve
-from portfolio.cli.terminal import tell
+from portfolio.cli.terminal import reserve_stdout, tell
 from portfolio.errors import InputError, Terminated
 
 app = typer.Typer(
@@ -33,9 +34,13 @@ app.command("compile")(compile.compile_ahead)
 def run(arguments: list[str]) -> int:
     """Run the command and return its exit status. A user's mistake gets one line."""
     try:
-        return app(arguments or ["--help"], prog_name="portfolio", standalone_mode=False) or 0
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: tell(str(message))
+            return app(arguments or ["--help"], prog_name="portfolio", standalone_mode=False) or 0
     except InputError as error:
         message = str(error)
+    except MemoryError:
+        message = "there is not enough memory for this input"
     except typer.TyperException as error:
         message = error.format_message()
     except (Terminated, KeyboardInterrupt, typer.Abort) as stop:
@@ -55,6 +60,8 @@ def main() -> NoReturn:
     logging.disable(logging.ERROR)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if "--json" in sys.argv and not {"-h", "--help"} & set(sys.argv):
+        reserve_stdout()
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -14,7 +14,7 @@ def generate(
         str,
         typer.Argument(
             metavar="PROBLEM",
-            help="tsp, atsp, jobshop, fjsp, flowshop, rcpsp, rcpspmax or tardiness.",
+            help="Such as tsp, jobshop or rcpsp; see 'portfolio list formats'.",
         ),
     ],
     size: Annotated[

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from portfolio.cli import terminal
 from portfolio.cli.options import Json
 from portfolio.errors import InputError
 from portfolio.parameters import Parameter
@@ -21,7 +22,7 @@ def show(
         raise InputError(f"cannot list {what!r}; choose from {', '.join(topics)}")
     listed = {topic: topics[topic]() for topic in ([what.lower()] if what else topics)}
     if as_json:
-        print(json.dumps(listed))
+        terminal.show(json.dumps(listed))
         return
     blocks = [
         table([[topic, *list(rows[0])[1:]], *(list(row.values()) for row in rows)], len(rows[0]))
@@ -60,6 +61,14 @@ def _allocators() -> list[dict[str, str]]:
 
 
 def _formats() -> list[dict[str, str]]:
-    from portfolio.problems.registry import FORMATS
+    from portfolio.problems.registry import FAMILIES
 
-    return [{"name": format.name, "summary": format.summary} for format in FORMATS.values()]
+    return [
+        {
+            "name": format.name,
+            "summary": format.summary,
+            "generate": " ".join(family.generators) * (not i),
+        }
+        for family in FAMILIES
+        for i, format in enumerate(family.formats)
+    ]

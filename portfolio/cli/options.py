@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from portfolio.parameters import DEFAULT_ALLOCATOR
+
 
 def option(name: str, metavar: str, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help, show_default=False)
@@ -41,7 +43,7 @@ TimeLimit = Annotated[float | None, option("--time-limit", "S", "Seconds, start-
 Target = Annotated[float | None, option("--target", "COST", "Stop at this cost.")]
 Stall = Annotated[int | None, option("--stall", "N", "End the runs after N without a better cost.")]
 Allocator = Annotated[
-    str, option("--allocator", "NAME[:key=value]", "Default: double-exponential.")
+    str, option("--allocator", "NAME[:key=value]", f"Default: {DEFAULT_ALLOCATOR}.")
 ]
 Arms = Annotated[
     str | None, option("--arms", "NAMES|FILE.toml", "From 'portfolio list', with commas.")

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any
 
 from portfolio.cli import options as o
+from portfolio.parameters import DEFAULT_ALLOCATOR
 
 
 def solve_options(
@@ -14,7 +15,7 @@ def solve_options(
     target: o.Target = None,
     stall: o.Stall = None,
     seed: o.Seed = 0,
-    allocator: o.Allocator = "double-exponential",
+    allocator: o.Allocator = DEFAULT_ALLOCATOR,
     arms: o.Arms = None,
     effort: o.Effort = 1.0,
     no_combine: o.NoCombine = False,

@@ -1,6 +1,7 @@
 """Chooses the joblib back end for a solve or a batch, and how many workers it has."""
 
 import logging
+import multiprocessing
 import os
 import signal
 import threading
@@ -49,6 +50,8 @@ def usable_cores() -> int:
 
 
 def local_backend(name: str, workers: int) -> Backend:
+    if multiprocessing.current_process().daemon:
+        name = "threading"  # it may have no children
     watched = {"initializer": _serve, "initargs": (os.getpid(),)} if name == "loky" else {}
     return Backend(name, workers, {"backend": name, **watched})
 
@@ -135,7 +138,10 @@ def _serve(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        while os.getppid() == parent:
+        import psutil
+
+        # On Windows, an orphan keeps the id of its parent.
+        while os.getppid() == parent and psutil.pid_exists(parent):
             time.sleep(0.2)
         end_commands()
         os._exit(1)

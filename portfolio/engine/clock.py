@@ -73,7 +73,9 @@ class Clock(event.Listener):  # type: ignore[misc]
                 stack.enter_context(event.install_listener(kind, self))
             stack.callback(self.halt.fill, 1)
             if threading.current_thread() is threading.main_thread():
-                for number in signal.SIGINT, signal.SIGTERM:
+                hang_up = getattr(signal, "SIGHUP", signal.SIGTERM)
+                is_heeded = signal.getsignal(hang_up) == signal.SIG_DFL  # not under nohup
+                for number in {signal.SIGINT, signal.SIGTERM, *[hang_up] * is_heeded}:
                     previous = signal.signal(number, self.interrupt)
                     stack.callback(signal.signal, number, previous or signal.SIG_DFL)
             yield

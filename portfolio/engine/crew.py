@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
+from joblib.externals.loky.process_executor import ShutdownExecutorError
 from joblib.parallel import BatchedCalls, SequentialBackend
 
 from portfolio.engine.backends import WORKER_SECONDS, Backend
@@ -183,10 +184,13 @@ class Crew:
     def _finish(self, task: _Task, fetch: Callable[[], Any]) -> None:
         try:
             result = fetch()
-        except BrokenExecutor:
-            self._broken = True
-            return
         except BaseException as error:
+            # All crews of a process share one loky pool, so another may have shut it.
+            if isinstance(error, BrokenExecutor) or isinstance(
+                error.__context__, ShutdownExecutorError
+            ):
+                self._broken = True
+                return
             self._flying.remove(task)
             killed = type(error).__name__ == "KilledWorker"
             task.future.set_exception(CallFailed("it crashed its workers") if killed else error)

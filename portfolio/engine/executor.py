@@ -25,6 +25,8 @@ _TICK = 0.02
 GRACE = 0.25
 #: A run has hung once it has taken this many seconds, and so many times its planned length more.
 PATIENCE, _PATIENCE_FACTOR = 60.0, 100
+#: What a new worker process may add to that.
+_START_UP = 5.0
 
 
 class Executor:
@@ -58,8 +60,9 @@ class Executor:
             call = partial(run_here, self._problem, self._model, runner, job)
             return RunFuture(lambda whole: self.threads.submit(call, patience), False)
         self._sent += 1
-        send = partial(self._send, self._parcel, runner, job, patience)
-        return RunFuture(send, self._sent <= 2 * self.workers)
+        is_early = self._sent <= 2 * self.workers
+        send = partial(self._send, self._parcel, runner, job, patience + _START_UP * is_early)
+        return RunFuture(send, is_early)
 
     def _send(
         self, parcel: Parcel, runner: Runner, job: Job, patience: float, whole: bool

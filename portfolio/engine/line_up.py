@@ -14,7 +14,7 @@ import numpy as np
 from portfolio.allocators import Allocator
 from portfolio.allocators.tally import GROUP, PLACE
 from portfolio.errors import InputError
-from portfolio.parameters import bounded, named_with_parameters
+from portfolio.parameters import bounded, name_of, named_with_parameters
 from portfolio.plugins.plugin import Plugin
 from portfolio.protocols import Arm, Problem
 
@@ -32,10 +32,10 @@ def choose_arms(problem: Problem, specs: Sequence[str | Plugin], combine: bool) 
                 raise InputError(f"two arms are named {spec.name}; give yours another name")
             chosen[spec.name] = spec.arm()
             continue
-        if own := [arm for arm in everything if arm.name == spec and arm.timeout is not None]:
+        if own := [arm for arm in everything if arm.name == spec and arm.external]:
             chosen[spec] = own[0]
             continue
-        name = spec.partition(":")[0].strip().lower()
+        name = name_of(spec)
         named = [arm for arm in everything if name in (arm.name, arm.family)]
         if not named:
             known = dict.fromkeys(arm.name for arm in everything if arm.suits(problem))

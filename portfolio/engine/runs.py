@@ -61,7 +61,7 @@ class Runs:
         self._window = settings.window_for(executor.workers)
         #: The user's own solvers may differ widely in length. Where time is the limit, they are
         #: judged per second, and each result counts as soon as it is in.
-        self._by_seconds = settings.time_limit is not None and any(arm.timeout for arm in plan.arms)
+        self._by_seconds = settings.time_limit is not None and plan.has_external_arms
         self._futures: dict[int, Future[Report | None]] = {}
         #: Exact arms' attempts and the slow bound, while they run beside the window.
         self._beside: list[Pending] = []
@@ -80,10 +80,7 @@ class Runs:
             self.collect_finished()
             pending = state.pending
             in_time = self._clock.elapsed() < until or state.best is None
-            is_full = self._by_seconds and len(pending) > min(
-                self._window - 1, self._executor.workers
-            )
-            if is_full or (pending and pending[0].due <= state.launched):
+            if self._must_wait():
                 self._tell_next()
             elif in_time and (run := self._decide(until)):
                 state.launched += 1
@@ -146,6 +143,12 @@ class Runs:
                 self._tell(run)
         self._state.dropped = self._state.launched - self._state.told
 
+    def _must_wait(self) -> bool:
+        pending = self._state.pending
+        if self._by_seconds:
+            return len(pending) >= min(self._window, self._executor.workers + 1)
+        return bool(pending) and pending[0].due <= self._state.launched
+
     def _spent(self) -> StopReason | None:
         stall = self._settings.stall
         return "stall" if stall and self._state.stalled >= stall else None
@@ -187,6 +190,8 @@ class Runs:
         ready = [i for i in heuristics if plan.arms[i].parents <= members]
         if self._by_seconds:  # an arm may turn out slow, so it begins with one run at a time
             busy = {run.arm for run in state.pending if not state.totals.arms[run.arm, TOLD]}
+            if busy.issuperset(ready) and len(state.pending) >= self._executor.workers:
+                return None
             ready = [i for i in ready if i not in busy] or ready
         available = np.zeros(len(plan.arms), np.bool_)
         available[ready or heuristics] = True
@@ -208,13 +213,14 @@ class Runs:
         if not own.attempts:
             return state.told > schedule.first or 0 < state.made == (budget or 0) - 1
         share, runs_by_then = schedule.share * (3 if own.pays else 1), state.made + span
+        share = 1.0 if state.best is None else share  # the others may be searching in vain
         return runs_by_then <= (budget or math.inf) and own.spent + span <= share * runs_by_then
 
     def _start(self, run: Pending) -> None:
         plan = self._plan
         runner = plan.bound[0] if plan.bound and run.arm == BOUND else plan.arms[run.arm].run
         seed = run_seed(self._settings.seed, run.number)
-        job = Job(seed, run.effort, self._clock.halt, run.parents, run.progress)
+        job = Job(seed, run.effort, self._clock.halt, run.parents)
         if run.number in self._state.finished:
             self._futures[run.number] = Future()
             self._futures[run.number].set_result(self._state.finished.pop(run.number))

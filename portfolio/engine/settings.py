@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from portfolio.errors import InputError
+from portfolio.parameters import DEFAULT_ALLOCATOR
 from portfolio.plugins.line_up_file import read_line_up
 from portfolio.plugins.plugin import Plugin
 
@@ -46,7 +47,7 @@ class Settings:
     target: float | None = None
     stall: int | None = None
     seed: int = 0
-    allocator: str = "double-exponential"
+    allocator: str = DEFAULT_ALLOCATOR
     arms: Sequence[str | Plugin] | None = None
     effort: float = 1.0
     combine: bool = True

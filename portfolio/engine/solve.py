@@ -104,7 +104,7 @@ class Solve:
             for arm, told in zip(self.state.arms, self.state.totals.arms[:, TOLD], strict=True)
             if told
         ]
-        is_counted = self._settings.time_limit is None and any(x.timeout for x in self._plan.arms)
+        is_counted = self._settings.time_limit is None and self._plan.has_external_arms
         if is_counted and max(means, default=0) > 10 * max(min(means, default=0), 0.005):
             self.notes.append(
                 "The arms' runs differ widely in length, and a budget counts them all alike. "
@@ -182,7 +182,7 @@ class Solve:
             self._first_cost = checked(self._problem, plan.fallback(), 0.0).cost
         if plan.compiles:
             # Compile here and now: not in every worker, and not within the time of a run.
-            for arm in (arm for arm in plan.arms if not arm.timeout and arm.family != "ortools"):
+            for arm in (arm for arm in plan.arms if not arm.external and not arm.slow):
                 with suppress(Exception):
                     arm.run(plan.model, Job(0, plan.effort, ints(1, 1)))
         return plan, backend

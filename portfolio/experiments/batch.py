@@ -1,8 +1,6 @@
 """Solves many files with many seeds. Each solve has a folder, and a rerun does what is missing."""
 
 import json
-import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, fields, replace
@@ -10,30 +8,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from portfolio.allocators import make_allocator
-from portfolio.allocators.experience import Experience
+from portfolio.allocators import parsed
 from portfolio.engine.backends import Backend, chosen_backend
 from portfolio.engine.crew import CallFailed, WorkersLost
 from portfolio.engine.result import Interrupted
 from portfolio.engine.settings import Settings
 from portfolio.errors import InputError
+from portfolio.experiments.best_known import BestKnown
 from portfolio.experiments.farm import default_backend, farm_out
-from portfolio.experiments.inputs import (
-    BestKnown,
-    digest,
-    experiment_folder,
-    instance_files,
-    stated_reading,
-    stored,
-)
+from portfolio.experiments.inputs import instance_files
+from portfolio.experiments.order import Order, begun_record, finished_result, solve_afar, solve_in
+from portfolio.experiments.postbox import Postbox
+from portfolio.experiments.reuse import digest, experiment_folder, stated_reading
+from portfolio.plugins.line_up_file import plugins_of
 from portfolio.problems.formats import ReadOptions
-from portfolio.problems.registry import parse_initial, parse_problem, refuse_unknown_arms
+from portfolio.problems.registry import refuse_unknown_arms
 from portfolio.protocols import Cost
 from portfolio.records.record import EmptyRecord, Record
 from portfolio.reports.files import make_folder, replacing, write_csv, write_text
-from portfolio.reports.folder import RECORD, RESULT
+from portfolio.reports.folder import RECORD, SUMMARY
 from portfolio.reports.past_solves import read_experience
-from portfolio.text import Text, read_text
+from portfolio.text import read_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +41,11 @@ class BatchRow:
     problem: str | None = None
     lower_bound: Cost | None = None
     best_known: Cost | None = None
-    gap: float | None = None  #: percent above the best known cost
+    gap: float | None = None  #: percent worse than the best known cost
     runs: int | None = None
     seconds: float | None = None
     folder: str | None = None
+    maximises: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,17 +58,6 @@ class BatchResult:
     def to_json(self) -> dict[str, Any]:
         rows = [asdict(row) for row in self.results]
         return {"results": rows, "folder": str(self.folder), "solved_now": self.solved_now}
-
-
-@dataclass(frozen=True)
-class Order:
-    """All that a worker needs for one solve, so that it needs none of our files."""
-
-    text: Text
-    options: ReadOptions
-    initial: Text | None
-    settings: Settings
-    experience: Experience | None
 
 
 class Batch:
@@ -90,9 +75,10 @@ class Batch:
     ) -> None:
         if not isinstance(seeds, int) or not 1 <= seeds <= 10**6:
             raise InputError(f"--seeds must be a whole number from 1 to 1000000, not {seeds!r}")
-        make_allocator(settings.allocator, 1, 1)
-        refuse_unknown_arms(settings.arms or ())
+        parsed(settings.allocator)
         files, self._best_known = instance_files(paths), BestKnown(best_known)
+        if not any(file.suffix.lower() == ".toml" for file in files):
+            refuse_unknown_arms(settings.arms or ())
         self._settings, self._reading, self._shard = settings, reading, shard
         self._initial = read_text(initial) if initial else None
         stated = settings.essentials() | stated_reading(reading)
@@ -120,8 +106,10 @@ class Batch:
         solved, notes = 0, []
         self._folder, self._on_progress = self._locate(), on_progress or (lambda done, total: None)
         self._on_progress(0, len(self._work))
+        self._postbox = Postbox(backend.client, 2 * backend.workers) if backend.client else None
         try:
-            with closing(farm_out(backend, self._tasks(backend))) as finished:
+            tasks = self._tasks(backend)
+            with closing(farm_out(backend, tasks, on_tick=self._take_post)) as finished:
                 for folder, future in finished:
                     error = self._collect(folder, future.result)
                     solved += error is None
@@ -129,6 +117,9 @@ class Batch:
                         self._add(item, folder, error)
         except WorkersLost as error:
             notes.append(f"The batch ended early: {error}. Run it again to go on.")
+        else:
+            if self._postbox:
+                self._postbox.close()
         rows = (
             self._rows.get(item) or BatchRow(str(item[0]), item[1], error="not run")
             for item in self._work
@@ -145,15 +136,19 @@ class Batch:
         for file, seed in self._work:
             try:
                 if text is None or text.path != file:
-                    text = read_text(file)
-                    name = f"{text.stem[:100]}-{digest(file.name, text.content, text.sheets)}"
+                    text, read = None, read_text(file)
+                    text, own = read, plugins_of(read, self._settings.arms)
+                    key = digest(file.name, text.content, text.sheets, [x.version() for x in own])
+                    name = f"{text.stem[:100]}-{key}"
+                    # A function may seed a global generator, or need to be stopped.
+                    kind = "loky" if any(plugin.function for plugin in own) else "threading"
             except InputError as error:
                 self._add((file, seed), None, str(error))
                 continue
             folder = self._folder / "solves" / f"{name}-seed{seed}"
             if folder in self._twins:
                 self._twins[folder].append((file, seed))
-            elif result := _finished(folder):
+            elif result := finished_result(folder):
                 limits = result.get("budget"), result.get("time_limit")
                 is_ours = limits == (self._settings.budget, self._settings.time_limit)
                 self._add(
@@ -161,14 +156,24 @@ class Batch:
                 )
             else:
                 settings = replace(
-                    self._settings, seed=seed, workers=threads, backend="threading", scheduler=None
+                    self._settings, seed=seed, workers=threads, backend=kind, scheduler=None
                 )
                 order = Order(text, self._reading, self._initial, settings, self._experience)
                 self._twins[folder] = [(file, seed)]
                 if backend.shares_files:
-                    yield folder, partial(_solve_in, order, folder.resolve())
+                    yield folder, partial(solve_in, order, folder.resolve())
                 else:
-                    yield folder, partial(_solve_afar, order)
+                    yield (
+                        folder,
+                        partial(
+                            solve_afar, order, begun_record(folder), self._postbox, folder.name
+                        ),
+                    )
+
+    def _take_post(self) -> None:
+        for name, record in self._postbox.arrivals() if self._postbox else ():
+            if (folder := self._folder / "solves" / name) in self._twins:
+                self._collect(folder, {RECORD: record}.copy)
 
     def _collect(self, folder: Path, fetch: Callable[[], dict[str, bytes] | None]) -> str | None:
         """Store the files that a distant worker sent back. Return why the solve failed, if so."""
@@ -192,47 +197,17 @@ class Batch:
     def _add(self, item: tuple[Path, int], folder: Path | None, error: str | None) -> None:
         row = BatchRow(str(item[0]), item[1], error=error, best_known=self._best_known.of(item[0]))
         if folder and not error:
-            result = _finished(folder) or {}
-            copied = "status", "cost", "problem", "lower_bound", "runs", "seconds"
+            result = finished_result(folder) or {}
+            copied = "status", "cost", "problem", "lower_bound", "runs", "seconds", "maximises"
             row = replace(row, folder=str(folder), **{key: result[key] for key in copied if result})
             if row.cost is None and row.status != "infeasible":
                 reasons = " ".join(result.get("notes", ["its result could not be saved"]))
                 row = replace(row, error=reasons or "no solution was found")
             elif row.cost is not None and row.best_known:
-                row = replace(row, gap=100 * (row.cost - row.best_known) / abs(row.best_known))
+                worse = row.best_known - row.cost if row.maximises else row.cost - row.best_known
+                row = replace(row, gap=100 * worse / abs(row.best_known))
         self._rows[item] = row
         self._on_progress(len(self._rows), len(self._work))
-
-
-def _finished(folder: Path) -> dict[str, Any] | None:
-    result = stored(folder / RESULT)
-    is_whole = isinstance(result, dict) and result.get("stopped_by") not in (None, "interrupt")
-    return result if is_whole else None
-
-
-def _solve_in(order: Order, folder: Path) -> None:
-    from portfolio import solving
-
-    started, record = time.perf_counter(), folder / RECORD
-    if record.is_file() and solving.can_resume(folder):
-        where = {"workers": order.settings.workers, "backend": "threading"}
-        solving.resume(folder, None, None, where, None, started)
-        return
-    problem = parse_problem(order.text, order.options)
-    initial = parse_initial(problem, order.initial) if order.initial else None
-    solving.start(problem, order.settings, initial, folder, None, started, order.experience)
-
-
-def _solve_afar(order: Order) -> dict[str, bytes]:
-    """Return the solve's files, with the result last: it marks the solve as done."""
-    with tempfile.TemporaryDirectory() as name:
-        _solve_in(order, Path(name))
-        result = _finished(Path(name)) or {}
-        files = {
-            path.name: path.read_bytes() for path in Path(name).iterdir() if path.name != RESULT
-        }
-        saved = result.get("saved")
-        return files | {RESULT: json.dumps(result | {"saved": saved and Path(saved).name}).encode()}
 
 
 def _with_summary(result: BatchResult) -> BatchResult:
@@ -240,7 +215,7 @@ def _with_summary(result: BatchResult) -> BatchResult:
     try:
         rows = ([getattr(row, name) for name in header] for row in result.results)
         write_csv(result.folder / "summary.csv", header, rows)
-        write_text(result.folder / "summary.json", json.dumps(result.to_json()) + "\n")
+        write_text(result.folder / SUMMARY, json.dumps(result.to_json()) + "\n")
     except OSError as error:
         return replace(
             result, notes=(*result.notes, f"The summary was not saved: {error.strerror}")

@@ -5,34 +5,35 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from portfolio.allocators import make_allocator
+from portfolio.allocators import parsed
 from portfolio.allocators.experience import Experience
 from portfolio.engine.backends import Backend, chosen_backend
 from portfolio.engine.crew import CallFailed, WorkersLost
 from portfolio.engine.settings import Settings
 from portfolio.errors import InputError
 from portfolio.experiments.cases import Case, read_recording
+from portfolio.experiments.comparison import Comparison, sum_up
 from portfolio.experiments.farm import default_backend, farm_out
-from portfolio.experiments.inputs import (
+from portfolio.experiments.inputs import instance_files
+from portfolio.experiments.live import solve_live
+from portfolio.experiments.recording import fresh_arms, record_cases
+from portfolio.experiments.replay import Trial, replay_case
+from portfolio.experiments.reuse import (
     code_digest,
     digest,
     experiment_folder,
-    instance_files,
     stated_reading,
     stored,
 )
-from portfolio.experiments.live import solve_live
-from portfolio.experiments.recording import fresh_arms, record_cases
-from portfolio.experiments.replay import Trial, checkpoints, replay_case
 from portfolio.experiments.synthetic import SYNTHETIC
 from portfolio.problems.formats import ReadOptions
-from portfolio.problems.registry import is_instance, read_problem
+from portfolio.problems.reading import is_instance, read_problem
 from portfolio.reports.files import make_folder, unwritable, write_csv, write_text
+from portfolio.reports.folder import RECORDED
 from portfolio.tables.cells import SUFFIXES
 from portfolio.text import Text, read_text
 
@@ -42,26 +43,8 @@ DEFAULT_ALLOCATORS = (
 )  # fmt: skip
 #: A recording's best value caps every allocator, so it must be this many times the budget.
 _RECORDED_PER_BUDGET = 4
-_RECORDED = "recorded.csv"
 _MAX_REPLAY_BUDGET = 1_000_000
 OnProgress = Callable[[int, int], None]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    mode: str  #: ``replay`` or ``live``
-    budget: int
-    window: int
-    results: list[dict[str, Any]]  #: per instance and allocator
-    overall: list[dict[str, Any]]  #: per allocator
-    tests: list[dict[str, Any]]  #: per pair of allocators
-    fits: list[dict[str, Any]]  #: per instance and arm
-    checkpoints: list[int]  #: the runs at which each result's ``curve`` gives the best cost
-    curves: dict[str, Any]  #: each allocator's mean over instances, with an interval
-    folder: Path
-
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"folder": str(self.folder)}
 
 
 def compare(
@@ -95,32 +78,26 @@ def compare(
     stated |= stated_reading(reading)
     with chosen_backend(settings.backend, settings.scheduler, settings.workers) as chosen:
         folder = experiment_folder("compare", out, list(sources), stated)
+        backend = chosen or default_backend(settings.workers)
         try:
             if live:
-                backend = chosen or default_backend(settings.workers)
                 home = folder / f"live-{digest(code_digest(), trial.budget, settings.window)}"
                 rows, cases = solve_live(
                     files, reading, settings, trial, home, backend, on_progress
                 )
             else:
                 if problems:
-                    runs, backend = (
-                        _RECORDED_PER_BUDGET * trial.budget,
-                        chosen or default_backend(settings.workers),
-                    )
+                    runs = _RECORDED_PER_BUDGET * trial.budget
                     recorded = record_cases(
                         problems, settings, runs, folder / "pieces", backend, on_progress
                     )
-                    if not any(
-                        path.resolve() == (folder / _RECORDED).resolve() for path in sources
-                    ):
-                        _export(folder / _RECORDED, recorded)
+                    if not any(path.resolve() == (folder / RECORDED).resolve() for path in sources):
+                        _export(folder / RECORDED, recorded)
                     cases += recorded
-                backend = chosen or default_backend(settings.workers)
                 if barren := [case.name for case in cases if not case.has_solutions]:
                     raise InputError(f"no run found a solution on {barren[0]}; leave it out")
                 rows = _replay(cases, trial, folder / "pieces", backend, on_progress)
-            return _report(rows, cases, trial, live, plots, folder)
+            return sum_up(rows, cases, trial, live, plots, folder)
         except (CallFailed, WorkersLost) as error:
             raise InputError(
                 f"the comparison ended early: {error}. Run it again to go on."
@@ -132,7 +109,7 @@ def compare(
 def _trial(allocators: Sequence[str], settings: Settings, repeats: int) -> Trial:
     specs = list(dict.fromkeys(spec.strip().lower() for spec in allocators))
     for spec in specs or [""]:
-        make_allocator(spec, 1, 1)
+        parsed(spec)
     if not isinstance(repeats, int) or not 1 <= repeats <= 10**6:
         raise InputError(f"--repeats must be a whole number from 1 to 1000000, not {repeats!r}")
     if settings.planned_runs > _MAX_REPLAY_BUDGET:
@@ -182,7 +159,7 @@ def _replay(
     cases: Sequence[Case], trial: Trial, folder: Path, backend: Backend, on_progress: OnProgress
 ) -> list[dict[str, Any]]:
     make_folder(folder)
-    learns = any(make_allocator(spec, 1, 1).definition.link for spec in trial.allocators)
+    learns = any(parsed(spec).link for spec in trial.allocators)
     experience, past, tasks = Experience(), "", {}
     for case in cases:
         content = [
@@ -210,46 +187,3 @@ def _export(path: Path, cases: Sequence[Case]) -> None:
         for cost in costs.tolist()
     )
     write_csv(path, ("instance", "arm", "cost"), rows)
-
-
-def _report(
-    rows: list[dict[str, Any]],
-    cases: Sequence[Case],
-    trial: Trial,
-    live: bool,
-    plots: bool,
-    folder: Path,
-) -> Comparison:
-    from portfolio.experiments import statistics
-
-    comparison = Comparison(
-        "live" if live else "replay",
-        trial.budget,
-        trial.window,
-        rows,
-        statistics.overall(rows, trial.allocators),
-        statistics.paired_tests(rows, trial.allocators),
-        [fit for case in cases for fit in statistics.arm_fits(case)],
-        checkpoints(trial.budget),
-        statistics.curves(rows, trial.allocators),
-        folder,
-    )
-    content = comparison.to_json()
-    key = digest(vars(trial), [case.name for case in cases])
-    # Each set of allocators, budget and repeats has its own report, so that none replaces another.
-    report = folder / f"{comparison.mode}-{trial.budget}-{key[:6]}"
-    make_folder(report)
-    comparison = replace(comparison, folder=report)
-    for name in "results", "overall", "tests", "fits":
-        header = [
-            key for key in (content[name] or [{}])[0] if not key.startswith(("curve", "histogram"))
-        ]
-        write_csv(
-            report / f"{name}.csv", header, ([row[key] for key in header] for row in content[name])
-        )
-    write_text(report / "comparison.json", json.dumps(comparison.to_json()) + "\n")
-    if plots:
-        from portfolio.reports.figures import comparison_figures, save_figures
-
-        save_figures(comparison_figures(content), report, "svg")
-    return comparison

@@ -1,5 +1,6 @@
 """Hands independent tasks to workers, a few at a time, so that memory stays flat."""
 
+import math
 import signal
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -21,21 +22,25 @@ def default_backend(workers: int | None) -> Backend:
 
 
 def farm_out(
-    backend: Backend, tasks: Iterable[tuple[_Key, Callable[[], Any]]]
+    backend: Backend,
+    tasks: Iterable[tuple[_Key, Callable[[], Any]]],
+    patience: float = math.inf,
+    on_tick: Callable[[], None] = lambda: None,
 ) -> Generator[tuple[_Key, Future[Any]], None, None]:
     """Yield each task's key and future as it finishes. Raise ``WorkersLost``."""
     tasks = iter(tasks)
     if (first := next(tasks, None)) is None:
         return
     with _terminable(), closing(Crew(backend)) as crew:
-        flying = {crew.submit(first[1]): first[0]}
+        flying = {crew.submit(first[1], patience): first[0]}
         while flying:
             for key, call in islice(tasks, max(2 * crew.limit - len(flying), 0)):
-                flying[crew.submit(call)] = key
+                flying[crew.submit(call, patience)] = key
             crew.tend()
+            on_tick()
             for future in wait(flying, 0.05, FIRST_COMPLETED).done:
                 if following := next(tasks, None):
-                    flying[crew.submit(following[1])] = following[0]
+                    flying[crew.submit(following[1], patience)] = following[0]
                 yield flying.pop(future), future
 
 

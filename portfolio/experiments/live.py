@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.allocators import make_allocator
+from portfolio.allocators import parsed
 from portfolio.engine.backends import Backend
 from portfolio.engine.settings import Settings
 from portfolio.errors import InputError
 from portfolio.experiments.batch import Batch, BatchRow
 from portfolio.experiments.cases import Case
-from portfolio.experiments.inputs import digest, stored
 from portfolio.experiments.replay import Trial, checkpoints, figures, trace
+from portfolio.experiments.reuse import digest
 from portfolio.jit import Floats
 from portfolio.problems.formats import ReadOptions
-from portfolio.reports.folder import RESULT
 from portfolio.reports.past_solves import runs_in
 
 
@@ -35,7 +34,7 @@ def solve_live(
     for done, spec in enumerate(trial.allocators):
         own, paths = folder / f"{spec.partition(':')[0]}-{digest(spec)}", list(files.values())
         # One that learns meets the instances in turn, and starts from its solves of earlier ones.
-        learns = make_allocator(spec, 1, 1).definition.link
+        learns = parsed(spec).link
         earlier: list[Path] = []
         for group in [[path] for path in paths] if learns else [paths]:
             chosen = replace(settings, allocator=spec, target=None)
@@ -51,7 +50,7 @@ def solve_live(
                 earlier,
             )
             for row in batch.run_on(backend).results:
-                if row.cost is None or row.folder is None:
+                if row.status in ("error", "infeasible"):
                     raise InputError(f"{row.file} with {spec}: {row.error or row.status}")
                 solves.setdefault((Path(row.file), spec), []).append(row)
             earlier.append(Path(str(solves[group[0], spec][0].folder)))
@@ -64,8 +63,10 @@ def solve_live(
             for spec in trial.allocators
         }
         everything = np.array(list(costs.values()))
+        if not np.isfinite(everything).any():
+            raise InputError(f"no run found a solution on {name}; leave it out")
         span = float(np.nanmin(everything)), float(everything[np.isfinite(everything)].max())
-        finals = np.nanmin(everything, axis=2)
+        finals = np.minimum(np.nanmin(everything, axis=2), span[1])
         target = float(np.median(finals)) if trial.target is None else trial.target
         marks = np.array(checkpoints(trial.budget)) - 1
         for spec, repeats in costs.items():
@@ -78,12 +79,11 @@ def solve_live(
 
 def _costs(solve: BatchRow, budget: int, fresh: dict[str, list[float]]) -> Floats:
     """Return a cost per run. The last one made is the solve's final cost, combining included."""
-    maximises = stored(Path(str(solve.folder), RESULT))["maximises"]
     costs, last = np.full(budget, np.nan), 0
     for last, (arm, cost, is_fresh) in enumerate(runs_in(Path(str(solve.folder)))):
         costs[last] = cost
         if is_fresh:
             fresh.setdefault(arm, []).append(cost)
-    if solve.cost is not None and not maximises:
+    if solve.cost is not None and not solve.maximises:
         costs[last] = solve.cost
     return costs

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.engine.backends import Backend
+from portfolio.engine.executor import PATIENCE
 from portfolio.engine.line_up import choose_arms
 from portfolio.engine.runs import run_seed
 from portfolio.engine.settings import Settings
@@ -18,10 +19,10 @@ from portfolio.engine.worker import run_here
 from portfolio.errors import InputError
 from portfolio.experiments.cases import Case
 from portfolio.experiments.farm import farm_out
-from portfolio.experiments.inputs import code_digest, digest, stored
+from portfolio.experiments.reuse import code_digest, digest, stored
 from portfolio.jit import ints
 from portfolio.plugins.plugin import Plugin
-from portfolio.problems.registry import reread
+from portfolio.problems.reading import reread
 from portfolio.protocols import Job, Plan, Problem, Request, Source
 from portfolio.reports.files import make_folder, write_text
 
@@ -33,7 +34,7 @@ def fresh_arms(problem: Problem, names: Sequence[str | Plugin] | None) -> dict[s
     arms = (
         choose_arms(problem, names, False)
         if names
-        else [a for a in problem.arms() if a.suits(problem) and a.family != "ortools"]
+        else [a for a in problem.arms() if a.suits(problem) and not a.slow]
     )
     if not (fresh := [arm.name for arm in arms if arm.role == "fresh"]):
         raise InputError("replay needs arms that start afresh; use --live for the others")
@@ -50,13 +51,21 @@ def record_cases(
     on_progress: Callable[[int, int], None],
 ) -> list[Case]:
     make_folder(folder)
-    size = min(runs, _PIECE)
+    size, timeouts = min(runs, _PIECE), list[float]()
     pieces: dict[Path, Callable[[], Any]] = {}
     files: dict[str, dict[str, list[Path]]] = {}
     for name, problem in problems.items():
         arms = fresh_arms(problem, settings.arms)
+        own = [arm for arm in choose_arms(problem, list(arms.values()), False) if arm.external]
+        timeouts += [arm.timeout or math.inf for arm in own]
         key = digest(
-            code_digest(), vars(problem.source), arms, settings.effort, settings.seed, size
+            code_digest(),
+            vars(problem.source),
+            list(arms),
+            [arm.external for arm in own],
+            settings.effort,
+            settings.seed,
+            size,
         )
         source = json.dumps(vars(problem.source))
         files[name] = {arm: [] for arm in arms}
@@ -71,8 +80,9 @@ def record_cases(
                 )
                 files[name][arm].append(path)
     missing: Iterator[Any] = (piece for piece in pieces.items() if stored(piece[0]) is None)
+    patience = PATIENCE + size * max(timeouts, default=math.inf)
     done = sum(path.exists() for path in pieces)
-    with closing(farm_out(backend, missing)) as finished:
+    with closing(farm_out(backend, missing, patience)) as finished:
         for path, future in finished:
             write_text(path, json.dumps(future.result()))
             done += 1
@@ -94,16 +104,14 @@ def record_cases(
 def _planned(source: str, names: tuple[str | Plugin, ...], effort: float) -> tuple[Problem, Plan]:
     problem = reread(Source(**json.loads(source)))
     arms = choose_arms(problem, names, False)
-    return problem, problem.plan(
-        Request(1, lambda: math.inf, 1, effort, False, arms, None, 0, ints(1))
-    )
+    return problem, problem.plan(Request(effort=effort, combine=False, arms=arms))
 
 
 def _record(
     source: str, names: tuple[str | Plugin, ...], effort: float, arm: int, seeds: list[int]
 ) -> list[float]:
     problem, plan = _planned(source, names, effort)
-    if not plan.compiles and plan.known:
+    if plan.is_settled:
         raise InputError(
             f"{problem.name} is settled without any run, so there is nothing to compare"
         )

@@ -8,6 +8,7 @@ import os
 import shlex
 import shutil
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,12 @@ def parse_line_up(text: Text) -> list[str | Plugin]:
     return arms
 
 
+def plugins_of(text: Text, chosen: Sequence[str | Plugin] | None) -> list[Plugin]:
+    """Return the user's solvers that a solve of this file may run."""
+    arms = [*(parse_line_up(text) if text.is_named(".toml") else ()), *(chosen or ())]
+    return [arm for arm in arms if isinstance(arm, Plugin)]
+
+
 def recorded_plugin(data: dict[str, Any]) -> Plugin:
     """A record never decides what is run: its plug-in must still stand in the user's line-up."""
     name, file = data["name"], data["file"]
@@ -90,8 +97,10 @@ def _own(text: Text, arm: dict[str, Any]) -> Plugin:
     if function is not None or arm:
         raise text.error(f"{name} has a command, so it takes no {next(iter(arm), 'function')}")
     try:
-        parts = tuple(map(str, shlex.split(command) if isinstance(command, str) else command))
-        program = os.path.join(file.parent if os.path.dirname(parts[0]) else "", parts[0])  # noqa: PTH118, PTH120
+        if isinstance(command, str):
+            command = shlex.split(command.replace(os.sep, "/"))
+        parts = tuple(map(str, command))
+        program = parts[0] if parts[0] == Path(parts[0]).name else file.parent / parts[0]
         is_there = parts[0] == "{python}" or shutil.which(program)
     except (ValueError, TypeError, IndexError):
         raise text.error(f"the command of {name} must be a list of words") from None

@@ -1,15 +1,21 @@
 """A user's solver, and how to call it."""
 
+import copy
+import hashlib
 import importlib
 import importlib.util
+import inspect
 import json
 import math
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
+
+import cloudpickle
 
 from portfolio.errors import InputError, InvalidSolution
 from portfolio.plugins.command import run_command
@@ -52,11 +58,34 @@ class Plugin:
             return self.function
         return partial(_imported(str(self.function), self.folder), **json.loads(self.keywords))
 
+    def version(self) -> str:
+        """Return a digest of its settings and own files, so that older results are not reused."""
+        digest = hashlib.sha256(as_json(self.to_data()).encode())
+        files = [self.folder / word for word in self.command]
+        with suppress(Exception):  # not every callable has a file, or can be pickled
+            function = None if self.command else self.load()
+            if callable(self.function):
+                digest.update(cloudpickle.dumps(function))
+            files.append(Path(inspect.getfile(getattr(function, "func", function))))  # type: ignore[arg-type]
+        for file in files:
+            with suppress(OSError):
+                digest.update(
+                    repr((file.stat().st_size, file.stat().st_mtime_ns) * file.is_file()).encode()
+                )
+        return digest.hexdigest()[:12]
+
     def arm(self) -> Arm:
         run = OnProblem(partial(_loaded, self))
         # A command ends itself; only a function needs its worker to be stopped.
         timeout = math.inf if self.command else self.timeout or math.inf
-        return Arm(self.name, "your own", run, holds_gil=not self.command, timeout=timeout)
+        return Arm(
+            self.name,
+            "your own",
+            run,
+            holds_gil=not self.command,
+            external=self.version(),
+            timeout=timeout,
+        )
 
     def output(self, problem: Problem, job: Job) -> Text | None:
         """Run the command. Return what it wrote, or None if it was halted or wrote nothing."""
@@ -73,9 +102,19 @@ def short_seed(job: Job) -> int:
 
 def as_json(value: Any) -> str:
     """Arrays become lists, and other objects that JSON lacks their ``repr``."""
-    return json.dumps(
-        value, default=lambda x: x.tolist() if hasattr(x, "tolist") else repr(x), skipkeys=True
-    )
+
+    def plain(item: Any) -> Any:
+        return item.tolist() if hasattr(item, "tolist") else repr(item)
+
+    def keyed(item: Any) -> Any:
+        if isinstance(item, dict):
+            return {str(key): keyed(each) for key, each in item.items()}
+        return list(map(keyed, item)) if isinstance(item, list | tuple) else item
+
+    try:
+        return json.dumps(value, default=plain)
+    except TypeError:
+        return json.dumps(keyed(value), default=plain)
 
 
 @runtime_checkable
@@ -109,7 +148,7 @@ def _run(plugin: Plugin, function: Any, problem: Problem, job: Job) -> Outcome:
         return problem.run_plugin(plugin, function, job)
     if function is None:
         text = plugin.output(problem, job)
-    elif (found := function(problem, short_seed(job))) is None:
+    elif (found := function(copy.deepcopy(problem), short_seed(job))) is None:
         text = None
     else:
         parts = found if isinstance(found, dict) else {"tour": list(found), "schedule": found}

@@ -6,12 +6,14 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from portfolio.jit import Ints
-from portfolio.protocols import Arm, Job, Outcome, Role
+from portfolio.problems.ticks import in_units
+from portfolio.protocols import Arm, Cost, Job, Outcome, Role
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,27 @@ def cp_sat_arm(
     suits: Callable[[Any], bool] = lambda problem: True,
 ) -> Arm:
     summary, parents = f"OR-Tools CP-SAT {summary}", int(role == "seeded")
-    return Arm(name, summary, run, role, parents, family="ortools", suits=suits)
+    return Arm(name, summary, run, role, parents, family="ortools", suits=suits, slow=True)
+
+
+def whole_model_arms(run: Callable[..., Outcome], suits: Callable[[Any], bool]) -> list[Arm]:
+    """``run`` first takes how much better than its hint a solution must be, and the branching."""
+    arm, restarts = partial(cp_sat_arm, suits=suits), "PORTFOLIO_WITH_QUICK_RESTART_SEARCH"
+    return [
+        arm("cp-sat-restarts", "with quick restarts", partial(run, 0, restarts)),
+        arm("cp-sat-random", "with randomised search", partial(run, 0, "RANDOMIZED_SEARCH")),
+        arm("cp-sat", "for bounds and proofs", partial(run, 1, "AUTOMATIC_SEARCH"), "exact"),
+    ]
+
+
+def bound_in_units(bound: float, ticks: int) -> Cost | None:
+    return (
+        None
+        if bound == -math.inf
+        else bound
+        if bound == math.inf
+        else in_units(math.ceil(bound), ticks)
+    )
 
 
 #: Set for each call into OR-Tools that is under way, once it has returned.

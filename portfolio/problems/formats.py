@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from typing import Any
 
 from portfolio.errors import InputError
 from portfolio.protocols import Arm, Problem, Source
@@ -51,6 +52,21 @@ class Format:
     #: How sure it is that the file is in this format. The surest one reads it.
     recognises: Callable[[Text, ReadOptions], int]
     read: Callable[[Text, ReadOptions, Source], Problem]
+
+
+def reader(
+    problem: Callable[[Any, Source], Problem],
+    layout: Callable[[Text, ReadOptions], Any],
+    *allowed: str,
+    kind: str,
+) -> Callable[[Text, ReadOptions, Source], Problem]:
+    """Make a format's ``read`` from a function that returns the instance."""
+
+    def read(text: Text, options: ReadOptions, source: Source) -> Problem:
+        options.allow_only(*allowed, kind=kind)
+        return problem(layout(text, options), source)
+
+    return read
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from portfolio.problems.ticks import Indices, in_units
 from portfolio.tables import rows as tables
 from portfolio.tables.cells import Layout
 from portfolio.tables.decimals import Decimals
+from portfolio.tables.writing import render_rows
 from portfolio.text import Text
 
 _LAYOUT = Layout(
@@ -58,6 +59,19 @@ class Row:
             needed = in_units(durations[0], per_unit)
             raise InvalidSolution(f"{label} takes {needed}, not {in_units(taken, per_unit)}")
         return durations.index(taken)
+
+
+class SavedAsSchedule:
+    """What the problems whose solutions are schedules have in common."""
+
+    sense = 1
+    files = ("schedule.csv",)
+
+    def describe(self, solution: Indices) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def render(self, solution: Indices) -> dict[str, str]:
+        return {self.files[0]: render_rows(self.describe(solution)["schedule"])}
 
 
 def schedule_rows(

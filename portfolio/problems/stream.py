@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from portfolio.errors import InputError
-from portfolio.text import MAX_NUMBER, Numbers
+from portfolio.numerals import MAX_NUMBER, Numbers
 
 
 @dataclass

@@ -19,17 +19,24 @@ DURATION = (
 )
 #: All values together, in ticks. CP-SAT reports in floats, which are exact up to here.
 _MAX_TOTAL = 2**53
-_MAX_DECIMALS = 9
+_MIN_DECIMALS, _MAX_DECIMALS = 4, 9
 
 
 def in_ticks(values: NDArray[np.float64], refuse: Refuse, what: str) -> tuple[Indices, int]:
-    """Return the values in ticks, and the ticks per unit. Only a tenth decimal is rounded away."""
+    """Return the values in ticks, and the ticks per unit.
+
+    They are rounded to nine decimals, or to as few as four if their sum needs the digits.
+    """
     for decimals in range(_MAX_DECIMALS + 1):
-        ticks = np.rint(np.clip(values, -_MAX_TOTAL, _MAX_TOTAL) * 10**decimals)
-        refuse(np.abs(ticks).cumsum() >= _MAX_TOTAL, f"with {{}}, the {what} pass 15 digits")
-        if (np.abs(ticks / 10**decimals - values) <= 0.5 / 10**_MAX_DECIMALS).all():
+        finer = np.rint(np.clip(values, -_MAX_TOTAL, _MAX_TOTAL) * 10**decimals)
+        too_long = np.abs(finer).cumsum() >= _MAX_TOTAL
+        if too_long.any() and decimals > _MIN_DECIMALS:
             break
-    return ticks.astype(np.int64), 10**decimals
+        refuse(too_long, f"with {{}}, the {what} pass 15 digits")
+        ticks, per_unit = finer, 10**decimals
+        if (np.abs(ticks / per_unit - values) <= 0.5 / 10**_MAX_DECIMALS).all():
+            break
+    return ticks.astype(np.int64), per_unit
 
 
 def in_units(ticks: int | np.integer, per_unit: int) -> Cost:

@@ -12,7 +12,8 @@ from portfolio.plugins.plugin import as_json
 from portfolio.reports.files import make_folder, unwritable, write_csv, write_text
 
 RECORD, RESULT, RUNS = "record.sqlite", "result.json", "runs.csv"
-_SOLUTIONS = ("schedule.csv", "tour.csv", "tour.geojson", "payload.json")
+SETTINGS, SUMMARY, COMPARISON = "settings.json", "summary.json", "comparison.json"
+RECORDED = "recorded.csv"
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,13 @@ class NewFolderIn:
     parent: Path
 
 
-def claim(out: Path | NewFolderIn, name: str) -> Path:
+def claim(out: Path | NewFolderIn, name: str, files: Iterable[str]) -> Path:
     """Return a folder that can be written to and holds nothing that a solve would overwrite."""
     if isinstance(out, NewFolderIn):
         make_folder(out.parent)
         return _new_folder(out.parent, f"{name[:100]}-{time.strftime('%Y%m%d-%H%M%S')}")
     make_folder(out)
-    for file in RESULT, RUNS, "settings.json", *_SOLUTIONS, f"{name}.tour":
+    for file in RESULT, RUNS, SETTINGS, *files:
         if (out / file).exists():
             raise InputError(
                 f"already holds a result ({file}); resume it, or choose another --out", out

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from portfolio.allocators import make_allocator
+from portfolio.allocators import NAMES, parsed
 from portfolio.allocators.experience import Experience
 from portfolio.errors import InputError
 from portfolio.reports.folder import RESULT, RUNS
@@ -28,8 +28,9 @@ def read_experience(folders: Sequence[Path], allocator: str) -> Experience | Non
     """Learn from every solve in or below the folders."""
     if not folders:
         return None
-    if not make_allocator(allocator, 1, 1).definition.link:
-        raise InputError("--experience needs --allocator lin-ucb, glm-ucb or logistic-thompson")
+    if not parsed(allocator).link:
+        learners = ", ".join(name for name in NAMES if parsed(name).link)
+        raise InputError(f"--experience needs --allocator {learners}")
     experience = Experience()
     for folder in folders:
         if not (results := sorted(folder.rglob(RESULT))):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 from portfolio.errors import InputError
@@ -57,6 +57,15 @@ def key_of(title: str) -> str:
     words = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", bare)
     plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", words)).casefold()
     return re.sub(rf"(_in)?_({_UNITS})$", "", re.sub(r"[\W_]+", "_", plain).strip("_"))
+
+
+def unit_of(title: str) -> str | None:
+    """Return the first letter of the unit of time that a title ends with."""
+    found = re.search(
+        r"(?:^|[\W_])(h|hrs?|hours?|mins?|minutes?|s|secs?|seconds?|days?|weeks?)\W*$",
+        title.lower(),
+    )
+    return found[1][0] if found else None
 
 
 def is_among(title: str, names: Collection[str]) -> bool:
@@ -117,7 +126,12 @@ def find_header(text: Text, layout: Layout, ignored: Collection[str] = ()) -> He
             if ignored
             else plain
         )
-        if layout.is_met_by(places := layout.places(keys)):
+        places = layout.places(keys)
+        # A row of data may have a cell such as x, but then it has numbers too.
+        if layout.is_met_by(places) and (
+            len(places) > 2
+            or not any(key[:1].isdigit() and not key.strip("0123456789.,") for key in keys)
+        ):
             return Header(text.first_line + line, separator, titles, keys, places)
     return None
 
@@ -127,8 +141,15 @@ def _first_rows(start: str) -> list[tuple[int, str, list[str], list[str]]]:
     """Return the rows that could be a header. Each format asks for them in turn."""
     found = []
     for separator in SEPARATORS:
-        for line, cells in first_records(Text(start, Path(), 0), separator):
+        rows = first_records(Text(start, Path(), 0), separator)
+        for (line, cells), (_, below) in pairwise([*rows, (0, [])]):
             titles = [cell.strip() for cell in cells]
+            if separator == " " and titles[0] == "#":  # as numpy writes it
+                del titles[0]
+            elif (
+                below[:1] == ["1"] and len(below) == len(cells) + 1 and f'\n"1"{separator}' in start
+            ):
+                titles.insert(0, "")  # R leaves its row numbers without a title
             keys = [key_of(title) if title.strip("0123456789.,+-e") else title for title in titles]
             if len(cells) > 1:
                 found.append((line, separator, titles, keys))
@@ -149,7 +170,7 @@ def header_and_rows(
     def rows() -> Iterator[tuple[int, list[str]]]:
         width = len(header.titles)
         for line, cells in records(text, header.separator):
-            if line > header.line:
+            if line > header.line and not re.match(r"\s*#(\s+[^\d\s]|$)", cells[0]):
                 if any(map(str.strip, cells[width:])):
                     raise text.error(f"expected {width} values, found {len(cells)}", line)
                 yield line, [cell.strip() for cell in cells[:width]]

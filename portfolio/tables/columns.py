@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.errors import InputError
+from portfolio.numerals import MAX_NUMBER
 from portfolio.tables.cells import Layout, header_and_rows, is_among, key_of
 from portfolio.tables.decimals import Decimals
-from portfolio.text import MAX_NUMBER, Text
+from portfolio.text import Text
 
 #: Matches the key of a column that would change the problem, if we honoured it.
 _CONSTRAINT = re.compile(
@@ -78,6 +79,14 @@ class Table:
             raise self.error(f"{self.title(column)} is missing", cells.index(""))
         return cells
 
+    def distinct(self, column: str) -> list[str]:
+        cells, seen = self.words(column), set()
+        for row, cell in enumerate(cells):
+            if cell in seen:
+                raise self.error(f"the {column} {cell!r} is listed twice", row)
+            seen.add(cell)
+        return cells
+
     def numbers(
         self,
         *columns: str,
@@ -89,6 +98,8 @@ class Table:
         chosen = [
             self.cells[self.places[c]] if blank is not None else self.words(c) for c in columns
         ]
+        if blank is not None:
+            chosen = [["" if cell in ("NA", "-") else cell for cell in cells] for cells in chosen]
         sample = [cell for cells in chosen for cell in cells[:5000]]
         decimals = Decimals(sample, self.header.separator, small=highest < 1000)
         table = np.empty((len(columns), len(self)))

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.text import quick_floats
+from portfolio.numerals import quick_floats
 
 #: With such a number, nothing tells whether its mark divides thousands.
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")

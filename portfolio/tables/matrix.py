@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 
 from portfolio.errors import InputError
 from portfolio.names import Name, Names, as_names
+from portfolio.numerals import MAX_NUMBER
 from portfolio.tables.cells import SEPARATORS, first_records, records
 from portfolio.tables.decimals import Decimals, is_number
-from portfolio.text import MAX_NUMBER, Text
+from portfolio.text import Text
 
 MAX_SIZE = 10_000
 #: What people write on the diagonal. Elsewhere it could mean "none" or "zero".
 _FILLERS = dict.fromkeys(["-", "–", "—", "x", "X", "--"], "-inf")
-_STAND_INS = _FILLERS | {"∞": "inf", "NA": "", "#N/A": ""}
+_STAND_INS = _FILLERS | {"∞": "inf", "NA": ""}
 _SAMPLE_LENGTH = 400_000
 Record = tuple[int, list[str]]
 
@@ -160,6 +161,8 @@ def read_matrix(text: Text, sources: Collection[str] = ()) -> Matrix:
     if len(values) != size:
         raise _not_square(text, size, len(values), lines or [first[0]])
     values = np.pad(values, ((0, 0), (0, size - values.shape[1])), constant_values=np.nan)
+    if top and left and _counts_up(labels[top:]) and not set(labels[top:]) & set(titles):
+        names = titles  # as pandas and R write rows that have no names
     if names is not None:
         values = _by_names(text, values, names, titles if top else names, lines, first[0])
     return _completed(Matrix(text, names and as_names(names), values, lines), cut)
@@ -248,7 +251,10 @@ def _completed(matrix: Matrix, cut: list[int]) -> Matrix:
     if cut and not lower_only:
         raise matrix.text.error(f"this row has fewer than {size} values", matrix.lines[cut[0]])
     if (upper_only or lower_only) and size > 1:
-        if len(np.unique(values.diagonal()[~empty.diagonal()])) > 1:
+        diagonal = values.diagonal()[~empty.diagonal()]
+        # One large value all along it is a filler.
+        is_filler = len(np.unique(diagonal)) < 2 and not ((diagonal != 0) & (diagonal < 999)).any()
+        if not is_filler and (matrix.names is None or len(np.unique(diagonal)) > 1):
             if matrix.names is not None:
                 raise matrix.text.error(
                     "a triangle needs 0 or nothing on its diagonal", matrix.lines[0]

@@ -30,9 +30,9 @@ class Row:
         except ValueError as error:
             raise self.error(f"{column}: {error}") from None
 
-    def finite(self, column: str, limit: float = 2**53) -> float | None:
+    def finite(self, column: str) -> float | None:
         value = self.number(column)
-        if value is not None and not (math.isfinite(value) and abs(value) <= limit):
+        if value is not None and not (math.isfinite(value) and abs(value) <= 2**53):
             raise self.error(f"{column} cannot be {value:g}")
         return value
 

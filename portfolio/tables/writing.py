@@ -14,7 +14,7 @@ def with_extras(
     rows: list[dict[str, Any]], extras: Mapping[str, Sequence[str]], sources: Iterable[int]
 ) -> list[dict[str, Any]]:
     """Add the user's own columns, from the given rows of their file, to rows of a result."""
-    taken = set(map(key_of, rows[0]))
+    taken = {*map(key_of, rows[0]), "position"}
     keys = [f"input {key}" if key_of(key) in taken else key for key in extras]
     for row, source in zip(rows, sources, strict=True):
         row.update(zip(keys, (cells[source] for cells in extras.values()), strict=True))

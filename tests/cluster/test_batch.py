@@ -8,7 +8,7 @@ import pytest
 from support import EXAMPLES, group_of, has_saved, launch, wait_until, write
 
 import portfolio
-from portfolio.experiments.inputs import BestKnown
+from portfolio.experiments.best_known import BestKnown
 
 QUICK = "--budget", 12, "--effort", 0.1
 

@@ -16,6 +16,7 @@ from support import EXAMPLES, ROOT, group_of, has_saved, launch, outcome, wait_u
 from toy import Toy
 
 import portfolio
+from portfolio.solving import recall
 
 TOUR, SHOP = EXAMPLES / "clusters1000.tsp", EXAMPLES / "jobshop15x15.txt"
 
@@ -92,6 +93,20 @@ def test_a_batch_needs_no_shared_files_and_brings_its_records_home(cluster, cli,
     assert status == 1 and [row["status"] for row in rows] == ["feasible"] * 2 + ["error"] * 2
     assert rows[1]["cost"] == portfolio.solve(TOUR, 12, seed=1).cost
     assert portfolio.resume(rows[1]["folder"], 14).runs == 14
+
+
+def test_a_killed_batch_keeps_the_runs_of_its_solves_under_way(cluster, cli, tmp_path):
+    command = "batch", TOUR, "--budget", 300, "--scheduler", cluster.address, "--out", "b", "--json"
+    process = launch(*command, cwd=tmp_path)
+    wait_until(lambda: any(map(has_saved, tmp_path.glob("b/solves/*/record.sqlite"))))
+    process.kill()
+    process.communicate()
+    (folder,) = tmp_path.glob("b/solves/*")
+    assert not (folder / "result.json").exists()
+    before = recall(folder)
+    (row,) = json.loads(cli(*command)[1])["results"]
+    assert outcome(recall(folder)) == outcome(portfolio.solve(TOUR, 300)) and row["runs"] == 300
+    assert recall(folder).history.improvements[0] == before.history.improvements[0]
 
 
 def test_a_killed_worker_does_not_change_the_result(cluster):

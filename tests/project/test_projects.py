@@ -28,6 +28,10 @@ def sch(durations, demands, capacities, arcs):
     return "\n".join([*lines, " ".join(map(str, capacities)), ""])
 
 
+#: Three activities must start together, and only two fit.
+CROWDED = sch([0, 2, 2, 2], [[0], [1], [1], [1]], [2], [(1, 2, 0), (2, 3, 0), (3, 1, 0)])
+
+
 def shortest(durations, demands, capacities, arcs):
     """Try every start of every activity."""
     horizon = sum(max([p] + [lag for i, _, lag in arcs if i == k]) for k, p in enumerate(durations))
@@ -83,7 +87,12 @@ def test_many_wide_resources_and_long_durations():
         ("a.rcp", RCP.replace("4 1 1 5", "4 1 1 2"), "2 -> 4 -> 2 form a cycle"),
         ("a.rcp", RCP.replace("3 2 1 4", "3 9 1 4"), "activity 2 needs 9 of resource 1"),
         ("a.sch", sch([0, 2, 2], [[0]] * 3, [1], [(1, 2, 5), (2, 1, -4)]), "form a cycle"),
-        ("a.sch", sch([0, 2, 2], [[0], [1], [1]], [1], [(1, 2, -1), (2, 1, -1)]), ""),
+        (
+            "a.sch",
+            sch([0, 2, 2], [[0], [1], [1]], [1], [(1, 2, -1), (2, 1, -1)]),
+            "activities 1 and 2 overlap",
+        ),
+        ("a.sch", CROWDED, ""),
     ],
 )
 def test_infeasible_projects_say_why(cli, tmp_path, name, text, cause):
@@ -92,8 +101,7 @@ def test_infeasible_projects_say_why(cli, tmp_path, name, text, cause):
 
 
 def test_finding_nothing_is_not_infeasible(tmp_path):
-    text = sch([0, 2, 2], [[0], [1], [1]], [1], [(1, 2, -1), (2, 1, -1)])
-    result = portfolio.solve(write(tmp_path, "a.sch", text), 10, arms="rules", effort=0.01)
+    result = portfolio.solve(write(tmp_path, "a.sch", CROWDED), 10, arms="rules", effort=0.01)
     assert (result.status, result.runs, result.arms[0].best) == ("unknown", 10, None)
 
 

@@ -35,6 +35,15 @@ TABLES = [path.read_text() for path in sorted(EXAMPLES.glob("*.csv"))]
         ("Task;Days;Depends on;crane\ncapacity;;;1,5\nA;1;-;1\nB;2;A;0,5\nC;3;A;1", "rcpsp", 4),
         ('id,name,duration,predecessors\n1,Dig,1,\n2,Lay pipe,2,1\n3,Fill,3,"1, 2"', "rcpsp", 6),
         ("task,duration,predecessors\nx y,1,\nz,2,\nw,3,x y;z\nv,1,z w", "rcpsp", 6),
+        (
+            ",task,duration,predecessors,crane\n0,A,1,NA,1\n1,B,1,,NA\n2,C,1,,1\n3,capacity,,,2",
+            "rcpsp",
+            1,
+        ),
+        ('task,duration,predecessors,position\n0,5,,a\n1,1,,b\n2,1,"1,0",c', "rcpsp", 6),
+        ("task,duration,predecessors\nX,1,\nY,2,X", "rcpsp", 3),
+        ("order,product,machine,time\n1,C,M,1\n1,C,N,3\n2,C,M,1\n2,C,N,3", "jobshop", 7),
+        ("job,duration,due,w_j\nX,2,3,1\nY,3,3,3", "tardiness", 2),
         # B first: A is 2 late. A first: B is 2 late, at three times the weight.
         ("job,duration,due,weight\nA,2,3,1\nB,3,3,3", "tardiness", 2),
         ("Due date\tProcessing time\n3\t2\n2.5\t3", "tardiness", 2.5),
@@ -71,6 +80,9 @@ def test_a_schedule_keeps_names_and_extra_columns(cli, tmp_path):
         ("task,duration,predecessors\nA,1,\nB,1,A;Q", "line 3: the predecessor 'Q' is no task"),
         ("task,duration,predecessors\nA,1,\nA,1,", "line 3: the task 'A' is listed twice"),
         ("task,duration,predecessors,crew\nA,1,,2", "'crew' looks like a resource"),
+        ("job,Duration (min),Due (h)\nA,90,2", "must have the same unit"),
+        ("job,duration,due,Penalty per day\nA,9,2,5", "'Penalty per day' looks like"),
+        ("job,order,machine,duration\nA,7,M,1\nA,7,N,1", "line 3: 'order' repeats in this job"),
         ("job,duration,due\nA,1,2027-01-05", "line 2: due: expected a number"),
     ],
 )

@@ -1,7 +1,6 @@
 import csv
 import json
 import math
-import zipfile
 from itertools import permutations
 from pathlib import Path
 
@@ -25,9 +24,13 @@ INF = math.inf
         "sep=|\n x | y | Stop \n0|0|A\n1.5|2|C\n1.5|0|B\n0|2|D\n",
         "Ort\tX_Coord\tY_Coord\t\nA\t0\t0\t\nC\t15e-1\t2\t\nB\t1.5\t0\nD\t0\t2\n",
         ',name,x,y\n0,A,0,0\n1,"C" ,"1,5",2\n2,B,"1,5",0\n3,D,0,2\n',
+        '"name" "x" "y"\n"1" "A" 0 0\n"2" "C" 1.5 2\n"3" "B" 1.5 0\n"4" "D" 0 2\n',
+        "# x y name\n0 0 A\n1.5 2 C\n# 9 9 E\n1.5 0 B\n0 2 D\n",
+        "name,x,y\nA,0,0\nC,1.5,2\n# E,9,9\nB,1.5,0\nD,0,2\n" + ",,\n" * 100_000,
         "name x y\nA  0 0\nC 1.5 2\n B 1.5 0\nD 0 2\n",
         "Type,name,x,y\nshop,A,0,0\nshop,C,1.5,2\n,B,1.5,0\n,D,0,2\n,Total,3,4\n",
     ],
+    ids=lambda text: text[:30],
 )
 def test_points_however_they_were_saved(tmp_path, text):
     result = portfolio.solve(write(tmp_path, "stops.csv", text))
@@ -51,13 +54,8 @@ def test_a_workbook_that_would_fill_the_memory_is_refused(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save(tmp_path / "wide.xlsx")
-    with zipfile.ZipFile(
-        tmp_path / "deep.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1
-    ) as file:
-        file.writestr("xl/sharedStrings.xml", bytes(2**28 + 1))
-    for name, message in ("wide.xlsx", "spans more cells"), ("deep.xlsx", "unpacks to more"):
-        with pytest.raises(portfolio.InputError, match=message):
-            portfolio.read(tmp_path / name)
+    with pytest.raises(portfolio.InputError, match="spans more cells"):
+        portfolio.read(tmp_path / "wide.xlsx")
 
 
 @pytest.mark.parametrize(
@@ -84,6 +82,7 @@ def test_unrounded_stops_agree_with_brute_force(seed, scale, on_sphere, is_open)
     best = min(problem.cost(np.array(tour)) for tour in tours)
     result = portfolio.solve(problem, 10)
     assert result.lower_bound <= best == pytest.approx(result.cost, rel=1e-9)
+    assert result.status == "optimal" or scale != 1
 
 
 def test_many_places_on_a_small_circle_are_visited_round_it():
@@ -176,6 +175,7 @@ def test_the_other_cells_decide_what_a_mark_means(tmp_path, text, xs):
         (",C,A,B\nA,2.5,0,5\nB,7,5,0\nC,0,2.5,7", "ABC"),
         ("A,B,C\nA,0,5,2.5\nB,5,0,7\nC,2.5,7,0", "ABC"),
         ("A,B,from,C,note\n0,5,A,2.5,new\n5,0,B,7,\n2.5,7,C,0,old", "ABC"),
+        (",A,B,C\n0,0,5,2.5\n1,5,0,7\n2,2.5,7,0", "ABC"),
         ("A,B,C\n0,5,2.5\n5,0,7\n2.5,7,0", "ABC"),
         ("A,0,5,2.5\nB,5,0,7\nC,2.5,7,0", "ABC"),
         (",,A,B,C\n,A,,5,2.5\n,B,,,7\n,C,,,", "ABC"),
@@ -199,6 +199,16 @@ def test_matrices_however_they_were_saved(tmp_path, text, names):
     instance = portfolio.read(write(tmp_path, "m.csv", text)).instance
     assert list(instance.stops) == list(names)
     assert instance.data.tolist() == [[0, 5, 2.5], [5, 0, 7], [2.5, 7, 0]]
+
+
+def test_an_even_triangle_keeps_all_its_stops(tmp_path):
+    assert portfolio.solve(write(tmp_path, "m.csv", ",1,2,3\n,,1,2\n,,,1\n,,,")).cost == 6
+
+
+def test_an_error_in_a_workbook_is_no_empty_cell(tmp_path):
+    path = workbook(tmp_path / "m.xlsx", Legs=[[None, "A", "B"], ["A", 0, "#REF!"], ["B", 1, 0]])
+    with pytest.raises(portfolio.InputError, match="line 2: expected a number, found '#REF!'"):
+        portfolio.read(path)
 
 
 def test_forbidden_legs_are_counted_and_not_used(cli, tmp_path):

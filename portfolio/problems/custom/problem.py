@@ -28,6 +28,7 @@ class CustomProblem:
     source: Source
     #: Whether payloads may be any object. Those in a record are never unpickled.
     pickles: bool = False
+    files = ("payload.json",)
 
     @property
     def kind(self) -> str:
@@ -45,7 +46,7 @@ class CustomProblem:
         return {"payload": pickle.loads(pickled[:-1]) if self.pickles else json.loads(plain)}
 
     def render(self, solution: Solution) -> dict[str, str]:
-        return {"payload.json": _parts(solution)[1].decode() + "\n"}
+        return {self.files[0]: _parts(solution)[1].decode() + "\n"}
 
     def picture(self, solution: Solution) -> None:
         return None

@@ -1,27 +1,14 @@
 """Projects: activities wait for one another and share resources, and the last should end early."""
 
-from collections.abc import Callable
 from functools import partial
 
-from portfolio.problems.formats import Family, Format, ReadOptions, has_header
+from portfolio.problems.formats import Family, Format, has_header, reader
 from portfolio.problems.project import layouts
 from portfolio.problems.project.generate import generate_rcpsp, generate_rcpspmax
-from portfolio.problems.project.instance import ProjectInstance
 from portfolio.problems.project.problem import ProjectProblem, arms
 from portfolio.problems.project.tasks import TASKS, read_tasks
-from portfolio.protocols import Source
-from portfolio.text import Text
 
-
-def _reader(
-    layout: Callable[[Text, ReadOptions], ProjectInstance],
-) -> Callable[..., ProjectProblem]:
-    def read(text: Text, options: ReadOptions, source: Source) -> ProjectProblem:
-        options.allow_only(kind="a project")
-        return ProjectProblem(layout(text, options), source)
-
-    return read
-
+_reader = partial(reader, ProjectProblem, kind="a project")
 
 FAMILY = Family(
     "projects",

@@ -8,13 +8,12 @@ import numpy as np
 
 from portfolio.jit import HUGE, Flags, Ints, Rng, ints, new_rng
 from portfolio.parameters import Parameter
-from portfolio.problems.cp_sat import cp_sat_arm
+from portfolio.problems.cp_sat import bound_in_units, cp_sat_arm
 from portfolio.problems.project import cp_sat
 from portfolio.problems.project.model import FORWARD, ProjectModel
 from portfolio.problems.project.sampling import LPF, LST, MST, MTS, RSM, new_sampler, sample
 from portfolio.problems.project.search import Annealing, anneal
 from portfolio.problems.project.serial import WORK, Board, new_board
-from portfolio.problems.ticks import in_units
 from portfolio.protocols import Arm, Job, Outcome, Solution
 
 #: How many activities CP-SAT may reorder in one run.
@@ -102,9 +101,10 @@ def _crossed(model: ProjectModel, job: Job) -> Ints:
 
 
 def _whole(model: ProjectModel, job: Job) -> Outcome:
+    if not job.parents and cp_sat.has_no_schedule(model, job):
+        return Outcome(None, math.inf)
     found, bound = cp_sat.improve(model, job.parents[0] if job.parents else None, None, job)
-    ticks = model.instance.ticks
-    return Outcome(found, bound if bound == math.inf else in_units(math.ceil(bound), ticks))
+    return Outcome(found, bound_in_units(bound, model.instance.ticks))
 
 
 def _neighbourhood(by_time: bool, model: ProjectModel, job: Job) -> Outcome:
@@ -120,7 +120,7 @@ def _neighbourhood(by_time: bool, model: ProjectModel, job: Job) -> Outcome:
 def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
     parameters = {
         "degree": Parameter(degree, 0, 100),
-        "samples": Parameter(0, 0, 1e9, whole=True),
+        "samples": Parameter(0, 0, 10_000, whole=True),
         "parallel": Parameter(0.5, 0, 1),
         "justify": Parameter(1, 0, 1, whole=True),
     }

@@ -1,7 +1,6 @@
 """CP-SAT on a project: the whole of it, or a part with the rest held in order."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -9,7 +8,8 @@ from portfolio.jit import Flags
 from portfolio.problems.cp_sat import minimise, new_model
 from portfolio.problems.pacing import cp_sat_units
 from portfolio.problems.project.instance import ProjectInstance
-from portfolio.problems.project.model import ProjectModel
+from portfolio.problems.project.model import ProjectModel, build_model
+from portfolio.problems.project.structures import Clash, structures
 from portfolio.protocols import Job, Solution
 
 _MAX_ACTIVITIES = 1200
@@ -27,8 +27,23 @@ def suits(instance: ProjectInstance) -> bool:
     return instance.size <= _MAX_ACTIVITIES and energy < 2**61
 
 
+def has_no_schedule(model: ProjectModel, job: Job) -> bool:
+    """Try to prove that of one cycle structure, which is far quicker than of the whole."""
+    parts = (part for _, part in structures(model.instance, model.group) if not job.halt[0])
+    try:
+        return any(
+            improve(build_model(part), None, None, job, True)[1] == math.inf for part in parts
+        )
+    except Clash:
+        return True
+
+
 def improve(
-    model: ProjectModel, hint: Solution | None, free: Flags | None, job: Job, **parameters: Any
+    model: ProjectModel,
+    hint: Solution | None,
+    free: Flags | None,
+    job: Job,
+    any_will_do: bool = False,
 ) -> tuple[Solution | None, float]:
     """Look for a shorter schedule or, with only some activities free, for one that is no longer.
 
@@ -63,10 +78,11 @@ def improve(
     for demand, capacity in zip(instance.demand.T, instance.capacity.tolist(), strict=True):
         users = np.flatnonzero(demand * (instance.duration > 0))
         project.add_cumulative([intervals[i] for i in users], demand[users].tolist(), capacity)
-    project.minimize(makespan)
+    if not any_will_do:
+        project.minimize(makespan)
 
     units = cp_sat_units(model.work(job.effort))
-    answer = minimise(project, job, units, linearization_level=0, **parameters)
+    answer = minimise(project, job, units, linearization_level=0)
     bound = min(answer.bound, current)
     if answer.values is None:
         return hint, bound

@@ -5,11 +5,12 @@ from contextlib import suppress
 from itertools import islice
 
 from portfolio.errors import InputError
+from portfolio.numerals import MAX_NUMBER, Numbers, read_numbers
 from portfolio.problems.formats import CERTAIN, FITTING, UNLIKE, ReadOptions
 from portfolio.problems.project.building import Draft
 from portfolio.problems.project.instance import MAX_ACTIVITIES, MAX_RESOURCES, ProjectInstance
 from portfolio.problems.stream import Stream, lines_of
-from portfolio.text import MAX_NUMBER, Numbers, Text, read_numbers
+from portfolio.text import Text
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _PRECEDENCE, _REQUESTS = r"precedence\s+relations", r"requests\s*/\s*durations"
@@ -18,12 +19,12 @@ _NUMBERS_BEGIN = re.compile(r'^[ \t"]*\d[-\d \t.,;"]*(#.*)?$', re.MULTILINE)
 
 
 def recognises_psplib(text: Text, options: ReadOptions) -> int:
-    found = re.search(rf"^\W*({_PRECEDENCE}|jobs\s*\(incl)", text.content[:10_000], _FLAGS)
+    found = re.search(rf"^[^\w\n]*({_PRECEDENCE}|jobs\s*\(incl)", text.content[:10_000], _FLAGS)
     return CERTAIN * bool(found or text.is_named(".sm", ".mm"))
 
 
 def recognises_progen(text: Text, options: ReadOptions) -> int:
-    lags = re.search(r"^\W*0\W+1\W[\d\s,;]*\[\s*-?\d", text.content[:1_000_000], _FLAGS)
+    lags = re.search(r"^[^\w\n]*0[^\w\n]+1\W[\d \t,;]*\[\s*-?\d", text.content[:1_000_000], _FLAGS)
     return CERTAIN * bool(lags or text.is_named(".sch"))
 
 
@@ -42,7 +43,7 @@ def read_psplib(text: Text, options: ReadOptions) -> ProjectInstance:
     size = _stated(text, r"jobs\s*\(incl", "jobs", 1, MAX_ACTIVITIES)
     resources = _stated(text, r"renewable", "renewable resources", 0, MAX_RESOURCES)
     for kind in "nonrenewable", "doubly constrained":
-        if re.search(rf"^\W*{kind}", text.content, _FLAGS):
+        if re.search(rf"^[^\w\n]*{kind}", text.content, _FLAGS):
             _stated(text, kind, f"{kind} resources, which we do not schedule,", 0, 0)
     draft = Draft(text, range(1, size + 1))
     seen: set[int] = set()

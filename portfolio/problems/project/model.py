@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.jit import Ints
-from portfolio.problems.project import network
+from portfolio.problems.project import network, structures
 from portfolio.problems.project.instance import ProjectInstance
 from portfolio.protocols import Solution
 
@@ -33,7 +33,7 @@ class Project(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ProjectModel:
-    instance: ProjectInstance
+    instance: ProjectInstance  #: with the arcs that follow from its resources
     project: Project
     ranks: Ints  #: (2, activities): places in an order that follows the lags, per direction
     least_lag: int  #: forward, an arc with this lag or more puts its activities in order
@@ -67,7 +67,15 @@ class ProjectModel:
 
 
 def build_model(instance: ProjectInstance) -> ProjectModel:
-    """Raise ``network.Cycle``. No demand may be above its capacity."""
+    """Raise ``Cycle`` or ``Clash``. No demand may be above its capacity."""
+    model = _model(instance, np.arange(instance.size))
+    if not model.project.tied:
+        return model
+    group = structures.labels(instance)
+    return _model(structures.tightened(instance, group), group)
+
+
+def _model(instance: ProjectInstance, group: Ints) -> ProjectModel:
     size, duration = instance.size, instance.duration
     both = instance.arcs, network.mirrored(instance.arcs, duration)
     forward, least_lag = network.ordering(both[0], size)
@@ -89,7 +97,7 @@ def build_model(instance: ProjectInstance) -> ProjectModel:
         np.argsort((forward, backward)),
         least_lag,
         network.successor_counts(both[0][both[0][:, 2] >= least_lag], forward),
-        network.cycle_structures(both[0], size) if tied else np.arange(size),
+        group,
         _bound(duration, demand, instance.capacity, *heads),
     )
 

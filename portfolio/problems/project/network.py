@@ -70,12 +70,3 @@ def successor_counts(arcs: Indices, order: Indices) -> Indices:
     for first, second in arcs[np.argsort(-order.argsort()[arcs[:, 0]]), :2].tolist():
         reached[first] |= reached[second]
     return np.array([bits.bit_count() - 1 for bits in reached], np.int64)
-
-
-def cycle_structures(arcs: Indices, size: int) -> Indices:
-    """Label the groups of activities that maximum lags tie to one another."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(arcs)), (arcs[:, 0], arcs[:, 1])), (size, size))
-    return connected_components(graph, connection="strong")[1].astype(np.int64)

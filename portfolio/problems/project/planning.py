@@ -1,14 +1,16 @@
 """Fits the search for a project to its kind, and to the runs or the time allowed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from portfolio.problems.pacing import SECONDS_PER_WORK, SECONDS_TO_WRITE, line_up, pace
+from portfolio.problems.pacing import paced_plan
 from portfolio.problems.project.arms import first_schedule
 from portfolio.problems.project.instance import ProjectInstance
 from portfolio.problems.project.model import build_model
 from portfolio.problems.project.network import Cycle
+from portfolio.problems.project.structures import Clash
 from portfolio.problems.ticks import in_units
 from portfolio.protocols import Arm, ExactSchedule, Outcome, Plan, Request
 
@@ -35,19 +37,23 @@ def plan(instance: ProjectInstance, suited: Sequence[Arm], request: Request) -> 
         return Plan.infeasible(
             f"There is no schedule: the activities {' -> '.join(names)} form a cycle."
         )
-    effort, runs = pace(model.work(), request, brevity=3)
+    except Clash as clash:
+        return Plan.infeasible(
+            "There is no schedule: the resources do not let activities {} and {} overlap, "
+            "and the lags leave no room to keep them apart.".format(*clash.args)
+        )
     names = ["lst", "mst", "mts", "lpf", "rsm", "annealing", "crossover", "cp-sat"]
-    return Plan(
-        model,
-        line_up(suited, names, request),
-        effort=effort,
-        compiles=True,
-        run_seconds=model.work(effort) * SECONDS_PER_WORK,
+    paced, runs = paced_plan(model, model.work(), instance.size, suited, names, request, brevity=3)
+    return replace(
+        paced,
         pool_size=min(16, 2 + runs // 20),
         distance=model.distance,
         radius=0.7,
-        exact={"cp-sat": ExactSchedule(runs // 30, max(32, runs // 30), 0.1)},
+        exact={
+            "cp-sat": ExactSchedule(
+                runs // 30, max(32, runs // 30), 0.25 if model.project.tied else 0.1
+            )
+        },
         known={"bound": Outcome(None, in_units(model.bound, instance.ticks))},
-        wrap_up_seconds=SECONDS_TO_WRITE * instance.size,
         fallback=lambda: Outcome(first_schedule(model)),
     )

@@ -10,17 +10,16 @@ import numpy as np
 from portfolio.pictures import Gantt, Profile
 from portfolio.problems.project.checker import makespan, usage
 from portfolio.problems.project.instance import ProjectInstance
-from portfolio.problems.schedule_file import read_starts, schedule_rows
+from portfolio.problems.schedule_file import SavedAsSchedule, read_starts, schedule_rows
 from portfolio.protocols import Arm, Cost, Plan, Request, Solution, Source
-from portfolio.tables.writing import render_rows, with_extras
+from portfolio.tables.writing import with_extras
 from portfolio.text import Text
 
 
 @dataclass(frozen=True, eq=False)
-class ProjectProblem:
+class ProjectProblem(SavedAsSchedule):
     instance: ProjectInstance
     source: Source
-    sense = 1
 
     @property
     def kind(self) -> str:
@@ -42,9 +41,6 @@ class ProjectProblem:
         instance = self.instance
         rows = schedule_rows(instance.names, solution, instance.duration, instance.ticks)
         return {"schedule": with_extras(rows, instance.extras, range(instance.size))}
-
-    def render(self, solution: Solution) -> dict[str, str]:
-        return {"schedule.csv": render_rows(self.describe(solution)["schedule"])}
 
     def picture(self, solution: Solution) -> Gantt:
         instance, end = self.instance, solution + self.instance.duration

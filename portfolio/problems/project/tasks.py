@@ -23,10 +23,10 @@ TASKS = Layout(
     },
     ["task", "duration", "predecessors"],
 )
+#: The row numbers that pandas and R write.
+_INDEX = r"|index|unnamed_0|row|no|nr"
 #: Columns of numbers that are plainly no resource.
-_REMARKS = (
-    r"|(.*_)?(cost|price|budget|id|no|nr|number|code|wbs|notes?|comments?|priority|phase|row)"
-)
+_REMARKS = rf"{_INDEX}|(.*_)?(cost|price|budget|id|no|number|code|wbs|notes?|priority|phase)"
 
 
 def read_tasks(text: Text, options: ReadOptions) -> ProjectInstance:
@@ -43,11 +43,8 @@ def read_tasks(text: Text, options: ReadOptions) -> ProjectInstance:
                 f"{title!r} looks like a resource, but no row named capacity says how much there "
                 f'is; add that, or pass --ignore-columns "{title}"'
             )
-    names = table.words("task")
+    names = table.distinct("task")
     tasks, numbers = Names(names), Names(ids)
-    for row, name in enumerate(names):
-        if tasks.find(name) != row:
-            raise table.error(f"the task {name!r} is listed twice", tasks.find(name))
     draft = Draft(text, as_names(names), table.numbers("duration")[0].tolist())
     draft.demands, draft.capacities = table.numbers(*resources, blank=0).T.tolist(), capacities
     for row, cell in enumerate(table.cells[table.places["predecessors"]]):
@@ -74,6 +71,7 @@ def _capacities(table: Table) -> tuple[list[str], list[float]]:
         f"resource {place}": place
         for title, place in table.others().items()
         if table.cells[place][rows[0]] and not table.is_ignored(title)
+        if not re.fullmatch(_INDEX, table.header.keys[place])
         if any(is_number(cell) for cell in table.cells[place])
     }
     if len(resources) > MAX_RESOURCES:
@@ -89,11 +87,12 @@ def _predecessors(table: Table, row: int, cell: str, tasks: Names, ids: Names) -
 
     def split(part: str, separators: str) -> Iterator[int]:
         part = part.strip()
-        found = {tasks.find(part), ids.find(part)} - {None} if part else set()
+        is_list = not part or (re.fullmatch(r"\d+,\d*", part) and part not in tasks.names)
+        found = set() if is_list else {tasks.find(part), ids.find(part)} - {None}
         if len(found) > 1:
             raise table.error(f"{part!r} is the name of one task and the id of another", row)
         yield from (task for task in found if task is not None)
-        if found or loosely(part) in ("", "-", "–", "—", "none", "n/a"):
+        if found or loosely(part) in ("", "-", "–", "—", "none", "n/a", "na", "nan"):
             return
         rest = separators.lstrip("".join(each for each in separators if each not in part))
         pieces = part.split(rest[0]) if rest else []

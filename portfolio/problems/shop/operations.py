@@ -11,7 +11,7 @@ from portfolio.problems.formats import ReadOptions
 from portfolio.problems.shop.instance import ShopInstance
 from portfolio.problems.shop.table import MAX_MACHINES, MAX_OPERATIONS
 from portfolio.problems.ticks import DURATION, Indices, in_ticks
-from portfolio.tables.cells import Layout
+from portfolio.tables.cells import Layout, key_of
 from portfolio.tables.columns import Table
 from portfolio.tables.decimals import is_number
 from portfolio.text import Text
@@ -19,7 +19,7 @@ from portfolio.text import Text
 OPERATIONS = Layout(
     {
         "job": "job job_id job_name job_no job_number work_order order_id order_no "
-        "part product order",
+        "order part product",
         "machine": "machine machine_id machine_name machine_no work_center work_centre workcenter "
         "workstation station resource",
         "duration": DURATION,
@@ -44,6 +44,13 @@ def read_operations(text: Text, options: ReadOptions, one_order: bool) -> ShopIn
     duration, ticks = in_ticks(times, partial(table.refuse, values=times), "durations")
     is_new_job = np.diff(job[rows], prepend=-1) != 0
     is_new = is_new_job | (np.diff(step[rows], prepend=-1) != 0)
+    if "operation" in table and key_of(table.title("operation")) in ("order", "position", "task"):
+        title = table.title("operation")
+        message = (
+            f"{title!r} repeats in this job, which would make these machines alternatives; "
+            f"if they are, name it operation, and else pass --ignore-columns {title}"
+        )
+        table.refuse(~is_new[rows.argsort()], message, cells)
     repeated = np.ones(len(table), np.bool_)
     repeated[rows[np.unique(is_new.cumsum() * MAX_MACHINES + machine, return_index=True)[1]]] = (
         False

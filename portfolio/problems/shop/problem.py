@@ -7,23 +7,22 @@ from typing import Any
 
 from portfolio.pictures import Gantt
 from portfolio.problems.formats import ReadOptions, has_header
-from portfolio.problems.schedule_file import read_schedule, schedule_rows
+from portfolio.problems.schedule_file import SavedAsSchedule, read_schedule, schedule_rows
 from portfolio.problems.shop.checker import from_rows, makespan
 from portfolio.problems.shop.instance import ShopInstance
 from portfolio.problems.shop.layouts import read_shop
 from portfolio.problems.shop.operations import OPERATIONS, read_operations
 from portfolio.protocols import Arm, Cost, Plan, Request, Solution, Source
-from portfolio.tables.writing import render_rows, with_extras
+from portfolio.tables.writing import with_extras
 from portfolio.text import Text
 
 _KINDS = {"jobshop": "job shop", "fjsp": "flexible job shop", "flowshop": "flow shop"}
 
 
 @dataclass(frozen=True, eq=False)
-class ShopProblem:
+class ShopProblem(SavedAsSchedule):
     instance: ShopInstance
     source: Source
-    sense = 1
 
     @property
     def kind(self) -> str:
@@ -53,9 +52,6 @@ class ShopProblem:
             [instance.machine_names[machine] for machine in instance.machine[option].tolist()],
         )
         return {"schedule": with_extras(rows, instance.extras, option.tolist())}
-
-    def render(self, solution: Solution) -> dict[str, str]:
-        return {"schedule.csv": render_rows(self.describe(solution)["schedule"])}
 
     def picture(self, solution: Solution) -> Gantt:
         instance, (option, start) = self.instance, solution.reshape(2, -1)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.errors import InputError
-from portfolio.text import Numbers, Text, read_numbers
+from portfolio.numerals import Numbers, read_numbers
+from portfolio.text import Text
 
 MAX_OPERATIONS = 1_000_000
 MAX_MACHINES = 100_000

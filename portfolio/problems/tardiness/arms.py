@@ -35,7 +35,7 @@ def _searched(
     # Where due dates are loose, only moves that save setup time pay. Where they are tight, any may.
     tolerance = jobs.mean_setup * 0.1 ** (int(rng[0]) % 100 / 100)
     heat = 0.03 * jobs.weight.mean() * (jobs.mean_setup or jobs.duration.mean())
-    search = new_search(len(order), work, tolerance, heat)
+    search = new_search(len(order), work, max(work, model.steps(2)), tolerance, heat)
     cost = iterate(model.jobs, line, search, rng, halt)
     return cost, search.best[1:-1], int(line.work[0])
 
@@ -78,7 +78,10 @@ def _crossed(model: TardinessModel, job: Job, rng: Rng) -> Ints:
 
 
 def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
-    parameters = {"degree": Parameter(degree, 0, 100), "samples": Parameter(0, 0, 1e9, whole=True)}
+    parameters = {
+        "degree": Parameter(degree, 0, 100),
+        "samples": Parameter(0, 0, 10_000, whole=True),
+    }
     run = partial(_sampling, rule, degree=degree)
     summary = f"value-biased sampling, then local search: {summary}"
     return Arm(name, summary, run, family="rules", parameters=parameters)

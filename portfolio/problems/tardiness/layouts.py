@@ -5,10 +5,12 @@ import re
 import numpy as np
 
 from portfolio.errors import InputError
+from portfolio.numerals import MAX_NUMBER, Numbers, read_numbers
 from portfolio.problems.formats import CERTAIN, FITTING, GUESSED, UNLIKE, ReadOptions
 from portfolio.problems.tardiness.building import Values, build
 from portfolio.problems.tardiness.instance import MAX_JOBS, TardinessInstance
-from portfolio.text import MAX_NUMBER, Numbers, Text, read_numbers
+from portfolio.tables.cells import SUFFIXES
+from portfolio.text import Text
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _TITLES = {
@@ -21,7 +23,7 @@ _LIBRARY_NAME = re.compile(r"wt(\d+)", re.IGNORECASE)
 
 
 def recognises_wtsds(text: Text, options: ReadOptions) -> int:
-    telltale = r"^\W*(problem\s+(size|instance)\s*:|begin\s+problem\s+spec)"
+    telltale = r"^[^\w\n]*(problem\s+(size|instance)\s*:|begin\s+problem\s+spec)"
     return CERTAIN * bool(re.search(telltale, text.content[:10_000], _FLAGS))
 
 
@@ -31,6 +33,8 @@ def recognises_library(text: Text, options: ReadOptions) -> int:
         return UNLIKE
     if options.jobs is not None or _LIBRARY_NAME.fullmatch(text.stem) or text.is_named(".wt"):
         return CERTAIN
+    if text.is_named(*SUFFIXES):
+        return UNLIKE
     widths = [len(line.split()) for line in start.split("\n") if line.strip()]
     # A shop begins with a line of at most six numbers.
     if len(widths) == 3 and len(set(widths)) == 1:
@@ -39,8 +43,7 @@ def recognises_library(text: Text, options: ReadOptions) -> int:
 
 
 def read_wtsds(text: Text, options: ReadOptions) -> TardinessInstance:
-    options.allow_only(kind="this layout")
-    stated = re.search(r"^\W*problem\s+size\W*(\d{1,18})\b", text.content, _FLAGS)
+    stated = re.search(r"^[^\w\n]*problem\s+size\W*(\d{1,18})\b", text.content, _FLAGS)
     if stated is None or not 1 <= int(stated[1]) <= MAX_JOBS:
         line = text.line_at(stated.start(1)) if stated else 1
         raise text.error(f"expected a Problem Size from 1 to {MAX_JOBS}", line)
@@ -88,7 +91,6 @@ def _setups(numbers: Numbers, size: int) -> Values:
 
 def read_library(text: Text, options: ReadOptions) -> TardinessInstance:
     """The file does not state its number of jobs, and may hold several instances."""
-    options.allow_only("jobs", "instance", kind="weighted tardiness")
     numbers = read_numbers(text)
     widths, named = numbers.rows()[1], _LIBRARY_NAME.fullmatch(text.stem)
     size = options.jobs

@@ -5,42 +5,46 @@ from pathlib import Path
 import numpy as np
 
 from portfolio.names import Names, as_names
-from portfolio.problems.formats import ReadOptions, has_header
+from portfolio.numerals import MAX_NUMBER
+from portfolio.problems.formats import HEADED, ReadOptions
 from portfolio.problems.tardiness.building import Values, build
 from portfolio.problems.tardiness.instance import MAX_JOBS, TardinessInstance
 from portfolio.problems.ticks import DURATION
-from portfolio.tables.cells import Layout
+from portfolio.tables.cells import Layout, find_header, unit_of
 from portfolio.tables.columns import Table
 from portfolio.tables.matrix import read_matrix
-from portfolio.text import MAX_NUMBER, Text
+from portfolio.text import Text
 
 _ORDERS = Layout(
     {
         "job": "job job_id job_name name order order_id order_no task id",
-        "duration": f"{DURATION} p",
-        "due": "due due_date duedate due_time due_by d",
-        "weight": "weight weights w penalty",
+        "duration": f"{DURATION} p p_j pj",
+        "due": "due due_date duedate due_time due_by d d_j dj",
+        "weight": "weight weights w w_j wj job_weight tardiness_weight penalty",
     },
     ["duration", "due"],
 )
-_OTHER_PROBLEMS = Layout({"other": "machine predecessors x lat latitude"}, ["other"])
+_OTHER_PROBLEMS = {"machine", "predecessors", "x", "lat", "latitude"}
 _FIRST_ROW = ("start", "initial", "first", "idle", "none", "-1")
 
 
 def recognises_orders(text: Text, options: ReadOptions) -> int:
-    return 0 if has_header(_OTHER_PROBLEMS, text, options) else has_header(_ORDERS, text, options)
+    header = find_header(text, _ORDERS, options.ignore_columns)
+    return HEADED * bool(header and _OTHER_PROBLEMS.isdisjoint(header.keys))
 
 
 def read_orders(text: Text, options: ReadOptions) -> TardinessInstance:
-    options.allow_only("setups", kind="a table of jobs")
     table = Table(text, _ORDERS, options.ignore_columns, MAX_JOBS)
-    names = table.words("job") if "job" in table else [str(i + 1) for i in range(len(table))]
-    jobs = Names(names)
-    for row, name in enumerate(names):
-        if jobs.find(name) != row:
-            raise table.error(f"the job {name!r} is listed twice", jobs.find(name))
+    names = table.distinct("job") if "job" in table else [str(i + 1) for i in range(len(table))]
+    units = {unit_of(table.title(column)) for column in ("duration", "due")} - {None}
+    if len(units) > 1:
+        raise table.error(
+            f"{table.title('duration')!r} and {table.title('due')!r} must have the same unit"
+        )
     # A priority could be a weight, or a rank in which 1 comes first.
-    extras = table.extras("machine" if "weight" in table else "machine|priority|importance")
+    extras = table.extras(
+        "machine" if "weight" in table else "machine|priority|importance|.*(weight|penalty|cost).*"
+    )
     duration, due = table.numbers("duration", "due", lowest=-MAX_NUMBER)
     table.refuse(duration < 0, "the duration {} is negative", duration)
     weight = table.numbers("weight")[0] if "weight" in table else np.ones(len(table))

@@ -8,20 +8,19 @@ from typing import Any
 import numpy as np
 
 from portfolio.pictures import Gantt
-from portfolio.problems.schedule_file import read_starts, schedule_rows
+from portfolio.problems.schedule_file import SavedAsSchedule, read_starts, schedule_rows
 from portfolio.problems.tardiness.checker import weighted_tardiness
 from portfolio.problems.tardiness.instance import TardinessInstance
 from portfolio.problems.ticks import in_units
 from portfolio.protocols import Arm, Cost, Plan, Request, Solution, Source
-from portfolio.tables.writing import render_rows, with_extras
+from portfolio.tables.writing import with_extras
 from portfolio.text import Text
 
 
 @dataclass(frozen=True, eq=False)
-class TardinessProblem:
+class TardinessProblem(SavedAsSchedule):
     instance: TardinessInstance
     source: Source
-    sense = 1
     kind = "tardiness"
 
     @property
@@ -43,9 +42,6 @@ class TardinessProblem:
         for row, position, late in zip(rows, order.argsort().tolist(), lateness, strict=True):
             row.update(position=position + 1, tardiness=in_units(late, instance.ticks))
         return {"schedule": with_extras(rows, instance.extras, range(instance.size))}
-
-    def render(self, solution: Solution) -> dict[str, str]:
-        return {"schedule.csv": render_rows(self.describe(solution)["schedule"])}
 
     def picture(self, solution: Solution) -> Gantt:
         instance, (order, start) = self.instance, solution.reshape(2, -1)
@@ -80,7 +76,7 @@ class TardinessProblem:
     def plan(self, request: Request) -> Plan:
         from portfolio.problems.tardiness.planning import plan
 
-        return plan(self.instance, arms(), request)
+        return plan(self.instance, [arm for arm in arms() if arm.suits(self)], request)
 
 
 def arms() -> Sequence[Arm]:

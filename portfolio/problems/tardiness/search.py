@@ -27,6 +27,7 @@ _REACH = 100
 
 class Search(NamedTuple):
     work: int  # 0 for one descent, without kicks
+    most: int  # on thousands of jobs, even a descent must be cut short
     tolerance: float  # moves that add more setup time than this are not weighed
     heat: float
     queue: Ints  # jobs whose setup has changed; the last cell counts them
@@ -37,10 +38,10 @@ class Search(NamedTuple):
     best: Ints
 
 
-def new_search(size: int, work: int, tolerance: float, heat: float) -> Search:
+def new_search(size: int, work: int, most: int, tolerance: float, heat: float) -> Search:
     room = size + 2
     arrays = ints(room), ints(room), np.zeros(room), ints((room, 3)), ints(room), ints(room)
-    return Search(work, float(tolerance), float(heat), *arrays)
+    return Search(work, most, float(tolerance), float(heat), *arrays)
 
 
 @kernel
@@ -103,7 +104,7 @@ def _kick(jobs: Jobs, line: Line, search: Search, rng: Rng) -> None:
 def _descend(jobs: Jobs, line: Line, search: Search, cost: float, halt: Ints) -> float:
     """Take the best move that breaks the link into a waiting job, until no job waits."""
     size = len(line.order) - 2
-    while search.queue[-1] and not halted(halt):
+    while search.queue[-1] and line.work[0] < search.most and not halted(halt):
         search.queue[-1] -= 1
         job = search.queue[search.queue[-1]]
         search.queued[job] = 0
@@ -159,7 +160,7 @@ def _dynasearch(jobs: Jobs, line: Line, search: Search, cost: float, halt: Ints)
     After Congram, Potts and van de Velde (2002).
     """
     size, gain, moves = len(line.order) - 2, search.gain, search.moves
-    while not halted(halt):
+    while line.work[0] < search.most and not halted(halt):
         for d in range(2, size + 2):
             gain[d], moves[d, 0] = gain[d - 1], 0
             for a in range(d - 2, max(d - _REACH, 1) - 1, -1):

@@ -3,22 +3,20 @@
 from collections.abc import Callable
 from functools import partial
 
-from portfolio.problems.formats import Family, Format, ReadOptions, has_header
+from portfolio.problems.formats import Family, Format, ReadOptions, has_header, reader
 from portfolio.problems.tour import tables, tsplib
 from portfolio.problems.tour.generate import generate_atsp, generate_tsp
 from portfolio.problems.tour.instance import TourInstance
 from portfolio.problems.tour.problem import TourProblem, arms
-from portfolio.protocols import Source
+from portfolio.protocols import Problem
 from portfolio.text import Text
 
 
-def _reader(layout: Callable[[Text, ReadOptions], TourInstance]) -> Callable[..., TourProblem]:
-    def read(text: Text, options: ReadOptions, source: Source) -> TourProblem:
-        options.allow_only("open", "start", "end", kind="a tour")
-        instance = layout(text, options).with_ends(options.open, options.start, options.end)
-        return TourProblem(instance, source)
+def _reader(layout: Callable[[Text, ReadOptions], TourInstance]) -> Callable[..., Problem]:
+    def routed(text: Text, options: ReadOptions) -> TourInstance:
+        return layout(text, options).with_ends(options.open, options.start, options.end)
 
-    return read
+    return reader(TourProblem, routed, "open", "start", "end", kind="a tour")
 
 
 FAMILY = Family(

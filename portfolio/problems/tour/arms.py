@@ -59,6 +59,7 @@ def _routing(name: str, metaheuristic: str) -> Arm:
         partial(routing.run, metaheuristic),
         holds_gil=True,
         family="ortools",
+        slow=True,
         suits=lambda problem: problem.instance.size <= routing.MAX_STOPS,
     )
 
@@ -114,6 +115,7 @@ ARMS = (
         cp_sat.run,
         role="exact",
         family="ortools",
+        slow=True,
         suits=lambda problem: problem.instance.size <= cp_sat.MAX_STOPS,
     ),
 )

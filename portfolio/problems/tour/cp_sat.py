@@ -5,12 +5,14 @@ rules out most edges once a good tour is known.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
 from portfolio.jit import Ints, ints
 from portfolio.problems.cp_sat import minimise, new_model
 from portfolio.problems.tour.candidates import graph_of, held_karp_bound
+from portfolio.problems.tour.checker import tour_cost
 from portfolio.problems.tour.construct import savings
 from portfolio.problems.tour.one_tree import nearness
 from portfolio.problems.tour.search import SECONDS_PER_WORK, TourSearch
@@ -53,10 +55,12 @@ def run(search: TourSearch, job: Job) -> Outcome:
     for arc, taken in zip(used, (following[arcs[:, 0]] == arcs[:, 1]).tolist(), strict=True):
         circuit.add_hint(arc, taken)
     weights = lengths.repeat(ways).tolist()
-    circuit.minimize(sum(weight * arc for weight, arc in zip(weights, used, strict=True)))
+    total = sum(weight * arc for weight, arc in zip(weights, used, strict=True))
+    circuit.minimize(total)
 
     units = search.work(job.effort) * SECONDS_PER_WORK / _SECONDS_PER_UNIT
-    answer = minimise(
+    solve = partial(
+        minimise,
         circuit,
         job,
         max(units, _LEAST_UNITS),
@@ -66,6 +70,7 @@ def run(search: TourSearch, job: Job) -> Outcome:
         cp_model_probing_level=0,
         symmetry_level=0,
     )
+    answer = solve()
     if answer.values is None:
         return search.outcome(hint)
     taken_arcs = arcs[answer.values[: len(arcs)] == 1]
@@ -75,7 +80,18 @@ def run(search: TourSearch, job: Job) -> Outcome:
     doors = FIXED * len(stops) if model.instance.directed else 0
     # Past 2**53 the solver's bound, a float, is no longer exact.
     bound = min(answer.bound + doors, beyond) if answer.bound < 2**53 else -math.inf
-    return search.outcome(model.nodes_of(stops), bound)
+    order = model.nodes_of(stops)
+    found = search.outcome(order, bound)
+    if model.units.error and found.solution is not None and bound >= model.length(order):
+        # The model is rounded, so this tour is the best only if no other comes that close.
+        cost = tour_cost(model.instance, found.solution)
+        close = model.length_limit(cost)
+        taken = (answer.values[: len(arcs)].reshape(-1, ways).any(axis=1)).repeat(ways)
+        circuit.add(total <= close - doors)
+        circuit.add(sum(used[arc] for arc in np.flatnonzero(taken)) < len(stops))
+        if close < beyond and solve().bound == math.inf:
+            return Outcome(found.solution, cost)
+    return found
 
 
 def _promising_edges(search: TourSearch, hint: Ints) -> tuple[Ints, Ints, float]:
@@ -85,7 +101,7 @@ def _promising_edges(search: TourSearch, hint: Ints) -> tuple[Ints, Ints, float]
     bound = held_karp_bound(model, penalties, ints(1))
     least = bound + nearness(graph, penalties) * (1 - 1e-9) - 1e-12 * abs(bound)
     most = max(_EDGES, _EDGES_PER_STOP * model.size)
-    cutoff = model.length(hint) - 0.999
+    cutoff = model.length(hint) - 0.999 + 5 * model.units.error
     if len(least) > most:
         cutoff = min(cutoff, np.partition(least, most)[most])
     place = np.argsort(hint)

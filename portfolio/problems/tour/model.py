@@ -88,6 +88,14 @@ class TourModel:
         cost = (length + units.offset - units.error) / units.scale
         return max(float(f"{cost:.15g}"), -math.inf if units.least else 0)
 
+    def length_limit(self, cost: float) -> int:
+        """Return the most that a tour of this cost, or a lower one, can measure in the model."""
+        units = self.units
+        return (
+            math.ceil(cost * units.scale + abs(cost * units.scale) * 1e-14 + units.error)
+            - units.offset
+        )
+
     def stop_table(self) -> Ints:
         """Return the lengths between stops, by model position, as a matrix (row = from)."""
         count = len(self.stop_at)

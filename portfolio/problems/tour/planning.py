@@ -52,7 +52,7 @@ def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -
     candidates = find_candidates(model, steps if steps >= 10 else 0, request.halt)
     search = TourSearch(model, candidates)
 
-    slow = any(arm.holds_gil and arm.family for arm in request.arms or ())
+    slow = any(arm.slow and arm.role != "exact" for arm in request.arms or ())
     share = 1.0 if not request.combine else 0.9 if slow else _RUNS_SHARE
     # How many runs of standard length there is time for.
     affordable = share * request.time_left() * request.workers / SECONDS_PER_WORK / run_work
@@ -114,7 +114,7 @@ def _line_up(
 ) -> list[Arm]:
     """Routing is left out: it needs worker processes, and loses to Lin-Kernighan at every size."""
     few = runs < _RUNS_FOR_ALL_ARMS and request.budget is None
-    own = [arm for arm in suited if not arm.family and (arm.name in _STRONGEST_ARMS or not few)]
+    own = [arm for arm in suited if not arm.slow and (arm.name in _STRONGEST_ARMS or not few)]
     provable = 60 if request.budget else min(20 * request.time_left(), 300)
     return own + [arm for arm in suited if arm.role == "exact" and instance.size <= provable]
 

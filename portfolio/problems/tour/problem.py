@@ -48,6 +48,12 @@ class TourProblem:
         remarks = ", in km" * (instance.metric == SPHERE) + legs * bool(instance.forbidden)
         return f"{'one-way ' * instance.directed}{shape} of {stops}{remarks}"
 
+    @property
+    def files(self) -> Sequence[str]:
+        if self.instance.axes is None:
+            return [f"{self.name}.tour"]
+        return ["tour.csv", "tour.geojson"][: 1 + (self.instance.metric == SPHERE)]
+
     def cost(self, solution: Solution) -> Cost:
         return tour_cost(self.instance, solution)
 
@@ -57,11 +63,11 @@ class TourProblem:
     def render(self, solution: Solution) -> dict[str, str]:
         instance = self.instance
         if instance.axes is None:
-            return {f"{self.name}.tour": render_tour(instance, solution, self.cost(solution))}
+            return {self.files[0]: render_tour(instance, solution, self.cost(solution))}
         rows = itinerary(instance, solution)
-        files = {"tour.csv": render_rows(rows)}
+        files = {self.files[0]: render_rows(rows)}
         if instance.metric == SPHERE:
-            files["tour.geojson"] = geojson(instance, solution, rows)
+            files[self.files[1]] = geojson(instance, solution, rows)
         return files
 
     def picture(self, solution: Solution) -> Route:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 
 from portfolio.errors import InputError
-from portfolio.text import Numbers, Text, read_numbers
+from portfolio.numerals import Numbers, read_numbers
+from portfolio.text import Text
 
 _KEYS = (
     "NAME|TYPE|COMMENT|DIMENSION|CAPACITY|EDGE_WEIGHT_TYPE|EDGE_WEIGHT_FORMAT|EDGE_DATA_FORMAT"

@@ -131,7 +131,7 @@ def recognises_matrix(text: Text, options: ReadOptions) -> int:
     if sum(map(is_number, values)) < 0.5 * len(values):
         return UNLIKE
     body = text.content.split("\n", shape.rows[0][0] - text.first_line)[-1]
-    height = len(re.findall(r'^[\s,;|"]*[^\s,;|"#].*', body, re.MULTILINE))
+    height = len(re.findall(r'^[ \t,;|"]*[^\s,;|"#].*', body, re.MULTILINE))
     last = body.rstrip(" \n\t,;|").rpartition("\n")[2]
     width = max(shape.width, last.count(shape.separator) + 1 if shape.separator != " " else 0)
     diagonal = {cells[i].strip() for i, cells in enumerate(rows) if i < len(cells)}

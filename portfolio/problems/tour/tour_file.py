@@ -1,19 +1,21 @@
 """Tours as files: TSPLIB's ``.tour``, a table or a bare list of stops, or the JSON of a solve."""
 
 import json
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
 from portfolio.errors import InvalidSolution
 from portfolio.names import Name
+from portfolio.numerals import read_numbers
 from portfolio.problems.tour.instance import TourInstance
 from portfolio.problems.tour.sections import Sections
 from portfolio.problems.tour.tsplib import MAX_POINTS
 from portfolio.protocols import Solution
 from portfolio.tables.cells import Layout, find_header, records
 from portfolio.tables.columns import Table
-from portfolio.text import Text, read_numbers
+from portfolio.text import Text
 
 _ITINERARY = Layout({"name": "name stop", "order": "order position"}, ["name", "order"])
 
@@ -36,6 +38,14 @@ def read_tour(instance: TourInstance, text: Text) -> Solution:
     if None in tour:
         raise InvalidSolution(f"{instance.name} has no stop {listed[tour.index(None)]}")
     is_closed = len(tour) == instance.size + 1 and tour[0] == tour[-1] and not instance.open
+    is_ours = text.content.startswith("order,name,leg,total")
+    if not instance.open and (
+        "Open path" in text.content[:500] or (is_ours and len(tour) == instance.size > 1)
+    ):
+        warnings.warn(
+            "This is a path, counted as a round trip. Pass --open to count it as a path.",
+            stacklevel=1,
+        )
     return np.array(tour[: len(tour) - is_closed], np.int64)
 
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from portfolio.numerals import MAX_NUMBER, Numbers
 from portfolio.problems.formats import CERTAIN, ReadOptions
 from portfolio.problems.tour.instance import EXPLICIT, TourInstance
 from portfolio.problems.tour.metrics import METRICS, TSPLIB_METRICS
 from portfolio.problems.tour.sections import Sections
-from portfolio.text import MAX_NUMBER, Numbers, Text
+from portfolio.text import Text
 
 MAX_POINTS = 1_000_000
 MAX_MATRIX_SIZE = 10_000

@@ -1,6 +1,5 @@
 """The arms for flow shops."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from portfolio.jit import Ints
 from portfolio.parameters import Parameter
-from portfolio.problems.cp_sat import cp_sat_arm
+from portfolio.problems.cp_sat import bound_in_units, cp_sat_arm, whole_model_arms
 from portfolio.problems.shop.flow_shop import cp_sat
 from portfolio.problems.shop.flow_shop.beam import descend_by_beams
 from portfolio.problems.shop.flow_shop.insertion import iterated_greedy, neh
@@ -77,7 +76,7 @@ def _whole(gain: int, branching: str, model: FlowShopModel, job: Job) -> Outcome
     order, bound = cp_sat.improve(
         model, order, 0, len(order), job, gain, search_branching=branching
     )
-    proved = None if bound == -math.inf else model.instance.in_units(math.ceil(bound))
+    proved = bound_in_units(bound, model.instance.ticks)
     return Outcome(model.timed(order), proved)
 
 
@@ -91,8 +90,6 @@ def _window(model: FlowShopModel, job: Job) -> Outcome:
 def _small(problem: Any) -> bool:
     return problem.instance.jobs * problem.instance.operations / 2 <= cp_sat.MAX_PAIRS
 
-
-_cp_sat = partial(cp_sat_arm, suits=_small)
 
 ARMS = (
     Arm(
@@ -125,12 +122,6 @@ ARMS = (
     Arm(
         "wide-beam", "ever wider beams under the best makespan, which can prove it", _beam, "exact"
     ),
-    _cp_sat(
-        "cp-sat-restarts",
-        "with quick restarts",
-        partial(_whole, 0, "PORTFOLIO_WITH_QUICK_RESTART_SEARCH"),
-    ),
-    _cp_sat("cp-sat-random", "with randomised search", partial(_whole, 0, "RANDOMIZED_SEARCH")),
     cp_sat_arm("cp-sat-window", "on a stretch of the order", _window, "seeded"),
-    _cp_sat("cp-sat", "for bounds and proofs", partial(_whole, 1, "AUTOMATIC_SEARCH"), "exact"),
+    *whole_model_arms(_whole, _small),
 )

@@ -1,6 +1,5 @@
 """The arms for job shops and flexible job shops."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from portfolio.jit import HUGE, Flags
 from portfolio.parameters import Parameter
-from portfolio.problems.cp_sat import cp_sat_arm
+from portfolio.problems.cp_sat import bound_in_units, cp_sat_arm, whole_model_arms
 from portfolio.problems.shop.job_shop import cp_sat
 from portfolio.problems.shop.job_shop.dispatch import (
     LEAST_WORK_DONE,
@@ -98,7 +97,7 @@ def _whole(gain: int, branching: str, model: JobShopModel, job: Job) -> Outcome:
     found, bound = cp_sat.improve(
         model, _hint(model, job), everything, job, gain, search_branching=branching
     )
-    return Outcome(found, None if bound == -math.inf else model.instance.in_units(math.ceil(bound)))
+    return Outcome(found, bound_in_units(bound, model.instance.ticks))
 
 
 def _neighbourhood(part: Part, model: JobShopModel, job: Job) -> Outcome:
@@ -153,14 +152,8 @@ ARMS = (
     _tabu_arm("perturb", "a member with two jobs shifted", _perturbed, 1),
     _tabu_arm("continue", "a member", _member, 1),
     _cp_sat(
-        "cp-sat-restarts",
-        "with quick restarts",
-        partial(_whole, 0, "PORTFOLIO_WITH_QUICK_RESTART_SEARCH"),
-    ),
-    _cp_sat("cp-sat-random", "with randomised search", partial(_whole, 0, "RANDOMIZED_SEARCH")),
-    _cp_sat(
         "cp-sat-window", "on a stretch of time", partial(_neighbourhood, _time_window), "seeded"
     ),
     _cp_sat("cp-sat-jobs", "on a few jobs", partial(_neighbourhood, _some_jobs), "seeded"),
-    _cp_sat("cp-sat", "for bounds and proofs", partial(_whole, 1, "AUTOMATIC_SEARCH"), "exact"),
+    *whole_model_arms(_whole, _small),
 )

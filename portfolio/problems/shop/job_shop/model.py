@@ -37,10 +37,6 @@ class JobShopModel:
     shop: Shop
     numbers: Ints  #: the number here of each of the instance's operations
 
-    @property
-    def is_flexible(self) -> bool:
-        return len(self.shop.machine) > len(self.numbers)
-
     def ranks(self, solution: Solution) -> Ints:
         """Return each operation's place when they are sorted by time."""
         option, start = solution.reshape(2, -1)

@@ -1,10 +1,11 @@
 """Fits the search for a job shop to its size, and to the runs or the time allowed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from portfolio.problems.pacing import SECONDS_PER_WORK, SECONDS_TO_WRITE, line_up, pace
+from portfolio.problems.pacing import paced_plan
 from portfolio.problems.shop.instance import ShopInstance
 from portfolio.problems.shop.job_shop.arms import first_schedule
 from portfolio.problems.shop.job_shop.cp_sat import SMALL_OPTIONS
@@ -22,21 +23,18 @@ _FLOW_NOTE = (
 def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Plan:
     """By default, tabu search fills the pool and relinking combines it."""
     model = build_model(instance)
-    effort, runs = pace(standard_work(instance), request)
     provable = instance.operations <= _PROVABLE and len(instance.machine) <= 2 * SMALL_OPTIONS
     names = ["tabu", "relink", *["cp-sat"] * provable]
-    return Plan(
-        model,
-        line_up(suited, names, request),
-        effort=effort,
-        compiles=True,
-        run_seconds=standard_work(instance, effort) * SECONDS_PER_WORK,
+    paced, runs = paced_plan(
+        model, standard_work(instance), instance.operations, suited, names, request
+    )
+    return replace(
+        paced,
         pool_size=min(10, 2 + runs // 20),
         distance=model.distance,
         radius=0.4,
         exact={"cp-sat": ExactSchedule(runs // 20, max(runs // 3, 32), 0.8)},
         known={"bound": Outcome(None, instance.in_units(model.shop.bound))},
-        wrap_up_seconds=SECONDS_TO_WRITE * instance.operations,
         notes=[_FLOW_NOTE] if _has_one_route(instance) else [],
         fallback=lambda: Outcome(first_schedule(model, 0)),
     )

@@ -1,0 +1,83 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import COMMAND, EXAMPLES, ROOT
+
+import portfolio
+
+#: Prints a number that a kernel takes from another file, and whether it had to be compiled.
+PROBE = """
+from portfolio.probe import kernel_value
+print(kernel_value(), bool(kernel_value.stats.cache_misses))
+"""
+KERNEL = """from portfolio.jit import kernel
+from portfolio.value import VALUE
+
+@kernel
+def kernel_value():
+    return VALUE
+"""
+
+
+def python(code, **options):
+    return subprocess.check_output([sys.executable, "-B", "-c", code], text=True, **options).strip()
+
+
+def test_after_compile_no_solve_compiles(cli):
+    assert cli("compile")[0] == 0
+    files = [str(path) for path in EXAMPLES.iterdir() if path.suffix != ".md"]
+    code = f"""
+import portfolio
+from numba.core import event
+with event.install_recorder("numba:compile") as compiled:
+    for file in {files!r}:
+        portfolio.solve(file, 30, effort=0.05)
+print(len(compiled.buffer))
+"""
+    assert python(code) == "0"
+
+
+def test_the_cache_is_reused_but_never_stale_and_never_needed(tmp_path):
+    package = shutil.copytree(ROOT / "portfolio", tmp_path / "portfolio")
+    (package / "probe.py").write_text(KERNEL)
+
+    def probe(value, cache="cache"):
+        (package / "value.py").write_text(f"VALUE = {value}\n")
+        return python(PROBE, cwd=tmp_path, env=os.environ | {"NUMBA_CACHE_DIR": cache})
+
+    assert [probe(1), probe(1), probe(2)] == ["1 True", "1 False", "2 True"]
+    for file in tmp_path.glob("cache/*/*.kernel"):
+        file.write_bytes(b"damaged")
+    assert [probe(2), probe(2)] == ["2 True", "2 False"]
+    assert probe(3, "portfolio/value.py/no folder") == "3 True"
+
+
+def test_no_import_needs_unix():
+    code = """
+import importlib, os, pkgutil, signal, sys
+import jinja2, joblib, matplotlib.figure, numba, psutil, scipy.stats, typer, portfolio
+for name in "fcntl", "resource", "pwd", "grp", "termios", "pty":
+    sys.modules[name] = None
+del os.killpg, os.fork, os.sched_getaffinity, signal.SIGKILL, signal.SIGHUP, signal.SIGALRM
+names = [each.name for each in pkgutil.walk_packages(portfolio.__path__, "portfolio.")]
+print(len([importlib.import_module(name) for name in names if "__main__" not in name]))
+"""
+    assert int(python(code)) > 100
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("portfolio so", "solve"), ("portfolio solve --ti", "--time-limit")]
+)
+def test_the_shell_completes(typed, offered):
+    asking = {"_PORTFOLIO_COMPLETE": "complete_bash", "COMP_WORDS": typed}
+    asking["COMP_CWORD"] = str(typed.count(" "))
+    assert subprocess.check_output(COMMAND, env=os.environ | asking, text=True).split() == [offered]
+
+
+def test_every_public_name_is_in_the_reference():
+    reference = (ROOT / "docs" / "api.md").read_text()
+    assert [name for name in portfolio.__all__ if f"`{name}" not in reference] == []
+    assert all(callable(getattr(portfolio, name)) for name in portfolio.__all__)
