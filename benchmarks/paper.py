@@ -37,7 +37,10 @@ def _reaching_best(files: list[Path], arms: str, budgets: Sequence[int], name: s
             for policy, cost in found.items():
                 rows.setdefault(policy, dict.fromkeys(budgets, 0))[budget] += (cost == best) / 10
     ranked = sorted(rows.items(), key=lambda row: -sum(row[1].values()))
-    cells = ([f"`{policy}`", *(f"{x:.1f}" for x in row.values())] for policy, row in ranked)
+    cells = (
+        [f"`{policy.partition(':')[0]}`", *(f"{x:.1f}" for x in row.values())]
+        for policy, row in ranked
+    )
     publish(name, [f"of {len(cases)} instances, at budget", *map(str, budgets)], cells)
 
 
@@ -52,8 +55,8 @@ def tardiness() -> None:
 
 
 def projects() -> None:
-    """The feasible RCPSP/max instances of 50 activities or more."""
-    files = [x.path for x in instances("rcpspmax").values() if x.best and int(x.size) >= 50]
+    """The feasible RCPSP/max instances of 100 activities or more."""
+    files = [x.path for x in instances("rcpspmax").values() if x.best and int(x.size) >= 100]
     _reaching_best(files, "paper-rcpspmax.toml", (100, 500, 2000), "paper-projects")
 
 

@@ -66,6 +66,18 @@ def test_every_arm_gives_valid_schedules(arm, file):
     assert all(each.runs and not each.error for each in result.arms)
 
 
+@pytest.mark.parametrize("setup", [0, 1])
+def test_jobs_travel_far_in_a_long_sequence(setup):
+    # All are late from the start, so Smith's rule is optimal: most weight per time first.
+    durations, weights = np.random.default_rng(0).integers(1, 50, (2, 250))
+    given = durations.tolist(), [0] * 250, weights.tolist(), [[setup] * 250] * 251
+    result = portfolio.solve(
+        portfolio.tardiness(*given), 1, arms="edd:samples=1:degree=0", effort=50
+    )
+    best = cost_of(np.argsort((durations + setup) / weights), *given)
+    assert best <= result.cost <= 1.001 * best
+
+
 def test_no_tardiness_is_optimal_at_once():
     result = portfolio.solve(portfolio.tardiness([2, 3, 1], [6, 3, 4]))
     assert (result.cost, result.status, result.stopped_by) == (0, "optimal", "proof")

@@ -21,32 +21,37 @@ def by_due_date(model: TardinessModel) -> Ints:
     return np.lexsort((model.instance.due, model.instance.weight == 0))
 
 
-def _sampled(model: TardinessModel, job: Job, rng: Rng, rule: int = RM, degree: float = 2) -> Ints:
+def _sampled(model: TardinessModel, job: Job, rng: Rng, rule: int, degree: float) -> Ints:
     order = by_due_date(model)
     sample(model.jobs, rule, float(degree), order, np.empty(len(order)), rng, job.halt)
     return order
 
 
+def _fresh(model: TardinessModel, job: Job, rng: Rng) -> Ints:
+    """The more jobs there are to draw from, the stronger the bias must be."""
+    return _sampled(model, job, rng, RM, 2 * max(1, model.instance.size / 60) ** 2)
+
+
 def _searched(
-    model: TardinessModel, order: Ints, work: int, rng: Rng, halt: Ints
+    model: TardinessModel, order: Ints, work: int, rng: Rng, halt: Ints, shifts: bool = True
 ) -> tuple[float, Ints, int]:
     """Return the cost and the order that the search ends with, and the work that it took."""
     jobs, line = model.jobs, new_line(order)
     # Where due dates are loose, only moves that save setup time pay. Where they are tight, any may.
     tolerance = jobs.mean_setup * 0.1 ** (int(rng[0]) % 100 / 100)
     heat = 0.03 * jobs.weight.mean() * (jobs.mean_setup or jobs.duration.mean())
-    search = new_search(len(order), work, max(work, model.steps(2)), tolerance, heat)
+    search = new_search(len(order), work, max(work, model.steps(2)), tolerance, heat, shifts)
     cost = iterate(model.jobs, line, search, rng, halt)
     return cost, search.best[1:-1], int(line.work[0])
 
 
 def _sampling(
-    rule: int, model: TardinessModel, job: Job, *, degree: float, samples: int = 0
+    rule: int, model: TardinessModel, job: Job, *, degree: float, samples: int = 0, shifts: int = 1
 ) -> Outcome:
     rng, lowest, drawn, left = new_rng(job.seed), math.inf, 0, model.steps(job.effort)
     while not drawn or (drawn < samples if samples else left > 0):
         cost, order, work = _searched(
-            model, _sampled(model, job, rng, rule, degree), 0, rng, job.halt
+            model, _sampled(model, job, rng, rule, degree), 0, rng, job.halt, bool(shifts)
         )
         if cost < lowest:
             lowest, best = cost, order
@@ -62,7 +67,7 @@ def _iterated(start: Start, model: TardinessModel, job: Job) -> Outcome:
 
 
 def _member(model: TardinessModel, job: Job, rng: Rng) -> Ints:
-    return job.parents[0][: model.instance.size] if job.parents else _sampled(model, job, rng)
+    return job.parents[0][: model.instance.size] if job.parents else _fresh(model, job, rng)
 
 
 def _crossed(model: TardinessModel, job: Job, rng: Rng) -> Ints:
@@ -81,6 +86,7 @@ def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
     parameters = {
         "degree": Parameter(degree, 0, 100),
         "samples": Parameter(0, 0, 10_000, whole=True),
+        "shifts": Parameter(1, 0, 1, whole=True),
     }
     run = partial(_sampling, rule, degree=degree)
     summary = f"value-biased sampling, then local search: {summary}"
@@ -92,7 +98,7 @@ ARMS = (
     _rule_arm("edd", "earliest due date", EDD, 4),
     _rule_arm("covert", "cost over time", COVERT, 3),
     _rule_arm("rm", "R&M, or ATCS with setups", RM, 2),
-    Arm("iterated", "iterated local search from a sample of R&M", partial(_iterated, _sampled)),
+    Arm("iterated", "iterated local search from a sample of R&M", partial(_iterated, _fresh)),
     Arm(
         "crossover",
         "the same from a cross of two members",
