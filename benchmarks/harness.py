@@ -7,7 +7,6 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +16,13 @@ DOCS = ROOT / "docs"
 INSTANCES = Path(os.environ.get("PORTFOLIO_INSTANCES", ROOT.parent / "shared" / "instances"))
 PORTFOLIO = (sys.executable, "-m", "portfolio")
 SCRATCH = tempfile.TemporaryDirectory()
+#: A child's peak memory starts from its parent's, so the parent must be small.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2]
+print(end=f"\\0{time.perf_counter() - started} {usage.ru_maxrss / 1024}")
+"""
 
 
 @dataclass(frozen=True)
@@ -56,14 +62,10 @@ def instances(folder: str) -> dict[str, Instance]:
 
 def measure(*command: object) -> Measured:
     """Run a command, and read what it prints if that is JSON."""
-    started = time.perf_counter()
-    process = subprocess.Popen([str(part) for part in command], stdout=subprocess.PIPE, cwd=ROOT)
-    output = process.stdout.read()
-    usage = os.wait4(process.pid, 0)[2]
+    launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    output, _, usage = subprocess.check_output(launcher, cwd=ROOT).rpartition(b"\0")
     measured = Measured(
-        json.loads(output) if output[:1] == b"{" else {},
-        time.perf_counter() - started,
-        usage.ru_maxrss / 1024,
+        json.loads(output) if output[:1] == b"{" else {}, *map(float, usage.split())
     )
     shown = [Path(str(part)).name[-30:] for part in command[2:]]
     print(*shown, "->", measured.output.get("cost"), f"{measured.seconds:.2f} s", file=sys.stderr)
