@@ -11,14 +11,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import Delaunay, KDTree, QhullError
 
 from portfolio.jit import Floats, Ints, ints, kernel
 from portfolio.problems.tour.ascent import ascend
 from portfolio.problems.tour.assignment import dual_penalties
 from portfolio.problems.tour.instance import EXPLICIT
 from portfolio.problems.tour.metrics import SPHERE
-from portfolio.problems.tour.model import TourModel, embedding
+from portfolio.problems.tour.model import TourModel, embedding, uses_geometry
 from portfolio.problems.tour.one_tree import Graph, complete_one_tree, nearness
 from portfolio.problems.tour.space import FIXED, WRONG_WAY
 
@@ -55,10 +54,10 @@ class Candidates:
 def find_candidates(model: TourModel, steps: int, halt: Ints) -> Candidates:
     """With 0 ``steps`` of ascent, return the nearest neighbours as quickly as possible."""
     penalties = dual_penalties(model) if model.instance.directed else np.zeros(model.size)
-    if model.instance.metric == EXPLICIT:
-        pairs = _cheapest_pairs(model, penalties)
-    else:
+    if uses_geometry(model.instance):
         pairs = _close_pairs(model, triangulate=steps > 0)
+    else:
+        pairs = _cheapest_pairs(model, penalties)
     graph = graph_of(model, np.concatenate((pairs, _connecting_pairs(model))))
     nearest = _ranked(model, graph, graph.lengths.astype(np.float64))
     typical = _typical_length(model, nearest)
@@ -118,6 +117,8 @@ def _connecting_pairs(model: TourModel) -> Ints:
 
 
 def _close_pairs(model: TourModel, triangulate: bool) -> Ints:
+    from scipy.spatial import Delaunay, KDTree, QhullError
+
     points = embedding(model.instance)[model.stop_at[: model.size - model.instance.open]]
     count = min((_NEAREST if triangulate else _NEAREST_IN_HASTE) + 1, len(points))
     nearest = KDTree(points, balanced_tree=False).query(points, count)[1]

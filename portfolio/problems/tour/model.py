@@ -12,7 +12,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from portfolio.jit import Floats, Ints, ints
 from portfolio.problems.tour import space as spaces
@@ -36,7 +35,7 @@ _METRIC_CODES = {
 _TABLE_SIZE, _GEO_TABLE_SIZE = 1000, 2500
 #: No tour without forbidden legs is longer, so that one full of them still fits 63 bits.
 _LONGEST_TOUR = 2**48
-_FEWEST_NODES = 8
+_FEWEST_NODES, _FEW_STOPS = 8, 100
 _STAND_IN = 1e8 - 1
 
 
@@ -149,8 +148,13 @@ def build_model(instance: TourInstance) -> TourModel:
     edges = np.array(instance.required_edges(), np.int64).reshape(-1, 2)
     if instance.metric != EXPLICIT:
         hidden = _surplus_copies(instance, edges)
-        shown = np.delete(stop_at, hidden[:, 0])
-        stop_at = shown[KDTree(embedding(instance)[shown], leafsize=4, compact_nodes=False).indices]
+        stop_at = np.delete(stop_at, hidden[:, 0])
+    if uses_geometry(instance):
+        from scipy.spatial import KDTree
+
+        stop_at = stop_at[
+            KDTree(embedding(instance)[stop_at], leafsize=4, compact_nodes=False).indices
+        ]
     if instance.open:
         stop_at = np.append(stop_at, instance.size)
     required = _positions(instance, stop_at)[edges]
@@ -159,6 +163,11 @@ def build_model(instance: TourInstance) -> TourModel:
     else:
         space, units = _point_space(instance, stop_at, required)
     return TourModel(instance, space, stop_at, units, hidden)
+
+
+def uses_geometry(instance: TourInstance) -> bool:
+    """With few stops, weighing all pairs takes less time than importing the geometry."""
+    return instance.metric != EXPLICIT and instance.size > _FEW_STOPS
 
 
 def _positions(instance: TourInstance, stops: Ints) -> Ints:
