@@ -13,7 +13,7 @@ from portfolio.engine.result import Progress, Result
 from portfolio.engine.settings import Arms, Settings
 from portfolio.errors import InputError
 from portfolio.problems.formats import ReadOptions
-from portfolio.problems.reading import parse_initial, parse_problem, read_problem
+from portfolio.problems.reading import parse_initial, parse_problem, read_problem, setups_in
 from portfolio.protocols import Cost, Problem
 from portfolio.reports.folder import NewFolderIn
 from portfolio.text import Text, read_text
@@ -50,16 +50,16 @@ def _read_options(options: dict[str, Any], only: bool = False) -> ReadOptions:
     if only and options:
         raise TypeError(f"there is no option {next(iter(options))!r}")
     if given.get("setups") is not None:
-        given["setups"] = str(given["setups"]), read_text(Path(given["setups"])).content
+        given["setups"] = str(given["setups"]), setups_in(read_text(Path(given["setups"])))
     ignored = given.pop("ignore_columns", None) or ()
     return ReadOptions(
         **given, ignore_columns=ignored.split(",") if isinstance(ignored, str) else ignored
     )
 
 
-def check(problem: File | Problem, solution: File) -> Cost:
+def check(problem: File | Problem, solution: File, **reading: Unpack[Reading]) -> Cost:
     """Return the cost of the solution in a file. Raise ``InvalidSolution`` if it breaks a rule."""
-    problem = read(problem) if isinstance(problem, str | PathLike) else problem
+    problem = read(problem, **reading) if isinstance(problem, str | PathLike) else problem
     return problem.cost(problem.read_solution(read_text(Path(solution))))
 
 

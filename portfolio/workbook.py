@@ -24,12 +24,7 @@ def read_sheets(data: bytes, path: Path) -> dict[str, str]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         sheets = {
-            name: _as_csv(
-                book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                    skip_empty_area=False
-                )
-            )
-            for name in shown
+            name: _as_csv(book.get_sheet_by_name(name, load_merged_cells=True)) for name in shown
         }
     except (
         CalamineError,
@@ -72,7 +67,14 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters[:8].upper())))
 
 
-def _as_csv(rows: list[list[Any]]) -> str:
+def _as_csv(sheet: Any) -> str:
+    rows = sheet.to_python(skip_empty_area=False)
+    # A cell that is merged down a column shows its value beside each of those rows.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in (
+            rows[top + 1 : bottom + 1] if left == right < len(rows[0] if rows else ()) else ()
+        ):
+            row[left] = rows[top][left]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     return text.getvalue()

@@ -28,7 +28,7 @@ def python(code, **options):
 
 def test_after_compile_no_solve_compiles(cli):
     assert cli("compile")[0] == 0
-    files = [str(path) for path in EXAMPLES.iterdir() if path.suffix != ".md"]
+    files = [str(path) for path in EXAMPLES.iterdir() if path.stem not in ("README", "changeovers")]
     code = f"""
 import portfolio
 from numba.core import event

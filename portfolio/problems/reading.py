@@ -1,5 +1,6 @@
 """Tells what format a file is in, and reads it."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,13 +49,22 @@ def is_instance(path: Path) -> bool:
     )
 
 
+def setups_in(text: Text) -> str:
+    """Return the text of a file of setups. Of several sheets, its name must tell which."""
+    named = [name for name in text.sheets if re.search(r"(?i)set.?up|change.?over", name)]
+    if len(text.sheets) > 1 and len(named) != 1:
+        raise text.error("has several sheets; name the one with the setup times Setups")
+    return text.sheets[named[0]] if named else text.content
+
+
 def _fits(text: Text, options: ReadOptions) -> bool:
     return any(format.recognises(text, options) >= FITTING for format in FORMATS.values())
 
 
 def _sheet(book: Text, options: ReadOptions) -> Text:
     """Return the sheet that ``--instance`` names, or the only one that states a problem."""
-    names = list(book.sheets)
+    taken = options.setups and options.setups[1]
+    names = [name for name, content in book.sheets.items() if content != taken] or list(book.sheets)
     if options.instance is not None:
         place = Names(names).find(options.instance)
         chosen = [] if place is None else [names[place]]

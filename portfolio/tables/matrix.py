@@ -77,7 +77,7 @@ def _picks(rows: list[list[str]]) -> list[int] | None:
         i: cells
         for i in range(len(rows[0]))
         if (cells := [row[i].strip() for row in body if i < len(row) and row[i].strip()])
-        and not any(map(_is_value, cells))
+        and not any(_is_value(cell) or re.match(r"\d+:", cell) for cell in cells)
     }
     named = [i for i, cells in words.items() if None not in map(titles.find, cells)]
     if not named or list(words) == [0]:
@@ -163,6 +163,10 @@ def read_matrix(text: Text, sources: Collection[str] = ()) -> Matrix:
     values = np.pad(values, ((0, 0), (0, size - values.shape[1])), constant_values=np.nan)
     if top and left and _counts_up(labels[top:]) and not set(labels[top:]) & set(titles):
         names = titles  # as pandas and R write rows that have no names
+    if top and not left and len(np.unique(values.diagonal())) > 1:
+        raise text.error(
+            "a matrix without names on the left needs one value all along its diagonal", first[0]
+        )
     if names is not None:
         values = _by_names(text, values, names, titles if top else names, lines, first[0])
     return _completed(Matrix(text, names and as_names(names), values, lines), cut)

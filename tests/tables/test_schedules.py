@@ -80,6 +80,11 @@ def test_a_schedule_keeps_names_and_extra_columns(cli, tmp_path):
         ("task,duration,predecessors\nA,1,\nB,1,A;Q", "line 3: the predecessor 'Q' is no task"),
         ("task,duration,predecessors\nA,1,\nA,1,", "line 3: the task 'A' is listed twice"),
         ("task,duration,predecessors,crew\nA,1,,2", "'crew' looks like a resource"),
+        ("task,duration,successors\n1,3,2\n2,2,3\n3,4,", "task,duration,predecessors"),
+        ("ID,hours,delivery\n1,3,2\n2,2,3\n3,4,5", "one value all along its diagonal"),
+        ("task,duration,predecessors,Resource Names\nA,3,,Bob", "'Resource Names' looks like"),
+        ("task,duration,predecessors,type\nA,3,,\nB,2,A,SS", "only finish-to-start"),
+        (",A,B\nA,0:00,0:12\nB,0:14,0:00", "line 2: expected a number, found '0:00'"),
         ("job,Duration (min),Due (h)\nA,90,2", "must have the same unit"),
         ("job,duration,due,Penalty per day\nA,9,2,5", "'Penalty per day' looks like"),
         ("job,order,machine,duration\nA,7,M,1\nA,7,N,1", "line 3: 'order' repeats in this job"),
@@ -98,6 +103,27 @@ def test_setups_go_by_name_or_by_position(tmp_path):
         assert portfolio.solve(jobs, 10, setups=write(tmp_path, "s.csv", text)).cost == 7
     with pytest.raises(portfolio.InputError, match="no row for the job 'C'"):
         portfolio.read(jobs, setups=write(tmp_path, "s.csv", ",A,B\nA,0,1\nB,1,0"))
+
+
+def test_jobs_and_setups_may_share_a_workbook(tmp_path):
+    jobs = [["job", "duration", "due"], ["A", 1, 0], ["B", 1, 0]]
+    path = workbook(
+        tmp_path / "a.xlsx", Jobs=jobs, Setups=[[None, "A", "B"], ["A", 0, 2], ["B", 5, 0]]
+    )
+    result = portfolio.solve(path, 5, setups=path, out=tmp_path / "out")
+    assert portfolio.check(path, result.saved, setups=path) == result.cost == 1 + 4
+
+
+def test_a_merged_cell_counts_for_each_of_its_rows(tmp_path):
+    import openpyxl
+
+    path = workbook(
+        tmp_path / "a.xlsx", Jobs=[["job", "machine", "hours"], ["A", "M", 1], [None, "N", 2]]
+    )
+    book = openpyxl.load_workbook(path)
+    book.active.merge_cells("A2:A3")
+    book.save(path)
+    assert portfolio.solve(path, 1).cost == 3
 
 
 def test_schedules_from_arrays():

@@ -88,7 +88,7 @@ class CustomProblem:
             return Outcome()
         if not isinstance(cost, Real):
             raise InvalidSolution(f"expected a cost, or a cost and a payload, not {found!r:.60}")
-        if not abs(cost) < 1e100:  # type: ignore[operator]
+        if not abs(float(cost)) < 1e100:
             return Outcome()
         parts = (int(cost) if isinstance(cost, Integral) else float(cost)), payload
         data = "".join(as_json(part) + "\n" for part in parts).encode()

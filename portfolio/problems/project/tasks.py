@@ -23,6 +23,7 @@ TASKS = Layout(
     },
     ["task", "duration", "predecessors"],
 )
+_ASSIGNMENTS = r"resources?(_names?)?|assigned(_to)?|assignees?|machines?"
 #: The row numbers that pandas and R write.
 _INDEX = r"|index|unnamed_0|row|no|nr"
 #: Columns of numbers that are plainly no resource.
@@ -35,13 +36,22 @@ def read_tasks(text: Text, options: ReadOptions) -> ProjectInstance:
     if not len(table):
         raise table.error("there is no task under the header")
     ids = table.cells[table.places.pop("id")] if "id" in table else []
-    extras = table.extras()
+    extras = table.extras(_ASSIGNMENTS)
     for title, place in table.others().items():
         key = table.header.keys[place]
+        if (
+            {"SS", "FF", "SF"} & set(extras[title])
+            and key
+            and set(extras[title]) <= {"", "FS", "SS", "FF", "SF"}
+        ):
+            raise table.error(
+                f"we honour only finish-to-start links, unlike those in {title!r}; "
+                f'to solve without it, pass --ignore-columns "{title}"'
+            )
         if all(map(is_number, filter(None, extras[title]))) and not re.fullmatch(_REMARKS, key):
             raise table.error(
-                f"{title!r} looks like a resource, but no row named capacity says how much there "
-                f'is; add that, or pass --ignore-columns "{title}"'
+                f"{title!r} looks like a resource, but has no cell in a row named capacity; "
+                f'add that, or pass --ignore-columns "{title}"'
             )
     names = table.distinct("task")
     tasks, numbers = Names(names), Names(ids)

@@ -12,7 +12,7 @@ from portfolio.problems.formats import CERTAIN, FITTING, GUESSED, HEADED, UNLIKE
 from portfolio.problems.tour.instance import EXPLICIT, TourInstance
 from portfolio.problems.tour.metrics import PLANE, SPHERE
 from portfolio.problems.tour.tsplib import MAX_COORDINATE, MAX_POINTS
-from portfolio.tables.cells import SUFFIXES, Layout
+from portfolio.tables.cells import SUFFIXES, Layout, key_of
 from portfolio.tables.columns import Table
 from portfolio.tables.decimals import is_number
 from portfolio.tables.matrix import outline, read_matrix
@@ -40,6 +40,7 @@ PLACES = Layout(
     },
     ["lat", "lon"],
 )
+_OTHER_TABLES = {"job", "task", "activity", "duration", "machine", "due", "predecessors"}
 _TIMES = r"(start|end|from|to|until|begin)(_time)?|pickup"
 _ANGLE = re.compile(
     r"""([NSEW-]?) *([\d.,]+) *(?:°(?: *([\d.,]+) *['′](?: *([\d.,]+) *(?:"|″|''))?)?)?"""
@@ -125,6 +126,9 @@ def recognises_matrix(text: Text, options: ReadOptions) -> int:
         labels = [cells[0].strip() for cells in rows[1:] if not is_number(cells[0])]
         if len(labels) > 1 and all(label and titles.find(label) is not None for label in labels):
             return CERTAIN
+        keys = set(map(key_of, rows[0][:50]))
+        if keys & _OTHER_TABLES or keys >= {"from", "to"}:
+            return UNLIKE
         if labels and titles.find(labels[0]) is None:
             return GUESSED * is_table
     values = [cell for cells in rows[shape.has_header :] for cell in cells[1:50] if cell.strip()]
