@@ -1,5 +1,6 @@
 """Every command, reader and problem, on new random instances from small to ten times the usual."""
 
+import compileall
 import csv
 import gzip
 import os
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import portfolio
-from benchmarks.harness import PORTFOLIO, measure, peer, publish, scratch_folder, solve
+from benchmarks.harness import PORTFOLIO, ROOT, measure, peer, publish, scratch_folder, solve
 from portfolio.problems.registry import generate_text
 
 SECONDS, SEED = 5, 2027
@@ -242,6 +243,7 @@ def cold() -> None:
     rows.append(["`portfolio compile`", "", f"{measure(*PORTFOLIO, 'compile').seconds:.1f}"])
     os.environ.clear()
     os.environ.update(usual)
+    compileall.compile_dir(ROOT / "portfolio", quiet=1)  # as installing does
     files = {
         "TSPLIB": [_saved("a.tsp", generate_text("tsp", 50, seed)) for seed in range(9)],
         "latitude and longitude": [_stops(50, "a.csv", ("lat", "lon"))] * 3,

@@ -115,7 +115,7 @@ def _line_up(
     """Routing is left out: it needs worker processes, and loses to Lin-Kernighan at every size."""
     few = runs < _RUNS_FOR_ALL_ARMS and request.budget is None
     own = [arm for arm in suited if not arm.slow and (arm.name in _STRONGEST_ARMS or not few)]
-    provable = 60 if request.budget else min(20 * request.time_left(), 300)
+    provable = 40 if request.budget else min(20 * request.time_left(), 300)
     return own + [arm for arm in suited if arm.role == "exact" and instance.size <= provable]
 
 

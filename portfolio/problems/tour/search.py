@@ -34,4 +34,4 @@ class TourSearch:
 
 
 def standard_work(size: int, effort: float = 1.0) -> int:
-    return int(effort * WORK_PER_NODE * max(size, 100))
+    return int(effort * WORK_PER_NODE * max(size, 50))
