@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from portfolio.allocators.per_second import worth_their_time
 from portfolio.allocators.tally import (
     BUDGET,
     LAUNCHED,
     RUNS,
     TOLD,
+    WORK,
     Tally,
     new_tally,
     record,
@@ -39,6 +41,7 @@ class Definition:
     layers: int = 0  #: of ``Tally.history``, which has room for every result of every arm
     scratch: Callable[[int, Mapping[str, float]], int] = lambda arms, parameters: 0
     link: str | None = None  #: for one that learns from experience: ``linear`` or ``logistic``
+    weighs_work: bool = False  #: whether the rule itself judges per second
 
 
 @helper
@@ -107,6 +110,7 @@ class Allocator:
         )
         self.tally.overall[BUDGET] = budget
         self._all = np.ones(arms, np.bool_)
+        self._is_timed = False
 
     def ask(self, available: Flags | None = None, progress: float | None = None) -> int:
         """Return the arm to run next. ``progress`` defaults to the share of budget used."""
@@ -116,6 +120,8 @@ class Allocator:
             available = np.array(available, np.bool_)
             if available.shape != self._all.shape or not available.any():
                 raise ValueError(f"Expected {len(self._all)} flags with one set, got {available}.")
+        if self._is_timed and not self.definition.weighs_work:
+            available = worth_their_time(self.tally, available)
         if progress is None:
             progress = self.tally.overall[RUNS] / self.budget
         self._make_room(self.tally.overall[RUNS])
@@ -124,11 +130,12 @@ class Allocator:
     def tell(self, arm: int, cost: float | None, work: float = 1.0) -> None:
         """Record a finished run. Lower cost is better; None is a failed run.
 
-        Given the seconds of each run as ``work``, the default allocator weighs gain per second.
+        Given the seconds of each run as ``work``, every allocator judges arms per second.
         """
         if not 0 <= arm < len(self._all):
             raise ValueError(f"Expected an arm from 0 to {len(self._all) - 1}, got {arm}.")
         self._make_room(self.tally.arms[arm, TOLD])
+        self._is_timed = self._is_timed or work != 1
         known = float(cost) if cost is not None and math.isfinite(cost) else math.inf
         self.definition.rule.tell(self.tally, int(arm), known, float(work))
 
@@ -154,6 +161,7 @@ class Allocator:
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self.tally = Tally(**arrays)
         self.tally.overall[BUDGET] = self.budget
+        self._is_timed = bool((self.tally.arms[:, WORK] != self.tally.arms[:, TOLD]).any())
 
     def _make_room(self, results: float) -> None:
         history = self.tally.history

@@ -136,5 +136,6 @@ ALLOCATORS = {
         {"cooling": Parameter(10, 0, 500)},
         layers=1,
         scratch=lambda arms, parameters: _SORTED + _FIRST * arms,
+        weighs_work=True,
     )
 }
