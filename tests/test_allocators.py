@@ -60,6 +60,47 @@ def test_the_unit_and_origin_of_costs_do_not_matter(name):
     assert plain == play(name, normal(arms, scale=1024, shift=-(2**25)), 3, 200, 4)
 
 
+def runs_by_seconds(name, means, seconds, runs=400, seed=0):
+    allocator, rng = make_allocator(name, len(means), runs, seed), np.random.default_rng(seed)
+    counts = np.zeros(len(means))
+    for _ in range(runs):
+        arm = allocator.ask()
+        allocator.tell(arm, rng.normal(means[arm]), seconds[arm])
+        counts[arm] += 1
+    return counts
+
+
+@every_allocator
+def test_of_two_equal_arms_the_slow_one_gets_few_runs(name):
+    slow = [runs_by_seconds(name, (0, 0), (2.0, 0.1), seed=seed)[0] for seed in range(5)]
+    # An equal share of the time would be 19 runs, and an equal share of the runs 200.
+    assert np.median(slow) < 60
+
+
+@every_allocator
+def test_a_slow_arm_that_is_far_better_keeps_its_runs(name):
+    assert runs_by_seconds(name, (0, 20), (2.0, 0.1))[0] > 170
+
+
+@every_allocator
+def test_a_restored_allocator_still_judges_per_second(name):
+    original, copy = make_allocator(name, 2, 99), make_allocator(name, 2, 99)
+    for cost in 1, 2, 3:
+        original.tell(0, cost, 50.0)
+        original.tell(1, cost, 0.5)
+    copy.restore({key: array.copy() for key, array in original.arrays().items()})
+    assert [copy.ask() for _ in range(20)] == [original.ask() for _ in range(20)]
+
+
+def test_faster_cooling_settles_on_one_arm_sooner():
+    (case,), favoured = SYNTHETIC["xp3"](), []
+    for name in "qd-beacon-slower", "qd-beacon", "qd-beacon-faster":
+        allocator, rng = make_allocator(name, len(case.costs), 200), np.random.default_rng(0)
+        plays = (allocator.replay(case.draw(rng, 200), seed, 8)[0] for seed in range(100))
+        favoured.append(np.mean([np.bincount(arms).max() for arms in plays]))
+    assert np.diff(favoured).min() > 10
+
+
 def test_the_gumbel_fit_by_moments():
     allocator = make_allocator("round-robin", 1, 9)
     for cost in 8, 10, 12:

@@ -2,7 +2,9 @@
 
 It draws arms in proportion to exp(R / T), where R is the chance that one more run beats the best
 cost, times the share of feasible runs, and T = 0.5 ** t. The papers give no schedule for their
-slower and faster variants: T = 1 / t and T = exp(-t²) are ours.
+slower and faster variants, so those are ours. The slower has T = 1 / t. The published T is all but
+0 once the arms have been tried, so a steeper T would hardly change a choice. The faster therefore
+divides each arm's T by that arm's runs, which makes it settle on one arm sooner.
 """
 
 import math
@@ -15,6 +17,7 @@ from portfolio.allocators.gev import chance_below, refit
 from portfolio.allocators.tally import (
     FEASIBLE,
     FITTED,
+    LAUNCHED,
     LOWEST,
     MEAN,
     OWN,
@@ -40,15 +43,13 @@ _RESULTS_FOR_SHAPE = 8
 def _choose(tally: Tally, available: Flags, progress: float) -> int:
     if not is_warm(tally, available, 2):
         return least_launched(tally, available)
+    runs, cooling = tally.overall[RUNS], tally.settings[1]
     for arm in range(len(available)):
         row = tally.arms[arm]
         row[SCORE] = row[_CHANCE] * row[FEASIBLE] / max(row[TOLD], 1.0)
-    runs, cooling = tally.overall[RUNS], tally.settings[1]
-    coldness = (
-        math.log(runs)
-        if cooling == _SLOWER
-        else runs * (runs if cooling == _FASTER else math.log(2))
-    )
+        if cooling == _FASTER:
+            row[SCORE] *= row[LAUNCHED]
+    coldness = math.log(runs) if cooling == _SLOWER else runs * math.log(2)
     return boltzmann_draw(tally, available, math.exp(-min(coldness, 700.0)))
 
 
@@ -105,7 +106,7 @@ ALLOCATORS = {
     for suffix, summary, constants in (
         ("", "the published Boltzmann rule, on Gumbel fits", (_GUMBEL, _PUBLISHED)),
         ("-slower", "the same, cooling as 1 / t", (_GUMBEL, _SLOWER)),
-        ("-faster", "the same, cooling as exp(-t * t)", (_GUMBEL, _FASTER)),
+        ("-faster", "the same, cooling each arm further by its own runs", (_GUMBEL, _FASTER)),
         ("-normal", "the published rule, on normal fits", (_NORMAL, _PUBLISHED)),
         ("-kde", "the published rule, on kernel density estimates", (_KDE, _PUBLISHED)),
         ("-gev", "the published rule, on extreme value fits", (_GEV, _PUBLISHED)),
