@@ -60,6 +60,7 @@ def compare(
     out: Path | None,
     on_progress: OnProgress,
 ) -> Comparison:
+    _refuse_options_of_solve(settings)
     trial = _trial(allocators, settings, (10 if live else 200) if repeats is None else repeats)
     cases, files = _gather(sources)
     known = {arm for case in cases for arm in case.costs}
@@ -104,6 +105,17 @@ def compare(
             ) from None
         except OSError as error:
             raise unwritable(folder, error) from None
+
+
+def _refuse_options_of_solve(settings: Settings) -> None:
+    for option in "time_limit", "stall":
+        if getattr(settings, option) is not None:
+            raise InputError(
+                f"a comparison takes no {option}, since it gives every allocator the same "
+                "number of runs; set budget"
+            )
+    if settings.allocator != Settings.allocator:
+        raise InputError("a comparison takes no allocator; name those to compare in allocators")
 
 
 def _trial(allocators: Sequence[str], settings: Settings, repeats: int) -> Trial:
