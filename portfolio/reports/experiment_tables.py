@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from portfolio.reports.leader import against_leader
 from portfolio.reports.summary import number
 
 _COLUMNS = {
@@ -54,24 +55,25 @@ def comparison_table(comparison: Mapping[str, Any]) -> tuple[list[Sequence[str]]
     shown = {k: v for k, v in _COLUMNS.items() if any(row[k] is not None for row in overall)}
     titles = (title for title, _ in shown.values())
     rows: list[Sequence[str]] = [["allocator", *titles, "p" if several else "mean best (95%)"]]
-    chances = {
-        frozenset((t["better"], t["worse"])): f"{t['p_holm']:.2g}" for t in comparison["tests"]
-    }
+    chances = {name: f"{p:.2g}" for name, p in against_leader(comparison["tests"], leader).items()}
     for row in overall:
         name = row["allocator"]
         own = next(each for each in results if each["allocator"] == name)
-        interval = "{} ({} to {})".format(
-            *(number(own[k], 7) for k in ("mean_best", "low", "high"))
-        )
+        interval = number(own["mean_best"], 7)
+        if own["low"] is not None:
+            interval += f" ({number(own['low'], 7)} to {number(own['high'], 7)})"
         cells = (
             "-" if row[k] is None else format(row[k], style) for k, (_, style) in shown.items()
         )
-        rows.append(
-            [name, *cells, chances.get(frozenset((leader, name)), "") if several else interval]
-        )
+        rows.append([name, *cells, chances.get(name, "") if several else interval])
     legend = {}
     if "regret" in shown:
         legend["regret"] = "against the best single arm, as a share of round robin's"
     if several:
-        legend["p"] = f"Wilcoxon's test against {leader} over instances, with Holm's correction"
+        legend["p"] = (
+            f"Wilcoxon's test against {leader} over instances, with Holm's correction for the "
+            "tests shown and for picking the leader"
+        )
+    elif any(row["low"] is None for row in results):
+        legend["no interval"] = "the results are too few, all alike, or too heavy-tailed for one"
     return rows, legend
