@@ -49,7 +49,7 @@ def test_figures_worked_out_by_hand(cli, tmp_path):
         3,
         4,
     )
-    assert (row["mean_best"], row["low"], row["regret"], row["best_arm"]) == (2.5, 2.5, 0, "fast")
+    assert (row["mean_best"], row["low"], row["regret"], row["best_arm"]) == (2.5, None, 0, "fast")
     assert (row["runs_to_target"], row["curve"]) == (3, [5, 5, 2.5])
     assert row["share_on_best_arm"] == pytest.approx(1 / 3)
     assert row["mean_reward"] == pytest.approx((1 + 0.025 / 2.525) / 3)  # failure counts as 5.025
@@ -64,6 +64,7 @@ def test_a_recording_gives_tables_tests_and_plots(cli, tmp_path):
         1,
         pytest.approx(1),
     )
+    assert (second["regret_low"], second["regret_high"]) == (1, 1)
     assert first["regret_low"] < first["regret"] < first["regret_high"] < 0.6
     assert found["tests"][0]["p_holm"] == pytest.approx(2 / 2**8)
     assert all(0 < fit["ks_distance"] < 0.2 for fit in found["fits"])
@@ -79,6 +80,20 @@ def test_more_repeats_neither_make_one_instance_significant_nor_close_its_interv
     )
     widths = [found["results"][0]["high"] - found["results"][0]["low"] for found in (few, many)]
     assert many["tests"][0]["p_holm"] == 1 and widths[1] > 0.5 * widths[0]
+
+
+@pytest.mark.parametrize("option", [{"time_limit": 5}, {"stall": 9}, {"allocator": "ucb1"}])
+@pytest.mark.parametrize("live", [False, True])
+def test_options_that_only_a_solve_can_honour_are_refused(tmp_path, option, live):
+    with pytest.raises(portfolio.InputError, match=f"takes no {next(iter(option))}"):
+        portfolio.compare(SHOP, live=live, out=tmp_path / "o", **option)
+    assert not (tmp_path / "o").exists()
+
+
+def test_a_heavy_tail_gets_no_interval_but_still_its_table_and_page(cli, tmp_path):
+    status, out, _ = cli("compare", "xp1", "--budget", 20, *PAIR, "--out", "o", *HERE)
+    assert status == 0 and "no interval: " in out and "(-" not in out
+    assert "no interval" in portfolio.report(tmp_path / "o").read_text(encoding="utf-8")
 
 
 def test_holms_correction():

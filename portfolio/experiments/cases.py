@@ -27,17 +27,12 @@ class Case:
     sampler: Sampler | None = None  #: for a synthetic problem
     best_arm: int | None = None  #: where it is known
     drifts: bool = False  #: whether a cost depends on the number of the run
+    heavy_tailed: bool = False  #: whether rare, very good costs are known to decide the mean best
 
     def draw(self, rng: np.random.Generator, budget: int) -> Floats:
         if self.sampler:
             return np.ascontiguousarray(self.sampler(rng, budget))
         return np.array([own[rng.integers(len(own), size=budget)] for own in self.costs.values()])
-
-    def resampled(self, rng: np.random.Generator) -> "Case":
-        """Return a recording as it might have come out instead."""
-        return replace(
-            self, costs={arm: rng.choice(own, len(own)) for arm, own in self.costs.items()}
-        )
 
     @property
     def cost_range(self) -> tuple[float, float]:

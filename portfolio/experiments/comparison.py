@@ -40,16 +40,20 @@ def sum_up(
 ) -> Comparison:
     from portfolio.experiments import statistics
 
+    if live:
+        rows = statistics.without_heavy_tails(rows, cases)
+    arms = max(len(case.costs) for case in cases)
+    overall = statistics.overall(rows, trial.allocators)
     comparison = Comparison(
         "live" if live else "replay",
         trial.budget,
         trial.window,
         rows,
-        statistics.overall(rows, trial.allocators),
+        overall,
         statistics.paired_tests(rows, trial.allocators),
         [fit for case in cases for fit in statistics.arm_fits(case)],
         checkpoints(trial.budget),
-        statistics.curves(rows, trial.allocators),
+        statistics.curves(rows, trial.allocators, overall[0]["allocator"], arms),
         folder,
     )
     content = comparison.to_json()

@@ -1,20 +1,22 @@
 """Replays allocators on one case, all on the same draws, and sums up how each did."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from portfolio.allocators import Allocator, make_allocator
+from portfolio.allocators import make_allocator
 from portfolio.allocators.experience import Experience
 from portfolio.engine.line_up import place_arms
 from portfolio.experiments.cases import Case
+from portfolio.experiments.intervals import Band, listed, mean_interval
+from portfolio.experiments.recording_doubt import replay_band
 from portfolio.jit import Floats
 
-#: How many times a recording is resampled, and the repeats on each for every 40 on the original.
-_RESAMPLES = 20
+#: The spread of results is measured on at least so many replays, however few the repeats.
+_FEWEST_REPLAYS = 100
 #: Regrets are compared across instances in units of round robin's at this budget.
 _UNIT_BUDGET = 50
 
@@ -49,37 +51,40 @@ def replay_case(case: Case, trial: Trial, experience: Experience) -> list[dict[s
     else:
         target = trial.target
     played: dict[str, list[Floats]] = {spec: [] for spec in allocators}
-    for _ in range(trial.repeats):
+    runs_by_mark = {spec: np.zeros((len(marks), len(names))) for spec in allocators}
+    on_best_arm = dict.fromkeys(allocators, 0)
+    turns = np.arange(budget)
+    # The runs between two marks are counted together, with a cell for each arm.
+    cells = np.searchsorted(marks, turns) * len(names)
+    round_robin = turns % len(names), turns if case.drifts else turns // len(names)
+    replays = max(trial.repeats, _FEWEST_REPLAYS)
+    for number in range(replays):
         draws, seed = case.draw(rng, budget), int(rng.integers(2**63))
         singles.append(min(draws[best_arm].min(), ceiling))
-        turns = np.arange(budget)
-        evens.append(
-            min(
-                draws[turns % len(names), turns if case.drifts else turns // len(names)].min(),
-                ceiling,
-            )
-        )
+        evens.append(min(draws[round_robin].min(), ceiling))
         for spec, allocator in allocators.items():
             arms, costs = allocator.replay(draws, seed, trial.window, case.drifts)
-            share = np.count_nonzero(arms == best_arm) / budget
-            played[spec].append(np.append(trace(costs, marks, ceiling, target), share))
-    doubts = {} if case.sampler else _recording_variances(case, allocators, trial, rng)
-    unit = _unit(case, rng, ceiling)
+            played[spec].append(trace(costs, marks, ceiling, target))
+            runs = np.bincount(cells + arms, minlength=runs_by_mark[spec].size)
+            runs_by_mark[spec] += runs.reshape(len(marks), len(names))
+            if number < trial.repeats:
+                on_best_arm[spec] += int(np.count_nonzero(arms == best_arm))
+    single = float(np.mean(singles[: trial.repeats]))
     common = {
         "best_arm": names[best_arm],
         "target": target if np.isfinite(target) else None,
-        "unit": unit,
-        "round_robin_regret": float(np.mean(evens) - np.mean(singles)),
+        "unit": _unit(case, rng, ceiling),
+        "round_robin_regret": float(np.mean(evens[: trial.repeats])) - single,
     }
     rows = []
-    for spec, repeats in played.items():
-        table = np.array(repeats)
-        row = figures(
-            case.name, spec, budget, table[:, :-1], (lowest, worst), doubts.get(spec, 0.0)
-        )
+    for spec in allocators:
+        traces = np.array(played[spec])
+        mean_runs = runs_by_mark[spec].cumsum(axis=0) / replays
+        band = replay_band(case, traces[:, :-2], trial.repeats, mean_runs)
+        row = figures(case.name, spec, budget, traces[: trial.repeats], (lowest, worst), band)
         extra = {
-            "regret": row["mean_best"] - float(np.mean(singles)),
-            "share_on_best_arm": float(table[:, -1].mean()),
+            "regret": row["mean_best"] - single,
+            "share_on_best_arm": on_best_arm[spec] / (budget * trial.repeats),
         }
         rows.append(row | common | extra)
     return rows
@@ -103,18 +108,14 @@ def figures(
     budget: int,
     traces: Floats,
     span: tuple[float, float],
-    doubt: float = 0.0,
+    band: Band | None = None,
 ) -> dict[str, Any]:
-    """Sum up repeats. ``doubt`` is the variance that stays however many repeats there are."""
-    from scipy.special import stdtrit
-
+    """Sum up repeats. Without a ``band``, the intervals rest on these repeats alone."""
     repeats, bests, needed = len(traces), traces[:, -3], np.sort(traces[:, -1])
     mean, median = float(bests.mean()), float(needed[(len(traces) - 1) // 2])
-    low = high = None
-    if repeats > 1:
-        degrees = min(repeats, _RESAMPLES if doubt else repeats) - 1
-        margin = float(stdtrit(degrees, 0.975) * np.sqrt(bests.var(ddof=1) / repeats + doubt))
-        low, high = mean - margin, mean + margin
+    curves = traces[:, :-2]
+    band = band or Band(*mean_interval(curves), np.zeros(curves.shape[1]))
+    low, high = listed(band.low), listed(band.high)
     reward = (span[1] - float(traces[:, -2].mean())) / (span[1] - span[0] or 1.0)
     return {
         "instance": instance,
@@ -122,31 +123,17 @@ def figures(
         "budget": budget,
         "mean_best": mean,
         "repeats": repeats,
-        "low": low,
-        "high": high,
+        "low": low[-1],
+        "high": high[-1],
         "mean_reward": reward,
         "cumulative_reward": reward * budget,
         "share_reaching_target": float(np.isfinite(needed).mean()),
         "runs_to_target": median if np.isfinite(median) else None,
-        "curve": traces[:, :-2].mean(axis=0).tolist(),
-        "curve_error": np.sqrt(traces[:, :-2].var(axis=0) / repeats + doubt).tolist(),
+        "curve": curves.mean(axis=0).tolist(),
+        "curve_low": low,
+        "curve_high": high,
+        "curve_bias": listed(band.bias),
     }
-
-
-def _recording_variances(
-    case: Case, allocators: Mapping[str, Allocator], trial: Trial, rng: np.random.Generator
-) -> dict[str, float]:
-    """Return how much each mean best varies between bootstrap copies of the recording."""
-    each, worst = max(2, trial.repeats // 40), case.cost_range[1]
-    bests = np.empty((len(allocators), _RESAMPLES, each))
-    for i in range(_RESAMPLES):
-        other = case.resampled(rng)
-        for j in range(each):
-            draws, seed = other.draw(rng, trial.budget), int(rng.integers(2**63))
-            for k, allocator in enumerate(allocators.values()):
-                bests[k, i, j] = min(allocator.replay(draws, seed, trial.window)[1].min(), worst)
-    between = bests.mean(axis=2).var(axis=1, ddof=1) - bests.var(axis=2, ddof=1).mean(axis=1) / each
-    return dict(zip(allocators, np.maximum(between, 0.0).tolist(), strict=True))
 
 
 def _unit(case: Case, rng: np.random.Generator, ceiling: float) -> float:

@@ -8,11 +8,27 @@ import numpy as np
 from scipy import stats
 
 from portfolio.experiments.cases import Case
+from portfolio.experiments.intervals import mean_interval, ratio_interval
+from portfolio.experiments.replay import checkpoints
+from portfolio.experiments.tails import best_arm_is_heavy
 from portfolio.jit import Floats
 from portfolio.reports.fits import fitted
 
 Rows = Sequence[dict[str, Any]]
-_BOOTSTRAPS = 2000
+#: The largest share of instances with heavy tails that still leaves an interval over them all.
+_MOST_HEAVY = 0.25
+#: Curves over several instances have no band before this run.
+_FIRST_BAND = 10
+
+
+def without_heavy_tails(rows: Rows, cases: Sequence[Case]) -> list[dict[str, Any]]:
+    """Take the intervals out of live results where fresh runs show a tail that few solves miss."""
+    heavy = {case.name for case in cases if best_arm_is_heavy(case)}
+    blank = [None] * len(rows[0]["curve"])
+    unknown = {"low": None, "high": None} | dict.fromkeys(
+        ("curve_low", "curve_high", "curve_bias"), blank
+    )
+    return [row | unknown if row["instance"] in heavy else row for row in rows]
 
 
 def grid(rows: Rows, allocators: Sequence[str], key: str) -> Floats:
@@ -21,11 +37,16 @@ def grid(rows: Rows, allocators: Sequence[str], key: str) -> Floats:
     return values.reshape(len(rows) // len(allocators), len(allocators), *values.shape[1:])
 
 
-def resampled_means(values: Floats) -> Floats:
-    """Return the mean over instances, for each of many bootstrap sets of instances."""
-    count = len(values)
-    weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _BOOTSTRAPS)
-    return np.tensordot(weights / count, values, 1)
+def _mean_bias(rows: Rows, allocators: Sequence[str]) -> Floats:
+    """Return how far recordings may overstate costs, in units, by allocator and checkpoint.
+
+    An instance with a heavy tail has no such figure, and counts as the worst of the others. Where
+    those instances are many, the answer is NaN.
+    """
+    bias = grid(rows, allocators, "curve_bias") / grid(rows, allocators, "unit")[..., None]
+    is_heavy = np.isnan(bias)
+    mean = np.where(is_heavy, np.fmax.reduce(bias, axis=0), bias).mean(axis=0)
+    return np.where(is_heavy.mean(axis=0) <= _MOST_HEAVY, mean, np.nan)
 
 
 def overall(rows: Rows, allocators: Sequence[str]) -> list[dict[str, Any]]:
@@ -39,8 +60,9 @@ def overall(rows: Rows, allocators: Sequence[str]) -> list[dict[str, Any]]:
         "mean_rank": stats.rankdata(grid(rows, allocators, "mean_best"), axis=1).mean(axis=0),
         "regret": regret.mean(axis=0) / scale,
     }
-    limits = np.percentile(resampled_means(regret), (2.5, 97.5), axis=0) / scale
-    columns["regret_low"], columns["regret_high"] = limits * (1 if len(regret) > 1 else np.nan)
+    bias = float(_mean_bias(rows, allocators)[:, -1].max())
+    limits = [ratio_interval(regret[:, i], baseline[:, i], bias) for i in range(len(allocators))]
+    columns["regret_low"], columns["regret_high"] = np.transpose(limits)
     for key in "share_on_best_arm", "share_reaching_target", "mean_reward", "cumulative_reward":
         columns[key] = grid(rows, allocators, key).mean(axis=0)
     needed = np.nan_to_num(grid(rows, allocators, "runs_to_target"), nan=np.inf)
@@ -73,16 +95,26 @@ def paired_tests(rows: Rows, allocators: Sequence[str]) -> list[dict[str, Any]]:
     return tests
 
 
-def curves(rows: Rows, allocators: Sequence[str]) -> dict[str, Any]:
-    """Return each allocator's best cost at the checkpoints, and its 95% interval."""
+def curves(rows: Rows, allocators: Sequence[str], leader: str, arms: int) -> dict[str, Any]:
+    """Return each allocator's best cost at the checkpoints, and its 95% interval or NaN.
+
+    Over several instances, costs are measured from the leader's final one, in each instance's unit.
+    ``arms`` is the most that an instance has.
+    """
     costs = grid(rows, allocators, "curve")
-    if len(costs) > 1:
-        units = grid(rows, allocators, "unit")[..., None]
-        costs = (costs - costs[..., -1:].min(axis=1, keepdims=True)) / units
-    low, high = np.percentile(resampled_means(costs), (2.5, 97.5), axis=0)
     if len(costs) == 1:
-        margin = 1.96 * grid(rows, allocators, "curve_error")[0]
-        low, high = low - margin, high + margin
+        low, high = (grid(rows, allocators, key)[0] for key in ("curve_low", "curve_high"))
+    else:
+        units, first = grid(rows, allocators, "unit")[..., None], allocators.index(leader)
+        costs = (costs - costs[:, first, -1, None, None]) / units
+        low, high = mean_interval(costs)
+        bias = _mean_bias(rows, allocators)
+        # A recording overstates both costs, which pulls their difference opposite ways.
+        low, high = low - bias, high + bias[first, -1]
+        # Until the arms have been tried, one instance with a dreadful arm can outweigh all others.
+        is_settled = np.array(checkpoints(rows[0]["budget"])) >= max(arms, _FIRST_BAND)
+        is_known = is_settled & np.isfinite(low + high)
+        low, high = np.where(is_known, (low, high), np.nan)
     bands = np.stack((costs.mean(axis=0), low, high), axis=1).tolist()
     return {
         name: dict(zip(("mean", "low", "high"), band, strict=True))

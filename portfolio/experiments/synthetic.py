@@ -4,6 +4,7 @@ xp1 to xp8 are the experiments of Baudry, Russac and Kaufmann's QoMax code.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -98,10 +99,11 @@ _SINGLE: dict[str, tuple[Sampler, int]] = {
     "xp7": (_lognormal, 0),
     "xp8": (_stretched, 0),
 }
+_HEAVY_TAILED = ("xp1", "xp2", "xp5", "xp6", "xp7", "xp8")
 
 
 def _single(name: str) -> list[Case]:
-    return [_case(name, *_SINGLE[name])]
+    return [replace(_case(name, *_SINGLE[name]), heavy_tailed=name in _HEAVY_TAILED)]
 
 
 SYNTHETIC: dict[str, Callable[[], list[Case]]] = {name: partial(_single, name) for name in _SINGLE}
