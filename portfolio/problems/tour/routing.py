@@ -13,6 +13,10 @@ from portfolio.protocols import Job, Outcome
 MAX_STOPS = 3000
 #: At a local optimum, each further step takes about this long per pair of stops.
 _SECONDS_PER_PAIR = 0.6e-6
+#: The solver backtracks about three times per solution, and once more for each fruitless sweep.
+_FAILURES_PER_SOLUTION = 50
+#: In seconds, for a time limit that cannot be left out.
+_NEVER = 10**9
 _IDLE_OPERATORS = ("use_exchange", "use_relocate_expensive_chain", "use_cross")
 
 
@@ -43,8 +47,11 @@ def run(metaheuristic: str, search: TourSearch, job: Job) -> Outcome:
     seconds = search.work(job.effort) * SECONDS_PER_WORK
     steps = seconds / (_SECONDS_PER_PAIR * max(len(stops), 40) ** 2)
     parameters.solution_limit = 2 + min(len(stops) // 6, 50) + int(steps)
-    # A search that finds no more neighbours would never reach the limit on solutions.
-    parameters.time_limit.FromSeconds(int(1 + len(stops) / 10 + 20 * seconds))
+    # A search that finds no more neighbours would never reach the limit on solutions. The guard
+    # counts, and no clock is left to run out, since clocks run on while a process is suspended.
+    guard = routing.solver().FailuresLimit(_FAILURES_PER_SOLUTION * parameters.solution_limit)
+    routing.AddSearchMonitor(guard)
+    parameters.lns_time_limit.FromSeconds(_NEVER)
     routing.CloseModelWithParameters(parameters)
     first = routing.ReadAssignmentFromRoutes([indices[1:-1]], True)
     found = routing.SolveFromAssignmentWithParameters(first, parameters)
