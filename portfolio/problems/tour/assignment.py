@@ -3,7 +3,6 @@
 import numpy as np
 
 from portfolio.jit import Floats, Ints
-from portfolio.problems.tour.model import TourModel
 
 #: Solving it takes about n³ steps, and cannot be interrupted.
 MAX_STOPS = 1500
@@ -16,10 +15,14 @@ def successors(costs: Floats) -> Ints:
     return linear_sum_assignment(costs)[1].astype(np.int64)
 
 
-def dual_penalties(model: TourModel) -> Floats:
-    """Return node penalties under which no leg is negative, and a good assignment's are zero."""
-    costs = model.stop_table().astype(np.float64)
-    np.fill_diagonal(costs, np.inf)
+def duals(costs: Floats) -> tuple[Floats, Floats]:
+    """Return prices for leaving and for entering each stop. The diagonal must be infinite.
+
+    No leg costs less than its two prices, and those of a good assignment cost just that.
+    Raise ``ValueError`` if the finite legs allow no assignment.
+    """
+    if costs.min(axis=1).max() == np.inf:
+        raise ValueError("no leg leaves one of the stops")
     entrances = (costs - costs.min(axis=1)[:, None]).min(axis=0)
     if len(costs) <= MAX_STOPS:
         chosen = successors(costs)
@@ -28,5 +31,4 @@ def dual_penalties(model: TourModel) -> Floats:
             before, entrances = entrances, (detours + entrances[chosen, None]).min(axis=0)
             if (before == entrances).all():
                 break
-    exits = (costs - entrances).min(axis=1)
-    return -np.column_stack((entrances, exits)).ravel()
+    return (costs - entrances).min(axis=1), entrances

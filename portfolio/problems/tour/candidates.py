@@ -14,7 +14,7 @@ import numpy as np
 
 from portfolio.jit import Floats, Ints, ints, kernel
 from portfolio.problems.tour.ascent import ascend
-from portfolio.problems.tour.assignment import dual_penalties
+from portfolio.problems.tour.assignment import duals
 from portfolio.problems.tour.instance import EXPLICIT
 from portfolio.problems.tour.metrics import SPHERE
 from portfolio.problems.tour.model import TourModel, embedding, uses_geometry
@@ -53,7 +53,7 @@ class Candidates:
 
 def find_candidates(model: TourModel, steps: int, halt: Ints) -> Candidates:
     """With 0 ``steps`` of ascent, return the nearest neighbours as quickly as possible."""
-    penalties = dual_penalties(model) if model.instance.directed else np.zeros(model.size)
+    penalties = _dual_penalties(model) if model.instance.directed else np.zeros(model.size)
     if uses_geometry(model.instance):
         pairs = _close_pairs(model, triangulate=steps > 0)
     else:
@@ -83,6 +83,14 @@ def held_karp_bound(model: TourModel, penalties: Floats, halt: Ints) -> float:
     """Return a model length that no tour undercuts. It weighs all pairs, so it takes O(n²)."""
     tree = complete_one_tree(model.space, penalties, halt)
     return -math.inf if tree is None else _bound_from(model, penalties, tree)
+
+
+def _dual_penalties(model: TourModel) -> Floats:
+    """Return node penalties under which no leg is negative, and a good assignment's are zero."""
+    costs = model.stop_table().astype(np.float64)
+    np.fill_diagonal(costs, np.inf)
+    exits, entrances = duals(costs)
+    return -np.column_stack((entrances, exits)).ravel()
 
 
 def _bound_from(model: TourModel, penalties: Floats, tree: Ints) -> float:
@@ -142,7 +150,7 @@ def _stereographic(points: Floats) -> Floats:
 
 
 def _cheapest_pairs(model: TourModel, penalties: Floats) -> Ints:
-    # The noise spreads ties over many nodes, where argpartition would favour the same few.
+    # The noise spreads ties over many nodes, which would else go to the same few.
     table = model.stop_table()
     costs = np.random.default_rng(0).random(table.shape)
     costs += table
@@ -150,13 +158,25 @@ def _cheapest_pairs(model: TourModel, penalties: Floats) -> Ints:
     stops, count = len(table), min(_NEAREST + 2, len(table) - 1)
     rows = np.arange(stops).repeat(count)
     if not model.instance.directed:
-        return np.column_stack((rows, costs.argpartition(count - 1)[:, :count].ravel()))
+        return np.column_stack((rows, _cheapest_columns(costs, count)))
     costs += penalties[1::2, None]
     costs += penalties[::2]
-    onward = costs.argpartition(count - 1)[:, :count].ravel()
-    inward = costs.T.argpartition(count - 1)[:, :count].ravel()
+    onward = _cheapest_columns(costs, count)
+    inward = _cheapest_columns(costs.T, count)
     exits, entrances = np.concatenate((rows, inward)), np.concatenate((onward, rows))
     return np.column_stack((2 * exits + 1, 2 * entrances))
+
+
+def _cheapest_columns(costs: Floats, count: int) -> Ints:
+    """Return ``count`` columns for each row in turn. Of equal ones, the first are taken.
+
+    Which of them ``argpartition`` takes depends on the processor.
+    """
+    limits = np.partition(costs, count - 1)[:, count - 1, None]
+    taken = costs <= limits
+    for row in np.flatnonzero(taken.sum(axis=1) > count):
+        taken[row, np.argsort(costs[row], kind="stable")[count:]] = False
+    return np.nonzero(taken)[1]
 
 
 def _typical_length(model: TourModel, neighbours: Neighbours) -> float:

@@ -81,6 +81,9 @@ def _by_rising(
     rng: np.random.Generator,
 ) -> Ints:
     order = np.argsort(costs)
+    if not np.diff(costs[order]).all():
+        # The quick sort orders ties in a way that depends on the processor.
+        order = np.argsort(costs, kind="stable")
     return _from_edges(model, candidates, origins[order], ends[order], rng)
 
 
