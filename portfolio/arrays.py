@@ -69,7 +69,8 @@ def matrix(
             f"the matrix must be square and at most {MAX_SIZE} wide, not {values.shape}"
         )
     np.fill_diagonal(values, 0)
-    for row, column in np.argwhere(~(np.abs(values) <= MAX_NUMBER) & (values != np.inf))[:1]:
+    if len(wrong := np.argwhere(np.isnan(values) | (values < -MAX_NUMBER))):
+        row, column = wrong[0]
         raise InputError(f"the matrix cannot have {values[row, column]:g} at [{row}, {column}]")
     stops = as_names(_names(names, len(values)))
     options = ReadOptions("matrix", open=open, start=start, end=end)

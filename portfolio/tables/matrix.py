@@ -105,8 +105,11 @@ def _length(cells: list[str]) -> int:
     return len(cells) - next((i for i, cell in enumerate(reversed(cells)) if cell.strip()), 0)
 
 
-def read_matrix(text: Text, sources: Collection[str] = ()) -> Matrix:
-    """One row may lack its column if it has one of the lower-case names in ``sources``."""
+def read_matrix(text: Text, sources: Collection[str] = (), allow_huge: bool = False) -> Matrix:
+    """Read a matrix, with values above 1e15 only if ``allow_huge``.
+
+    One row may lack its column if it has one of the lower-case names in ``sources``.
+    """
     shape = outline(text)
     if not shape.rows:
         raise text.error("expected a square matrix of numbers", text.first_line)
@@ -169,7 +172,12 @@ def read_matrix(text: Text, sources: Collection[str] = ()) -> Matrix:
         )
     if names is not None:
         values = _by_names(text, values, names, titles if top else names, lines, first[0])
-    return _completed(Matrix(text, names and as_names(names), values, lines), cut)
+    matrix = _completed(Matrix(text, names and as_names(names), values, lines), cut)
+    matrix.refuse(matrix.values < -MAX_NUMBER, "{} is too low; the limit is -1e15")
+    if not allow_huge:
+        too_large = (matrix.values > MAX_NUMBER) & (matrix.values != np.inf)
+        matrix.refuse(too_large, "{} is too large; the limit is 1e15")
+    return matrix
 
 
 def _parsed(text: Text, line: int, cells: list[str], decimals: Decimals) -> NDArray[np.float64]:
@@ -272,7 +280,4 @@ def _completed(matrix: Matrix, cut: list[int]) -> Matrix:
         values[:] = np.where(below if lower_only else below.T, values, values.T)
     np.fill_diagonal(values, 0.0)
     matrix.refuse(np.isneginf(values), "off the diagonal, write a number, inf or nothing")
-    matrix.refuse(
-        (np.abs(values) > MAX_NUMBER) & (values != np.inf), "{} is too large; the limit is 1e15"
-    )
     return matrix

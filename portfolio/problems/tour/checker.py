@@ -1,6 +1,7 @@
 """Checks and recounts a tour from the instance as read. It shares no code with the search."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,24 +9,51 @@ from numpy.typing import NDArray
 from portfolio.errors import InvalidSolution
 from portfolio.problems.tour.instance import TourInstance
 
+#: From here on, 15 digits would hide whole differences between tours.
+_ALL_DIGITS = 1e13
+
 
 def tour_cost(instance: TourInstance, tour: NDArray[np.integer]) -> int | float:
-    """Return the length of a valid tour: exact for whole legs, and to 15 digits otherwise."""
+    """Return the length of a valid tour: exact for whole legs, and else rounded by ``as_cost``."""
+    legs = _checked_legs(instance, tour)
+    is_whole = (np.rint(legs) == legs).all()
+    if np.abs(legs).max(initial=0.0) < _ALL_DIGITS / instance.size:
+        return int(legs.sum()) if is_whole else as_cost(math.fsum(legs))
+    length = _exact_sum(legs)
+    return int(length) if is_whole else as_cost(length)
+
+
+def exact_length(instance: TourInstance, tour: NDArray[np.integer]) -> Fraction:
+    """Return the length of a valid tour, without any rounding."""
+    return _exact_sum(_checked_legs(instance, tour))
+
+
+def as_cost(length: Fraction | float) -> int | float:
+    """Round to 15 digits, so that 0.1 + 0.2 is 0.3. A huge length keeps at least its units."""
+    if -_ALL_DIGITS < length < _ALL_DIGITS:
+        return float(f"{float(length):.15g}")
+    return float(length) if -(2**53) < length < 2**53 else round(length)
+
+
+def _exact_sum(legs: NDArray[np.float64]) -> Fraction:
+    # A float is a whole number over a power of two, so the largest denominator serves all.
+    ratios = [leg.as_integer_ratio() for leg in legs.tolist()]
+    common = max((below for _, below in ratios), default=1)
+    return Fraction(sum(above * (common // below) for above, below in ratios), common)
+
+
+def _checked_legs(instance: TourInstance, tour: NDArray[np.integer]) -> NDArray[np.float64]:
     _check_visits(instance, tour)
     origins, ends = tour, np.concatenate((tour[1:], tour[:1]))
     if instance.open or instance.size == 1:
         origins, ends = origins[:-1], ends[:-1]
     _check_fixed_edges(instance, origins, ends)
     legs = instance.legs(origins, ends)
-    magnitude = np.abs(legs).sum()
-    if magnitude == math.inf:
+    if np.isinf(legs).any():
         leg = int(legs.argmax())
         a, b = instance.stops[origins[leg]], instance.stops[ends[leg]]
         raise InvalidSolution(f"the leg from {a} to {b} is forbidden")
-    whole = legs.astype(np.int64)
-    if (whole != legs).any():
-        return float(f"{math.fsum(legs):.15g}")
-    return int(whole.sum()) if magnitude < 2**62 else sum(whole.tolist())
+    return legs
 
 
 def _check_visits(instance: TourInstance, tour: NDArray[np.integer]) -> None:

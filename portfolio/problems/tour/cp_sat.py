@@ -85,7 +85,7 @@ def run(search: TourSearch, job: Job) -> Outcome:
     if model.units.error and found.solution is not None and bound >= model.length(order):
         # The model is rounded, so this tour is the best only if no other comes that close.
         cost = tour_cost(model.instance, found.solution)
-        close = model.length_limit(cost)
+        close = model.units.length_limit(cost)
         taken = (answer.values[: len(arcs)].reshape(-1, ways).any(axis=1)).repeat(ways)
         circuit.add(total <= close - doors)
         circuit.add(sum(used[arc] for arc in np.flatnonzero(taken)) < len(stops))

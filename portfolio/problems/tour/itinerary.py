@@ -2,36 +2,50 @@
 
 import json
 import math
-from itertools import pairwise
+from fractions import Fraction
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from portfolio.numerals import MAX_NUMBER
 from portfolio.pictures import Route
+from portfolio.problems.tour.checker import as_cost
 from portfolio.problems.tour.instance import EXPLICIT, TourInstance
 from portfolio.problems.tour.metrics import SPHERE, radians
 from portfolio.protocols import Solution
 from portfolio.tables.writing import with_extras
 
 _LANDMARKS = 60
+#: A leg that is so many times the next shorter one is drawn like a forbidden leg.
+_OUTLIER = 100
 
 
 def itinerary(instance: TourInstance, tour: Solution) -> list[dict[str, Any]]:
     """Return a row per visit, with the leg that leads to it. A round trip ends at its start."""
     visits = tour if instance.open or len(tour) == 1 else np.append(tour, tour[0])
     legs = np.append(0.0, instance.legs(visits[:-1], visits[1:]))
-    totals = legs.astype(np.longdouble).cumsum().astype(np.float64)
+    totals = _totals(legs)
     rows = [
-        {"order": order, "name": instance.stops[stop], "leg": _short(leg), "total": _short(total)}
+        {"order": order, "name": instance.stops[stop], "leg": _short(leg), "total": total}
         for order, (stop, leg, total) in enumerate(
-            zip(visits.tolist(), legs.tolist(), totals.tolist(), strict=True), 1
+            zip(visits.tolist(), legs.tolist(), totals, strict=True), 1
         )
     ]
     for title, column in zip(instance.axes or (), instance.data.T, strict=False):
         for row, value in zip(rows, column[visits].tolist(), strict=True):
             row[title] = _short(value)
     return with_extras(rows, instance.extras, visits.tolist())
+
+
+def _totals(legs: NDArray[np.float64]) -> list[int | float]:
+    """Return the length so far after each leg. Beside a huge leg, a float would lose the others."""
+    if np.abs(legs).max() < MAX_NUMBER / 100 / len(legs):
+        totals = legs.astype(np.longdouble).cumsum().astype(np.float64)
+        return [_short(total) for total in totals.tolist()]
+    exact = accumulate(map(Fraction, legs.tolist()))
+    return [int(total) if total.denominator == 1 else as_cost(total) for total in exact]
 
 
 def _short(value: float) -> int | float:
@@ -75,11 +89,20 @@ def route(instance: TourInstance, tour: Solution) -> Route:
     return Route(points, names, is_closed, ("longitude", "latitude"), aspect)
 
 
+def _without_outliers(lengths: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Cut forbidden and huge legs down to the longest other, or they would decide the picture."""
+    rising = np.sort(lengths[(lengths > 0) & (lengths < np.inf)])
+    is_last = np.append(rising[1:] / _OUTLIER > rising[:-1], True)
+    is_last[: min(len(lengths), len(is_last) - 1)] = False  # a few very short legs make no gap
+    longest = rising[is_last.argmax()] if len(rising) else 0.0
+    return np.minimum(lengths, min(longest, MAX_NUMBER))
+
+
 def _laid_out(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
     """Place the stops by classical scaling, from their distances to a few of them."""
     marks = np.unique(np.linspace(0, len(matrix) - 1, _LANDMARKS).astype(int))
     lengths = np.minimum(matrix[marks], matrix[:, marks].T)
-    squares = np.minimum(lengths, lengths[np.isfinite(lengths)].max()) ** 2
+    squares = _without_outliers(lengths) ** 2
     centring = np.eye(len(marks)) - 1 / len(marks)
     spreads, directions = np.linalg.eigh(-centring @ squares[:, marks] @ centring)
     axes = (directions / np.sqrt(np.maximum(spreads, 1e-9 * spreads.max() + 1e-300)))[:, ::-1]

@@ -1,6 +1,6 @@
 """Turns any tour instance into a symmetric round trip over integers, and tours back again.
 
-- Fractions are scaled, and negative legs are shifted up.
+- Fractions are scaled, negative legs are shifted up, and huge ones are brought down.
 - An open path gets a dummy stop, tied by fixed edges to the ends that are given.
 - A forbidden leg costs more than any tour without one.
 - Each stop of a directed instance becomes an entrance and an exit, joined by a fixed edge.
@@ -18,6 +18,8 @@ from portfolio.problems.tour import space as spaces
 from portfolio.problems.tour.instance import EXPLICIT, TourInstance
 from portfolio.problems.tour.metrics import EARTH_RADIUS, PLANE, SPHERE, radians
 from portfolio.problems.tour.space import FIXED, Space, measure
+from portfolio.problems.tour.units import LONGEST_TOUR, Units
+from portfolio.problems.tour.weights import whole_lengths
 
 _METRIC_CODES = {
     "EUC": spaces.EUCLIDEAN,
@@ -33,21 +35,7 @@ _METRIC_CODES = {
 }
 #: Up to these sizes, looking a distance up is faster than computing it.
 _TABLE_SIZE, _GEO_TABLE_SIZE = 1000, 2500
-#: No tour without forbidden legs is longer, so that one full of them still fits 63 bits.
-_LONGEST_TOUR = 2**48
 _FEWEST_NODES, _FEW_STOPS = 8, 100
-_STAND_IN = 1e8 - 1
-
-
-@dataclass(frozen=True, eq=False)
-class Units:
-    """How model lengths relate to the user's costs."""
-
-    scale: float = 1.0
-    offset: int = 0  #: added to a model length, gives the scaled cost
-    error: float = 0.0  #: the most that rounding can have added to a scaled cost
-    least: int = -(2**63)  #: no cost is lower
-    penalty: int | None = None  #: the length of a forbidden leg
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,19 +69,7 @@ class TourModel:
         if bound == math.inf or self.is_forbidden(bound):
             return math.inf
         length = max(math.ceil(bound), FIXED * int((self.space.fixed >= 0).sum()) // 2)
-        units = self.units
-        if units.scale == 1 and not units.error:
-            return max(length + units.offset, units.least)
-        cost = (length + units.offset - units.error) / units.scale
-        return max(float(f"{cost:.15g}"), -math.inf if units.least else 0)
-
-    def length_limit(self, cost: float) -> int:
-        """Return the most that a tour of this cost, or a lower one, can measure in the model."""
-        units = self.units
-        return (
-            math.ceil(cost * units.scale + abs(cost * units.scale) * 1e-14 + units.error)
-            - units.offset
-        )
+        return self.units.cost_bound(length)
 
     def stop_table(self) -> Ints:
         """Return the lengths between stops, by model position, as a matrix (row = from)."""
@@ -204,7 +180,7 @@ def _point_space(instance: TourInstance, stop_at: Ints, required: Ints) -> tuple
     if is_unrounded := instance.metric in (PLANE, SPHERE):
         data = embedding(instance) * (EARTH_RADIUS if metric == spaces.ARC else 1.0)
         data = data - data.min(axis=0)
-        scale = _LONGEST_TOUR / (16 * size * max(float(data.max()), 1e-100))
+        scale = LONGEST_TOUR / (16 * size * max(float(data.max()), 1e-100))
         # Points on the globe are good to a nanometre, and opposite ones to a fifth of a metre.
         scale = min(scale, 1e9) if metric == spaces.ARC else scale
     points = np.zeros((size, 3))
@@ -220,7 +196,7 @@ def _point_space(instance: TourInstance, stop_at: Ints, required: Ints) -> tuple
     if is_unrounded:
         is_global = metric == spaces.ARC and data.max() > EARTH_RADIUS
         error = size * (1 + 3e-4 * scale * is_global)
-        return space, Units(scale, -FIXED * len(required), error, least=0)
+        return space, Units(scale, -FIXED * len(required), error, least=0, is_whole=False)
     fixed_cost = sum(int(leg) for leg in instance.legs(*instance.fixed_edges.T))
     # Where legs are rounded to the nearest, a detour through a hidden stop can save one unit.
     detours = 0 if metric in (spaces.CEILING, spaces.ATT) else instance.size + instance.open - size
@@ -228,63 +204,18 @@ def _point_space(instance: TourInstance, stop_at: Ints, required: Ints) -> tuple
 
 
 def _matrix_space(instance: TourInstance, required: Ints) -> tuple[Space, Units]:
-    stops, size = instance.size, instance.size + instance.open
-    allowed = np.isfinite(instance.data)
-    weights = np.where(allowed, instance.data, 0.0)
-    scale, exact = _scale(weights, size)
-    if not exact and _lower_stand_ins(weights):
-        scale, exact = _scale(weights, size)
-    table = ints((size, size))
-    table[:stops, :stops] = np.rint(weights * scale, out=weights)
-    shift = int(table.min())
-    table -= shift
-    penalty = None if allowed.all() else (int(table.max()) + 2) * 2 * size + 1
-    if penalty:
-        table[:stops, :stops][~allowed] = penalty
-    offset = shift * size + int(table[tuple(required.T)].sum())
-    table[tuple(required.T)] = FIXED
+    table, units = whole_lengths(instance, required)
+    size = len(table)
     if instance.directed:
         doors = 2 * np.arange(size)[:, None] + (0, 1)
         required = np.concatenate((doors, 2 * required + (1, 0)))
         size *= 2
-    else:
-        table[tuple(required.T[::-1])] = FIXED
     metric = spaces.DIRECTED if instance.directed else spaces.TABLE
     dummy = size - 1 if instance.open else -1
     space = Space(size, metric, False, dummy, table.ravel(), np.zeros(0), _partners(size, required))
     if instance.directed and size <= _TABLE_SIZE:
         space = _tabulated(space)
-    return space, Units(
-        scale, offset - FIXED * len(required), 0 if exact else size / 2, penalty=penalty
-    )
-
-
-def _lower_stand_ins(weights: Floats) -> bool:
-    """Lower weights like 1e15, written for "no road", that would round the real ones to nothing.
-
-    They stay dearer than any tour without them, and a bound on lowered weights is still a bound.
-    """
-    is_huge, size = weights >= _STAND_IN, len(weights)
-    real, huge = weights[~is_huge], weights[is_huge]
-    if not len(huge) or np.count_nonzero(real) < size:
-        return False
-    # They keep their proportions, and leave room for four decimals.
-    lowered = np.floor(huge * (_LONGEST_TOUR / (8e4 * size) / huge.max()))
-    if lowered.max() > huge.max() or lowered.min() <= 2 * size * np.abs(real).max():
-        return False
-    weights[is_huge] = lowered
-    return True
-
-
-def _scale(weights: Floats, size: int) -> tuple[float, bool]:
-    """Return the least power of ten that makes the weights whole, or else the most that fits."""
-    largest = max(float(weights.max()), -float(weights.min()), 1e-280)
-    most = math.floor(math.log10(_LONGEST_TOUR / (4 * size * largest)))
-    for power in range(min(most, 22) + 1):
-        scale = 10.0**power
-        if all((np.rint(rows * scale) / scale == rows).all() for rows in (weights[:2], weights)):
-            return scale, True
-    return 10.0**most, False
+    return space, units
 
 
 def _partners(size: int, edges: Ints) -> Ints:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.errors import InvalidSolution
+from portfolio.errors import InputError, InvalidSolution
 from portfolio.jit import Ints
 from portfolio.problems.tour.candidates import find_candidates, held_karp_bound
 from portfolio.problems.tour.checker import tour_cost
@@ -21,7 +21,8 @@ from portfolio.problems.tour.instance import TourInstance
 from portfolio.problems.tour.local_search import improve
 from portfolio.problems.tour.model import build_model
 from portfolio.problems.tour.moves import MAX_DEPTH, THREE_OPT
-from portfolio.problems.tour.search import SECONDS_PER_WORK, TourSearch, standard_work
+from portfolio.problems.tour.search import MAX_COST, SECONDS_PER_WORK, TourSearch, standard_work
+from portfolio.problems.tour.stand_ins import without_stand_ins
 from portfolio.protocols import Arm, ExactSchedule, Job, Outcome, Plan, Request
 
 #: Up to this size every order is tried, since the moves need more stops to work on.
@@ -45,12 +46,15 @@ def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -
         return Plan.infeasible(f"There is no tour: {cause}.")
     if instance.size <= _ENUMERATED_STOPS:
         return _enumerated(instance, request)
+    instance, first_tour = without_stand_ins(instance, request.halt)
     model = build_model(instance)
     size, run_work = model.size, standard_work(model.size)
     spare_work = 0.25 * request.time_left() / SECONDS_PER_WORK / size - _TRIANGULATION_WORK
     steps = int(min(_ASCENT_STEPS, spare_work / _ASCENT_STEP_WORK))
     candidates = find_candidates(model, steps if steps >= 10 else 0, request.halt)
     search = TourSearch(model, candidates)
+
+    _refuse_if_too_costly(model.cost_bound(max(candidates.bound, 0)))
 
     slow = any(arm.slow and arm.role != "exact" for arm in request.arms or ())
     share = 1.0 if not request.combine else 0.9 if slow else _RUNS_SHARE
@@ -86,8 +90,21 @@ def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -
         combiner=partial(_combiner, search, request) if request.combine else None,
         runs_share=share,
         wrap_up_seconds=(2e-6 if instance.axes is None else 2e-5) * instance.size,
-        fallback=lambda: search.outcome(savings(model, candidates, np.random.default_rng(0))),
+        fallback=partial(_fallback, search, first_tour),
     )
+
+
+def _refuse_if_too_costly(bound: float) -> None:
+    if MAX_COST < bound < math.inf:
+        raise InputError(
+            "every tour needs legs that add up to more than 1.8e308; write smaller weights for them"
+        )
+
+
+def _fallback(search: TourSearch, first_tour: Ints | None) -> Outcome:
+    if first_tour is not None:
+        return Outcome(first_tour)
+    return search.outcome(savings(search.model, search.candidates, np.random.default_rng(0)))
 
 
 def _timed_effort(standard_runs: float, request: Request, slow: bool) -> float:
@@ -157,6 +174,7 @@ def _enumerated(instance: TourInstance, request: Request) -> Plan:
             with suppress(InvalidSolution):
                 if (cost := tour_cost(instance, tour)) < lowest:
                     best, lowest = tour, cost
+    _refuse_if_too_costly(lowest)
     return Plan(
         None,
         request.arms or (),

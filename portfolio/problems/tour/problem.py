@@ -84,7 +84,10 @@ class TourProblem:
         legs = instance.legs(origins[:, :1].repeat(64), ends.ravel()).reshape(64, 64)
         nearest = np.sort(legs, axis=1)[:, 1]
         nearest = np.abs(nearest[np.isfinite(nearest)])
-        spread = float(nearest.std() / nearest.mean()) if nearest.any() else 0.0
+        spread = 0.0
+        if nearest.any():
+            nearest /= nearest.max()  # the squares of huge weights would overflow
+            spread = float(nearest.std() / nearest.mean())
         return [
             math.log10(instance.size) - 2.5,
             float(instance.directed),

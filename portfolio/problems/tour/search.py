@@ -1,10 +1,14 @@
 """What every tour arm is given."""
 
 import math
+import sys
 from dataclasses import dataclass
+from functools import cached_property
 
 from portfolio.jit import Ints
 from portfolio.problems.tour.candidates import Candidates
+from portfolio.problems.tour.checker import tour_cost
+from portfolio.problems.tour.magnitudes import largest_size
 from portfolio.problems.tour.model import TourModel
 from portfolio.protocols import Outcome
 
@@ -12,6 +16,8 @@ from portfolio.protocols import Outcome
 WORK_PER_NODE = 400
 #: About how long one unit of work takes on a current core. It only sizes runs under a time limit.
 SECONDS_PER_WORK = 18e-9
+#: The statistics of a solve are floats.
+MAX_COST = sys.float_info.max
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +33,15 @@ class TourSearch:
         model = self.model
         if order is not None and model.units.penalty and model.is_forbidden(model.length(order)):
             order = None
-        return Outcome(
-            None if order is None else model.decode(order),
-            None if bound == -math.inf else model.cost_bound(bound),
-        )
+        tour = None if order is None else model.decode(order)
+        if tour is not None and self._may_overflow and tour_cost(model.instance, tour) > MAX_COST:
+            tour = None
+        return Outcome(tour, None if bound == -math.inf else model.cost_bound(bound))
+
+    @cached_property
+    def _may_overflow(self) -> bool:
+        instance = self.model.instance
+        return largest_size(instance.data) > MAX_COST / instance.size
 
 
 def standard_work(size: int, effort: float = 1.0) -> int:

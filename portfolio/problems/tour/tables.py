@@ -148,7 +148,7 @@ def recognises_matrix(text: Text, options: ReadOptions) -> int:
 
 
 def read_legs(text: Text, options: ReadOptions) -> TourInstance:
-    matrix = read_matrix(text)
+    matrix = read_matrix(text, allow_huge=True)
     return from_matrix(text.stem, matrix.names or range(1, len(matrix.values) + 1), matrix.values)
 
 

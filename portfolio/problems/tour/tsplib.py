@@ -107,8 +107,7 @@ def _matrix(file: Sections, size: int, directed: bool) -> NDArray[np.float64]:
         listed = listed.T if side == "upper" else listed
     values = numbers.values
     is_leg = ~np.eye(size, dtype=np.bool_)[listed]
-    too_large = (values < -MAX_NUMBER) | ((values > MAX_NUMBER) & (values != np.inf))
-    numbers.refuse(is_leg & too_large, "the weight {} is too large; the limit is 1e15")
+    numbers.refuse(is_leg & (values < -MAX_NUMBER), "the weight {} is too low; the limit is -1e15")
     matrix = np.zeros((size, size))
     matrix[listed] = values
     np.fill_diagonal(matrix, 0.0)
