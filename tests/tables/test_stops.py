@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import EXAMPLES, workbook, write
+from tour_bounds import highest_bound
 
 import portfolio
 
@@ -81,7 +82,7 @@ def test_unrounded_stops_agree_with_brute_force(seed, scale, on_sphere, is_open)
     tours = ([3, *rest] for rest in permutations([0, 1, 2, 4, 5, 6]))
     best = min(problem.cost(np.array(tour)) for tour in tours)
     result = portfolio.solve(problem, 10)
-    assert result.lower_bound <= best == pytest.approx(result.cost, rel=1e-9)
+    assert highest_bound(problem) <= best == pytest.approx(result.cost, rel=1e-9)
     assert result.status == "optimal" or scale != 1
 
 
