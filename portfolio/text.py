@@ -1,6 +1,7 @@
 """Files as text that knows its lines."""
 
 import gzip
+import math
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -63,7 +64,15 @@ def read_text(path: Path) -> Text:
         if not (sheets := read_sheets(data, path)):
             raise InputError("is empty", path)
         return Text(next(iter(sheets.values())), path, sheets=sheets)
-    decoded = from_bytes(data, steps=1, chunk_size=8, threshold=9, cp_isolation=_ENCODINGS).best()
+    readings = from_bytes(
+        data,
+        steps=1,
+        chunk_size=8,
+        threshold=math.inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    )
+    decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if decoded is None:
         raise InputError("is neither xlsx nor text in UTF-8, UTF-16 or Windows-1252", path)
     content = str(decoded).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")

@@ -13,6 +13,15 @@ from portfolio.errors import InputError
 _MAX_UNPACKED, _MAX_CELLS = 2**28, 10_000_000
 #: The place of a cell that holds a value. One that has only a style closes itself.
 _FILLED = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)[^<>]*[^/<>]>""")
+#: A cell's style, and its value if that is so long that it may be too large for a date.
+_STYLED_LARGE = re.compile(
+    rb"""(?P<opening><(?:\w+:)?c(?:\s[^<>]*?)?)\ss=["']\d+["']"""
+    rb"""(?P<rest>[^<>]*(?<!/)>\s*(?:<(?:\w+:)?f\b[^<>]*>(?:[^<]*</(?:\w+:)?f>)?\s*)?<(?:\w+:)?v>"""
+    rb"""(?P<value>[-+]?(?:\d{6,}+\.?\d*+|\d++\.?\d*+e\+?\d+|inf|infinity|nan))<)""",
+    re.IGNORECASE,
+)
+#: The years 1 to 9999, as days from 1900.
+_FIRST_DAY, _LAST_DAY = -693_593, 2_958_465
 
 
 def read_sheets(data: bytes, path: Path) -> dict[str, str]:
@@ -33,6 +42,7 @@ def read_sheets(data: bytes, path: Path) -> dict[str, str]:
         OSError,
         EOFError,
         RuntimeError,
+        OverflowError,
     ) as error:
         raise InputError(f"is not a workbook that can be read: {error}", path) from None
     return {name: content for name, content in sheets.items() if content.strip(",\n")}
@@ -52,6 +62,7 @@ def _vetted(data: bytes, path: Path) -> bytes:
         cells = 0
         for part in archive.infolist():
             content = archive.read(part)
+            content = _STYLED_LARGE.sub(_unstyled_if_no_date, content)
             vetted.writestr(part.filename, content.replace(b' t="e"', b' t="str"'))
             places = {place for match in _FILLED.finditer(content) for place in match.groups()}
             width = max((_column_number(place) for place in places if place.isalpha()), default=0)
@@ -61,6 +72,13 @@ def _vetted(data: bytes, path: Path) -> bytes:
     if cells > _MAX_CELLS:
         raise InputError(f"spans more cells than the limit of {_MAX_CELLS}; save it as CSV", path)
     return copy.getvalue()
+
+
+def _unstyled_if_no_date(cell: re.Match[bytes]) -> bytes:
+    """Make a plain number of one that no date or duration can hold, on which calamine panics."""
+    if _FIRST_DAY <= float(cell["value"]) < _LAST_DAY + 1:
+        return cell[0]
+    return cell["opening"] + cell["rest"]
 
 
 def _column_number(letters: bytes) -> int:
