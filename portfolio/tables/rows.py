@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from portfolio.errors import InputError
 from portfolio.tables.cells import Layout, first_records, header_and_rows
 from portfolio.tables.decimals import Decimals
+from portfolio.tables.guards import unguarded
 from portfolio.text import Text
 
 
@@ -45,4 +46,5 @@ def read_rows(text: Text, layout: Layout) -> Iterator[Row]:
         [cells[i] for _, cells in sample for _, i in places if i < len(cells)], header.separator
     )
     for line, cells in rows:
-        yield Row(text, line, {key: cells[i] for key, i in places if i < len(cells)}, decimals)
+        named = {key: unguarded(cells[i]) for key, i in places if i < len(cells)}
+        yield Row(text, line, named, decimals)

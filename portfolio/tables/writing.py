@@ -8,6 +8,10 @@ from itertools import chain
 from typing import Any, TextIO
 
 from portfolio.tables.cells import key_of
+from portfolio.tables.guards import guarded
+
+#: Some spreadsheets split on these as well as on commas, unless the text is in quotes.
+_OTHER_SEPARATORS = re.compile(r"[;\t\r]")
 
 
 def with_extras(
@@ -28,11 +32,10 @@ def render_rows(rows: Sequence[Mapping[str, Any]]) -> str:
 
 
 def write_rows(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerows([_inert(cell) for cell in row] for row in chain([header], rows))
-
-
-def _inert(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    is_formula = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
-    return f"'{cell}" if is_formula and not re.fullmatch(r"-[\d.,]*(e[-+]?\d+)?", cell) else cell
+    plain = csv.writer(file, lineterminator="\n")
+    quoting = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    for row in chain([header], rows):
+        cells = [guarded(cell) if isinstance(cell, str) else cell for cell in row]
+        text = "".join(cell for cell in cells if isinstance(cell, str))
+        writer = quoting if _OTHER_SEPARATORS.search(text) else plain
+        writer.writerow(cells)
