@@ -3,27 +3,29 @@
 import io
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from portfolio.engine.result import Result
 from portfolio.pictures import Gantt, Route
 from portfolio.reports import charts, drawing
 from portfolio.reports.files import replacing
 from portfolio.reports.fits import fitted
+from portfolio.reports.fonts import USUAL_FONT, fonts_for
 
 _STYLE: Any = {
     "svg.fonttype": "none",
-    "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "font.sans-serif": [USUAL_FONT, "Verdana", "Arial"],
     "axes.spines.top": False,
     "axes.spines.right": False,
     "agg.path.chunksize": 20_000,
@@ -39,14 +41,35 @@ class Chart:
     height: float  #: in inches
 
     def rendered(self, kind: str) -> bytes:
-        with rc_context(_STYLE), warnings.catch_warnings():
-            # A name may have letters that the font lacks. In an SVG the browser supplies them.
-            warnings.simplefilter("ignore", UserWarning)
-            figure, data = Figure((_WIDTH, self.height), layout="constrained"), io.BytesIO()
-            self.draw(figure.subplots())
+        """Return the figure as ``svg`` or ``png``, whatever the user's matplotlibrc says."""
+        fonts = []
+        # In an SVG, the browser supplies the letters that our font lacks.
+        if kind != "svg":
+            with _styled():
+                texts = self._figure().findobj(Text)
+                letters = "".join(text.get_text() for text in texts)
+            with style.context("default"):
+                fonts = fonts_for(letters)
+        data = io.BytesIO()
+        with _styled(fonts):
+            figure = self._figure()
             unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type")) if kind == "svg" else {}
             figure.savefig(data, format=kind, dpi=170, metadata=unsigned)
         return data.getvalue()
+
+    def _figure(self) -> Figure:
+        figure = Figure((_WIDTH, self.height), layout="constrained")
+        self.draw(figure.subplots())
+        return figure
+
+
+@contextmanager
+def _styled(more_fonts: Sequence[str] = ()) -> Iterator[None]:
+    fonts = {"font.family": ["sans-serif", *more_fonts]}
+    with style.context(["default", _STYLE | fonts]), warnings.catch_warnings():
+        # matplotlib would warn of each missing letter.
+        warnings.simplefilter("ignore", UserWarning)
+        yield
 
 
 def _height(lanes: int, each: float) -> float:
