@@ -80,10 +80,9 @@ def improve(
     shop.minimize(makespan)
 
     units = cp_sat_units(standard_work(instance, job.effort))
-    small = len(instance.machine) <= SMALL_OPTIONS
-    parameters[f"use_{'strong_propagation' if small else 'dynamic_precedence'}_in_disjunctive"] = (
-        True
-    )
+    # Larger shops must not turn to use_dynamic_precedence_in_disjunctive: it can abort the process.
+    if len(instance.machine) <= SMALL_OPTIONS:
+        parameters["use_strong_propagation_in_disjunctive"] = True
     answer = minimise(shop, job, units, linearization_level=0, **parameters)
     bound = min(answer.bound, current)
     if answer.values is None:
