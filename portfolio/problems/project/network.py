@@ -67,6 +67,7 @@ def _refuse_cycle(cause: list[int]) -> None:
 def successor_counts(arcs: Indices, order: Indices) -> Indices:
     """Count all that follow each activity, directly or not. The order must follow the arcs."""
     reached = [1 << activity for activity in range(len(order))]
-    for first, second in arcs[np.argsort(-order.argsort()[arcs[:, 0]]), :2].tolist():
+    last_first = np.argsort(-order.argsort()[arcs[:, 0]], kind="stable")
+    for first, second in arcs[last_first, :2].tolist():
         reached[first] |= reached[second]
     return np.array([bits.bit_count() - 1 for bits in reached], np.int64)

@@ -51,7 +51,7 @@ def neh(model: FlowShopModel, seed: int, noise: float, halt: Ints) -> tuple[Ints
     lengths = lengths + np.random.default_rng(seed).normal(
         0, noise * lengths.std() + 1e-9, len(lengths)
     )
-    line = _new_line(model, np.argsort(-lengths), 0, seed)
+    line = _new_line(model, np.argsort(-lengths, kind="stable"), 0, seed)
     _neh(line, halt)
     return line.order, int(line.state[_WORK])
 

@@ -61,7 +61,7 @@ class JobShopModel:
     def _machine_places(self, solution: Solution) -> Ints:
         option, start = solution.reshape(2, -1)
         machine = self.instance.machine[option]
-        order = np.argsort(machine + start / (start.max() + 1.0))
+        order = np.argsort(machine + start / (start.max() + 1.0), kind="stable")
         loads = np.bincount(machine)
         places = np.empty_like(order)
         places[order] = np.arange(len(order)) - (loads.cumsum() - loads).repeat(loads)
