@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from raw_bounds import raw_bounds
 from support import EXAMPLES, best_known, damaged, needs_shared, shared_rows, write
 
 import portfolio
@@ -60,6 +61,8 @@ def test_a_solve_agrees_with_brute_force(tmp_path_factory, project):
     result, best = portfolio.solve(path, 40, effort=0.02), shortest(*project)
     assert (result.cost, result.status) == (best, "infeasible" if best is None else "optimal")
     assert not any(arm.error for arm in result.arms)
+    if best is not None:
+        assert max(raw_bounds(portfolio.read(path))) <= best
 
 
 @pytest.mark.parametrize("arm", ARMS, ids=lambda arm: arm.name)
@@ -67,7 +70,7 @@ def test_a_solve_agrees_with_brute_force(tmp_path_factory, project):
 def test_every_arm_gives_valid_schedules(arm, file):
     result = portfolio.solve(EXAMPLES / file, 12, arms=["lst", arm.name], effort=0.05, window=2)
     assert not any(each.error for each in result.arms)
-    assert result.lower_bound <= result.cost
+    assert max(raw_bounds(portfolio.read(EXAMPLES / file), [arm], 0.05)) <= result.cost
 
 
 def test_many_wide_resources_and_long_durations():
@@ -175,7 +178,8 @@ def test_public_instances_are_read_and_not_undercut(folder):
         result = portfolio.solve(known[row["name"]][0], 1, arms="lst:samples=3")
         assert result.problem == folder
         if row["upper"]:
-            assert result.lower_bound <= int(row["upper"])
+            problem = portfolio.read(known[row["name"]][0])
+            assert max(raw_bounds(problem, arms=[])) <= int(row["upper"])
             assert result.cost is None or result.cost >= int(row["lower"])
         else:
             assert result.cost is None

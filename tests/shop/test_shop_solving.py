@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from raw_bounds import raw_bounds
 from support import EXAMPLES, best_known, needs_shared, outcome, write
 
 import portfolio
@@ -52,7 +53,7 @@ def flow_makespan(times, order):
 def test_small_flexible_shops_match_brute_force(tmp_path, jobs, arms):
     problem = portfolio.read(write(tmp_path, "a.fjs", fjs(jobs)))
     optimum = best_makespan(jobs, [0] * len(jobs), {})
-    assert load_bound(problem.instance) <= optimum
+    assert max(raw_bounds(problem)) <= optimum
     result = portfolio.solve(problem, 40, arms=arms)
     assert (result.cost, result.status, result.notes) == (optimum, "optimal", ())
 
@@ -88,7 +89,8 @@ def test_small_flow_shops_match_brute_force(tmp_path, times, arms):
     path = write(tmp_path, "a", f"{len(times)} {len(times[0])} 0 0 0\nprocessing times :\n{rows}")
     optimum = min(flow_makespan(times, order) for order in permutations(range(len(times))))
     result = portfolio.solve(path, 20, arms=arms)
-    assert result.lower_bound <= result.cost == optimum and not result.notes
+    assert result.cost == optimum and not result.notes
+    assert max(raw_bounds(portfolio.read(path))) <= optimum
     assert result.status == "optimal" or arms == "iterated-greedy"
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from raw_bounds import raw_bounds
 from support import EXAMPLES, best_known, damaged, needs_shared, write
 
 import portfolio
@@ -41,7 +42,8 @@ def jobs(draw):
 def test_a_solve_agrees_with_brute_force(given):
     result = portfolio.solve(portfolio.tardiness(*given), 12, effort=0.1)
     best = min(cost_of(order, *given) for order in permutations(range(len(given[0]))))
-    assert result.lower_bound <= result.cost == best
+    assert result.cost == best
+    assert max(raw_bounds(portfolio.tardiness(*given))) <= best
     assert not any(arm.error for arm in result.arms)
 
 
