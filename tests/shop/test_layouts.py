@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from support import best_known, damaged, needs_shared, write
 
 import portfolio
+from portfolio.problems.reading import reread
 
 STANDARD = "2 3\n0 3 1 2 2 4\n2 1 0 5 1 6\n"
 TAILLARD = (
@@ -108,6 +109,53 @@ def test_a_file_that_fits_two_layouts_asks_which(tmp_path):
         read(tmp_path, "1 3\n1 2 1 2 2 3\n")
 
 
+OPEN = (
+    "number of jobs, number of machines, time seed, machine seed, upper bound, lower bound :\n"
+    "2 2 11 22 5 5\nprocessing times :\n1 3\n2 2\nmachines :\n1 2\n1 2\n"
+)
+
+
+@pytest.mark.parametrize("name", ["tai2_2.txt", "a.csv"])
+@pytest.mark.parametrize("text", [OPEN, OPEN + OPEN, OPEN.upper().replace(" :", ":")])
+def test_open_shops_are_refused_by_name(tmp_path, text, name):
+    with pytest.raises(portfolio.InputError, match=r"line 3: .*open shops.*--format jobshop$"):
+        read(tmp_path, text, name)
+
+
+def test_an_open_shop_is_a_job_shop_for_who_says_so_and_for_its_record(tmp_path):
+    problem = read(tmp_path, OPEN, format="jobshop")
+    assert portfolio.solve(reread(problem.source), 5).cost == 1 + 3 + 2
+
+
+@pytest.mark.parametrize(
+    ("text", "lengths"),
+    [
+        ("3 3\n0 3 1 2\n2 4\n1 5 0 6 1 7 2 8\n", [2, 1, 4]),
+        ("3 3\n0 3 1 2 2 9\n2 4 1 7\n1 5\n", [3, 2, 1]),
+        ("2 3\n0 3 1 2 2 4 -1 -1\n2 1 -1 -1\n", [3, 1]),
+    ],
+)
+def test_jobs_may_differ_in_length(tmp_path, text, lengths):
+    instance = read(tmp_path, text).instance
+    assert (instance.kind, np.diff(instance.first_operation).tolist()) == ("jobshop", lengths)
+
+
+def test_a_flexible_shop_whose_lines_also_pair_up_stays_flexible(tmp_path):
+    text = "3 9\n1 1 2 3\n1 2 1 4 2 5\n1 2 3 1 4 2\n"
+    assert read(tmp_path, text).kind == "fjsp"
+    with pytest.raises(portfolio.InputError, match="line 4: the line ends inside operation 1"):
+        read(tmp_path, text.removesuffix(" 4 2\n"))
+
+
+@needs_shared
+def test_large_public_job_shops_are_read():
+    from portfolio.problems.shop.bounds import load_bound
+
+    for name, (path, best) in best_known("jobshop-large").items():
+        problem = portfolio.read(path)
+        assert problem.kind == "jobshop" and 0.5 * best < load_bound(problem.instance) <= best, name
+
+
 def test_fractions_are_kept(tmp_path):
     result = portfolio.solve(read(tmp_path, "2 1\n0 0.1\n0 0.2\n"))
     assert (result.cost, result.status) == (0.3, "optimal")
@@ -133,6 +181,10 @@ def test_fractions_are_kept(tmp_path):
         (STANDARD.replace("2 3\n", "3 3\n"), "a", "line 3: expected 3 jobs, found 2"),
         (STANDARD.replace("2 3\n", "1 3\n"), "a", "line 3: expected 1 jobs, found 2"),
         (STANDARD.replace("2 3\n", "2000000000 3\n"), "a", "line 1: the number of jobs must be"),
+        ("3 7\n0 3 1 2\n2 4\n1 5 0 2 3 4 5\n", "a", "line 4: expected pairs of machine and time"),
+        ("3 3\n0 3 1 2\n2 4\n", "a", "line 3: expected 3 jobs, found 2"),
+        ("2 4\n1 3 2 2\n2 1 1 3\n", "a", "line 2: expected 4 pairs"),
+        ("2 3\n0 3 -1 -1\n2 1 0 5 1 6\n", "a", "line 2: there is no machine -1"),
         (TAILLARD.replace("1 5 6", "1 5"), "a", "line 5: expected 3 numbers"),
         (TAILLARD.replace("3 1 2\n", ""), "a", "line 7: expected 4 rows"),
         (

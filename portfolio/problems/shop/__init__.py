@@ -7,9 +7,9 @@ from functools import partial
 
 from portfolio.problems.formats import Family, Format, has_header
 from portfolio.problems.shop.generate import generate_fjsp, generate_flowshop, generate_jobshop
-from portfolio.problems.shop.layouts import recognises
 from portfolio.problems.shop.operations import OPERATIONS
 from portfolio.problems.shop.problem import flow_shop_arms, job_shop_arms, read
+from portfolio.problems.shop.recognising import recognises
 
 
 def _format(name: str, summary: str) -> Format:

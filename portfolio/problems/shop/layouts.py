@@ -1,69 +1,19 @@
 """Reads the layouts of job shops, flexible job shops and flow shops."""
 
 import re
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
-from portfolio.errors import InputError
-from portfolio.problems.formats import CERTAIN, FITTING, GUESSED, HEADED, UNLIKE, ReadOptions
 from portfolio.problems.shop.instance import ShopInstance
 from portfolio.problems.shop.table import (
     MAX_OPERATIONS,
     Table,
-    has_numbers,
     instances_in,
     read_table,
 )
 from portfolio.problems.ticks import Indices, in_ticks
-from portfolio.tables.cells import SUFFIXES
 from portfolio.text import Text
-
-_WIDE = re.compile(r"(?:[^\n,;\t]*[,;\t]){12}\s*\d")
-_FLOW_CAPTION = re.compile(r"^[ \t]*processing times[ \t:;,]*$", re.IGNORECASE | re.MULTILINE)
-
-
-def recognises(kind: str, text: Text, options: ReadOptions) -> int:
-    """A table is a shop only if it reads as one, and then before it is a matrix."""
-    sureness = _sureness(kind, text)
-    if sureness and text.is_named(*SUFFIXES):
-        with suppress(InputError):
-            if sureness > GUESSED and read_shop(kind, text, options.instance):
-                return max(sureness, HEADED)
-        return UNLIKE
-    return sureness
-
-
-def _sureness(kind: str, text: Text) -> int:
-    """A file whose layout fits both kinds of job shop is equally sure to be either."""
-    name = text.path.name.lower().removesuffix(".gz")
-    if not has_numbers(text):
-        return UNLIKE
-    if name.endswith(".fjs") or name.startswith("vfr"):
-        return CERTAIN * (kind == ("fjsp" if name.endswith(".fjs") else "flowshop"))
-    if _WIDE.match(text.content):
-        return GUESSED * (kind == "jobshop")
-    try:
-        table = read_table(next(iter(instances_in(text).values()), text))
-    except InputError:
-        return GUESSED * (kind == "jobshop")
-    if (
-        _FLOW_CAPTION.search(text.content)
-        and table.widths[:1].tolist() == [table.jobs]
-        and table.rows <= table.machines
-    ):
-        return CERTAIN * (kind == "flowshop")
-    if table.header_width in (3, 5):
-        return FITTING * (kind == ("fjsp" if table.header_width == 3 else "flowshop"))
-    if kind == "flowshop":
-        return UNLIKE
-    with suppress(InputError):
-        _READERS[kind]("", table)
-        return FITTING
-    # Neither may fit. Then report the fault in the layout that most lines have.
-    paired = table.rows == 0 or np.mean(np.isin(table.widths, [table.machines, 2 * table.machines]))
-    return GUESSED * (bool(paired >= 0.5) == (kind == "jobshop"))
 
 
 def read_shop(kind: str, text: Text, wanted: str | None) -> ShopInstance:
@@ -77,7 +27,25 @@ def read_shop(kind: str, text: Text, wanted: str | None) -> ShopInstance:
         name += "-" + re.sub(r"[^\w-]", "_", str(wanted).lower())
     elif wanted is not None and str(wanted).lower() not in (name.lower(), "1"):
         raise text.error(f"holds one instance, {name}, and none named {wanted}")
-    return _READERS[kind](name, read_table(text))
+    return READERS[kind](name, read_table(text))
+
+
+def _has_end_marks(table: Table) -> bool:
+    """Tell whether every line ends with ``-1 -1``."""
+    ends = table.starts[2:]
+    if not table.rows or (table.widths <= 2).any():
+        return False
+    return bool((table.numbers.values[[ends - 1, ends - 2]] == -1).all())
+
+
+def has_short_jobs(table: Table) -> bool:
+    """Tell whether lines without end marks differ in length, and not as in a file cut off.
+
+    There the last line is the only one with fewer pairs than there are machines.
+    """
+    widths = table.widths
+    is_short = widths[:-1] < 2 * table.machines
+    return bool(is_short.any() and np.ptp(widths) > 0 and not _has_end_marks(table))
 
 
 def _job_shop(name: str, table: Table, kind: str = "jobshop") -> ShopInstance:
@@ -89,16 +57,20 @@ def _job_shop(name: str, table: Table, kind: str = "jobshop") -> ShopInstance:
         times, routes = body.reshape(2, -1)
         return _build(name, kind, table, np.full(jobs, machines), None, routes, times)
     widths, ends = table.widths, starts[2:]
-    values = table.numbers.values
-    if table.rows and (widths > 2).all() and (values[[ends - 1, ends - 2]] == -1).all():
-        # Jobs of unequal length are told from short lines by the -1 -1 that ends each.
-        body, widths = np.setdiff1d(body, [ends - 1, ends - 2]), widths - 2
-        wrong = widths % 2 == 1
-    else:
-        wrong = (widths % 2 == 1) | (widths < 2 * machines)
+    is_marked = _has_end_marks(table)
+    if is_marked:
+        body = np.setdiff1d(body, [ends - 1, ends - 2])
+        widths = widths - 2
+    may_be_short = is_marked or (kind == "jobshop" and has_short_jobs(table))
+    wrong = widths % 2 == 1
+    if not may_be_short:
+        wrong |= widths < 2 * machines
     if wrong.any():
         row = int(wrong.argmax())
-        message = f"expected {machines} pairs of machine and time, found {widths[row]} numbers"
+        pairs = "pairs" if may_be_short else f"{machines} pairs"
+        message = f"expected {pairs} of machine and time, found {widths[row]} numbers"
+        if kind == "jobshop" and widths[row] % 2 == 0:
+            message += "; if nothing is cut off, end every line with -1 -1"
         raise table.error(message, row)
     table.require_rows(jobs, "jobs")
     return _build(name, kind, table, widths // 2, None, body[::2], body[1::2])
@@ -207,4 +179,4 @@ def _refuse(table: Table, places: Indices, wrong: np.ndarray, message: str) -> N
     table.numbers.refuse(marked, message)
 
 
-_READERS = {"jobshop": _job_shop, "fjsp": _flexible, "flowshop": _flow_shop}
+READERS = {"jobshop": _job_shop, "fjsp": _flexible, "flowshop": _flow_shop}

@@ -12,6 +12,7 @@ from portfolio.problems.shop.checker import from_rows, makespan
 from portfolio.problems.shop.instance import ShopInstance
 from portfolio.problems.shop.layouts import read_shop
 from portfolio.problems.shop.operations import OPERATIONS, read_operations
+from portfolio.problems.shop.recognising import refuse_open_shop
 from portfolio.protocols import Arm, Cost, Plan, Request, Solution, Source
 from portfolio.tables.writing import with_extras
 from portfolio.text import Text
@@ -102,4 +103,6 @@ def read(kind: str, text: Text, options: ReadOptions, source: Source) -> ShopPro
         options.allow_only(kind="a shop")
         return ShopProblem(read_operations(text, options, kind == "flowshop"), source)
     options.allow_only("instance", kind="a shop")
+    if options.format is None:
+        refuse_open_shop(text)
     return ShopProblem(read_shop(kind, text, options.instance), source)
