@@ -18,7 +18,7 @@ DURATION = (
     "processing hours minutes days length"
 )
 #: All values together, in ticks. CP-SAT reports in floats, which are exact up to here.
-_MAX_TOTAL = 2**53
+MAX_TOTAL = 2**53
 _MIN_DECIMALS, _MAX_DECIMALS = 4, 9
 
 
@@ -28,8 +28,8 @@ def in_ticks(values: NDArray[np.float64], refuse: Refuse, what: str) -> tuple[In
     They are rounded to nine decimals, or to as few as four if their sum needs the digits.
     """
     for decimals in range(_MAX_DECIMALS + 1):
-        finer = np.rint(np.clip(values, -_MAX_TOTAL, _MAX_TOTAL) * 10**decimals)
-        too_long = np.abs(finer).cumsum() >= _MAX_TOTAL
+        finer = np.rint(np.clip(values, -MAX_TOTAL, MAX_TOTAL) * 10**decimals)
+        too_long = np.abs(finer).cumsum() >= MAX_TOTAL
         if too_long.any() and decimals > _MIN_DECIMALS:
             break
         refuse(too_long, f"with {{}}, the {what} pass 15 digits")

@@ -104,7 +104,7 @@ def _whole(model: ProjectModel, job: Job) -> Outcome:
     if not job.parents and cp_sat.has_no_schedule(model, job):
         return Outcome(None, math.inf)
     found, bound = cp_sat.improve(model, job.parents[0] if job.parents else None, None, job)
-    return Outcome(found, bound_in_units(bound, model.instance.ticks))
+    return Outcome(found, bound_in_units(bound + model.instance.release, model.instance.ticks))
 
 
 def _neighbourhood(by_time: bool, model: ProjectModel, job: Job) -> Outcome:

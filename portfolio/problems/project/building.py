@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.names import Name
+from portfolio.problems.project.amounts import in_parts
 from portfolio.problems.project.instance import ProjectInstance
 from portfolio.problems.ticks import file_refusal, in_ticks
 from portfolio.text import Text
@@ -23,16 +24,21 @@ class Draft:
     lags: list[float] | None = (
         None  #: per pair; without them, the second waits for the first to end
     )
+    release: float = 0
 
     def finish(self, resources: Sequence[str] = (), **more: Any) -> ProjectInstance:
         size = len(self.names)
-        times = np.array([*self.durations, *(self.lags or ())], np.float64)
+        times = np.array([*self.durations, *(self.lags or ()), self.release], np.float64)
         scaled, ticks = in_ticks(times, file_refusal(self.text, times), "times")
-        amounts = np.array([*self.demands, self.capacities], np.float64).ravel()
-        needs, parts = in_ticks(amounts, file_refusal(self.text, amounts), "demands")
-        needs = needs.reshape(size + 1, len(self.capacities))
+        amounts = np.array([*self.demands, self.capacities], np.float64)
+        amounts = amounts.reshape(size + 1, len(self.capacities))
+        needs = np.empty(amounts.shape, np.int64)
+        parts = []
+        for resource, column in enumerate(amounts.T):
+            needs[:, resource], per_unit = in_parts(column, file_refusal(self.text, column))
+            parts.append(per_unit)
         pairs = np.array(self.pairs, np.int64).reshape(-1, 2)
-        lags = scaled[pairs[:, 0]] if self.lags is None else scaled[size:]
+        lags = scaled[pairs[:, 0]] if self.lags is None else scaled[size:-1]
         return ProjectInstance(
             self.text.stem,
             "rcpsp" if self.lags is None else "rcpspmax",
@@ -44,5 +50,6 @@ class Draft:
             resources or [f"resource {i + 1}" for i in range(len(self.capacities))],
             ticks,
             parts,
+            int(scaled[-1]),
             **more,
         )

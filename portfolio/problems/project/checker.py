@@ -4,33 +4,36 @@ import numpy as np
 
 from portfolio.errors import InvalidSolution
 from portfolio.problems.project.instance import ProjectInstance
-from portfolio.problems.ticks import Indices, in_units
+from portfolio.problems.ticks import Indices
 from portfolio.protocols import Cost, Solution
 
 
 def makespan(instance: ProjectInstance, start: Solution) -> Cost:
-    names, ticks = instance.names, instance.ticks
+    names = instance.names
     if start.shape != (instance.size,):
         raise InvalidSolution(f"expected a start for each of {instance.size} activities")
     if start.min() < 0:
-        raise InvalidSolution(f"activity {names[int(start.argmin())]} starts before time 0")
+        name = names[int(start.argmin())]
+        raise InvalidSolution(f"activity {name} starts before time {instance.time(0)}")
     first, second, lags = instance.arcs.T
     broken = start[second] < start[first] + lags
     if broken.any():
         i, j, lag = instance.arcs[broken.argmax()]
         raise InvalidSolution(
-            f"activity {names[j]} starts at {in_units(start[j], ticks)}, but activity {names[i]} "
-            f"allows that only from {in_units(start[i] + lag, ticks)}"
+            f"activity {names[j]} starts at {instance.time(start[j])}, but activity {names[i]} "
+            f"allows that only from {instance.time(start[i] + lag)}"
         )
     times, used = usage(instance, start)
-    for moment, resource in np.argwhere(used > instance.capacity)[:1]:
+    overloads = np.argwhere(used > instance.capacity)
+    if len(overloads):
+        moment, resource = overloads[0]
         needed, there = used[moment, resource], instance.capacity[resource]
         raise InvalidSolution(
-            f"at time {in_units(times[moment], ticks)}, {in_units(needed, instance.parts)} of "
+            f"at time {instance.time(times[moment])}, {instance.amount(needed, resource)} of "
             f"{instance.resource_names[resource]} are in use, "
-            f"and there are {in_units(there, instance.parts)}"
+            f"and there are {instance.amount(there, resource)}"
         )
-    return in_units((start + instance.duration).max(), ticks)
+    return instance.time((start + instance.duration).max())
 
 
 def usage(instance: ProjectInstance, start: Solution) -> tuple[Indices, Indices]:

@@ -15,6 +15,10 @@ from portfolio.text import Text
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _PRECEDENCE, _REQUESTS = r"precedence\s+relations", r"requests\s*/\s*durations"
 _AVAILABLE = r"resource\s*availabilities"
+_RELEASE = re.compile(
+    r'^(?P<captions>[ \t"]*pronr.*?)"?rel\.? ?date.*(?P<rows>(?:\n[ \t",;]*(?:-?\d.*|#.*)?$)*)',
+    _FLAGS,
+)
 _NUMBERS_BEGIN = re.compile(r'^[ \t"]*\d[-\d \t.,;"]*(#.*)?$', re.MULTILINE)
 
 
@@ -45,7 +49,7 @@ def read_psplib(text: Text, options: ReadOptions) -> ProjectInstance:
     for kind in "nonrenewable", "doubly constrained":
         if re.search(rf"^[^\w\n]*{kind}", text.content, _FLAGS):
             _stated(text, kind, f"{kind} resources, which we do not schedule,", 0, 0)
-    draft = Draft(text, range(1, size + 1))
+    draft = Draft(text, range(1, size + 1), release=_release_date(text))
     seen: set[int] = set()
     for line in lines_of(_section(text, _PRECEDENCE, "PRECEDENCE RELATIONS"), size, "successors"):
         activity = _activity(line, seen, 1, size)
@@ -118,6 +122,22 @@ def _stated(text: Text, key: str, what: str, lowest: int, highest: int) -> int:
         raise text.error(f"the header does not give the number of {what}", 1)
     numbers = read_numbers(text.part(*found.span(1)))
     return Stream(numbers, 0, 1).count(f"the number of {what}", lowest, highest)
+
+
+def _release_date(text: Text) -> float:
+    """Return the ``rel.date`` under PROJECT INFORMATION, or 0 if the file has none."""
+    found = _RELEASE.search(text.content)
+    if found is None:
+        return 0
+    column = len(re.findall(r'[^\s,;"]+', found["captions"]))
+    numbers = read_numbers(text.part(*found.span("rows")))
+    dates = set()
+    for line in lines_of(numbers, len(numbers.rows()[0]), "projects"):
+        line.take(column, "the values before rel.date")
+        dates.update(line.take(1, "rel.date"))
+        if len(dates) > 1:
+            raise line.error("the projects differ in rel.date; we schedule one project at a time")
+    return max(dates, default=0)
 
 
 def _section(text: Text, title: str, name: str) -> Numbers:

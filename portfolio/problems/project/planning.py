@@ -11,7 +11,6 @@ from portfolio.problems.project.instance import ProjectInstance
 from portfolio.problems.project.model import build_model
 from portfolio.problems.project.network import Cycle
 from portfolio.problems.project.structures import Clash
-from portfolio.problems.ticks import in_units
 from portfolio.protocols import Arm, ExactSchedule, Outcome, Plan, Request
 
 _LONGEST_CYCLE_SHOWN = 12
@@ -20,13 +19,14 @@ _LONGEST_CYCLE_SHOWN = 12
 def plan(instance: ProjectInstance, suited: Sequence[Arm], request: Request) -> Plan:
     """Local search is left out: it repeats its member's cost, and so takes runs from crossover."""
     excess = (instance.demand > instance.capacity) & (instance.duration > 0)[:, None]
-    for activity, resource in np.argwhere(excess)[:1]:
+    if excess.any():
+        activity, resource = np.argwhere(excess)[0]
         needed, there = instance.demand[activity, resource], instance.capacity[resource]
         return Plan.infeasible(
             f"There is no schedule: activity {instance.names[activity]} needs "
-            f"{in_units(needed, instance.parts)} of "
+            f"{instance.amount(needed, resource)} of "
             f"{instance.resource_names[resource]}, whose capacity is "
-            f"{in_units(there, instance.parts)}."
+            f"{instance.amount(there, resource)}."
         )
     try:
         model = build_model(instance)
@@ -54,6 +54,6 @@ def plan(instance: ProjectInstance, suited: Sequence[Arm], request: Request) -> 
                 runs // 30, max(32, runs // 30), 0.25 if model.project.tied else 0.1
             )
         },
-        known={"bound": Outcome(None, in_units(model.bound, instance.ticks))},
+        known={"bound": Outcome(None, instance.time(model.bound))},
         fallback=lambda: Outcome(first_schedule(model)),
     )

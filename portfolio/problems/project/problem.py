@@ -39,27 +39,34 @@ class ProjectProblem(SavedAsSchedule):
 
     def describe(self, solution: Solution) -> dict[str, Any]:
         instance = self.instance
-        rows = schedule_rows(instance.names, solution, instance.duration, instance.ticks)
+        start = solution + instance.release
+        rows = schedule_rows(instance.names, start, instance.duration, instance.ticks)
         return {"schedule": with_extras(rows, instance.extras, range(instance.size))}
 
     def picture(self, solution: Solution) -> Gantt:
-        instance, end = self.instance, solution + self.instance.duration
-        order, (times, used) = np.lexsort((end, solution)), usage(instance, solution)
+        instance = self.instance
+        start = solution + instance.release
+        end = start + instance.duration
+        order = np.lexsort((end, start))
+        times, used = usage(instance, start)
         profiles = [
-            Profile(
-                name, times / instance.ticks, column / instance.parts, capacity / instance.parts
-            )
-            for name, column, capacity in zip(
-                instance.resource_names, used.T, instance.capacity.tolist(), strict=True
+            Profile(name, times / instance.ticks, column / parts, capacity / parts)
+            for name, column, capacity, parts in zip(
+                instance.resource_names,
+                used.T,
+                instance.capacity.tolist(),
+                instance.parts,
+                strict=True,
             )
         ]
         lanes = [instance.names[activity] for activity in order.tolist()]
-        bars = order.argsort(), solution / instance.ticks, end / instance.ticks, 0 * order
+        bars = order.argsort(), start / instance.ticks, end / instance.ticks, 0 * order
         return Gantt(lanes, "activity", *bars, profiles=profiles)
 
     def read_solution(self, text: Text) -> Solution:
         instance = self.instance
-        return read_starts(text, instance.names, instance.duration, instance.ticks)[0]
+        start = read_starts(text, instance.names, instance.duration, instance.ticks)[0]
+        return start - instance.release
 
     def features(self) -> Sequence[float]:
         """Return the size, arcs per activity, share and load of resources used, and kind."""
