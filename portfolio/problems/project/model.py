@@ -82,23 +82,29 @@ def _model(instance: ProjectInstance, group: Ints) -> ProjectModel:
     heads = [network.earliest_starts(both[0], forward)]
     backward = network.ordering(both[1], size)[0]
     heads.append(network.earliest_starts(both[1], backward))
-    arcs: Ints = np.concatenate((both[0], both[1] + np.array([0, size, 0], np.int64)))
-    arcs = arcs[arcs[:, 1].argsort(kind="stable")]
-    tied = bool(least_lag or (arcs[:, 2] < 0).any())
     demand = instance.demand * (duration > 0)[:, None]
-    first = np.searchsorted(arcs[:, 1], np.arange(2 * size + 1)).astype(np.int64)
-    packed = _packed(demand, instance.capacity)
-    project = Project(
-        duration.copy(), first, arcs[:, 0].copy(), arcs[:, 2].copy(), np.ravel(heads), *packed, tied
-    )
     return ProjectModel(
         instance,
-        project,
+        build_project(instance, np.ravel(heads), least_lag),
         np.argsort((forward, backward)),
         least_lag,
         network.successor_counts(both[0][both[0][:, 2] >= least_lag], forward),
         group,
         _bound(duration, demand, instance.capacity, *heads),
+    )
+
+
+def build_project(instance: ProjectInstance, heads: Ints, least_lag: int) -> Project:
+    """Lay an instance out for the kernels. ``least_lag`` is what ``network.ordering`` returns."""
+    size, duration = instance.size, instance.duration
+    backward = network.mirrored(instance.arcs, duration) + np.array([0, size, 0], np.int64)
+    arcs: Ints = np.concatenate((instance.arcs, backward))
+    arcs = arcs[arcs[:, 1].argsort(kind="stable")]
+    tied = bool(least_lag or (arcs[:, 2] < 0).any())
+    first = np.searchsorted(arcs[:, 1], np.arange(2 * size + 1)).astype(np.int64)
+    packed = _packed(instance.demand * (duration > 0)[:, None], instance.capacity)
+    return Project(
+        duration.copy(), first, arcs[:, 0].copy(), arcs[:, 2].copy(), heads, *packed, tied
     )
 
 
@@ -122,7 +128,7 @@ def _bound(duration: Ints, demand: Ints, capacity: Ints, head: Ints, after: Ints
     for column, amount in zip(demand.T, capacity.tolist(), strict=True):
         users = np.flatnonzero(column)
         for before, behind in (head, after), (after, head):
-            late = users[np.argsort(-before[users])]
+            late = users[np.argsort(-before[users], kind="stable")]
             energy = (duration[late].astype(object) * column[late]).cumsum()
             spans = before[late] - (-energy // amount) + np.minimum.accumulate(behind[late])
             bound = max(bound, spans.max(initial=0))

@@ -37,6 +37,12 @@ class ProjectProblem(SavedAsSchedule):
     def cost(self, solution: Solution) -> Cost:
         return makespan(self.instance, solution)
 
+    def polished(self, solution: Solution) -> Solution:
+        """Return the schedule with no activity that could start earlier by itself."""
+        from portfolio.problems.project.polishing import left_shifted
+
+        return left_shifted(self.instance, solution)
+
     def describe(self, solution: Solution) -> dict[str, Any]:
         instance = self.instance
         start = solution + instance.release

@@ -41,6 +41,17 @@ class ShopProblem(SavedAsSchedule):
     def cost(self, solution: Solution) -> Cost:
         return makespan(self.instance, solution)
 
+    def polished(self, solution: Solution) -> Solution:
+        """Return the schedule with no operation that could start earlier on its machine."""
+        if self.kind == "flowshop":
+            from portfolio.problems.shop.flow_shop.model import build_model
+
+            model = build_model(self.instance)
+            return model.timed(model.encode(solution))
+        from portfolio.problems.shop.job_shop.polishing import left_shifted
+
+        return left_shifted(self.instance, solution)
+
     def describe(self, solution: Solution) -> dict[str, Any]:
         instance = self.instance
         option, start = solution.reshape(2, -1)

@@ -58,12 +58,14 @@ def _sampling(
         if job.halt[0] or lowest <= model.bound:
             break
         drawn, left = drawn + 1, left - work - 8 * len(order) ** 2 - 20_000
-    return Outcome(model.timed(best))
+    return Outcome(model.instance.timed(best))
 
 
 def _iterated(start: Start, model: TardinessModel, job: Job) -> Outcome:
     rng, work = new_rng(job.seed), model.steps(job.effort)
-    return Outcome(model.timed(_searched(model, start(model, job, rng), work, rng, job.halt)[1]))
+    return Outcome(
+        model.instance.timed(_searched(model, start(model, job, rng), work, rng, job.halt)[1])
+    )
 
 
 def _member(model: TardinessModel, job: Job, rng: Rng) -> Ints:

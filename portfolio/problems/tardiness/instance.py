@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from portfolio.problems.ticks import Indices
 
 MAX_JOBS = 10_000
@@ -27,3 +29,10 @@ class TardinessInstance:
     @property
     def size(self) -> int:
         return len(self.duration)
+
+    def timed(self, order: Indices) -> Indices:
+        """Return the solution with this order of jobs in which no job waits."""
+        setups = 0 if self.setup is None else self.setup[np.append(-1, order[:-1]), order]
+        start = np.empty_like(order)
+        start[order] = (self.duration[order] + setups).cumsum() - self.duration[order]
+        return np.concatenate((order, start))

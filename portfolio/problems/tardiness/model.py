@@ -7,7 +7,6 @@ import numpy as np
 
 from portfolio.jit import Floats
 from portfolio.problems.tardiness.instance import TardinessInstance
-from portfolio.problems.ticks import Indices
 from portfolio.protocols import Solution
 
 _WORK_PER_JOB, _MOST_WORK = 250_000, 400_000_000
@@ -39,13 +38,6 @@ class TardinessModel:
     def steps(self, effort: float) -> int:
         """Return the work of a run as the kernels count it."""
         return int(self.work(effort) / _WORK_PER_STEP)
-
-    def timed(self, order: Indices) -> Solution:
-        """Return the solution in which no job waits."""
-        instance, start = self.instance, np.empty_like(order)
-        setups = 0 if instance.setup is None else instance.setup[np.append(-1, order[:-1]), order]
-        start[order] = (instance.duration[order] + setups).cumsum() - instance.duration[order]
-        return np.concatenate((order, start))
 
     def distance(self, a: Solution, b: Solution) -> float:
         """Add how differently the jobs share in the cost to the share of links that differ."""

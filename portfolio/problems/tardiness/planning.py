@@ -22,5 +22,5 @@ def plan(instance: TardinessInstance, suited: Sequence[Arm], request: Request) -
         distance=model.distance,
         radius=0.4,
         known={"bound": Outcome(None, in_units(model.bound, instance.ticks * instance.parts))},
-        fallback=lambda: Outcome(model.timed(by_due_date(model))),
+        fallback=lambda: Outcome(model.instance.timed(by_due_date(model))),
     )

@@ -35,6 +35,15 @@ class TardinessProblem(SavedAsSchedule):
     def cost(self, solution: Solution) -> Cost:
         return weighted_tardiness(self.instance, solution)
 
+    def polished(self, solution: Solution) -> Solution:
+        """Return the schedule in which no job waits for anything but its setup."""
+        instance = self.instance
+        order = solution[: instance.size]
+        if instance.setup is None:
+            # A job that takes no time delays no other.
+            order = order[np.argsort(instance.duration[order] > 0, kind="stable")]
+        return instance.timed(order)
+
     def describe(self, solution: Solution) -> dict[str, Any]:
         instance, (order, start) = self.instance, solution.reshape(2, -1)
         rows = schedule_rows(instance.names, start, instance.duration, instance.ticks)
