@@ -175,17 +175,17 @@ def intervals(budget: int = 50) -> None:
     for shape, samplers in families.items():
         known = [(sampler, solves(sampler, budget, 1500)) for sampler in samplers]
         cells = []
-        for repeats in 2, 200:
+        for repeats in 2, 25, 200:
             pool = [replayed(*each, budget, repeats, seed) for seed, each in enumerate(known * 2)]
             held = on_one_instance(pool)
             cells += [held[..., -1], held]
-            regrets, bands = zip(*(over_instances(pool, n, 150) for n in counts), strict=True)
+            regrets, bands = zip(*(over_instances(pool, n, 100) for n in counts), strict=True)
             overall = [*regrets, *(band[..., has_band] for band in bands)]
             together.append([f"{shape}, {repeats} repeats", *map(_cell, overall)])
         for repeats in few_solves:
             cells.append(np.array([live(*each, budget, repeats, 10)[..., -1] for each in known]))
         alone.append([shape, *map(_cell, cells)])
-    header = [f"{what}, {n} repeats" for n in (2, 200) for what in ("mean best", "band")]
+    header = [f"{what}, {n} repeats" for n in (2, 25, 200) for what in ("mean best", "band")]
     publish("coverage-instance", ["costs", *header, *(f"live, {n}" for n in few_solves)], alone)
     header = [f"{what}, {n}" for what in ("regret", "band") for n in counts]
     publish("coverage-overall", ["by number of instances", *header], together)

@@ -38,6 +38,15 @@ def test_intervals_on_new_draws_hold_the_truth_and_are_no_wider_than_they_need_b
     assert width < 1.25 * 2 * 1.96 * truth.bests[0, :, -1].std() / 10
 
 
+def test_few_repeats_on_few_instances_give_regret_no_interval_but_round_robins():
+    sampler = coverage.instance("normal", 0)
+    truth = coverage.solves(sampler, BUDGET, 1)
+    rows = [r for seed in range(3) for r in coverage.replayed(sampler, truth, BUDGET, 9, seed).rows]
+    overall = statistics.overall(rows, coverage.ALLOCATORS)
+    limits = {row["allocator"]: (row["regret_low"], row["regret_high"]) for row in overall}
+    assert limits == dict.fromkeys(coverage.ALLOCATORS, (None, None)) | {"round-robin": (1, 1)}
+
+
 def test_a_tail_without_variance_gets_no_interval():
     sampler = coverage.instance("pareto-1.5", 0)
     rows = coverage.replayed(sampler, coverage.solves(sampler, 100, 1), 100, 20, 0).rows
@@ -66,7 +75,7 @@ def test_one_value_or_equal_values_give_no_interval(values):
 
 def test_the_interval_of_a_ratio():
     above = np.array([1.0, 2, 3, 4])
-    assert ratio_interval(above, above, bias=0.5) == (1, 1)
+    assert np.isnan(ratio_interval(above, above)).all()  # a tie so far proves no equality
     assert ratio_interval(above, np.full(4, 2.0)) == pytest.approx(
         np.divide(mean_interval(above), 2)
     )

@@ -54,14 +54,12 @@ def mean_interval(values: Floats) -> tuple[Floats, Floats]:
 def ratio_interval(above: Floats, below: Floats, bias: float = 0.0) -> tuple[float, float]:
     """Return the limits of one mean over another, of paired values, by Fieller's method.
 
-    Both means may be off by the same amount, of at most ``bias``. There are no limits unless the
-    mean ``below`` is clearly positive.
+    Both means may be off by the same amount, of at most ``bias``. There are no limits if that
+    is NaN, or unless the mean ``below`` is clearly positive.
     """
     count = len(above)
     if count < 2 or not below.mean() > 0:
         return math.nan, math.nan
-    if np.array_equal(above, below):
-        return 1.0, 1.0
     residuals = above - above.mean() / below.mean() * below
     if np.isnan(deviation(residuals) + bias):
         return math.nan, math.nan

@@ -16,8 +16,8 @@ from portfolio.jit import Floats
 _DEGREES = 5.0
 #: A heavy tail leaves no interval once its unseen runs could gain this share of the margin.
 _NOTABLE = 0.25
-#: A recording overstates the mean best by about this share of its doubt.
-_BIAS = 0.2
+#: A recording overstates the mean best by up to about this share of its doubt.
+_BIAS = 0.45
 
 
 def replay_band(case: Case, curves: Floats, repeats: int, mean_runs: Floats) -> Band:

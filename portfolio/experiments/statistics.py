@@ -19,6 +19,9 @@ Rows = Sequence[dict[str, Any]]
 _MOST_HEAVY = 0.25
 #: Curves over several instances have no band before this run.
 _FIRST_BAND = 10
+#: With few instances and few repeats, round robin's regret looks clear only by luck, and an
+#: interval would then mislead. It takes 100 repeats on two instances, 25 on three, or 7 on five.
+_LEAST_EVIDENCE = 100
 
 
 def without_heavy_tails(rows: Rows, cases: Sequence[Case]) -> list[dict[str, Any]]:
@@ -60,8 +63,15 @@ def overall(rows: Rows, allocators: Sequence[str]) -> list[dict[str, Any]]:
         "mean_rank": stats.rankdata(grid(rows, allocators, "mean_best"), axis=1).mean(axis=0),
         "regret": regret.mean(axis=0) / scale,
     }
-    bias = float(_mean_bias(rows, allocators)[:, -1].max())
+    # Regret is the difference of two overstated costs, so much of the bias cancels.
+    bias = float(_mean_bias(rows, allocators)[:, -1].max()) / 2
+    if (len(regret) - 1) ** 2 * rows[0]["repeats"] < _LEAST_EVIDENCE:
+        bias = np.nan
     limits = [ratio_interval(regret[:, i], baseline[:, i], bias) for i in range(len(allocators))]
+    if "round-robin" in allocators and len(regret) > 1:
+        # Its share of its own regret is certain. Another allocator may only have tied with it.
+        own = allocators.index("round-robin")
+        limits[own] = (columns["regret"][own],) * 2
     columns["regret_low"], columns["regret_high"] = np.transpose(limits)
     for key in "share_on_best_arm", "share_reaching_target", "mean_reward", "cumulative_reward":
         columns[key] = grid(rows, allocators, key).mean(axis=0)
