@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from portfolio.engine.result import Result as Result
     from portfolio.errors import InputError as InputError
     from portfolio.errors import InvalidSolution as InvalidSolution
+    from portfolio.errors import WorkersLost as WorkersLost
     from portfolio.experiments.batch import BatchResult as BatchResult
     from portfolio.experiments.comparison import Comparison as Comparison
     from portfolio.reporting import plot as plot
@@ -56,7 +57,7 @@ _HOMES = {
     ),
     **dict.fromkeys(["plot", "report"], "reporting"),
     **dict.fromkeys(["ArmResult", "Interrupted", "Progress", "Result"], "engine.result"),
-    **dict.fromkeys(["InputError", "InvalidSolution"], "errors"),
+    **dict.fromkeys(["InputError", "InvalidSolution", "WorkersLost"], "errors"),
     "BatchResult": "experiments.batch",
     "Comparison": "experiments.comparison",
 }

@@ -1,6 +1,10 @@
 """The errors that users are meant to see, each as one line."""
 
 from os import PathLike
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from portfolio.engine.result import Result
 
 
 class InputError(ValueError):
@@ -17,5 +21,15 @@ class InvalidSolution(ValueError):
     """A solution that breaks a rule of its problem."""
 
 
+class WorkersLost(RuntimeError):
+    """The workers can no longer be reached. From a solve, ``result`` holds the best so far."""
+
+    result: "Result | None" = None
+
+
 class Terminated(BaseException):
-    """SIGTERM ended a batch or a comparison. It is how a cluster pre-empts a job."""
+    """SIGTERM or SIGHUP ended a batch or a comparison. It is how a cluster pre-empts a job."""
+
+    def __init__(self, signal: int) -> None:
+        super().__init__(signal)
+        self.signal = signal

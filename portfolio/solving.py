@@ -27,6 +27,7 @@ from portfolio.protocols import Problem, Solution, Source
 from portfolio.records.record import EmptyRecord, Record
 from portfolio.reports.files import unwritable
 from portfolio.reports.folder import RECORD, NewFolderIn, claim, save_result
+from portfolio.signals import on_stop_signal
 
 OnProgress = Callable[[Progress], None] | None
 _NOTHING_LEFT = "The solve had ended, and there was nothing more to do."
@@ -171,7 +172,9 @@ def _run(
     problem: Problem, solve: Solve, backend: Backend | None, record: Record, on_progress: OnProgress
 ) -> Result:
     result = solve.run(backend, record, on_progress)
-    return _unless_interrupted(solve, _saved(problem, result, solve.state.best, record))
+    with on_stop_signal(solve.clock.interrupt):  # a first signal must not cut the saving short
+        result = _saved(problem, result, solve.state.best, record)
+    return _unless_interrupted(solve, result)
 
 
 def _saved(problem: Problem, result: Result, best: Solution | None, record: Record) -> Result:
@@ -180,7 +183,10 @@ def _saved(problem: Problem, result: Result, best: Solution | None, record: Reco
 
 
 def _unless_interrupted(solve: Solve, result: Result) -> Result:
-    if result.stopped_by == "interrupt":
+    if solve.lost:
+        solve.lost.result = result
+        raise solve.lost
+    if solve.clock.signal is not None:
         raise Interrupted(result, solve.clock.signal)
     return result
 

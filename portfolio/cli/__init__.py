@@ -4,6 +4,7 @@ import gc
 import io
 import logging
 import os
+import signal
 import sys
 import warnings
 from typing import NoReturn
@@ -11,8 +12,9 @@ from typing import NoReturn
 import typer
 
 from portfolio.cli import batch, check, compare, compile, generate, listing, report, solve
-from portfolio.cli.terminal import reserve_stdout, tell
+from portfolio.cli.terminal import PrintFailed, open_closed_streams, reserve_stdout, tell
 from portfolio.errors import InputError, Terminated
+from portfolio.signals import on_stop_signal, raise_for
 
 app = typer.Typer(
     help="Solve routing and scheduling problems with a portfolio of heuristics.",
@@ -43,8 +45,13 @@ def run(arguments: list[str]) -> int:
         message = "there is not enough memory for this input"
     except typer.TyperException as error:
         message = error.format_message()
-    except (Terminated, KeyboardInterrupt, typer.Abort) as stop:
-        return 143 if isinstance(stop, Terminated) else 130
+    except PrintFailed as error:
+        tell(f"portfolio: {error}")
+        return 1
+    except Terminated as stop:
+        return 128 + stop.signal
+    except (KeyboardInterrupt, typer.Abort):
+        return 128 + signal.SIGINT
     tell(f"portfolio: {message}")
     return 2
 
@@ -58,10 +65,13 @@ def main() -> NoReturn:
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker:UserWarning")
     # Dask goes on logging a lost connection from its own thread, after we have reported it.
     logging.disable(logging.ERROR)
+    open_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if "--json" in sys.argv and not {"-h", "--help"} & set(sys.argv):
         reserve_stdout()
-    status = run(sys.argv[1:])
+    with on_stop_signal(raise_for):
+        status = run(sys.argv[1:])
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing is left to save
     gc.freeze()
     sys.exit(status)

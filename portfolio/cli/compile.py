@@ -1,4 +1,5 @@
 import portfolio
+from portfolio.cli import terminal
 from portfolio.cli.options import Workers
 
 
@@ -8,4 +9,4 @@ def compile_ahead(workers: Workers = None) -> None:
 
     with counter_display("compiling") as show:
         folder = portfolio.compile(workers=workers, on_progress=show)
-    print(f"saved: {folder}")
+    terminal.show(f"saved: {folder}")

@@ -1,10 +1,10 @@
 import gzip
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from portfolio.cli import terminal
 from portfolio.cli.options import Seed, flag, option
 from portfolio.errors import InputError
 
@@ -50,7 +50,7 @@ def generate(
         setups=setups,
     )
     if out is None:
-        sys.stdout.write(text)
+        terminal.write(text)
         return
     try:
         with out.open("xb") as file:

@@ -28,7 +28,7 @@ def show(
         table([[topic, *list(rows[0])[1:]], *(list(row.values()) for row in rows)], len(rows[0]))
         for topic, rows in listed.items()
     ]
-    print("\n\n".join(blocks))
+    terminal.show("\n\n".join(blocks))
 
 
 def _defaults(parameters: Mapping[str, Parameter]) -> str:

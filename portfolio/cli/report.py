@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 import portfolio
+from portfolio.cli import terminal
 from portfolio.cli.options import option
 
 
@@ -17,4 +18,4 @@ def report(
     out: Annotated[Path | None, option("--out", "FILE", "Default: DIR/report.html.")] = None,
 ) -> None:
     """Write one HTML page that shows the results, and needs no network."""
-    print(f"saved: {portfolio.report(folder, figures=figures, out=out)}")
+    terminal.show(f"saved: {portfolio.report(folder, figures=figures, out=out)}")

@@ -1,5 +1,4 @@
 import json
-import signal
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,9 +10,6 @@ import portfolio
 from portfolio.cli import terminal
 from portfolio.cli.options import File, Json, Out, option
 from portfolio.cli.shared import reading_options, solve_options, takes, worker_options
-
-#: What a shell reports for these signals. Anything else that cuts a solve short is a failure.
-_INTERRUPTED = {signal.SIGINT.value: 130, signal.SIGTERM.value: 143}
 
 
 @takes(solve_options, reading_options, worker_options)
@@ -45,13 +41,24 @@ def _report(run: Callable[..., "portfolio.Result"], as_json: bool) -> int:
     from portfolio.reports.live import progress_display
     from portfolio.reports.summary import summary
 
+    signal = None
     with progress_display() as show:
         try:
             result = run(on_progress=show, started=portfolio._IMPORTED_AT)
-            status = int(result.solution is None)
         except portfolio.Interrupted as interrupt:
-            result, status = interrupt.result, _INTERRUPTED.get(interrupt.signal or 0, 1)
-    terminal.show(json.dumps(result.to_json()) if as_json else summary(result))
-    for note in result.notes:
-        terminal.tell(note)
-    return status
+            result = interrupt.result
+            signal = interrupt.signal
+        except portfolio.WorkersLost as error:
+            assert error.result is not None
+            result = error.result
+    try:
+        terminal.show(json.dumps(result.to_json()) if as_json else summary(result))
+    except terminal.PrintFailed:
+        if signal is None:  # else the terminal may be what has hung up
+            raise
+    finally:
+        for note in result.notes:
+            terminal.tell(note)
+    if signal is not None:
+        return 128 + signal
+    return int(result.solution is None or result.stopped_by == "interrupt")

@@ -3,9 +3,14 @@
 import os
 import re
 import sys
+from contextlib import suppress
 from typing import TextIO
 
 _reserved: list[TextIO] = []
+
+
+class PrintFailed(Exception):
+    """Standard output is closed or full."""
 
 
 def reserve_stdout() -> None:
@@ -14,12 +19,45 @@ def reserve_stdout() -> None:
     os.dup2(2, 1)
 
 
+def open_closed_streams() -> None:
+    """Put the null device in place of closed streams, whose numbers our files would else get.
+
+    It is opened for reading, so printing to it still fails.
+    """
+    while (descriptor := os.open(os.devnull, os.O_RDONLY)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+    sys.stdout = sys.stdout or os.fdopen(1, "w")
+    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
+
+
 def show(text: str) -> None:
-    print(_harmless(text), file=_reserved[0] if _reserved else sys.stdout, flush=True)
+    """Print a result. Raise ``PrintFailed``."""
+    write(_harmless(text) + "\n")
+
+
+def write(text: str) -> None:
+    """Print text of our own making, as it is. Raise ``PrintFailed``."""
+    stream = _reserved[0] if _reserved else sys.stdout
+    try:
+        print(text, end="", file=stream, flush=True)
+    except OSError as error:
+        _discard(stream)
+        raise PrintFailed(f"cannot print the result: {error.strerror}") from None
 
 
 def tell(line: str) -> None:
-    print(_harmless(" ".join(line.splitlines())), file=sys.stderr)
+    """Print one line to stderr, if it is still there."""
+    try:
+        print(_harmless(" ".join(line.splitlines())), file=sys.stderr, flush=True)
+    except OSError:
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Drop what a broken stream holds. Python would try to write it again at exit."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _harmless(text: str) -> str:

@@ -1,20 +1,17 @@
-"""Chooses the joblib back end for a solve or a batch, and how many workers it has."""
+"""Chooses the back end for a solve or a batch, and how many workers it has."""
 
 import logging
 import multiprocessing
 import os
-import signal
-import threading
-import time
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import joblib
 
 from portfolio.errors import InputError
-from portfolio.plugins.command import end_commands
 
 _DASK_LOGGERS = ("distributed", "distributed.client", "tornado.application")
 _CONNECT_SECONDS, WORKER_SECONDS = 10, 60
@@ -26,7 +23,7 @@ class Backend:
 
     name: str
     workers: int
-    config: dict[str, Any] = field(default_factory=dict)  #: for ``joblib.parallel_config``
+    configured: Any = None  #: the joblib back end that the caller set up
     client: Any = None  #: dask's
     most: int | None = None  #: workers to use of a cluster that may grow
 
@@ -50,10 +47,20 @@ def usable_cores() -> int:
 
 
 def local_backend(name: str, workers: int) -> Backend:
-    if multiprocessing.current_process().daemon:
-        name = "threading"  # it may have no children
-    watched = {"initializer": _serve, "initargs": (os.getpid(),)} if name == "loky" else {}
-    return Backend(name, workers, {"backend": name, **watched})
+    """Return threads or processes on this machine."""
+    if name == "loky" and multiprocessing.current_process().daemon:
+        # A daemon may have no children. On one thread, calls still share no random generator.
+        return Backend("threading", 1)
+    return Backend(name, workers)
+
+
+def dask_worker() -> Any:
+    """Return the dask worker whose task this thread is running, or None."""
+    distributed = sys.modules.get("distributed")
+    try:
+        return distributed and distributed.get_worker()
+    except ValueError:
+        return None
 
 
 @contextmanager
@@ -71,33 +78,31 @@ def chosen_backend(
 
 
 def _configured_backend(workers: int | None) -> Backend | None:
-    config = getattr(joblib.parallel._backend, "config", {})
-    backend = config.get("backend")
-    if not isinstance(backend, joblib.ParallelBackendBase):
+    """Return the back end of the caller's ``joblib.parallel_config``, if it names one."""
+    backend, jobs = joblib.parallel.get_active_backend()
+    # Where none is configured, joblib makes a new default each time it is asked.
+    is_default = backend is not joblib.parallel.get_active_backend()[0]
+    # Inside its workers, joblib configures a nested back end by itself.
+    is_nested = bool(backend.nesting_level) or dask_worker() is not None
+    if is_default or is_nested:
         return None
     if hasattr(backend, "client"):
-        return _dask_backend(backend.client, workers)
-    jobs = config["n_jobs"] if isinstance(config["n_jobs"], int) else -1
-    workers = workers or max(backend.effective_n_jobs(jobs), 1)
-    kind = type(backend).__name__
-    known = {
-        "SequentialBackend": "threading",
-        "ThreadingBackend": "threading",
-        "LokyBackend": "loky",
-    }
-    if kind in known:
-        return local_backend(known[kind], workers)
-    return Backend(kind, workers, {"backend": backend})
+        return _dask_backend(backend.client, workers, backend)
+    workers = workers or max(backend.effective_n_jobs(jobs or -1), 1)
+    if isinstance(backend, joblib.parallel.SequentialBackend | joblib.parallel.ThreadingBackend):
+        return local_backend("threading", workers)
+    if isinstance(backend, joblib.parallel.LokyBackend):
+        return local_backend("loky", workers)
+    return Backend(type(backend).__name__, workers, backend)
 
 
-def _dask_backend(client: Any, workers: int | None) -> Backend:
+def _dask_backend(client: Any, workers: int | None, configured: Any = None) -> Backend:
     try:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError:
         raise InputError(f"the dask scheduler had no worker for {WORKER_SECONDS} s") from None
     threads = sum(client.nthreads().values())
-    config = {"backend": "dask", "client": client}
-    return Backend("dask", min(workers or threads, threads), config, client, workers)
+    return Backend("dask", min(workers or threads, threads), configured, client, workers)
 
 
 @contextmanager
@@ -131,19 +136,3 @@ def _dask_client(scheduler: str | None, workers: int) -> Iterator[Any]:
         finally:
             with suppress(OSError):
                 client.close(timeout=2)
-
-
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        import psutil
-
-        # On Windows, an orphan keeps the id of its parent.
-        while os.getppid() == parent and psutil.pid_exists(parent):
-            time.sleep(0.2)
-        end_commands()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -1,9 +1,6 @@
 """The time and the Ctrl-C of a solve."""
 
 import math
-import os
-import signal
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from numba.core import event
 
 from portfolio.jit import ints
+from portfolio.signals import on_stop_signal
 
 _MOMENT, _MOST_OVERRUN = 0.25, 0.3
 
@@ -22,14 +20,11 @@ class Clock(event.Listener):  # type: ignore[misc]
         self.limit = math.inf if limit is None else limit
         self.halt = ints(1)
         self.signal: int | None = None  #: the one that interrupted the solve
+        self.interrupted = False
         self.has_compiled = False
         self._started = started
         self._paused_at: float | None = None
-        self._depth, self._process = 0, os.getpid()
-
-    @property
-    def interrupted(self) -> bool:
-        return self.signal is not None
+        self._depth = 0
 
     @property
     def compiling(self) -> bool:
@@ -72,16 +67,11 @@ class Clock(event.Listener):  # type: ignore[misc]
             for kind in "numba:compile", "portfolio:wait":
                 stack.enter_context(event.install_listener(kind, self))
             stack.callback(self.halt.fill, 1)
-            if threading.current_thread() is threading.main_thread():
-                hang_up = getattr(signal, "SIGHUP", signal.SIGTERM)
-                is_heeded = signal.getsignal(hang_up) == signal.SIG_DFL  # not under nohup
-                for number in {signal.SIGINT, signal.SIGTERM, *[hang_up] * is_heeded}:
-                    previous = signal.signal(number, self.interrupt)
-                    stack.callback(signal.signal, number, previous or signal.SIG_DFL)
+            stack.enter_context(on_stop_signal(self.interrupt))
             yield
 
-    def interrupt(self, number: int, *_: object) -> None:
-        if os.getpid() != self._process:
-            os._exit(128 + number)  # a forked worker has inherited this handler
+    def interrupt(self, number: int | None = None) -> None:
+        """End the solve early, for the signal of that number or for another cause."""
+        self.interrupted = True
         self.signal = number
         self.halt[0] = 1

@@ -1,14 +1,14 @@
 """Where the work of a solve is done, and how the solve waits for it."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ALL_COMPLETED, Future, wait
 from functools import partial
 from typing import Any
 
 from portfolio.engine.backends import Backend, local_backend
 from portfolio.engine.clock import Clock
-from portfolio.engine.crew import CallFailed, Crew, WorkersLost
+from portfolio.engine.crew import CallFailed, Crew
 from portfolio.engine.worker import (
     Deadline,
     Parcel,
@@ -18,7 +18,8 @@ from portfolio.engine.worker import (
     run_elsewhere,
     run_here,
 )
-from portfolio.protocols import Job, Problem
+from portfolio.protocols import Job, Plan, Problem
+from portfolio.signals import leave_second_ctrl_c_to_the_system
 
 _TICK = 0.02
 #: How long halted work may take to hand in what it has.
@@ -42,30 +43,40 @@ class Executor:
     def workers(self) -> int:
         return self._runners.backend.workers
 
-    def load(self, problem: Problem, model: Any, backend: Backend) -> None:
-        self._problem, self._model = problem, model
+    def load(
+        self, problem: Problem, plan: Plan, runners: Mapping[str, Runner], backend: Backend
+    ) -> None:
+        """Get ready to start the named runners. Raise ``InputError`` if one cannot be sent."""
+        self._problem, self._model, self._named = problem, plan.model, runners
         if not backend.shares_memory:
-            self._runners, self._parcel = Crew(backend), Parcel(problem, model)
+            self._parcel = Parcel(problem, plan.model, runners)
+            self._runners = Crew(backend)
+            return
+        if backend.workers != self.threads.backend.workers:
+            self._runners = Crew(backend)
+        if any(arm.holds_gil for arm in plan.arms):
+            leave_second_ctrl_c_to_the_system()
 
     def close(self) -> None:
-        self._runners.close()
+        if self._runners is not self.threads:
+            self._runners.close()
         self.threads.close()
 
     def start(
-        self, runner: Runner, job: Job, seconds: float, timeout: float | None = None
+        self, runner: str, job: Job, seconds: float, timeout: float | None = None
     ) -> "RunFuture":
         """Start a run that should take about so many seconds, or has a timeout of its own."""
         patience = timeout or PATIENCE + _PATIENCE_FACTOR * seconds
         if self._parcel is None:
-            call = partial(run_here, self._problem, self._model, runner, job)
-            return RunFuture(lambda whole: self.threads.submit(call, patience), False)
+            call = partial(run_here, self._problem, self._model, self._named[runner], job)
+            return RunFuture(lambda whole: self._runners.submit(call, patience), False)
         self._sent += 1
         is_early = self._sent <= 2 * self.workers
         send = partial(self._send, self._parcel, runner, job, patience + _START_UP * is_early)
         return RunFuture(send, is_early)
 
     def _send(
-        self, parcel: Parcel, runner: Runner, job: Job, patience: float, whole: bool
+        self, parcel: Parcel, runner: str, job: Job, patience: float, whole: bool
     ) -> Future[Report | None]:
         contents, deadline = parcel.contents if whole else None, Deadline(self._clock.left())
         call = partial(run_elsewhere, parcel.key, contents, runner, job, deadline)
@@ -78,7 +89,7 @@ class Executor:
         while not self._clock.is_up():
             if time.perf_counter() - self._ticked_at >= _TICK / 2:
                 self._ticked_at = time.perf_counter()
-                self._runners.tend(paused=self._clock.compiling)
+                self._runners.poll(paused=self._clock.compiling)
                 self._on_tick()
             done, others = wait(futures, min(_TICK, self._clock.left()), need)
             if not others or (done and need != ALL_COMPLETED):
@@ -119,4 +130,4 @@ class RunFuture(Future[Report | None]):
         elif isinstance(error, CallFailed):
             self.set_result(Report(0.0, error=str(error)))
         else:
-            self.set_exception(WorkersLost(f"a worker raised {error!r}".splitlines()[0]))
+            self.set_exception(error)

@@ -109,8 +109,8 @@ class Result:
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, SIGTERM or the loss of a cluster ended a solve. ``result`` holds the best so far."""
+    """Ctrl-C, SIGTERM or SIGHUP ended a solve. ``result`` holds the best so far."""
 
-    def __init__(self, result: Result, signal: int | None) -> None:
+    def __init__(self, result: Result, signal: int) -> None:
         super().__init__(result, signal)
         self.result, self.signal = result, signal

@@ -24,19 +24,28 @@ from portfolio.engine.pool import admit
 from portfolio.engine.result import Run, StopReason
 from portfolio.engine.settings import Settings
 from portfolio.engine.state import BOUND, Pending, State
-from portfolio.engine.worker import Report
+from portfolio.engine.worker import Report, Runner
 from portfolio.protocols import ExactSchedule, Job, Plan
 
 #: An exact arm's attempts stop doubling here.
 _LONGEST_SPAN = 2**20
 #: Handing a run out takes about so many seconds, however quick it is.
 _SHORTEST = 1e-3
+_BOUND_RUNNER = "(bound)"
 
 
 def run_seed(seed: int, number: int) -> int:
     """Return a run's own seed, of 63 bits."""
     digest = hashlib.blake2b(f"{seed}:{number}".encode(), digest_size=8).digest()
     return int.from_bytes(digest) >> 1
+
+
+def runners_of(plan: Plan) -> dict[str, Runner]:
+    """Return all that a worker may be asked to run, by name."""
+    runners = {arm.name: arm.run for arm in plan.arms}
+    if plan.bound:
+        runners[_BOUND_RUNNER] = plan.bound[0]
+    return runners
 
 
 def _is_in(future: Future[Report | None]) -> bool:
@@ -218,7 +227,7 @@ class Runs:
 
     def _start(self, run: Pending) -> None:
         plan = self._plan
-        runner = plan.bound[0] if plan.bound and run.arm == BOUND else plan.arms[run.arm].run
+        runner = _BOUND_RUNNER if run.arm == BOUND else plan.arms[run.arm].name
         seed = run_seed(self._settings.seed, run.number)
         job = Job(seed, run.effort, self._clock.halt, run.parents)
         if run.number in self._state.finished:

@@ -1,7 +1,6 @@
 """A solve from start to end: a plan, then stages that share one executor, clock and state."""
 
 import math
-import signal
 import time
 from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
@@ -13,19 +12,18 @@ from portfolio.allocators.experience import Experience
 from portfolio.allocators.tally import TOLD, new_tally
 from portfolio.engine.backends import Backend, local_backend, usable_cores
 from portfolio.engine.clock import Clock
-from portfolio.engine.crew import WorkersLost, explain
 from portfolio.engine.executor import Executor
 from portfolio.engine.journal import Journal, Store
 from portfolio.engine.line_up import choose_arms, place_arms
 from portfolio.engine.pool import admit
 from portfolio.engine.result import History, Progress, Result, Run, StopReason
-from portfolio.engine.runs import Runs, run_seed
+from portfolio.engine.runs import Runs, run_seed, runners_of
 from portfolio.engine.second_compiler import second_compiler
 from portfolio.engine.settings import Settings
 from portfolio.engine.state import ArmRecord, State
 from portfolio.engine.summing_up import arm_results, signed, sum_up
 from portfolio.engine.worker import checked
-from portfolio.errors import InvalidSolution
+from portfolio.errors import InvalidSolution, WorkersLost
 from portfolio.jit import ints
 from portfolio.protocols import Combiner, Cost, Job, Outcome, Plan, Problem, Request, Solution
 
@@ -57,6 +55,7 @@ class Solve:
         self._experience, self._allocator = experience, make_allocator(settings.allocator, 1, 1)
         self._plan = Plan(None, ())
         self.notes: list[str] = []
+        self.lost: WorkersLost | None = None  #: why the workers ended the solve, if they did
         self._runs: Runs | None = None
         self._combiner: Combiner | None = None
         self._shown_at = -math.inf
@@ -88,10 +87,9 @@ class Solve:
                 if self._prepare(executor, backend, workers):
                     reason = self._search(executor)
             except WorkersLost as error:
-                self.notes.append(
-                    f"The solve ended early: {explain(error, backend)}. It can be resumed."
-                )
-                self.clock.interrupt(signal.SIGABRT)
+                self.notes.append(f"The solve ended early: {error}. It can be resumed.")
+                self.lost = error
+                self.clock.interrupt()
             self._wind_up(reason)
         self._note_lengths()
         if self._journal.failure:
@@ -144,7 +142,7 @@ class Solve:
                 self._learn(source, outcome, pooled=True)
         self.notes += plan.notes
         if not self.clock.interrupted:  # else the plan was cut short, and is not to be resumed
-            executor.load(self._problem, plan.model, backend)
+            executor.load(self._problem, plan, runners_of(plan), backend)
             self._runs = Runs(
                 plan,
                 settings,

@@ -6,16 +6,20 @@ import platform
 import threading
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
-from portfolio.errors import InvalidSolution
-from portfolio.protocols import Cost, Job, OnProblem, Outcome, Problem, Solution
+from portfolio.engine.executors import cancellation_check
+from portfolio.errors import InputError, InvalidSolution
+from portfolio.protocols import Cost, Halt, Job, OnProblem, Outcome, Problem, Solution
 
 Runner = Callable[[Any, Job], Outcome]
+_WATCH_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -51,18 +55,29 @@ def run_here(problem: Problem, model: Any, runner: Runner, job: Job) -> Report |
 
 
 class Parcel:
-    """A problem and its model, sent to each worker process once."""
+    """A problem, its model and its runners, sent to each worker process once."""
 
-    def __init__(self, problem: Problem, model: Any) -> None:
+    def __init__(self, problem: Problem, model: Any, runners: Mapping[str, Runner]) -> None:
         self.key = uuid.uuid4().hex
-        self.contents = pickle.dumps((problem, model))
+        # Each run unpickles its runner anew, so what a function changes is gone by the next.
+        pickled = {name: _pickled(name, runner) for name, runner in runners.items()}
+        self.contents = cloudpickle.dumps((problem, model, pickled))
+
+
+def _pickled(name: str, runner: Runner) -> bytes:
+    try:
+        return cloudpickle.dumps(runner)
+    except Exception as error:
+        raise InputError(
+            f'{name} cannot be sent to a worker process ({error}); pass backend="threading"'
+        ) from None
 
 
 class ParcelNeeded(Exception):
     """This worker has not seen the model yet."""
 
 
-_unpacked: dict[str, tuple[Problem, Any]] = {}
+_unpacked: dict[str, tuple[Problem, Any, dict[str, bytes]]] = {}
 
 
 @dataclass(frozen=True)
@@ -78,24 +93,40 @@ class Deadline:
 
 
 def run_elsewhere(
-    key: str, contents: bytes | None, runner: Runner, job: Job, deadline: Deadline
+    key: str, contents: bytes | None, runner: str, job: Job, deadline: Deadline
 ) -> Report | None:
-    """Run in another process, where only the deadline can raise the halt flag."""
+    """Run the named runner in a worker process, which cannot see the solve's halt flag."""
     unpacked = _unpacked.get(key)
     if unpacked is None:
         if contents is None:
             raise ParcelNeeded
         _unpacked.clear()
         unpacked = _unpacked[key] = pickle.loads(contents)
+    problem, model, runners = unpacked
     # Arrays may arrive read-only, which to numba is another type.
-    left, parents = deadline.seconds_left(), tuple(np.array(parent) for parent in job.parents)
-    job = replace(job, halt=np.array([left <= 0], np.int64), parents=parents)
-    problem, model = unpacked
-    if left == math.inf:
-        return run_here(problem, model, runner, job)
-    timer = threading.Timer(left, job.halt.fill, (1,))
-    timer.start()
+    parents = tuple(np.array(parent) for parent in job.parents)
+    with _halt_flag(deadline) as halt:
+        job = replace(job, halt=halt, parents=parents)
+        return run_here(problem, model, pickle.loads(runners[runner]), job)
+
+
+@contextmanager
+def _halt_flag(deadline: Deadline) -> Iterator[Halt]:
+    """Yield a flag that is raised at the deadline, or when the solve has given up on this run."""
+    ends_at = time.monotonic() + deadline.seconds_left()
+    is_cancelled = cancellation_check()
+    halt = np.array([ends_at <= time.monotonic()], np.int64)
+    finished = threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(min(_WATCH_SECONDS, ends_at - time.monotonic())):
+            if time.monotonic() >= ends_at or (is_cancelled and is_cancelled()):
+                halt[0] = 1
+                return
+
+    if is_cancelled or ends_at < math.inf:
+        threading.Thread(target=watch, daemon=True).start()
     try:
-        return run_here(problem, model, runner, job)
+        yield halt
     finally:
-        timer.cancel()
+        finished.set()

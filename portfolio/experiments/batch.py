@@ -10,10 +10,10 @@ from typing import Any
 
 from portfolio.allocators import parsed
 from portfolio.engine.backends import Backend, chosen_backend
-from portfolio.engine.crew import CallFailed, WorkersLost
+from portfolio.engine.crew import CallFailed
 from portfolio.engine.result import Interrupted
 from portfolio.engine.settings import Settings
-from portfolio.errors import InputError
+from portfolio.errors import InputError, WorkersLost
 from portfolio.experiments.best_known import BestKnown
 from portfolio.experiments.farm import default_backend, farm_out
 from portfolio.experiments.inputs import instance_files

@@ -1,17 +1,15 @@
 """Hands independent tasks to workers, a few at a time, so that memory stays flat."""
 
 import math
-import signal
-import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import islice
 from typing import Any, TypeVar
 
 from portfolio.engine.backends import Backend, local_backend, usable_cores
 from portfolio.engine.crew import Crew
-from portfolio.errors import Terminated
+from portfolio.signals import on_stop_signal, raise_for
 
 _Key = TypeVar("_Key")
 
@@ -31,29 +29,14 @@ def farm_out(
     tasks = iter(tasks)
     if (first := next(tasks, None)) is None:
         return
-    with _terminable(), closing(Crew(backend)) as crew:
+    with on_stop_signal(raise_for), closing(Crew(backend)) as crew:
         flying = {crew.submit(first[1], patience): first[0]}
         while flying:
-            for key, call in islice(tasks, max(2 * crew.limit - len(flying), 0)):
+            for key, call in islice(tasks, max(2 * crew.capacity - len(flying), 0)):
                 flying[crew.submit(call, patience)] = key
-            crew.tend()
+            crew.poll()
             on_tick()
             for future in wait(flying, 0.05, FIRST_COMPLETED).done:
                 if following := next(tasks, None):
                     flying[crew.submit(following[1], patience)] = following[0]
                 yield flying.pop(future), future
-
-
-@contextmanager
-def _terminable() -> Iterator[None]:
-    def terminate(*_: object) -> None:
-        raise Terminated
-
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, terminate)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous or signal.SIG_DFL)

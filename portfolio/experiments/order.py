@@ -1,19 +1,21 @@
 """One solve of a batch, as a worker does it."""
 
 import json
-import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from portfolio.allocators.experience import Experience
+from portfolio.engine.executors import cancellation_check
 from portfolio.engine.settings import Settings
 from portfolio.errors import InputError
 from portfolio.experiments.postbox import Postbox
 from portfolio.experiments.reuse import stored
+from portfolio.janitor import scratch_folder
 from portfolio.problems.formats import ReadOptions
 from portfolio.problems.reading import parse_initial, parse_problem
 from portfolio.records.record import Record
@@ -64,12 +66,15 @@ def solve_afar(
     order: Order, begun: bytes | None, postbox: Postbox | None, key: str
 ) -> dict[str, bytes]:
     """Return the solve's files, with the result last: it marks the solve as done."""
-    with tempfile.TemporaryDirectory() as name:
+    is_cancelled = cancellation_check()
+    with scratch_folder() as name:
         record = Path(name, RECORD)
         if begun:
             record.write_bytes(begun)
 
         def send(progress: Any) -> None:
+            if is_cancelled and is_cancelled():
+                raise CancelledError
             if postbox and progress.runs and time.monotonic() > started + 1:
                 postbox.send(key, record)
 

@@ -12,7 +12,7 @@ import joblib
 import psutil
 import pytest
 from distributed import Client
-from support import EXAMPLES, ROOT, group_of, has_saved, launch, outcome, wait_until
+from support import EXAMPLES, ROOT, group_of, has_saved, launch, outcome, wait_until, write
 from toy import Toy
 
 import portfolio
@@ -167,3 +167,16 @@ def test_without_an_address_a_local_cluster_listens_on_loopback_only_and_ends_wi
     assert {connection.laddr.ip for connection in sockets} == {"127.0.0.1"}
     assert (process.communicate(timeout=120)[1], process.returncode) == ("", 0)
     wait_until(lambda: not group_of(process), 30)
+
+
+@pytest.mark.parametrize("command", ["solve", "batch"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_runs_on_a_cluster_end_with_their_solve(cluster, tmp_path, command, number):
+    write(tmp_path, "s.sh", "echo $$ >draft; mv draft pid; exec sleep 99")
+    write(tmp_path, "l.toml", '[[arms]]\nname = "mine"\ncommand = ["sh", "s.sh"]')
+    options = "--arms", "l.toml", "--budget", 1, "--scheduler", cluster.address
+    process = launch(command, SHOP, *options, cwd=tmp_path)
+    wait_until((tmp_path / "pid").exists)
+    process.send_signal(number)
+    process.communicate(timeout=60)
+    wait_until(lambda: not psutil.pid_exists(int((tmp_path / "pid").read_text())), 30)
