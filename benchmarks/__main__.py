@@ -5,6 +5,7 @@ import sys
 
 from benchmarks import (
     allocators,
+    coverage,
     everything,
     live,
     paper,
@@ -16,7 +17,7 @@ from benchmarks import (
 )
 from benchmarks.harness import PORTFOLIO
 
-_MODULES = tours, shops, projects, tardiness, paper, allocators, live, everything, scaling
+_MODULES = tours, shops, projects, tardiness, paper, allocators, coverage, live, everything, scaling
 SUITES = {name: suite for module in _MODULES for name, suite in module.SUITES.items()}
 
 if __name__ == "__main__":

@@ -120,9 +120,12 @@ def solve(
     first = None if initial is None else parse_initial(problem, read_text(Path(initial)))
 
     from portfolio import solving  # numba takes a while, so bad input is refused first
-    from portfolio.reports.past_solves import read_experience
+    from portfolio.reports.past_solves import read_experience, require_learner
 
-    learnt = read_experience(_paths(experience or []), allocator)
+    learnt = None
+    if experience:
+        require_learner(allocator)
+        learnt = solving.experience_for(problem, settings, read_experience(_paths(experience)))
     folder = out if out is None or isinstance(out, NewFolderIn) else Path(out)
     return solving.start(problem, settings, first, folder, on_progress, started, learnt)
 
@@ -163,18 +166,22 @@ def resume(
     budget: int | None = None,
     *,
     time_limit: float | None = None,
+    arms: Arms | None = None,
     workers: int | None = None,
     backend: str | None = None,
     scheduler: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     started: float | None = None,
 ) -> Result:
-    """Finish the solve in a folder, or extend it: to a total ``budget``, or by more seconds."""
+    """Finish the solve in a folder, or extend it: to a total ``budget``, or by more seconds.
+
+    If the solve ran solvers of your own, ``arms`` must name them again.
+    """
     started = started or time.perf_counter()
     from portfolio import solving
 
     where = {"workers": workers, "backend": backend, "scheduler": scheduler}
-    return solving.resume(Path(folder), budget, time_limit, where, on_progress, started)
+    return solving.resume(Path(folder), budget, time_limit, where, on_progress, started, arms)
 
 
 def batch(

@@ -16,11 +16,11 @@ from portfolio.allocators.tally import add_result, new_tally
 from portfolio.errors import InputError
 from portfolio.experiments.farm import default_backend, farm_out
 from portfolio.jit import ints
-from portfolio.kernel_cache import cache_folder
+from portfolio.kernel_cache import cache_folder, save_errors
 from portfolio.problems.formats import ReadOptions
 from portfolio.problems.reading import parse_problem
 from portfolio.problems.registry import GENERATORS, generate_text
-from portfolio.protocols import Job, Request
+from portfolio.protocols import Job, Polishable, Request
 from portfolio.reports.files import make_folder
 from portfolio.text import Text
 
@@ -36,12 +36,24 @@ def compile_all(workers: int | None, on_progress: Callable[[int, int], None] | N
     tasks = [partial(compile_problem, kind) for kind in GENERATORS]
     # Kinds of one family share their kernels, and would wait for one another side by side.
     tasks = [*tasks[::2], *(partial(compile_allocator, name) for name in NAMES), *tasks[1::2]]
-    with closing(farm_out(default_backend(workers), enumerate(tasks))) as finished:
+    unsaved = None
+    with closing(
+        farm_out(default_backend(workers), enumerate(partial(_saving, task) for task in tasks))
+    ) as finished:
         for done, (_, future) in enumerate(finished, 1):
-            future.result()
+            unsaved = future.result() or unsaved
             if on_progress:
                 on_progress(done, len(tasks))
+    if unsaved:
+        raise InputError(f"cannot be written to ({unsaved})", cache_folder())
     return cache_folder()
+
+
+def _saving(task: Callable[[], None]) -> str | None:
+    """Compile, and return why a kernel could not be saved, if one could not."""
+    save_errors.clear()
+    task()
+    return next(iter(save_errors), None)
 
 
 def compile_allocator(name: str, replay: bool = True) -> None:
@@ -62,6 +74,8 @@ def compile_problem(kind: str) -> None:
     for arm in reversed(problem.arms()):
         if not arm.slow and arm.suits(problem):
             arm.run(plan.model, Job(0, plan.effort, ints(1)))
+    if first is not None and isinstance(problem, Polishable):
+        problem.polished(first)
 
 
 if __name__ == "__main__":

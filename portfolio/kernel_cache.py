@@ -22,6 +22,8 @@ import portfolio
 
 #: The longest wait for another process, which may have been suspended.
 _PATIENCE = 40
+#: Why kernels could not be saved. A solve needs no cache, but ``compile`` has no other aim.
+save_errors: list[str] = []
 _IMPORTED_ON = time.time() - (time.perf_counter() - portfolio._IMPORTED_AT)
 
 
@@ -78,9 +80,13 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
                 serialize.dumps(compiled._reduce()),
                 file.with_suffix(f".{time.time_ns()}"),
             )
-            with suppress(OSError):
+            try:
                 draft.write_bytes(hashlib.sha256(data).digest() + data)
                 draft.replace(file)
+            except OSError as error:
+                save_errors.append(error.strerror or str(error))
+                with suppress(OSError):
+                    draft.unlink()
 
     def _file(self, signature: Any, codegen: Any) -> Path | None:
         folder, key = _folder(self._module), repr((self._name, signature, codegen.magic_tuple()))

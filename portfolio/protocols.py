@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -211,3 +211,11 @@ class Problem(Protocol):
         """Return every arm of this kind of problem, whether it suits the instance or not."""
 
     def plan(self, request: Request) -> Plan: ...
+
+
+@runtime_checkable
+class Polishable(Protocol):
+    """A problem whose solutions can be tidier than the search leaves them."""
+
+    def polished(self, solution: Solution) -> Solution:
+        """Return a solution that is no worse, such as one in which no task waits needlessly."""

@@ -1,33 +1,44 @@
 """Starts or resumes a solve, with its record and its result files."""
 
 import platform
+import tomllib
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from portfolio.allocators.experience import Experience
 from portfolio.engine.backends import Backend, chosen_backend
+from portfolio.engine.line_up import choose_arms, with_own_solvers
 from portfolio.engine.result import History, Interrupted, Progress, Result, Run
-from portfolio.engine.settings import Settings
+from portfolio.engine.settings import Arms, Settings
 from portfolio.engine.solve import Solve
 from portfolio.engine.state import State
 from portfolio.engine.summing_up import sum_up
 from portfolio.errors import InputError
-from portfolio.plugins.line_up_file import recorded_plugin
-from portfolio.plugins.plugin import Plugin
+from portfolio.plain_data import digest
+from portfolio.plugins.line_up_file import named_again, stated_arms
+from portfolio.plugins.plugin import Opaque, Plugin, without_secrets
 from portfolio.problems.reading import reread
 from portfolio.protocols import Problem, Solution, Source
 from portfolio.records.record import EmptyRecord, Record
 from portfolio.reports.files import unwritable
-from portfolio.reports.folder import RECORD, NewFolderIn, claim, save_result
+from portfolio.reports.folder import (
+    RECORD,
+    NewFolderIn,
+    claim,
+    finished_result,
+    save_result,
+    solution_path,
+)
 from portfolio.signals import on_stop_signal
+from portfolio.text import Text
 
 OnProgress = Callable[[Progress], None] | None
 _NOTHING_LEFT = "The solve had ended, and there was nothing more to do."
@@ -43,6 +54,7 @@ def start(
     started: float,
     experience: Experience | None = None,
 ) -> Result:
+    settings = replace(settings, arms=with_own_solvers(problem, settings.arms))
     solve = Solve(problem, settings, started, initial, experience=experience)
     with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
         if out is None:
@@ -53,6 +65,7 @@ def start(
             "instance": vars(problem.source) | {"content": content, "initial": initial},
             "settings": settings.essentials(),
             "versions": _versions(),
+            "experience": experience and experience.to_data(),
         }
         try:
             record = Record(folder / RECORD, documents)
@@ -62,6 +75,20 @@ def start(
             return _run(problem, solve, backend, record, on_progress)
 
 
+def experience_for(
+    problem: Problem, settings: Settings, by_kind: Mapping[str, Experience]
+) -> Experience:
+    """Return the experience of the problem's kind. Refuse one that knows none of the arms."""
+    chosen = with_own_solvers(problem, settings.arms)
+    arms = choose_arms(problem, chosen, settings.combine) if chosen else problem.arms()
+    if problem.kind not in by_kind:
+        known = ", ".join(by_kind)
+        raise InputError(f"--experience holds no solve of a {problem.kind}, only of {known}")
+    if not by_kind[problem.kind].knows_any(arm.name for arm in arms):
+        raise InputError("--experience has learnt nothing of these arms")
+    return by_kind[problem.kind]
+
+
 def resume(
     folder: Path,
     budget: int | None,
@@ -69,27 +96,39 @@ def resume(
     where: dict[str, Any],
     on_progress: OnProgress,
     started: float,
-    arms: Sequence[str | Plugin] | None = None,
+    arms: Arms | Sequence[str | Plugin] | None = None,
 ) -> Result:
-    """``where`` holds the workers, back end and scheduler, which do not change the result.
+    """Finish or extend the solve in a folder.
 
-    A caller that still has the solve's ``arms`` passes them, since no record can hold a function.
+    ``where`` holds the workers, back end and scheduler, which do not change the result. ``arms``
+    must hold any solvers of the user's own that the solve ran: a record never decides what is run.
     """
-    Settings(budget, time_limit, **where)
+    given = Settings(budget, time_limit, arms=cast(Any, arms), **where).arms
     with closing(_open(folder)) as record:
         problem, old, state, initial, history = _contents(record)
-        if arms is None and old["arms"]:
-            arms = [x if isinstance(x, str) else recorded_plugin(x) for x in old["arms"]]
-        before, known = _parsed(record, old | where | {"arms": arms}, state)
+        before, known = _parsed(record, old | where | {"arms": None}, state)
+        if known and known.ended_by == "error":
+            known = _for_another_try(known, history)
+            state = known and known.to_data()
         settings = _extended(before, known, budget, time_limit)
         if settings is None:
             assert known is not None
+            result = sum_up(problem, before, known, known.ended_by or "budget", [], history)
+            result = _as_saved(problem, result, known.best, record)
             notes = [_NOTHING_LEFT] if budget or time_limit else []
-            result = sum_up(problem, before, known, known.ended_by or "budget", notes, history)
-            return _saved(problem, result, known.best, record)
+            return replace(result, notes=(*result.notes, *notes))
+        settings = replace(settings, arms=old["arms"] and named_again(old["arms"], given))
         if known and (known.ended_by or settings.budget != before.budget):
             state |= {"ended_by": None, "runs_ended_by": None, "combining": {}, "stalled": 0}
-        solve = Solve(problem, settings, started, initial, state)
+        experience = record.get("experience")
+        solve = Solve(
+            problem,
+            settings,
+            started,
+            initial,
+            state,
+            None if experience is None else Experience(experience),
+        )
         solve.history, versions = history, record.get("versions") or {}
         if changed := [name for name, now in _versions().items() if versions.get(name) != now]:
             solve.notes.append(f"The solve began with another version of {', '.join(changed)}.")
@@ -129,7 +168,35 @@ def _contents(record: Record) -> tuple[Problem, Any, Any, Solution | None, Histo
     if None in (stored, settings) or (state is None and history.arms):
         raise InputError("is damaged: a part of it is missing", record.path)
     initial, content = stored.pop("initial"), zlib.decompress(stored["content"]).decode()
-    return reread(Source(**stored | {"content": content})), settings, state, initial, history
+    source = Source(**stored | {"content": content})
+    settings["arms"] = _recorded_arms(settings["arms"], source)
+    return reread(source), settings, state, initial, history
+
+
+def _recorded_arms(arms: list[Any] | None, source: Source) -> list[Any] | None:
+    """Return the arms of a record, with a name and a digest for each plug-in.
+
+    The first records held plug-ins in full, or for an own problem, in the text of its file.
+    """
+    arms = without_secrets(arms)
+    if source.options.get("format") != "custom" or "arms" not in tomllib.loads(source.content):
+        return arms
+    stated = stated_arms(Text(source.content, Path(source.file_name)))
+    solvers = {arm.name: arm.to_data() for arm in stated if isinstance(arm, Plugin)}
+    return [solvers.get(arm, arm) if isinstance(arm, str) else arm for arm in arms or solvers]
+
+
+def _for_another_try(state: State, history: History) -> State | None:
+    """Return the state from which to retry a solve whose arms all failed: None to start anew."""
+    if sum(arm.failures for arm in state.arms) == state.told:
+        history.arms.clear()
+        del history.costs[:]
+        return None
+    for arm in state.arms:
+        arm.error = state.refuted.get(arm.name)
+        arm.failures_in_a_row = 0
+    state.ended_by = None
+    return state
 
 
 def _parsed(record: Record, settings: Any, state: Any) -> tuple[Settings, State | None]:
@@ -177,8 +244,30 @@ def _run(
     return _unless_interrupted(solve, result)
 
 
+def _as_saved(problem: Problem, result: Result, best: Solution | None, record: Record) -> Result:
+    """Return a finished solve with the notes that it had. Its files stay, if they are there."""
+    folder = record.path.parent
+    earlier = finished_result(folder) or {}
+    saved = None if best is None else solution_path(folder, problem.files[0])
+    is_current = all(
+        earlier.get(key) == getattr(result, key) for key in ("runs", "cost", "stopped_by")
+    )
+    if is_current:
+        result = replace(result, notes=tuple(earlier.get("notes", ())))
+    if is_current and (saved is None or saved.exists()):
+        return replace(result, saved=saved, fingerprint=_fingerprint(problem))
+    return _saved(problem, result, best, record)
+
+
+def _fingerprint(problem: Problem) -> str:
+    """Return a digest of an instance. One of the user's own is known by its name alone."""
+    name = problem.name if isinstance(problem, Opaque) else None
+    return digest(name, problem.source.content, problem.source.options)
+
+
 def _saved(problem: Problem, result: Result, best: Solution | None, record: Record) -> Result:
     files = {} if best is None else problem.render(best)
+    result = replace(result, fingerprint=_fingerprint(problem))
     return save_result(record.path.parent, result, files, record.runs())
 
 

@@ -1,12 +1,17 @@
+import csv
 import json
 import random
 import re
 import runpy
 import shlex
 import shutil
+import sqlite3
 import sys
 import threading
 import time
+import zlib
+from contextlib import closing
+from statistics import fmean
 
 import psutil
 import pytest
@@ -37,7 +42,10 @@ def test_each_line_up_runs_as_its_comment_says(cli, tmp_path, file):
         shutil.copytree(folder, tmp_path / folder.name)
     command = shlex.split(re.search(r"#   portfolio (.*)", file.read_text())[1])
     status, out, _ = cli(*command, "--effort", 0.05, "--json")
-    assert status == 0 and all(arm["best"] for arm in json.loads(out).get("arms", ()))
+    arms, found = ("fits", "feasible") if command[0] == "compare" else ("arms", "best")
+    arms = json.loads(out)[arms]
+    assert status == 0 and len(arms) >= file.read_text().count("[[arms]]") > 0
+    assert [arm for arm in arms if not arm[found] or arm.get("error")] == []
 
 
 def test_the_python_example(monkeypatch):
@@ -58,7 +66,7 @@ def test_the_python_example(monkeypatch):
 )
 def test_a_bad_command_is_dropped_and_the_solve_goes_on(tmp_path, script, error):
     arms = line_up(tmp_path, script, more='[[arms]]\nname = "greedy-lk3"\n')
-    result = portfolio.solve(CITIES, 12, arms=arms, effort=0.1, window=2)
+    result = portfolio.solve(CITIES, 14, arms=arms, effort=0.1, window=2)
     assert error in result.arms[0].error and result.arms[1].runs >= 10
 
 
@@ -178,18 +186,106 @@ def test_a_batch_runs_functions_as_a_solve_does(tmp_path):
     assert row.cost == portfolio.solve(file, 12, arms="careful,bold").cost
 
 
-def test_a_record_runs_only_what_the_line_up_still_says(tmp_path):
-    file = line_up(tmp_path, "import sys; print(sys.argv[1])", "{seed}", more="[problem]")
-    first = portfolio.solve(file, 2, out=tmp_path / "a")
-    assert portfolio.resume(tmp_path / "a", 4).cost <= first.cost
-    tours = line_up(tmp_path, "print(*range(1, 1001))")
-    portfolio.solve(CITIES, 1, arms=tours, combine=False, out=tmp_path / "b")
-    assert portfolio.resume(tmp_path / "b", 2).arms[0].runs == 2
-    line_up(tmp_path, "", "changed")
-    for folder in "ab":
-        with pytest.raises(portfolio.InputError, match="has changed"):
-            portfolio.resume(tmp_path / folder, 9)
-        assert portfolio.report(tmp_path / folder).is_file()
+@pytest.mark.parametrize("is_own_problem", [True, False])
+def test_a_record_runs_no_code_unless_it_is_named_again(cli, tmp_path, is_own_problem):
+    answer = "given[0]" if is_own_problem else "range(1, 1001)"
+    script = f"open('imported', 'w').close()\ndef run(*given, api_key):\n return {answer}"
+    write(tmp_path, "s.py", script)
+    arm = '[[arms]]\nname = "mine"\nfunction = "s.py:run"\napi_key = "hunter2"\n'
+    file = write(tmp_path, "l.toml", f"[problem]\n{arm}" if is_own_problem else arm)
+    what = [file] if is_own_problem else [CITIES, "--arms", file, "--no-combine"]
+    assert cli("solve", *what, "--budget", 2, "--out", "a")[0] == 0
+    assert cli("batch", *what, "--budget", 2, "--out", "b")[0] == 0
+    write(tmp_path, "s.py", script + "\n")
+    (tmp_path / "imported").unlink()
+
+    status, _, err = cli("resume", "a", "--budget", 4)
+    assert status == 2 and "--arms FILE.toml" in err
+    assert cli("resume", "a")[0] == cli("report", "a")[0] == 0
+    assert not (tmp_path / "imported").exists()
+
+    assert json.loads(cli("resume", "a", "--budget", 4, "--arms", file, "--json")[1])["runs"] == 4
+    write(tmp_path, "l.toml", file.read_text().replace("hunter2", "other"))
+    assert "has changed" in cli("resume", "a", "--budget", 9, "--arms", file)[2]
+
+    for saved in (path for path in tmp_path.glob("[ab]/**/*") if path.is_file()):
+        assert b"hunter2" not in saved.read_bytes()
+        if saved.suffix == ".sqlite":
+            with closing(sqlite3.connect(saved)) as record:
+                blobs = [data for (data,) in record.execute("SELECT data FROM blobs")]
+            texts = [zlib.decompress(data) for data in blobs if data.startswith(b"x\x01")]
+            assert texts and not any(b"hunter2" in text for text in texts)
+
+
+def test_python_functions_resume_when_they_are_passed_again(tmp_path):
+    def mine(seed):
+        return seed % 1000
+
+    portfolio.optimise([mine], 3, out=tmp_path, backend="threading")
+    resumed = portfolio.resume(tmp_path, 9, arms=[mine], backend="threading")
+    assert resumed.cost == portfolio.optimise([mine], 9, backend="threading").cost
+
+
+@pytest.mark.parametrize("solver", ['function = "s.py:run"', 'command = ["{python}", "s.py"]'])
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_an_edited_helper_module_is_run_and_old_results_are_not_reused(tmp_path, solver, backend):
+    script = "def run(seed):\n from parts import value\n return value.VALUE\n"
+    write(tmp_path, "s.py", script + "if __name__ == '__main__': print(run(0))")
+    file = write(tmp_path, "p.toml", f'[problem]\n[[arms]]\nname = "mine"\n{solver}')
+    (tmp_path / "parts").mkdir()
+    write(tmp_path / "parts", "__init__.py", "")
+    for value in 1, 22:
+        write(tmp_path / "parts", "value.py", f"VALUE = {value}")
+        assert portfolio.solve(file, 2, backend=backend).cost == value
+        (row,) = portfolio.batch(file, 2, backend=backend, out=tmp_path / "b").results
+        assert row.cost == value
+
+
+def test_runs_of_an_own_problem_name_its_file_and_the_seed_that_the_solver_got(tmp_path):
+    script = "import sys; print(sys.argv[1])"
+    file = line_up(tmp_path, script, "{seed}", more='[problem]\nname = "cut"')
+    result = portfolio.solve(file.rename(tmp_path / "graph.1.toml"), 3, out=tmp_path / "o")
+    with (tmp_path / "o/runs.csv").open() as runs:
+        rows = list(csv.DictReader(runs))
+    assert (result.problem, [row["instance"] for row in rows]) == ("cut", ["graph.1"] * 3)
+    assert [row["seed"] for row in rows] == [row["cost"] for row in rows]
+
+
+@pytest.mark.parametrize("first_run_fails", [True, False])
+def test_an_arm_that_fails_now_and_then_keeps_its_share(first_run_fails):
+    def share(chance, solve_seed):
+        calls = []
+
+        def wide(seed):
+            calls.append(seed)
+            is_unlucky = first_run_fails and len(calls) == 1
+            if chance and (is_unlucky or random.Random(f"fails {seed}").random() < chance):
+                raise OSError("the licence server is busy")
+            return random.Random(seed).gauss(103, 6)
+
+        def narrow(seed):
+            return random.Random(seed).gauss(100, 1)
+
+        options = {"seed": solve_seed, "backend": "threading", "workers": 1}
+        result = portfolio.optimise([wide, narrow], 300, **options)
+        assert result.arms[0].error is None
+        assert ("wide failed in" in "".join(result.notes)) == (result.arms[0].failures > 0)
+        return result.arms[0].runs / 300
+
+    flaky, sound = (fmean(share(chance, seed) for seed in range(30)) for chance in (0.05, 0))
+    assert flaky > sound - 0.05 > 0.5
+
+
+def test_when_every_arm_fails_that_is_the_reason_and_a_batch_tries_again(cli, tmp_path):
+    file = line_up(tmp_path, "print(open('licence').read())", more="[problem]")
+    status, out, _ = cli("solve", file, "--budget", 20, "--json")
+    assert (status, json.loads(out)["stopped_by"]) == (1, "error")
+    batch = "batch", file, "--budget", 2, "--json"
+    assert cli(*batch)[0] == 1
+    write(tmp_path, "licence", "7")
+    status, out, _ = cli(*batch)
+    (row,) = json.loads(out)["results"]
+    assert (status, row["cost"], row["runs"]) == (0, 7, 2)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """What earlier instances say about the arms on a new one, for the contextual allocators."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -15,13 +14,18 @@ _MOST_WEIGHT = 5
 
 
 class Experience:
-    """Each arm's mean reward on instances with known features. Arms are matched by name."""
+    """Each arm's mean reward on instances of one kind of problem. Arms are matched by name."""
 
-    def __init__(self) -> None:
-        self._cases: dict[tuple[str, int], list[tuple[float, ...]]] = defaultdict(list)
+    def __init__(self, cases: Mapping[str, Sequence[Sequence[float]]] | None = None) -> None:
+        #: By arm, a row per instance: its weight, the mean reward, 1, and the features.
+        self._cases = {arm: list(rows) for arm, rows in (cases or {}).items()}
 
-    def __repr__(self) -> str:
-        return f"Experience({dict(self._cases)})"
+    def to_data(self) -> dict[str, list[Sequence[float]]]:
+        """Return what the constructor takes, fit for JSON."""
+        return self._cases
+
+    def knows_any(self, arms: Iterable[str]) -> bool:
+        return any(arm in self._cases for arm in arms)
 
     def add(self, features: Sequence[float], costs: Mapping[str, Floats]) -> None:
         """Learn from one instance. An infinite cost is a failed run."""
@@ -31,7 +35,7 @@ class Experience:
         for arm, own in costs.items():
             rewards = np.maximum((feasible.max() - own) / np.ptp(feasible), 0.0)
             case = min(len(own), _MOST_WEIGHT), float(rewards.mean()), 1.0, *features
-            self._cases[arm, len(features)].append(case)
+            self._cases.setdefault(arm, []).append(case)
 
     def priors(
         self, link: str, arms: Sequence[str], features: Sequence[float]
@@ -39,7 +43,8 @@ class Experience:
         """Return each arm's mean and variance from ridge regression, linear or logistic."""
         here, priors = np.array([1.0, *features]), []
         for arm in arms:
-            cases = np.array(self._cases.get((arm, len(features)), [])).reshape(-1, len(here) + 2)
+            alike = [case for case in self._cases.get(arm, []) if len(case) == len(here) + 2]
+            cases = np.array(alike).reshape(-1, len(here) + 2)
             weights, rewards, rows = cases[:, 0], cases[:, 1], cases[:, 2:]
             slopes = np.zeros(len(here))
             for _ in range(1 if link == "linear" else 25):

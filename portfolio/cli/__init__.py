@@ -12,7 +12,13 @@ from typing import NoReturn
 import typer
 
 from portfolio.cli import batch, check, compare, compile, generate, listing, report, solve
-from portfolio.cli.terminal import PrintFailed, open_closed_streams, reserve_stdout, tell
+from portfolio.cli.terminal import (
+    PrintFailed,
+    ignore_failures_of_stderr,
+    open_closed_streams,
+    reserve_stdout,
+    tell,
+)
 from portfolio.errors import InputError, Terminated
 from portfolio.signals import on_stop_signal, raise_for
 
@@ -66,6 +72,7 @@ def main() -> NoReturn:
     # Dask goes on logging a lost connection from its own thread, after we have reported it.
     logging.disable(logging.ERROR)
     open_closed_streams()
+    ignore_failures_of_stderr()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if "--json" in sys.argv and not {"-h", "--help"} & set(sys.argv):

@@ -46,7 +46,7 @@ def batch(
     terminal.show(json.dumps(result.to_json()) if as_json else _summary(result))
     for note in result.notes:
         terminal.tell(note)
-    return int(any(row.error for row in result.results))
+    return int(result.save_error is not None or any(row.error for row in result.results))
 
 
 def _summary(result: "portfolio.BatchResult") -> str:

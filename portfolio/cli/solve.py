@@ -28,12 +28,16 @@ def resume(
         int | None, option("--budget", "TOTAL", "Runs, earlier ones included.")
     ] = None,
     time_limit: Annotated[float | None, option("--time-limit", "S", "Seconds from now.")] = None,
+    arms: Annotated[
+        Path | None, option("--arms", "FILE.toml", "The line-up, if it ran solvers of your own.")
+    ] = None,
     as_json: Json = False,
     **options: Any,
 ) -> int:
     """Finish an interrupted solve, or extend a finished one."""
     return _report(
-        partial(portfolio.resume, folder, budget, time_limit=time_limit, **options), as_json
+        partial(portfolio.resume, folder, budget, time_limit=time_limit, arms=arms, **options),
+        as_json,
     )
 
 
@@ -61,4 +65,5 @@ def _report(run: Callable[..., "portfolio.Result"], as_json: bool) -> int:
             terminal.tell(note)
     if signal is not None:
         return 128 + signal
-    return int(result.solution is None or result.stopped_by == "interrupt")
+    has_failed = result.stopped_by in ("interrupt", "error") or result.save_error is not None
+    return int(has_failed or result.solution is None)

@@ -1,10 +1,11 @@
 """Prints text that may hold the user's names, which must not steer the terminal."""
 
+import io
 import os
 import re
 import sys
 from contextlib import suppress
-from typing import TextIO
+from typing import Any, TextIO
 
 _reserved: list[TextIO] = []
 
@@ -28,7 +29,23 @@ def open_closed_streams() -> None:
         os.set_inheritable(descriptor, True)
     os.close(descriptor)
     sys.stdout = sys.stdout or os.fdopen(1, "w")
-    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
+
+
+def ignore_failures_of_stderr() -> None:
+    """Make what is written to stderr vanish if it cannot be shown, as when the terminal closes."""
+    sys.stderr = io.TextIOWrapper(
+        _BestEffort(2, "w", closefd=False),
+        getattr(sys.stderr, "encoding", None),
+        errors="backslashreplace",
+        write_through=True,
+    )
+
+
+class _BestEffort(io.FileIO):
+    def write(self, data: Any) -> int:
+        with suppress(OSError):
+            return super().write(data)
+        return len(data)
 
 
 def show(text: str) -> None:
@@ -47,11 +64,8 @@ def write(text: str) -> None:
 
 
 def tell(line: str) -> None:
-    """Print one line to stderr, if it is still there."""
-    try:
-        print(_harmless(" ".join(line.splitlines())), file=sys.stderr, flush=True)
-    except OSError:
-        _discard(sys.stderr)
+    """Print one line to stderr."""
+    print(_harmless(" ".join(line.splitlines())), file=sys.stderr)
 
 
 def _discard(stream: TextIO) -> None:

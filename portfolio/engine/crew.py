@@ -14,8 +14,6 @@ from portfolio.engine.backends import WORKER_SECONDS, Backend
 from portfolio.engine.executors import CallExecutor, open_executor
 from portfolio.errors import WorkersLost
 
-__all__ = ["CallFailed", "Crew", "WorkersLost"]
-
 _Result = TypeVar("_Result")
 #: A call that was under way at so many deaths of a worker is tried alone, and one more blames it.
 _CRASHES_TO_SUSPECT = 2

@@ -15,11 +15,19 @@ from portfolio.allocators import Allocator
 from portfolio.allocators.tally import GROUP, PLACE
 from portfolio.errors import InputError
 from portfolio.parameters import bounded, name_of, named_with_parameters
-from portfolio.plugins.plugin import Plugin
+from portfolio.plugins.line_up_file import own_problem_arms
+from portfolio.plugins.plugin import Opaque, Plugin
 from portfolio.protocols import Arm, Problem
 
 _RANGE = re.compile(r"=([^:=]+)\.\.([^:=]+)")
 _VALUES_IN_RANGE = 9
+
+
+def with_own_solvers(
+    problem: Problem, specs: Sequence[str | Plugin] | None
+) -> Sequence[str | Plugin] | None:
+    """Return the arms to run. For a user's own problem, they are the solvers of its file."""
+    return own_problem_arms(problem.line_up, specs) if isinstance(problem, Opaque) else specs
 
 
 def choose_arms(problem: Problem, specs: Sequence[str | Plugin], combine: bool) -> tuple[Arm, ...]:
@@ -31,9 +39,6 @@ def choose_arms(problem: Problem, specs: Sequence[str | Plugin], combine: bool) 
             if spec.name in chosen or any(spec.name == arm.name for arm in everything):
                 raise InputError(f"two arms are named {spec.name}; give yours another name")
             chosen[spec.name] = spec.arm()
-            continue
-        if own := [arm for arm in everything if arm.name == spec and arm.external]:
-            chosen[spec] = own[0]
             continue
         name = name_of(spec)
         named = [arm for arm in everything if name in (arm.name, arm.family)]

@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from portfolio.pictures import Gantt, Route
 from portfolio.protocols import Cost
 
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]
-StopReason = Literal["budget", "time-limit", "target", "stall", "proof", "interrupt"]
+StopReason = Literal["budget", "time-limit", "target", "stall", "proof", "interrupt", "error"]
 
 
 class Run(NamedTuple):
@@ -31,7 +31,8 @@ class ArmResult:
     mean: float | None
     gumbel_location: float | None
     gumbel_scale: float | None
-    error: str | None  #: why the arm was dropped, if it was
+    error: str | None  #: why the arm was dropped, or why all its runs failed
+    failures: int = 0  #: runs that ended in an error
 
 
 @dataclass(frozen=True)
@@ -89,11 +90,17 @@ class Result:
     features: tuple[float, ...]  #: of the instance, for allocators that learn across solves
     solution: dict[str, Any] | None
     saved: Path | None = None  #: the solution's file
+    fingerprint: str | None = None  #: the same for all saved solves of one instance
+    save_error: str | None = None  #: why the record or a file could not be saved
     history: History = field(default_factory=History, compare=False)
 
     def __repr__(self) -> str:
         shown = "instance", "status", "cost", "lower_bound", "runs", "stopped_by"
         return f"Result({', '.join(f'{key}={getattr(self, key)!r}' for key in shown)})"
+
+    def unsaved(self, reason: str) -> "Result":
+        """Return a copy which says that something could not be saved."""
+        return replace(self, save_error=reason, notes=(*self.notes, reason))
 
     def to_json(self) -> dict[str, Any]:
         """Return what ``portfolio solve --json`` prints."""

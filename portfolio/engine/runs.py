@@ -25,12 +25,15 @@ from portfolio.engine.result import Run, StopReason
 from portfolio.engine.settings import Settings
 from portfolio.engine.state import BOUND, Pending, State
 from portfolio.engine.worker import Report, Runner
+from portfolio.plugins.plugin import short_seed
 from portfolio.protocols import ExactSchedule, Job, Plan
 
 #: An exact arm's attempts stop doubling here.
 _LONGEST_SPAN = 2**20
 #: Handing a run out takes about so many seconds, however quick it is.
 _SHORTEST = 1e-3
+#: The allocator hears of an arm's errors only after so many in a row.
+_RETRIES = 2
 _BOUND_RUNNER = "(bound)"
 
 
@@ -98,6 +101,7 @@ class Runs:
                 self._tell_next()
             else:
                 reason = "budget" if in_time else "time-limit"
+                reason = "error" if self._have_all_arms_failed() else reason
                 break
             if not in_time:
                 self._drop_waiting()
@@ -152,6 +156,12 @@ class Runs:
                 self._tell(run)
         self._state.dropped = self._state.launched - self._state.told
 
+    def _have_all_arms_failed(self) -> bool:
+        state = self._state
+        if state.made >= (self._settings.budget or math.inf):
+            return state.told > 0 and sum(arm.failures for arm in state.arms) == state.told
+        return bool(state.arms) and all(arm.error for arm in state.arms)
+
     def _must_wait(self) -> bool:
         pending = self._state.pending
         if self._by_seconds:
@@ -204,7 +214,12 @@ class Runs:
             ready = [i for i in ready if i not in busy] or ready
         available = np.zeros(len(plan.arms), np.bool_)
         available[ready or heuristics] = True
-        arm = self._allocator.ask(available, progress)
+        owed = [i for i in ready if state.arms[i].retries]
+        if owed:
+            arm = owed[0]
+            state.arms[arm].retries -= 1
+        else:
+            arm = self._allocator.ask(available, progress)
         parents = []
         if wanted := min(plan.arms[arm].parents, len(state.pool)):
             parents = random.Random(run_seed(self._settings.seed, number)).sample(
@@ -275,13 +290,18 @@ class Runs:
         state.told += 1
         state.stalled += 1
         own.seconds += report.seconds
-        own.error = own.error or report.error
         seed = run_seed(self._settings.seed, run.number)
+        if arm.external:
+            seed = short_seed(seed)
         self._on_run(Run(run.number, arm.name, arm.role, seed, report.cost, report.seconds))
         add_result(state.totals, run.arm, math.inf if report.cost is None else float(report.cost))
+        own.count_run(report.error, int(state.totals.arms[run.arm, TOLD]))
         progressed = state.learn(arm.name, report, self._clock.elapsed())
         if arm.role == "exact":
             own.pays = progressed
+        elif report.error and own.failures_in_a_row <= _RETRIES:
+            # A stray error says nothing of the arm's costs, so another run takes this one's turn.
+            own.retries += 1
         else:
             self._allocator.tell(
                 run.arm, report.cost, max(report.seconds, _SHORTEST) if self._by_seconds else 1

@@ -25,11 +25,22 @@ from portfolio.engine.summing_up import arm_results, signed, sum_up
 from portfolio.engine.worker import checked
 from portfolio.errors import InvalidSolution, WorkersLost
 from portfolio.jit import ints
-from portfolio.protocols import Combiner, Cost, Job, Outcome, Plan, Problem, Request, Solution
+from portfolio.protocols import (
+    Combiner,
+    Cost,
+    Job,
+    Outcome,
+    Plan,
+    Polishable,
+    Problem,
+    Request,
+    Solution,
+)
 
 _PROGRESS_INTERVAL = 0.1
 #: How long planning may take to wrap up after Ctrl-C.
 _PLANNING_GRACE = 0.6
+NO_EXPERIENCE = "The experience knows none of the arms that ran, so the solve began without it."
 
 
 class Solve:
@@ -92,9 +103,10 @@ class Solve:
                 self.clock.interrupt()
             self._wind_up(reason)
         self._note_lengths()
+        result = sum_up(self._problem, self._settings, self.state, reason, self.notes, self.history)
         if self._journal.failure:
-            self.notes.append(f"The record could not be kept up: {self._journal.failure}")
-        return sum_up(self._problem, self._settings, self.state, reason, self.notes, self.history)
+            return result.unsaved(f"The record could not be kept up: {self._journal.failure}")
+        return result
 
     def _note_lengths(self) -> None:
         means = [
@@ -130,6 +142,8 @@ class Solve:
         self._allocator, names = allocator, [arm.name for arm in plan.arms]
         place_arms(allocator, names)
         if self._experience:
+            if names and not self._experience.knows_any(names):
+                self.notes.append(NO_EXPERIENCE)
             self._experience.inform(allocator, names, self._problem.features())
         if state.allocator:
             allocator.restore(state.allocator)
@@ -243,10 +257,17 @@ class Solve:
             self._learn("initial", Outcome(self._initial))
             if self.state.best is None:
                 self._learn("construction", self._plan.fallback())
+        self._polish()
         if not saves_first:
             self.state.ended_by = None if reason == "interrupt" else reason
             self._save()
         self.state.seconds = self.clock.elapsed()
+
+    def _polish(self) -> None:
+        state = self.state
+        if state.best is not None and isinstance(self._problem, Polishable):
+            state.best = self._problem.polished(state.best)
+            self._learn(str(state.winner), Outcome(state.best))
 
     def _learn(self, source: str, outcome: Outcome, pooled: bool = False) -> None:
         report = checked(self._problem, outcome, time.perf_counter())

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from portfolio.allocators.tally import Tally
+from portfolio.allocators.tally import TOLD, Tally
 from portfolio.engine.pool import Member
 from portfolio.engine.result import StopReason
 from portfolio.engine.worker import Report
@@ -12,6 +12,10 @@ from portfolio.protocols import Cost, Solution
 
 #: In place of an arm's number: the plan's slow lower bound, which is no run.
 BOUND = -1
+#: An arm is dropped after so many failed runs in a row: few if none of its runs has worked.
+_FAILURES_FROM_THE_START, _FAILURES_IN_A_ROW = 3, 20
+#: A bound and a cost that are summed in another order may differ by this share.
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, order=True)
@@ -32,10 +36,26 @@ class ArmRecord:
     best: Cost | None = None
     seconds: float = 0.0
     error: str | None = None  #: why it was dropped
+    failures: int = 0  #: runs that ended in an error
+    failures_in_a_row: int = 0
+    last_failure: str | None = None
+    retries: int = 0  #: runs that it is owed, in place of failed ones
     # For an exact arm: its attempts, their length in runs, and whether the last brought progress.
     attempts: int = 0
     spent: int = 0
     pays: bool = False
+
+    def count_run(self, error: str | None, runs: int) -> None:
+        """Take note of the arm's latest run, of so many in all. Drop it if it keeps failing."""
+        if error is None:
+            self.failures_in_a_row = 0
+            return
+        self.failures += 1
+        self.failures_in_a_row += 1
+        self.last_failure = error
+        limit = _FAILURES_FROM_THE_START if self.failures == runs else _FAILURES_IN_A_ROW
+        if self.failures_in_a_row >= limit:
+            self.error = self.error or error
 
 
 @dataclass
@@ -60,6 +80,8 @@ class State:
     winner: str | None = None
     best_fresh_cost: Cost | None = None
     lower_bound: Cost | None = None
+    bounds: dict[str, Cost] = field(default_factory=dict)  #: the best of each source
+    refuted: dict[str, str] = field(default_factory=dict)  #: why a source's bounds do not count
     improvements: list[Any] = field(default_factory=list)  #: the seconds and cost of each
     seconds: float = 0.0
     busy_seconds: float = 0.0
@@ -73,9 +95,30 @@ class State:
             self.stalled = 0
             self.improvements.append((round(seconds, 4), report.cost))
         bound = report.lower_bound
-        if bound is not None and (self.lower_bound is None or bound > self.lower_bound):
-            self.lower_bound, better = bound, True
-        return better
+        if bound is not None and source not in self.refuted:
+            self.bounds[source] = max(bound, self.bounds.get(source, bound))
+        self._refute_bounds()
+        before = self.lower_bound
+        self.lower_bound = max(self.bounds.values(), default=None)
+        return better or self.lower_bound != before
+
+    def has_only_failed(self, arm: int) -> bool:
+        """Tell whether an arm has run, and every run ended in an error."""
+        return bool(0 < self.arms[arm].failures == self.totals.arms[arm, TOLD])
+
+    def _refute_bounds(self) -> None:
+        """Discard each bound that lies above a checked solution, and drop the arm that gave it."""
+        if self.cost is None:
+            return
+        for source, bound in list(self.bounds.items()):
+            is_exact = isinstance(bound, int) and isinstance(self.cost, int)
+            if bound - self.cost > (0 if is_exact else _ROUNDING * abs(self.cost)):
+                del self.bounds[source]
+                self.refuted[source] = (
+                    f"its lower bound {bound} lies above a solution of {self.cost}"
+                )
+        for arm in self.arms if self.refuted else ():
+            arm.error = self.refuted.get(arm.name, arm.error)
 
     def to_data(self) -> dict[str, Any]:
         """Return the state as lists, dictionaries, numbers, text and arrays."""
@@ -97,6 +140,8 @@ class State:
             "pool": [Member(**member) for member in data["pool"]],
             "finished": {number: Report(**report) for number, report in data["finished"]},
         }
+        if "bounds" not in data and data["lower_bound"] is not None:
+            parts["bounds"] = {"bound": data["lower_bound"]}
         return cls(**data | parts)
 
     @property

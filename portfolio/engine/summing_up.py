@@ -22,8 +22,26 @@ def arm_results(state: State, sense: int) -> tuple[ArmResult, ...]:
         mean = mean_cost(state.totals, i)
         location, scale = gumbel_fit(state.totals, i) or (None, None)
         best, mean, location = (signed(cost, sense) for cost in (arm.best, mean, location))
-        results.append(ArmResult(arm.name, int(row[TOLD]), best, mean, location, scale, arm.error))
+        error = arm.error or (arm.last_failure if state.has_only_failed(i) else None)
+        results.append(
+            ArmResult(arm.name, int(row[TOLD]), best, mean, location, scale, error, arm.failures)
+        )
     return tuple(results)
+
+
+def _notes_on_failures(state: State) -> list[str]:
+    notes = []
+    for arm, runs in zip(state.arms, state.totals.arms[:, TOLD], strict=True):
+        if arm.error:
+            notes.append(f"{arm.name} was dropped: {arm.error}")
+        elif arm.failures:
+            notes.append(
+                f"{arm.name} failed in {arm.failures} of {runs:.0f} runs: {arm.last_failure}"
+            )
+    for source, reason in state.refuted.items():
+        if all(arm.name != source for arm in state.arms):
+            notes.append(f"The bound from {source!r} was discarded: {reason}")
+    return notes
 
 
 def sum_up(
@@ -41,7 +59,7 @@ def sum_up(
     else:
         status = "optimal" if state.is_proved else "feasible"
     window, busy = settings.window_for(workers), None
-    notes = notes + [f"{arm.name} was dropped: {arm.error}" for arm in state.arms if arm.error]
+    notes = notes + _notes_on_failures(state)
     if state.told and state.worker_seconds:
         busy = round(min(state.busy_seconds / state.worker_seconds, 1.0), 3)
         if window < workers or (workers > 1 and window < 2 * workers and busy < 0.8):

@@ -1,6 +1,6 @@
 """What allocators are replayed on: recorded runs, or a synthetic problem."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from portfolio.errors import InputError
 from portfolio.jit import Floats
+from portfolio.reports.folder import RUNS, finished_result
 from portfolio.tables.cells import Layout
 from portfolio.tables.rows import read_rows
 from portfolio.text import Text
@@ -28,6 +29,7 @@ class Case:
     best_arm: int | None = None  #: where it is known
     drifts: bool = False  #: whether a cost depends on the number of the run
     heavy_tailed: bool = False  #: whether rare, very good costs are known to decide the mean best
+    kind: str = ""  #: of problem, where it is known; experience stays within a kind
 
     def draw(self, rng: np.random.Generator, budget: int) -> Floats:
         if self.sampler:
@@ -72,17 +74,31 @@ class Case:
 
 def read_recording(texts: Sequence[Text]) -> list[Case]:
     """Read ``instance,arm,cost``. An empty cost is a failed run, and only fresh runs count."""
-    runs: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for row in (row for text in texts for row in read_rows(text, RECORDING)):
-        instance, arm, cost = row.get("instance"), row.get("arm"), row.number("cost")
-        if instance is None or arm is None or "cost" not in row.cells:
-            raise row.error("every row needs an instance, an arm, and a cost or an empty cell")
-        if cost is not None and (cost < -1e100 or 1e100 < cost < np.inf):
-            raise row.error(f"the cost cannot be {cost:g}")
-        if (row.get("role") or "fresh").lower() == "fresh":
-            runs[instance][arm].append(np.inf if cost is None or np.isnan(cost) else cost)
+    runs: dict[tuple[str, str], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for text in texts:
+        fingerprint = _fingerprint_beside(text)
+        for row in read_rows(text, RECORDING):
+            instance, arm, cost = row.get("instance"), row.get("arm"), row.number("cost")
+            if instance is None or arm is None or "cost" not in row.cells:
+                raise row.error("every row needs an instance, an arm, and a cost or an empty cell")
+            if cost is not None and (cost < -1e100 or 1e100 < cost < np.inf):
+                raise row.error(f"the cost cannot be {cost:g}")
+            if (row.get("role") or "fresh").lower() == "fresh":
+                costs = runs[instance, fingerprint][arm]
+                costs.append(np.inf if cost is None or np.isnan(cost) else cost)
     if not runs:
         raise texts[0].error("holds no fresh runs")
+    namesakes = Counter(instance for instance, _ in runs)
     return [
-        Case(name, {arm: np.array(own) for arm, own in arms.items()}) for name, arms in runs.items()
+        Case(
+            instance if namesakes[instance] == 1 else f"{instance} {fingerprint[:6]}".strip(),
+            {arm: np.array(costs) for arm, costs in by_arm.items()},
+        )
+        for (instance, fingerprint), by_arm in runs.items()
     ]
+
+
+def _fingerprint_beside(text: Text) -> str:
+    """Return which instance a solve's own runs are of, since two may share a name."""
+    result = finished_result(text.path.parent) if text.path.name == RUNS else None
+    return (result or {}).get("fingerprint") or ""

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
@@ -12,13 +13,13 @@ from typing import Any
 from portfolio.allocators import parsed
 from portfolio.allocators.experience import Experience
 from portfolio.engine.backends import Backend, chosen_backend
-from portfolio.engine.crew import CallFailed, WorkersLost
+from portfolio.engine.crew import CallFailed
 from portfolio.engine.settings import Settings
-from portfolio.errors import InputError
+from portfolio.errors import InputError, WorkersLost
 from portfolio.experiments.cases import Case, read_recording
 from portfolio.experiments.comparison import Comparison, sum_up
 from portfolio.experiments.farm import default_backend, farm_out
-from portfolio.experiments.inputs import instance_files
+from portfolio.experiments.inputs import expanded, instance_files
 from portfolio.experiments.live import solve_live
 from portfolio.experiments.recording import fresh_arms, record_cases
 from portfolio.experiments.replay import Trial, replay_case
@@ -139,7 +140,7 @@ def _trial(allocators: Sequence[str], settings: Settings, repeats: int) -> Trial
 def _gather(sources: Sequence[Path]) -> tuple[list[Case], dict[str, Path]]:
     """Return the cases that need no recording, and the instance files by name."""
     cases, paths, tables = [], [], []
-    for source in dict.fromkeys(sources):
+    for source in dict.fromkeys(match for path in sources for match in expanded(path)):
         if str(source).lower() in SYNTHETIC and not source.exists():
             cases += SYNTHETIC[str(source).lower()]()
         elif Text("", source).is_named(*SUFFIXES) and not is_instance(source):
@@ -172,17 +173,19 @@ def _replay(
 ) -> list[dict[str, Any]]:
     make_folder(folder)
     learns = any(parsed(spec).link for spec in trial.allocators)
-    experience, past, tasks = Experience(), "", {}
+    by_kind: dict[str, Experience] = defaultdict(Experience)
+    past, tasks = "", {}
     for case in cases:
         content = [
             (arm, hashlib.sha256(costs.tobytes()).hexdigest()) for arm, costs in case.costs.items()
         ]
         key = digest(code_digest(), case.name, content, list(case.features), vars(trial), past)
-        tasks[folder / f"replay-{key}.json"] = partial(replay_case, case, trial, experience)
+        tasks[folder / f"replay-{key}.json"] = partial(replay_case, case, trial, by_kind[case.kind])
         if learns:
             # Each case is met with what the ones before it have taught, and nothing of its own.
-            experience, past = copy.deepcopy(experience), key
-            experience.add(case.features, case.costs)
+            past = key
+            by_kind[case.kind] = copy.deepcopy(by_kind[case.kind])
+            by_kind[case.kind].add(case.features, case.costs)
     missing = [task for task in tasks.items() if stored(task[0]) is None]
     with closing(farm_out(backend, missing)) as finished:
         for done, (path, future) in enumerate(finished, len(tasks) - len(missing) + 1):

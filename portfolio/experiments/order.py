@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,11 +14,11 @@ from portfolio.engine.executors import cancellation_check
 from portfolio.engine.settings import Settings
 from portfolio.errors import InputError
 from portfolio.experiments.postbox import Postbox
-from portfolio.experiments.reuse import stored
 from portfolio.janitor import scratch_folder
 from portfolio.problems.formats import ReadOptions
 from portfolio.problems.reading import parse_initial, parse_problem
 from portfolio.records.record import Record
+from portfolio.reports.files import stored
 from portfolio.reports.folder import RECORD, RESULT
 from portfolio.text import Text
 
@@ -31,26 +31,26 @@ class Order:
     options: ReadOptions
     initial: Text | None
     settings: Settings
-    experience: Experience | None
-
-
-def finished_result(folder: Path) -> dict[str, Any] | None:
-    result = stored(folder / RESULT)
-    is_whole = isinstance(result, dict) and result.get("stopped_by") not in (None, "interrupt")
-    return result if is_whole else None
+    experience: Mapping[str, Experience] | None  #: by kind of problem
 
 
 def solve_in(order: Order, folder: Path, on_progress: Callable[[Any], None] | None = None) -> None:
+    """Begin the solve in a folder, or go on with it. Raise ``InputError`` if it is not saved."""
     from portfolio import solving
 
-    started, record = time.perf_counter(), folder / RECORD
-    if record.is_file() and solving.can_resume(folder):
-        where = {"workers": order.settings.workers, "backend": order.settings.backend}
-        solving.resume(folder, None, None, where, on_progress, started, order.settings.arms)
-        return
-    problem = parse_problem(order.text, order.options)
-    initial = parse_initial(problem, order.initial) if order.initial else None
-    solving.start(problem, order.settings, initial, folder, on_progress, started, order.experience)
+    started = time.perf_counter()
+    settings = order.settings
+    if (folder / RECORD).is_file() and solving.can_resume(folder):
+        where = {"workers": settings.workers, "backend": settings.backend}
+        result = solving.resume(folder, None, None, where, on_progress, started, settings.arms)
+    else:
+        problem = parse_problem(order.text, order.options)
+        initial = parse_initial(problem, order.initial) if order.initial else None
+        by_kind = order.experience
+        experience = None if by_kind is None else by_kind.get(problem.kind, Experience())
+        result = solving.start(problem, settings, initial, folder, on_progress, started, experience)
+    if result.save_error:
+        raise InputError(result.save_error)
 
 
 def begun_record(folder: Path) -> bytes | None:
@@ -68,7 +68,7 @@ def solve_afar(
     """Return the solve's files, with the result last: it marks the solve as done."""
     is_cancelled = cancellation_check()
     with scratch_folder() as name:
-        record = Path(name, RECORD)
+        record = name / RECORD
         if begun:
             record.write_bytes(begun)
 
@@ -79,10 +79,8 @@ def solve_afar(
                 postbox.send(key, record)
 
         started = time.monotonic()
-        solve_in(order, Path(name), send)
-        result = finished_result(Path(name)) or {}
-        files = {
-            path.name: path.read_bytes() for path in Path(name).iterdir() if path.name != RESULT
-        }
+        solve_in(order, name, send)
+        result = stored(name / RESULT)
+        files = {path.name: path.read_bytes() for path in name.iterdir() if path.name != RESULT}
         saved = result.get("saved")
         return files | {RESULT: json.dumps(result | {"saved": saved and Path(saved).name}).encode()}

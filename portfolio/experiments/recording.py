@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -12,25 +13,27 @@ import numpy as np
 
 from portfolio.engine.backends import Backend
 from portfolio.engine.executor import PATIENCE
-from portfolio.engine.line_up import choose_arms
+from portfolio.engine.line_up import choose_arms, with_own_solvers
 from portfolio.engine.runs import run_seed
 from portfolio.engine.settings import Settings
+from portfolio.engine.state import ArmRecord
 from portfolio.engine.worker import run_here
 from portfolio.errors import InputError
 from portfolio.experiments.cases import Case
 from portfolio.experiments.farm import farm_out
 from portfolio.experiments.reuse import code_digest, digest, stored
 from portfolio.jit import ints
-from portfolio.plugins.plugin import Plugin
+from portfolio.plugins.plugin import Opaque, Plugin
 from portfolio.problems.reading import reread
 from portfolio.protocols import Job, Plan, Problem, Request, Source
-from portfolio.reports.files import make_folder, write_text
+from portfolio.reports.files import make_folder, shortened, write_text
 
 _PIECE = 100
 
 
 def fresh_arms(problem: Problem, names: Sequence[str | Plugin] | None) -> dict[str, str | Plugin]:
     """Return the fresh ones of the arms named, or else all our own that suit."""
+    names = with_own_solvers(problem, names)
     arms = (
         choose_arms(problem, names, False)
         if names
@@ -61,22 +64,26 @@ def record_cases(
         key = digest(
             code_digest(),
             vars(problem.source),
+            problem.name,
             list(arms),
             [arm.external for arm in own],
             settings.effort,
             settings.seed,
             size,
         )
-        source = json.dumps(vars(problem.source))
+        # An own problem's source leaves out its line-up, which commands may read as {instance}.
+        line_up = problem.line_up if isinstance(problem, Opaque) else None
+        whole = replace(problem.source, content=line_up.content) if line_up else problem.source
+        source = json.dumps(vars(whole))
         files[name] = {arm: [] for arm in arms}
         for i, arm in enumerate(arms):
             for first in range(0, runs, size):
-                path = folder / f"{problem.name[:100]}-{key}-{i}-{first}.json"
+                path = folder / f"{shortened(problem.name)}-{key}-{i}-{first}.json"
                 seeds = [
                     run_seed(settings.seed, i << 40 | run) for run in range(first, first + size)
                 ]
                 pieces[path] = partial(
-                    _record, source, tuple(arms.values()), settings.effort, i, seeds
+                    _record, key, source, tuple(arms.values()), settings.effort, i, seeds
                 )
                 files[name][arm].append(path)
     missing: Iterator[Any] = (piece for piece in pieces.items() if stored(piece[0]) is None)
@@ -95,32 +102,42 @@ def record_cases(
                 for arm, paths in by_arm.items()
             },
             problems[name].features(),
+            kind=problems[name].kind,
         )
         for name, by_arm in files.items()
     ]
 
 
 @lru_cache(maxsize=2)
-def _planned(source: str, names: tuple[str | Plugin, ...], effort: float) -> tuple[Problem, Plan]:
+def _planned(
+    version: str, source: str, names: tuple[str | Plugin, ...], effort: float
+) -> tuple[Problem, Plan]:
+    """Plan once per worker, and anew for another ``version`` of the solvers' code."""
     problem = reread(Source(**json.loads(source)))
     arms = choose_arms(problem, names, False)
     return problem, problem.plan(Request(effort=effort, combine=False, arms=arms))
 
 
 def _record(
-    source: str, names: tuple[str | Plugin, ...], effort: float, arm: int, seeds: list[int]
+    version: str,
+    source: str,
+    names: tuple[str | Plugin, ...],
+    effort: float,
+    arm: int,
+    seeds: list[int],
 ) -> list[float]:
-    problem, plan = _planned(source, names, effort)
+    problem, plan = _planned(version, source, names, effort)
     if plan.is_settled:
         raise InputError(
             f"{problem.name} is settled without any run, so there is nothing to compare"
         )
     costs = []
-    for seed in seeds:
+    tried = ArmRecord(plan.arms[arm].name)
+    for runs, seed in enumerate(seeds, 1):
         report = run_here(problem, plan.model, plan.arms[arm].run, Job(seed, plan.effort, ints(1)))
-        if report is None or report.error:
-            raise InputError(
-                f"{plan.arms[arm].name} failed on {problem.name}: {report and report.error}"
-            )
+        assert report is not None  # nothing halts it
+        tried.count_run(report.error, runs)
+        if tried.error:
+            raise InputError(f"{tried.name} failed on {problem.name}: {tried.error}")
         costs.append(math.inf if report.cost is None else report.cost)
     return costs

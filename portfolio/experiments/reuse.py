@@ -2,18 +2,22 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from portfolio.errors import InputError
+from portfolio.plain_data import digest
+from portfolio.plugins.plugin import without_secrets
 from portfolio.problems.formats import ReadOptions
-from portfolio.reports.files import make_folder, unwritable, write_text
+from portfolio.reports.files import make_folder, stored, unwritable, write_text
 from portfolio.reports.folder import RECORD, RECORDED, SETTINGS
 
-
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:12]
+__all__ = ["code_digest", "digest", "experiment_folder", "stated_reading", "stored"]
+#: The libraries whose versions can change a result.
+_LIBRARIES = ("numpy", "scipy", "numba", "ortools")
 
 
 def stated_reading(options: ReadOptions) -> dict[str, Any]:
@@ -22,40 +26,44 @@ def stated_reading(options: ReadOptions) -> dict[str, Any]:
 
 @cache
 def code_digest() -> str:
-    """Return a digest of our source, so that results of other code are never reused."""
+    """Return a digest of our source and libraries, so that results of other code are not reused."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-
-
-def stored(path: Path) -> Any:
-    """Return the JSON that an earlier run left in a file, or None if the work must be done."""
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return None
+    code = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    return digest(code, [version(name) for name in _LIBRARIES])
 
 
 def experiment_folder(
-    kind: str, out: Path | None, files: list[Path], settings: dict[str, Any]
+    kind: str, out: Path | None, files: Sequence[Path], settings: dict[str, Any]
 ) -> Path:
     """Return ``out``, or a folder named from the files and settings. It must not hold others'."""
-    folder = out or Path(
-        "runs", f"{kind}-{digest(sorted(file.resolve() for file in files), settings)}"
-    )
+    key = digest(sorted(file.resolve() for file in files), settings)
+    folder = out or Path("runs", f"{kind}-{key}")
     make_folder(folder)
-    stated = json.dumps({"command": kind, **settings}, sort_keys=True, indent=1) + "\n"
+    text = json.dumps({"command": kind, **settings}, sort_keys=True, indent=1) + "\n"
+    stated = json.loads(text)
     try:
-        if not (folder / SETTINGS).exists():
-            taken = [
-                path.name for name in ("summary.*", RECORDED, RECORD) for path in folder.glob(name)
-            ]
-            if taken and not (folder / SETTINGS).exists():
-                raise InputError(f"already holds {taken[0]}; choose another --out", folder)
-            write_text(folder / SETTINGS, stated)
-        if (folder / SETTINGS).read_bytes() != stated.encode():
+        taken = [path for name in ("summary.*", RECORDED, RECORD) for path in folder.glob(name)]
+        is_begun = (folder / SETTINGS).exists()
+        earlier = stored(folder / SETTINGS)
+        if taken and not is_begun:
+            raise InputError(f"already holds {taken[0].name}; choose another --out", folder)
+        if is_begun and _upgraded(earlier, stated) != stated:
             raise InputError(
                 f"holds results for other settings (see {SETTINGS}); choose another --out", folder
             )
+        if earlier != stated:
+            write_text(folder / SETTINGS, text)
     except OSError as error:
         raise unwritable(folder, error) from None
     return folder
+
+
+def _upgraded(earlier: Any, stated: dict[str, Any]) -> Any:
+    """Return settings that were saved with record format 1, in the form that they have now."""
+    if not isinstance(earlier, dict):
+        return earlier
+    upgraded = earlier | {"arms": without_secrets(earlier.get("arms"))}
+    # They held a digest of the experience, which does not tell its folders.
+    if isinstance(earlier.get("experience"), str) and stated.get("experience"):
+        upgraded["experience"] = stated["experience"]
+    return upgraded

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from portfolio.experiments.cases import Case
-from portfolio.experiments.intervals import mean_interval, ratio_interval
+from portfolio.experiments.intervals import listed, mean_interval, ratio_interval
 from portfolio.experiments.replay import checkpoints
 from portfolio.experiments.tails import best_arm_is_heavy
 from portfolio.jit import Floats
@@ -106,7 +106,7 @@ def paired_tests(rows: Rows, allocators: Sequence[str]) -> list[dict[str, Any]]:
 
 
 def curves(rows: Rows, allocators: Sequence[str], leader: str, arms: int) -> dict[str, Any]:
-    """Return each allocator's best cost at the checkpoints, and its 95% interval or NaN.
+    """Return each allocator's best cost at the checkpoints, and its 95% interval or None.
 
     Over several instances, costs are measured from the leader's final one, in each instance's unit.
     ``arms`` is the most that an instance has.
@@ -125,9 +125,9 @@ def curves(rows: Rows, allocators: Sequence[str], leader: str, arms: int) -> dic
         is_settled = np.array(checkpoints(rows[0]["budget"])) >= max(arms, _FIRST_BAND)
         is_known = is_settled & np.isfinite(low + high)
         low, high = np.where(is_known, (low, high), np.nan)
-    bands = np.stack((costs.mean(axis=0), low, high), axis=1).tolist()
+    bands = np.stack((costs.mean(axis=0), low, high), axis=1)
     return {
-        name: dict(zip(("mean", "low", "high"), band, strict=True))
+        name: dict(zip(("mean", "low", "high"), map(listed, band), strict=True))
         for name, band in zip(allocators, bands, strict=True)
     }
 

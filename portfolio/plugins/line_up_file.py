@@ -8,7 +8,8 @@ import os
 import shlex
 import shutil
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,16 @@ def read_line_up(path: Path) -> list[str | Plugin]:
 
 
 def parse_line_up(text: Text) -> list[str | Plugin]:
-    """Return our arms as ``--arms`` would name them. A pair of numbers is a range."""
+    """Return the arms of a line-up, having made sure that the user's own can be run."""
+    arms = stated_arms(text)
+    for arm in arms:
+        if isinstance(arm, Plugin):
+            _require_runnable(text, arm)
+    return arms
+
+
+def stated_arms(text: Text) -> list[str | Plugin]:
+    """Return the arms of a line-up, and run nothing. Ours are named as ``--arms`` would."""
     tables = read_toml(text).get("arms")
     if (
         not isinstance(tables, list)
@@ -46,28 +56,54 @@ def parse_line_up(text: Text) -> list[str | Plugin]:
         for arm in tables
     ]
     names = [arm.name for arm in arms if isinstance(arm, Plugin)]
-    for name in (name for name in names if names.count(name) > 1):
-        raise text.error(f"two arms are named {name}")
+    for name in names:
+        if names.count(name) > 1:
+            raise text.error(f"two arms are named {name}")
     return arms
 
 
-def plugins_of(text: Text, chosen: Sequence[str | Plugin] | None) -> list[Plugin]:
-    """Return the user's solvers that a solve of this file may run."""
-    arms = [*(parse_line_up(text) if text.is_named(".toml") else ()), *(chosen or ())]
-    return [arm for arm in arms if isinstance(arm, Plugin)]
+def own_problem_arms(
+    line_up: Text | None, chosen: Sequence[str | Plugin] | None
+) -> Sequence[str | Plugin] | None:
+    """Return the arms for a problem that the line-up states: its solvers, or the chosen of them.
+
+    Without a line-up, return the chosen arms as they are.
+    """
+    if line_up is None:
+        return chosen
+    if chosen and all(isinstance(arm, Plugin) for arm in chosen):
+        return chosen
+    solvers = {}
+    for arm in parse_line_up(line_up):
+        if isinstance(arm, str):
+            raise line_up.error(f"{arm} needs a function or a command")
+        solvers[arm.name] = arm
+    for arm in chosen or ():
+        if isinstance(arm, str) and arm not in solvers:
+            raise InputError(f"there is no arm {arm!r}; choose from {', '.join(solvers)}")
+    return [solvers[arm] if isinstance(arm, str) else arm for arm in chosen or solvers]
 
 
-def recorded_plugin(data: dict[str, Any]) -> Plugin:
-    """A record never decides what is run: its plug-in must still stand in the user's line-up."""
-    name, file = data["name"], data["file"]
-    if file is None:
-        raise InputError(
-            f"the arm {name} was a Python object; only one from a line-up can be resumed"
-        )
-    for arm in read_line_up(Path(file)):
-        if isinstance(arm, Plugin) and arm.to_data() == data:
-            return arm
-    raise InputError(f"the arm {name} has changed since the solve began", file)
+def named_again(
+    recorded: Sequence[str | Mapping[str, str]], given: Sequence[str | Plugin] | None
+) -> list[str | Plugin]:
+    """Return the arms of a record. A record never decides what is run, so plug-ins are given."""
+    plugins = {arm.name: arm for arm in given or () if isinstance(arm, Plugin)}
+    arms: list[str | Plugin] = []
+    for arm in recorded:
+        if isinstance(arm, str):
+            arms.append(arm)
+        elif arm["name"] not in plugins:
+            raise InputError(
+                f"this solve ran {arm['name']}, a solver of your own; to go on, name its line-up "
+                "again with --arms FILE.toml, or in Python pass the same arms"
+            )
+        elif plugins[arm["name"]].to_data() != arm:
+            file = plugins[arm["name"]].file
+            raise InputError(f"the arm {arm['name']} has changed since the solve began", file)
+        else:
+            arms.append(plugins[arm["name"]])
+    return arms
 
 
 def _built_in(text: Text, arm: dict[str, Any]) -> str:
@@ -88,22 +124,25 @@ def _own(text: Text, arm: dict[str, Any]) -> Plugin:
     if command is None:
         if not isinstance(function, str) or not all(function.rpartition(":")):
             raise text.error(f'write the function of {name} as "file.py:name" or "module:name"')
-        plugin = Plugin(name, function, (), json.dumps(arm, default=str), timeout, str(file))
+        return Plugin(name, function, (), json.dumps(arm, default=str), timeout, str(file))
+    if function is not None or arm:
+        raise text.error(f"{name} has a command, so it takes no {next(iter(arm), 'function')}")
+    if isinstance(command, str):
+        with suppress(ValueError):
+            command = shlex.split(command.replace(os.sep, "/"))
+    if not isinstance(command, list) or not command:
+        raise text.error(f"the command of {name} must be a list of words")
+    return Plugin(name, None, tuple(map(str, command)), timeout=timeout, file=str(file))
+
+
+def _require_runnable(text: Text, plugin: Plugin) -> None:
+    if plugin.function:
         try:
             plugin.load()
         except (Exception, SystemExit) as error:
-            raise text.error(f"{function} cannot be loaded: {error}") from None
-        return plugin
-    if function is not None or arm:
-        raise text.error(f"{name} has a command, so it takes no {next(iter(arm), 'function')}")
-    try:
-        if isinstance(command, str):
-            command = shlex.split(command.replace(os.sep, "/"))
-        parts = tuple(map(str, command))
-        program = parts[0] if parts[0] == Path(parts[0]).name else file.parent / parts[0]
-        is_there = parts[0] == "{python}" or shutil.which(program)
-    except (ValueError, TypeError, IndexError):
-        raise text.error(f"the command of {name} must be a list of words") from None
-    if not is_there:
-        raise text.error(f"{name} runs {parts[0]}, which is no program here")
-    return Plugin(name, None, parts, timeout=timeout, file=str(file))
+            raise text.error(f"{plugin.function} cannot be loaded: {error}") from None
+        return
+    word = plugin.command[0]
+    program = word if word == Path(word).name else plugin.folder / word
+    if word != "{python}" and ("\0" in word or not shutil.which(program)):
+        raise text.error(f"{plugin.name} runs {word}, which is no program here")

@@ -71,9 +71,12 @@ class Record:
             yield from self._db.execute("SELECT * FROM runs ORDER BY number")
 
     def put(self, **documents: Any) -> None:
+        """Replace documents. Without a state, the solve starts anew, so its runs go too."""
         with self._writing():
             for name, value in documents.items():
                 self._put(name, value)
+            if "state" in documents and documents["state"] is None:
+                self._db.execute("DELETE FROM runs")
 
     def save(self, state: dict[str, Any], runs: Sequence[Sequence[Any]]) -> None:
         # SQLite's integers end at 63 bits, and a sum of legs need not.

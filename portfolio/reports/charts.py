@@ -85,7 +85,7 @@ def draw_curves(comparison: Mapping[str, Any], axes: Axes) -> None:
     # The first few runs are far worse than the rest, and would flatten the picture.
     shown = runs >= min(10, comparison["budget"] // 2)
     for i, (name, curve) in enumerate(comparison["curves"].items()):
-        mean, low, high = (np.array(curve[key])[shown] for key in ("mean", "low", "high"))
+        mean, low, high = (np.array(curve[key], float)[shown] for key in ("mean", "low", "high"))
         style = ("-", "--", ":", "-.")[i // 10 % 4]
         (line,) = axes.plot(runs[shown], mean, style, label=plain(name, 60))
         axes.fill_between(runs[shown], low, high, color=line.get_color(), alpha=0.12, lw=0)

@@ -19,7 +19,7 @@ from matplotlib.text import Text
 from portfolio.engine.result import Result
 from portfolio.pictures import Gantt, Route
 from portfolio.reports import charts, drawing
-from portfolio.reports.files import replacing
+from portfolio.reports.files import shortened, write_beside_edits
 from portfolio.reports.fits import fitted
 from portfolio.reports.fonts import USUAL_FONT, fonts_for
 
@@ -31,6 +31,8 @@ _STYLE: Any = {
     "agg.path.chunksize": 20_000,
 }
 _WIDTH, _MOST_PROFILES = 10, 20
+#: The squares of larger costs overflow, so a search that met one is not drawn.
+_LARGEST_DRAWN = 1e150
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ def solve_figures(result: Result) -> list[Chart]:
             )
             draw = partial(drawing.draw_profiles, profiles)
             figures.append(Chart("resources", title, draw, _height(len(profiles), 0.7)))
+    if any(abs(cost) > _LARGEST_DRAWN for cost in (result.cost or 0, *history.costs)):
+        return figures
     if history.improvements:
         figures.append(
             Chart(
@@ -157,7 +161,7 @@ def comparison_figures(comparison: Mapping[str, Any]) -> list[Chart]:
     title = "The best cost over the runs, with 95% intervals"
     figures = [Chart("best-cost", title, partial(charts.draw_curves, comparison), 5)]
     for number, (instance, fits) in enumerate(by_instance.items(), 1):
-        name = f"arms-{number}-" + re.sub(r"[^\w-]", "_", instance)[:60]
+        name = f"arms-{number}-" + shortened(re.sub(r"[^\w-]", "_", instance)[:60])
         figures.append(
             _fits(name, f"{instance}: each arm's runs, with their Gumbel fit", fits, False)
         )
@@ -166,5 +170,4 @@ def comparison_figures(comparison: Mapping[str, Any]) -> list[Chart]:
 
 def save_figures(figures: Sequence[Chart], folder: Path, kind: str) -> None:
     for figure in figures:
-        with replacing(folder / f"{figure.name}.{kind}", "wb") as file:
-            file.write(figure.rendered(kind))
+        write_beside_edits(folder / f"{figure.name}.{kind}", figure.rendered(kind))

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 
 from portfolio.engine.result import Progress
 from portfolio.errors import Terminated
@@ -50,8 +50,7 @@ def counter_display(what: str) -> Iterator[Callable[[int, int], None] | None]:
         with _bar(what) if sys.stderr.isatty() else nullcontext() as show:
             yield show
     except (KeyboardInterrupt, Terminated):
-        with suppress(OSError):  # the terminal may be what has hung up
-            print("Interrupted. The same command goes on from here.", file=sys.stderr)
+        print("Interrupted. The same command goes on from here.", file=sys.stderr)
         raise
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from portfolio.engine.result import ArmResult, Result
+from portfolio.plain_data import as_json
 from portfolio.protocols import Cost
 
 _STOPPED_BY = {
@@ -12,6 +13,7 @@ _STOPPED_BY = {
     "stall": "the runs stopped improving",
     "proof": "there was nothing left to find",
     "interrupt": "it was interrupted",
+    "error": "every arm had failed",
 }
 
 
@@ -53,6 +55,8 @@ def arm_rows(arms: Sequence[ArmResult]) -> list[Sequence[str]]:
 
 def summary(result: Result) -> str:
     blocks = [arm_table(result.arms)] if result.runs else []
+    if result.save_error and result.solution and not result.saved:
+        blocks.append(f"The solution could not be saved. It is:\n{as_json(result.solution)}")
     return "\n\n".join([*blocks, "\n".join(f"{key}: {x}" for key, x in facts(result).items())])
 
 

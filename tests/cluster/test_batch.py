@@ -9,6 +9,7 @@ from support import EXAMPLES, group_of, has_saved, launch, wait_until, write
 
 import portfolio
 from portfolio.experiments.best_known import BestKnown
+from portfolio.experiments.inputs import instance_files
 
 QUICK = "--budget", 12, "--effort", 0.1
 
@@ -106,3 +107,28 @@ def test_a_solve_that_was_extended_is_not_passed_off_as_the_batchs_own(cli):
     portfolio.resume(batch(cli, *options)[1]["results"][0]["folder"], 20)
     status, result = batch(cli, *options)
     assert status == 1 and "extended" in result["results"][0]["error"]
+
+
+def test_two_equal_batches_on_one_folder_share_the_work(folder, tmp_path):
+    options = folder, *QUICK, "--seeds", 3, "--workers", 1, "--json"
+    twins = [launch("batch", *options, cwd=tmp_path) for _ in range(2)]
+    results = [json.loads(twin.communicate(timeout=200)[0]) for twin in twins]
+    assert [twin.returncode for twin in twins] == [0, 0]
+    assert results[0]["results"] == results[1]["results"]
+    assert results[0]["solved_now"] + results[1]["solved_now"] == 9
+
+
+def test_results_of_other_code_are_kept_and_not_reused(cli, monkeypatch):
+    options = EXAMPLES / "minutes.csv", *QUICK, "--backend", "threading"
+    (old,) = batch(cli, *options)[1]["results"]
+    monkeypatch.setattr("portfolio.experiments.batch.code_digest", lambda: "newer")
+    assert batch(cli, *options)[1]["solved_now"] == 1
+    assert Path(old["folder"], "result.json").exists()
+
+
+def test_logs_of_a_cluster_are_no_instances_and_wildcards_expand(folder, tmp_path):
+    before = instance_files([tmp_path / folder])
+    for name in "slurm-7_1.out", "job.err", "night.log", "job.sbatch", "job.o123", "job.e123.4":
+        write(tmp_path / folder, name, "1 1\n0 5\n")
+    assert instance_files([tmp_path / folder]) == before
+    assert instance_files([tmp_path / "in/*.tsp"]) == [tmp_path / "in/clusters1000.tsp"]

@@ -1,4 +1,5 @@
 import json
+import signal
 
 import joblib
 import pytest
@@ -19,7 +20,7 @@ def test_an_arm_that_crashes_its_process_is_dropped_and_no_other():
 
 @pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_an_arm_that_hangs_is_dropped(monkeypatch, backend):
-    monkeypatch.setattr("portfolio.engine.executor.PATIENCE", 1 if backend == "threading" else 6)
+    monkeypatch.setattr("portfolio.engine.executor.PATIENCE", 1 if backend == "threading" else 4)
     result = portfolio.solve(Toy(), 20, arms="draw,hang", backend=backend, window=2, workers=2)
     assert result.runs == 20 and result.arms[0].error is None
     assert result.arms[1].error.startswith("it hung")
@@ -29,7 +30,11 @@ def test_a_killed_worker_does_not_change_the_result(tmp_path):
     options = "--budget", 500, "--backend", "loky", "--out", "o", "--json"
     process = launch("solve", TOUR, *options, cwd=tmp_path)
     wait_until(lambda: has_saved(tmp_path / "o/record.sqlite"))
+    # The solve is held still, so that it cannot finish before the kill.
+    process.send_signal(signal.SIGSTOP)
+    assert not (tmp_path / "o/result.json").exists()
     next(each for each in group_of(process) if "popen_loky" in " ".join(each.cmdline())).kill()
+    process.send_signal(signal.SIGCONT)
     out, err = process.communicate(timeout=120)
     assert outcome(json.loads(out)) == outcome(portfolio.solve(TOUR, 500)) and not err
     wait_until(lambda: not group_of(process), 30)

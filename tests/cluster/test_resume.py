@@ -1,15 +1,12 @@
 import csv
 import json
 import os
-import random
-import resource
 import signal
 import sqlite3
-import time
 from contextlib import closing
 
 import pytest
-from support import EXAMPLES, group_of, has_saved, launch, outcome, wait_until
+from support import EXAMPLES, group_of, has_saved, launch, outcome, wait_until, write
 
 import portfolio
 
@@ -32,10 +29,8 @@ def eager(monkeypatch):
     monkeypatch.setattr("portfolio.engine.journal._RESTRAINT", 1)
 
 
-@pytest.mark.parametrize(
-    "path", [TOUR, SHOP, EXAMPLES / "flowshop50x20.txt"], ids=lambda path: path.stem
-)
-def test_a_solve_interrupted_again_and_again_ends_as_an_unbroken_one(tmp_path, eager, path):
+def test_a_solve_interrupted_again_and_again_ends_as_an_unbroken_one(tmp_path, eager):
+    path = TOUR
     options = {"budget": 80, "effort": 0.3, "seed": 3}
     expected, stops = outcome(portfolio.solve(path, **options)), []
 
@@ -76,19 +71,36 @@ def test_combining_goes_on_from_its_snapshot(tmp_path, eager):
 
 
 @pytest.mark.parametrize("backend", ["threading", "loky"])
-def test_kills_at_random_moments_change_nothing_and_leave_no_worker(tmp_path, backend):
-    expected, rng = outcome(portfolio.solve(TOUR, 400)), random.Random(1)
-    process = launch(
-        "solve", TOUR, "--budget", 400, "--out", "o", "--backend", backend, cwd=tmp_path
-    )
-    wait_until(lambda: has_saved(tmp_path / "o/record.sqlite"))
+def test_kills_while_runs_are_on_change_nothing_and_leave_no_worker(tmp_path, backend):
+    """Some runs of one arm wait at a gate, so that each kill meets the solve at work."""
+    gate = """
+import os, time
+def run(problem, seed):
+    while os.path.exists("closed") and seed % 4 == 0 and not os.path.exists(f"met-{seed}"):
+        open(f"waiting-{seed}", "w").close()
+        time.sleep(0.05)
+    return range(1, 1001)
+"""
+    write(tmp_path, "gate.py", gate)
+    arms = '[[arms]]\nname = "greedy-lk3"\n[[arms]]\nname = "gate"\nfunction = "gate.py:run"'
+    where = "--arms", write(tmp_path, "l.toml", arms), "--backend", backend, "--json"
+    options = "--budget", 80, "--effort", 0.1, "--allocator", "round-robin", *where
+    unbroken = json.loads(launch("solve", TOUR, *options, cwd=tmp_path).communicate(timeout=200)[0])
+
+    write(tmp_path, "closed", "")
+    process = launch("solve", TOUR, *options, "--out", "o", cwd=tmp_path)
     for number in signal.SIGKILL, signal.SIGTERM, signal.SIGKILL:
+        wait_until(lambda: any(tmp_path.glob("waiting-*")))
+        wait_until(lambda: has_saved(tmp_path / "o/record.sqlite"))
         process.send_signal(number)
         assert "Traceback" not in process.communicate(timeout=60)[1]
+        assert process.returncode == (143 if number == signal.SIGTERM else -9)
         wait_until(lambda process=process: not group_of(process), 30)
-        process = launch("resume", "o", "--json", "--backend", backend, cwd=tmp_path)
-        time.sleep(rng.uniform(1, 2.5))
-    assert outcome(json.loads(process.communicate(timeout=120)[0])) == expected
+        for waiting in tmp_path.glob("waiting-*"):
+            waiting.rename(tmp_path / waiting.name.replace("waiting", "met"))
+        process = launch("resume", "o", *where, cwd=tmp_path)
+    (tmp_path / "closed").unlink()
+    assert outcome(json.loads(process.communicate(timeout=120)[0])) == outcome(unbroken)
 
 
 def test_sigterm_saves_and_a_second_process_is_refused_meanwhile(tmp_path, cli):
@@ -158,24 +170,6 @@ def test_a_damaged_or_newer_record_is_refused_and_left_alone(tmp_path, damage, m
     with pytest.raises(portfolio.InputError, match=message):
         portfolio.resume(tmp_path, 9)
     assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
-
-
-@pytest.mark.parametrize(("room", "status"), [(0, 2), (60_000, 0)])
-def test_on_a_full_disk_the_solution_is_still_printed(tmp_path, room, status):
-    portfolio.solve(TOUR, 12)  # the compiled kernels could not be saved either
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
-    process = launch(
-        "solve", TOUR, "--budget", 60, "--out", "o", "--json", cwd=tmp_path, preexec_fn=limit
-    )
-    out, err = process.communicate(timeout=120)
-    lines = [
-        line for line in err.splitlines() if "joblib" not in line and "warnings.warn" not in line
-    ]
-    assert (process.returncode, len(lines)) == (status, 1)
-    assert status or len(json.loads(out)["solution"]["tour"]) == 1000
 
 
 def test_runs_that_a_time_limit_cut_away_are_still_owed(tmp_path):

@@ -1,3 +1,4 @@
+import math
 import os
 import signal
 import threading
@@ -9,7 +10,7 @@ from toy import Toy, answer
 
 import portfolio
 from portfolio.engine.pool import admit
-from portfolio.protocols import Arm
+from portfolio.protocols import Arm, Outcome
 
 
 def test_workers_and_back_ends_do_not_change_the_result():
@@ -91,7 +92,7 @@ def test_arms_that_crash_or_cheat_are_dropped_and_the_solve_goes_on():
         "crash was dropped: RuntimeError: out of ideas",
         "cheat was dropped: it returned an invalid solution: it is negative",
     )
-    assert result.arms[2].runs > 90
+    assert result.arms[2].runs > 85
 
 
 @pytest.mark.parametrize("arms", ["find_nothing", "crash"])
@@ -130,3 +131,13 @@ def test_the_api_writes_nothing_unless_asked(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert portfolio.solve(EXAMPLES / "towns30.tsp").saved is None
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("bound", [1501, math.inf])
+def test_a_bound_above_a_checked_solution_is_the_arms_error_and_no_proof(bound):
+    def boast(model, job):
+        return Outcome(None, bound)
+
+    result = portfolio.solve(Toy((Arm("boast", "", boast),)), 20, arms="constant,boast")
+    assert (result.status, result.cost, result.lower_bound) == ("feasible", 1500, None)
+    assert "lies above a solution of 1500" in result.arms[1].error

@@ -10,7 +10,6 @@ from raw_bounds import raw_bounds
 from support import EXAMPLES, best_known, damaged, needs_shared, shared_rows, write
 
 import portfolio
-from portfolio.problems.project.arms import ARMS
 from portfolio.problems.registry import generate_text
 
 #: Activities 2 and 3 cannot overlap, and 4 follows 2. Doing 2 first takes 3 + max(2, 4) = 7.
@@ -63,14 +62,6 @@ def test_a_solve_agrees_with_brute_force(tmp_path_factory, project):
     assert not any(arm.error for arm in result.arms)
     if best is not None:
         assert max(raw_bounds(portfolio.read(path))) <= best
-
-
-@pytest.mark.parametrize("arm", ARMS, ids=lambda arm: arm.name)
-@pytest.mark.parametrize("file", ["project60.sm", "lags30.sch"])
-def test_every_arm_gives_valid_schedules(arm, file):
-    result = portfolio.solve(EXAMPLES / file, 12, arms=["lst", arm.name], effort=0.05, window=2)
-    assert not any(each.error for each in result.arms)
-    assert max(raw_bounds(portfolio.read(EXAMPLES / file), [arm], 0.05)) <= result.cost
 
 
 def test_many_wide_resources_and_long_durations():

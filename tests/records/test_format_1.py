@@ -24,8 +24,6 @@ BATCHES = REPORTED["batches"]
 #: Worker processes would only add their start-up to each test.
 IN_THIS_PROCESS = {"workers": 1, "backend": "threading"}
 
-needs_arms = pytest.mark.xfail(strict=True, reason="resume does not take a line-up yet")
-
 
 def unpack(*folders):
     for name, content in FILES.items():
@@ -37,11 +35,7 @@ def unpack(*folders):
 def solves(is_wanted):
     return pytest.mark.parametrize(
         "name",
-        [
-            pytest.param(name, marks=[needs_arms] if solve.get("line_up") else [])
-            for name, solve in SOLVES.items()
-            if is_wanted(solve) and "functions" not in solve
-        ],
+        [name for name, solve in SOLVES.items() if is_wanted(solve) and "functions" not in solve],
     )
 
 
@@ -194,9 +188,7 @@ def test_a_solve_goes_on_to_a_larger_budget(folder, name):
     assert_keeps_the_runs(folder, solve["runs"])
 
 
-@pytest.mark.parametrize(
-    "name", ["tsp-killed", *(pytest.param(x, marks=needs_arms) for x in ("own-killed", "own-arms"))]
-)
+@pytest.mark.parametrize("name", ["tsp-killed", "own-killed", "own-arms"])
 def test_the_command_goes_on_too(cli, folder, name):
     solve = SOLVES[name]
     unpack("inputs")
@@ -207,7 +199,6 @@ def test_the_command_goes_on_too(cli, folder, name):
     assert_same_result(resume(folder).to_json(), json.loads(out))
 
 
-@needs_arms
 @pytest.mark.parametrize("name", ["optimise"])
 def test_a_solve_of_functions_goes_on_when_given_them_again(folder, name):
     unpack("inputs")

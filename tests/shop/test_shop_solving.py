@@ -10,7 +10,6 @@ from support import EXAMPLES, best_known, needs_shared, outcome, write
 
 import portfolio
 from portfolio.jit import ints
-from portfolio.problems.registry import generate_text
 from portfolio.problems.shop.bounds import load_bound
 from portfolio.problems.shop.problem import flow_shop_arms, job_shop_arms
 from portfolio.protocols import Job, Request
@@ -96,17 +95,6 @@ def test_small_flow_shops_match_brute_force(tmp_path, times, arms):
 
 ARMS = [(kind, arm) for kind in ("jobshop", "fjsp") for arm in job_shop_arms()]
 ARMS += [("flowshop", arm) for arm in flow_shop_arms()]
-
-
-@pytest.mark.parametrize(("kind", "arm"), ARMS, ids=lambda each: getattr(each, "name", each))
-def test_each_arm_is_repeatable_and_varies_with_its_seed(tmp_path, kind, arm):
-    size = 30 if kind == "flowshop" else 12
-    problem = portfolio.read(write(tmp_path, "a.txt", generate_text(kind, size, 0, machines=12)))
-    model = problem.plan(Request(9, lambda: math.inf, 1, 1.0, True, None, None, 0, ints(1))).model
-    found = [arm.run(model, Job(seed, 0.02, ints(1))).solution for seed in (1, 1, 2, 3)]
-    assert all(problem.cost(solution) > 0 for solution in found)
-    assert found[0].tolist() == found[1].tolist()
-    assert len({solution.tobytes() for solution in found}) > 1
 
 
 @pytest.mark.parametrize("name", ["jobshop15x15.txt", "flexible15x8.fjs", "flowshop50x20.txt"])

@@ -1,7 +1,6 @@
 import csv
 import io
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import write
@@ -51,7 +50,6 @@ def test_tasks_that_differ_only_in_a_guard_or_in_case_are_read_back(tmp_path):
     solved_and_checked(tmp_path, ["task", "duration", "predecessors"], rows)
 
 
-@pytest.mark.xfail(reason="the reader of tours does not call unguarded")
 def test_a_tour_is_read_back_with_its_names(tmp_path):
     rows = [[name, i, i * i] for i, name in enumerate(NAMES)]
     solved_and_checked(tmp_path, ["name", "x", "y"], rows)

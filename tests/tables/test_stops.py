@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from raw_bounds import highest_bound
 from support import EXAMPLES, workbook, write
-from tour_bounds import highest_bound
 
 import portfolio
 

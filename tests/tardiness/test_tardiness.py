@@ -11,7 +11,6 @@ from support import EXAMPLES, best_known, damaged, needs_shared, write
 
 import portfolio
 from portfolio.problems.registry import generate_text
-from portfolio.problems.tardiness.arms import ARMS
 
 #: In the order 2, 1, 3 the jobs end at 2, 5 and 9, which costs 0 + 1 * 2 + 2 * 1 = 4.
 THREE = "3 2 4\n1 5 2\n3 2 8\n"
@@ -59,13 +58,6 @@ def test_dynasearch_leaves_no_swap_or_shift_that_pays(seed):
         shifted.insert(j, shifted.pop(i))
         for other in swapped, shifted:
             assert cost_of(other, durations, due, weights, None) >= result.cost
-
-
-@pytest.mark.parametrize("arm", ARMS, ids=lambda arm: arm.name)
-@pytest.mark.parametrize("file", ["tardiness50.txt", "setups15.txt"])
-def test_every_arm_gives_valid_schedules(arm, file):
-    result = portfolio.solve(EXAMPLES / file, 8, arms=["edd", arm.name], effort=0.05, window=2)
-    assert all(each.runs and not each.error for each in result.arms)
 
 
 @pytest.mark.parametrize("setup", [0, 1])

@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from raw_bounds import highest_bound
 from support import matrix_file, points_file, write
-from tour_bounds import highest_bound
 
 import portfolio
 

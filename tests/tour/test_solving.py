@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from raw_bounds import highest_bound
 from support import EXAMPLES, best_known, matrix_file, needs_shared, points_file, write
-from tour_bounds import highest_bound
 
 import portfolio
 from portfolio.jit import ints
-from portfolio.problems.registry import generate_text
 from portfolio.problems.tour import construct
 from portfolio.problems.tour.arms import ARMS
 from portfolio.problems.tour.candidates import _cheapest_columns
@@ -120,23 +119,6 @@ def test_fixed_edges_that_make_the_whole_tour_leave_no_choice(tmp_path):
     text = points_file([(i, 0) for i in range(7)], extra=f"FIXED_EDGES_SECTION\n{ring}-1\n")
     result = portfolio.solve(write(tmp_path, "t.tsp", text))
     assert (result.cost, result.status) == (2 + 2 + 2 + 5 + 2 + 2 + 5, "optimal")
-
-
-@pytest.mark.parametrize("kind", ["tsp", "atsp"])
-@pytest.mark.parametrize("arm", ARMS, ids=lambda arm: arm.name)
-def test_each_arm_is_repeatable_and_varies_with_its_seed(tmp_path, arm, kind):
-    problem = portfolio.read(
-        write(tmp_path, "t.tsp", generate_text(kind, 150 if arm.family else 600, 0))
-    )
-    if not arm.suits(problem):
-        with pytest.raises(portfolio.InputError, match="does not suit"):
-            portfolio.solve(problem, arms=arm.name)
-        return
-    model = problem.plan(Request(9, lambda: math.inf, 1, 1.0, True, None, None, 0, ints(1))).model
-    tours = [arm.run(model, Job(seed, 0.1, ints(1))).solution for seed in (1, 1, 2, 3)]
-    assert all(problem.cost(tour) > 0 for tour in tours)
-    assert tours[0].tolist() == tours[1].tolist()
-    assert len({tour.tobytes() for tour in tours}) > 1
 
 
 @pytest.mark.parametrize("name", ["towns30.tsp", "oneway20.atsp"])

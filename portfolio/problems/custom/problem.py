@@ -7,32 +7,30 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
 from portfolio.errors import InputError, InvalidSolution
-from portfolio.plugins.line_up_file import parse_line_up, read_toml
-from portfolio.plugins.plugin import Plugin, as_json, short_seed
+from portfolio.plain_data import as_json
+from portfolio.plugins.line_up_file import read_toml
+from portfolio.plugins.plugin import Plugin, short_seed
 from portfolio.problems.formats import CERTAIN, ReadOptions
 from portfolio.protocols import Arm, Cost, Job, Outcome, Plan, Request, Solution, Source
-from portfolio.text import Text, read_text
+from portfolio.text import Text
 
 
 @dataclass(frozen=True, eq=False)
 class CustomProblem:
+    kind: str
     name: str
     sense: int
     source: Source
+    line_up: Text | None  #: the file that states it, and names its solvers
     #: Whether payloads may be any object. Those in a record are never unpickled.
     pickles: bool = False
     files = ("payload.json",)
-
-    @property
-    def kind(self) -> str:
-        return self.name
 
     @property
     def description(self) -> str:
@@ -58,27 +56,19 @@ class CustomProblem:
         return []
 
     def arms(self) -> Sequence[Arm]:
-        """A record never decides what is run, so these are read from the user's file."""
-        if self.pickles:
-            return ()
-        path = Path(self.source.file_name)
-        if not path.is_absolute():
-            raise InputError("the solvers were Python objects; only a line-up can be resumed")
-        text = read_text(path)
-        if text.content != self.source.content:
-            raise text.error("has changed since the solve began")
-        arms = parse_line_up(text)
-        for name in (arm for arm in arms if isinstance(arm, str)):
-            raise text.error(f"{name} needs a function or a command")
-        return [arm.arm() for arm in arms if isinstance(arm, Plugin)]
+        """There are none of ours. Its solvers come as plug-ins, which the user must name."""
+        return ()
 
     def plan(self, request: Request) -> Plan:
-        return Plan(None, request.arms or self.arms())
+        return Plan(None, request.arms or ())
 
     def run_plugin(self, plugin: Plugin, function: Any, job: Job) -> Outcome:
-        found = (
-            _printed(plugin.output(self, job)) if function is None else function(short_seed(job))
-        )
+        if function is not None:
+            found = function(short_seed(job.seed))
+        elif self.line_up is None:
+            found = _printed(plugin.output(self.source, job))
+        else:
+            found = _printed(plugin.output(replace(self.source, content=self.line_up.content), job))
         if isinstance(found, dict) and "cost" in found:
             found = found["cost"], found.get("payload", found)
         cost, payload = (
@@ -131,6 +121,13 @@ def read(text: Text, options: ReadOptions, source: Source) -> CustomProblem:
         raise text.error(f"the goal must be minimise or maximise, not {goal!r}")
     if not re.fullmatch(r"\w[\w -]{0,99}", name):
         raise text.error("the name must be letters, digits, spaces and dashes")
-    if text.is_named(".toml"):
-        source = replace(source, file_name=str(text.path.resolve()))
-    return CustomProblem(name, -1 if goal.startswith("max") else 1, source)
+    # Records keep the source. The arms stay out of it, since their settings may hold secrets.
+    stated = f'[problem]\nname = {json.dumps(name, ensure_ascii=False)}\ngoal = "{goal}"\n'
+    is_file = text.is_named(".toml")
+    return CustomProblem(
+        kind=name,
+        name=text.path.name[: text.path.name.lower().rindex(".toml")] if is_file else name,
+        sense=-1 if goal.startswith("max") else 1,
+        source=replace(source, content=stated),
+        line_up=text if is_file else None,
+    )

@@ -15,6 +15,7 @@ from portfolio.problems.tour.tsplib import MAX_POINTS
 from portfolio.protocols import Solution
 from portfolio.tables.cells import Layout, find_header, records
 from portfolio.tables.columns import Table
+from portfolio.tables.guards import unguarded
 from portfolio.text import Text
 
 _ITINERARY = Layout({"name": "name stop", "order": "order position"}, ["name", "order"])
@@ -57,7 +58,7 @@ def _listed(instance: TourInstance, text: Text) -> Sequence[Name]:
             raise text.error("is not the JSON of a solve that found a tour") from None
     if find_header(text, _ITINERARY):
         table = Table(text, _ITINERARY, (), instance.size + MAX_POINTS)
-        names = table.words("name")
+        names = list(map(unguarded, table.words("name")))
         order = table.numbers("order")[0]
         return [names[row] for row in order.argsort(kind="stable").tolist()]
     if isinstance(instance.stops[0], str):

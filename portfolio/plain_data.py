@@ -1,0 +1,30 @@
+"""Any value as JSON, and digests of such values."""
+
+import hashlib
+import json
+from typing import Any
+
+
+def as_json(value: Any) -> str:
+    """Return JSON in which arrays are lists, and other objects that it lacks their ``repr``."""
+    try:
+        return json.dumps(value, default=_plain)
+    except TypeError:
+        return json.dumps(_with_text_keys(value), default=_plain)
+
+
+def digest(*parts: Any) -> str:
+    """Return twelve hexadecimal digits that change whenever any part does."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+def _plain(item: Any) -> Any:
+    return item.tolist() if hasattr(item, "tolist") else repr(item)
+
+
+def _with_text_keys(item: Any) -> Any:
+    if isinstance(item, dict):
+        return {str(key): _with_text_keys(value) for key, value in item.items()}
+    if isinstance(item, list | tuple):
+        return [_with_text_keys(value) for value in item]
+    return item
