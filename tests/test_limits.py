@@ -40,7 +40,7 @@ def sparse(path):
         ("a.csv", "task,duration,predecessors\n" + "a,1,\n" * 10**6, "limit of 2000"),
         ("a.csv", ("0," * 20_000 + "0\n") * 3, "limit of 10000"),
     ],
-    ids=lambda value: str(value)[:24],
+    ids=lambda value: getattr(value, "__name__", str(value)[:24]),
 )
 def test_too_much_is_refused(tmp_path, name, content, message):
     if callable(content):
