@@ -8,10 +8,10 @@ import numpy as np
 import portfolio
 from benchmarks.harness import DOCS, INSTANCES, PORTFOLIO, ROOT, measure, publish, scratch_folder
 from portfolio.allocators import make_allocator
-from portfolio.engine.settings import Settings
-from portfolio.experiments.cases import read_recording
-from portfolio.experiments.synthetic import SYNTHETIC
-from portfolio.text import read_text
+from portfolio.core.settings import Settings
+from portfolio.experiments.compare.cases import read_recording
+from portfolio.experiments.compare.synthetic import SYNTHETIC
+from portfolio.io.text import read_text
 
 POOLS = INSTANCES.parent / "pools" / "recorded.csv.gz"
 BUDGETS = (50, 100, 500, 2000)

@@ -15,15 +15,15 @@ from benchmarks.allocators import POOLS
 from benchmarks.harness import publish
 from portfolio.allocators import make_allocator
 from portfolio.allocators.experience import Experience
-from portfolio.experiments import statistics
-from portfolio.experiments.cases import Case, Sampler, read_recording
-from portfolio.experiments.intervals import mean_interval
-from portfolio.experiments.replay import Trial, checkpoints, replay_case
-from portfolio.experiments.synthetic import SYNTHETIC
-from portfolio.experiments.tails import best_arm_is_heavy
-from portfolio.jit import Floats
+from portfolio.experiments.compare import statistics
+from portfolio.experiments.compare.cases import Case, Sampler, read_recording
+from portfolio.experiments.compare.intervals import mean_interval
+from portfolio.experiments.compare.replay import Trial, checkpoints, replay_case
+from portfolio.experiments.compare.synthetic import SYNTHETIC
+from portfolio.experiments.compare.tails import best_arm_is_heavy
+from portfolio.io.text import read_text
+from portfolio.kernels.jit import Floats
 from portfolio.reports.leader import against_leader
-from portfolio.text import read_text
 
 ALLOCATORS = ("double-exponential", "epsilon-greedy", "round-robin")
 ARMS, WINDOW = 4, 8

@@ -9,9 +9,9 @@ import numpy as np
 import portfolio
 from benchmarks.harness import ROOT, instances, publish, scratch_folder
 from portfolio.allocators import make_allocator
-from portfolio.experiments.cases import read_recording
+from portfolio.experiments.compare.cases import read_recording
+from portfolio.io.text import read_text
 from portfolio.problems.registry import generate_text
-from portfolio.text import read_text
 
 
 def _reaching_best(files: list[Path], arms: str, budgets: Sequence[int], name: str) -> None:

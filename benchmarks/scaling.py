@@ -7,8 +7,8 @@ import numpy as np
 
 import portfolio
 from benchmarks.harness import PORTFOLIO, ROOT, measure, publish, scratch_folder
+from portfolio.core.problem import Arm, Outcome, Plan
 from portfolio.problems.registry import generate_text
-from portfolio.protocols import Arm, Outcome, Plan
 
 TOUR, SHOP = ROOT / "instances/clusters1000.tsp", ROOT / "instances/jobshop15x15.txt"
 

@@ -24,17 +24,17 @@ if TYPE_CHECKING:
     from portfolio.arrays import points as points
     from portfolio.arrays import project as project
     from portfolio.arrays import tardiness as tardiness
-    from portfolio.engine.result import ArmResult as ArmResult
-    from portfolio.engine.result import Interrupted as Interrupted
-    from portfolio.engine.result import Progress as Progress
-    from portfolio.engine.result import Result as Result
-    from portfolio.errors import InputError as InputError
-    from portfolio.errors import InvalidSolution as InvalidSolution
-    from portfolio.errors import WorkersLost as WorkersLost
-    from portfolio.experiments.batch import BatchResult as BatchResult
-    from portfolio.experiments.comparison import Comparison as Comparison
-    from portfolio.reporting import plot as plot
-    from portfolio.reporting import report as report
+    from portfolio.core.errors import InputError as InputError
+    from portfolio.core.errors import InvalidSolution as InvalidSolution
+    from portfolio.core.errors import WorkersLost as WorkersLost
+    from portfolio.core.result import ArmResult as ArmResult
+    from portfolio.core.result import Interrupted as Interrupted
+    from portfolio.core.result import Progress as Progress
+    from portfolio.core.result import Result as Result
+    from portfolio.experiments.batch.result import BatchResult as BatchResult
+    from portfolio.experiments.compare.comparison import Comparison as Comparison
+    from portfolio.reports.report import plot as plot
+    from portfolio.reports.report import report as report
 
 #: Each public name's module, which is imported on first use.
 _HOMES = {
@@ -55,11 +55,11 @@ _HOMES = {
     **dict.fromkeys(
         ["points", "places", "matrix", "job_shop", "flow_shop", "project", "tardiness"], "arrays"
     ),
-    **dict.fromkeys(["plot", "report"], "reporting"),
-    **dict.fromkeys(["ArmResult", "Interrupted", "Progress", "Result"], "engine.result"),
-    **dict.fromkeys(["InputError", "InvalidSolution", "WorkersLost"], "errors"),
-    "BatchResult": "experiments.batch",
-    "Comparison": "experiments.comparison",
+    **dict.fromkeys(["plot", "report"], "reports.report"),
+    **dict.fromkeys(["ArmResult", "Interrupted", "Progress", "Result"], "core.result"),
+    **dict.fromkeys(["InputError", "InvalidSolution", "WorkersLost"], "core.errors"),
+    "BatchResult": "experiments.batch.result",
+    "Comparison": "experiments.compare.comparison",
 }
 __all__ = sorted(_HOMES)
 

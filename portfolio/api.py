@@ -9,19 +9,19 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 
-from portfolio.engine.result import Progress, Result
-from portfolio.engine.settings import Arms, Settings
-from portfolio.errors import InputError
+from portfolio.core.errors import InputError
+from portfolio.core.problem import Cost, Problem
+from portfolio.core.result import Progress, Result
+from portfolio.core.settings import Arms, Settings
+from portfolio.io.text import Text, read_text
 from portfolio.problems.formats import ReadOptions
 from portfolio.problems.reading import parse_initial, parse_problem, read_problem, setups_in
-from portfolio.protocols import Cost, Problem
-from portfolio.reports.folder import NewFolderIn
-from portfolio.text import Text, read_text
+from portfolio.storage.folder import NewFolderIn
 
 if TYPE_CHECKING:
     from portfolio.allocators import Allocator
-    from portfolio.experiments.batch import BatchResult
-    from portfolio.experiments.comparison import Comparison
+    from portfolio.experiments.batch.batch import BatchResult
+    from portfolio.experiments.compare.comparison import Comparison
 
 File = str | PathLike[str]
 
@@ -119,8 +119,8 @@ def solve(
         options.allow_only(kind="an instance that has been read; pass it to read()")
     first = None if initial is None else parse_initial(problem, read_text(Path(initial)))
 
-    from portfolio import solving  # numba takes a while, so bad input is refused first
-    from portfolio.reports.past_solves import read_experience, require_learner
+    from portfolio.solving import solves as solving
+    from portfolio.storage.past_solves import read_experience, require_learner
 
     learnt = None
     if experience:
@@ -178,7 +178,7 @@ def resume(
     If the solve ran solvers of your own, ``arms`` must name them again.
     """
     started = started or time.perf_counter()
-    from portfolio import solving
+    from portfolio.solving import solves as solving
 
     where = {"workers": workers, "backend": backend, "scheduler": scheduler}
     return solving.resume(Path(folder), budget, time_limit, where, on_progress, started, arms)
@@ -202,7 +202,7 @@ def batch(
     Other options are those of ``solve``. Results go to ``out``, or to a folder under ``runs``
     that is named from the files and options. ``on_progress`` gets the solves done, and in all.
     """
-    from portfolio.experiments.batch import Batch
+    from portfolio.experiments.batch.batch import Batch
 
     if shard and not 0 <= shard[0] <= shard[1] > 0:
         raise InputError(f"--shard I/N needs I from 0 to N, not {shard[0]}/{shard[1]}")
@@ -242,7 +242,7 @@ def compare(
     Other options are ``seed``, ``arms``, ``effort``, ``window``, ``target``, ``combine`` and those
     that choose workers. Results go to ``out``, or to a folder under ``runs``.
     """
-    from portfolio.experiments import compare as comparing
+    from portfolio.experiments.compare import compare as comparing
 
     if isinstance(allocators, str):
         allocators = re.split(r",(?![^,:]*=)", allocators)
@@ -265,7 +265,7 @@ def compile(
     *, workers: int | None = None, on_progress: Callable[[int, int], None] | None = None
 ) -> Path:
     """Compile every kernel ahead of its use, and return the folder of the cache."""
-    from portfolio.compiling import compile_all
+    from portfolio.solving.compiling import compile_all
 
     return compile_all(Settings(workers=workers).workers, on_progress)
 

@@ -15,16 +15,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from portfolio.errors import InputError
-from portfolio.names import Name, as_names
-from portfolio.numerals import MAX_NUMBER
+from portfolio.core.errors import InputError
+from portfolio.core.problem import Problem, Source
+from portfolio.io.names import Name, as_names
+from portfolio.io.numerals import MAX_NUMBER
+from portfolio.io.tables.matrix import MAX_SIZE
+from portfolio.io.text import Text
 from portfolio.problems.formats import ReadOptions
 from portfolio.problems.reading import parse_problem
-from portfolio.problems.tour.problem import TourProblem
-from portfolio.problems.tour.tables import from_matrix
-from portfolio.protocols import Problem, Source
-from portfolio.tables.matrix import MAX_SIZE
-from portfolio.text import Text
+from portfolio.problems.routing.formats.tables import from_matrix
+from portfolio.problems.routing.problem import TourProblem
 
 Named = Sequence[Name] | None
 Stop = Name | None

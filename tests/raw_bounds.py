@@ -2,8 +2,8 @@
 
 import math
 
-from portfolio.jit import ints
-from portfolio.protocols import Job, Request
+from portfolio.core.problem import Job, Request
+from portfolio.kernels.jit import ints
 
 
 def raw_bounds(problem, arms=None, effort=0.02):

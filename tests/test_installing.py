@@ -13,7 +13,7 @@ PROBE = """
 from portfolio.probe import kernel_value
 print(kernel_value(), bool(kernel_value.stats.cache_misses))
 """
-KERNEL = """from portfolio.jit import kernel
+KERNEL = """from portfolio.kernels.jit import kernel
 from portfolio.value import VALUE
 
 @kernel

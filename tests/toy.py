@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from portfolio.errors import InvalidSolution
-from portfolio.protocols import Arm, Outcome, Plan, Source
+from portfolio.core.errors import InvalidSolution
+from portfolio.core.problem import Arm, Outcome, Plan, Source
 
 
 def answer(value):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from portfolio.allocators.base import Allocator, Definition
-from portfolio.errors import InputError
-from portfolio.parameters import named_with_parameters
+from portfolio.core.errors import InputError
+from portfolio.core.parameters import named_with_parameters
 
 __all__ = ["NAMES", "Allocator", "definition", "make_allocator", "parsed"]
 

@@ -19,8 +19,8 @@ from portfolio.allocators.tally import (
     new_tally,
     record,
 )
-from portfolio.jit import Flags, Floats, Ints, helper, ints, kernel
-from portfolio.parameters import Parameter, bounded
+from portfolio.core.parameters import Parameter, bounded
+from portfolio.kernels.jit import Flags, Floats, Ints, helper, ints, kernel
 
 Choose = Callable[[Tally, Flags, float], int]
 Learn = Callable[[Tally, int, float], None]

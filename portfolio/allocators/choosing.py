@@ -3,7 +3,7 @@
 import math
 
 from portfolio.allocators.tally import FEASIBLE, FITTED, LAUNCHED, LOWEST, SCORE, TOLD, Tally
-from portfolio.jit import Flags, Floats, Rng, below, helper, inline, uniform
+from portfolio.kernels.jit import Flags, Floats, Rng, below, helper, inline, uniform
 
 
 @helper

@@ -22,8 +22,8 @@ from portfolio.allocators.tally import (
     Tally,
     mean_reward,
 )
-from portfolio.jit import Flags, helper
-from portfolio.parameters import Parameter
+from portfolio.core.parameters import Parameter
+from portfolio.kernels.jit import Flags, helper
 
 _LINEAR, _GLM, _THOMPSON = range(3)
 

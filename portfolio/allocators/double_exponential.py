@@ -34,8 +34,8 @@ from portfolio.allocators.tally import (
     Tally,
     cost_spread,
 )
-from portfolio.jit import Flags, helper, inline
-from portfolio.parameters import Parameter
+from portfolio.core.parameters import Parameter
+from portfolio.kernels.jit import Flags, helper, inline
 
 #: The mean and the squared deviations of an arm's tamed costs.
 _MEAN, _SQUARES = OWN, OWN + 1

@@ -5,8 +5,8 @@ import math
 from portfolio.allocators.base import Definition, compiled
 from portfolio.allocators.choosing import any_arm, is_warm, least_launched, top_scorer
 from portfolio.allocators.tally import RUNS, SCORE, Tally, mean_reward
-from portfolio.jit import Flags, helper, uniform
-from portfolio.parameters import Parameter
+from portfolio.core.parameters import Parameter
+from portfolio.kernels.jit import Flags, helper, uniform
 
 
 @helper

@@ -8,8 +8,8 @@ import math
 from portfolio.allocators.base import Definition, compiled
 from portfolio.allocators.choosing import is_warm, least_launched
 from portfolio.allocators.tally import BUDGET, OWN, SCORE, Tally, reward
-from portfolio.jit import Flags, helper, uniform
-from portfolio.parameters import Parameter
+from portfolio.core.parameters import Parameter
+from portfolio.kernels.jit import Flags, helper, uniform
 
 #: Over an arm's feasible runs, the sums of 1 / chance and of cost / chance; its latest chance.
 _WEIGHT, _SUM, _CHANCE = range(OWN, OWN + 3)

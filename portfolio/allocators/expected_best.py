@@ -18,8 +18,8 @@ from portfolio.allocators.tally import (
     Tally,
     cost_spread,
 )
-from portfolio.jit import Flags, helper
-from portfolio.parameters import Parameter
+from portfolio.core.parameters import Parameter
+from portfolio.kernels.jit import Flags, helper
 
 
 @helper

@@ -6,7 +6,7 @@ import numpy as np
 
 from portfolio.allocators.base import Allocator
 from portfolio.allocators.tally import PRIOR_MEAN, PRIOR_VARIANCE
-from portfolio.jit import Floats
+from portfolio.kernels.jit import Floats
 
 #: An instance counts as at most so many results per arm. Its runs say much about itself, but are
 #: one case of how features bear on rewards.

@@ -3,8 +3,8 @@
 from portfolio.allocators.base import Definition, compiled
 from portfolio.allocators.choosing import is_warm, least_launched, top_scorer
 from portfolio.allocators.tally import OWN, SCORE, Tally, mean_reward
-from portfolio.jit import Flags, helper
-from portfolio.parameters import Parameter
+from portfolio.core.parameters import Parameter
+from portfolio.kernels.jit import Flags, helper
 
 
 @helper

@@ -9,8 +9,8 @@ import math
 from portfolio.allocators.base import Definition, compiled
 from portfolio.allocators.choosing import beta, is_warm, least_launched, top_scorer
 from portfolio.allocators.tally import OWN, SCORE, Tally, reward
-from portfolio.jit import Flags, Floats, helper, inline
-from portfolio.parameters import Parameter
+from portfolio.core.parameters import Parameter
+from portfolio.kernels.jit import Flags, Floats, helper, inline
 
 #: The weight of an arm's results, of the feasible ones, their weighted sum, and the prior lost.
 _WEIGHT, _FEASIBLE, _SUM, _FADED = range(OWN, OWN + 4)

@@ -2,7 +2,7 @@
 
 import math
 
-from portfolio.jit import Floats, helper
+from portfolio.kernels.jit import Floats, helper
 
 
 @helper

@@ -20,8 +20,8 @@ from portfolio.allocators.tally import (
     Tally,
     mean_reward,
 )
-from portfolio.jit import Flags, Floats, helper, inline
-from portfolio.parameters import Parameter
+from portfolio.core.parameters import Parameter
+from portfolio.kernels.jit import Flags, Floats, helper, inline
 
 
 @helper

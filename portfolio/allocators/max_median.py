@@ -14,7 +14,7 @@ from portfolio.allocators.choosing import (
     top_scorer,
 )
 from portfolio.allocators.tally import RUNS, SCORE, TOLD, Tally
-from portfolio.jit import Flags, helper, uniform
+from portfolio.kernels.jit import Flags, helper, uniform
 
 
 @helper

@@ -14,7 +14,7 @@ from portfolio.allocators.tally import (
     WORK,
     Tally,
 )
-from portfolio.jit import Flags, Floats
+from portfolio.kernels.jit import Flags, Floats
 
 #: Arms that differ by less than this factor in length count as equally long, since clocks jitter.
 _SLOWER = 1.5

@@ -29,7 +29,7 @@ from portfolio.allocators.tally import (
     TOLD,
     Tally,
 )
-from portfolio.jit import Flags, helper
+from portfolio.kernels.jit import Flags, helper
 
 _GUMBEL, _NORMAL, _KDE, _GEV = range(4)
 _PUBLISHED, _SLOWER, _FASTER = range(3)

@@ -8,8 +8,8 @@ import math
 from portfolio.allocators.base import Definition, compiled
 from portfolio.allocators.choosing import insert_sorted, top_scorer
 from portfolio.allocators.tally import LAUNCHED, OWN, SCORE, TOLD, Tally
-from portfolio.jit import Flags, Floats, helper
-from portfolio.parameters import Parameter
+from portfolio.core.parameters import Parameter
+from portfolio.kernels.jit import Flags, Floats, helper
 
 #: The planned size and number of an arm's batches, and whether it runs in this round.
 _SIZE, _BATCHES, _SELECTED = range(OWN, OWN + 3)

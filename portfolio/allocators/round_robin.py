@@ -3,7 +3,7 @@
 from portfolio.allocators.base import Definition, compiled
 from portfolio.allocators.choosing import least_launched
 from portfolio.allocators.tally import Tally
-from portfolio.jit import Flags, helper
+from portfolio.kernels.jit import Flags, helper
 
 
 @helper

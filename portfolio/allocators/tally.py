@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.jit import Floats, Rng, helper, inline, kernel, new_rng
+from portfolio.kernels.jit import Floats, Rng, helper, inline, kernel, new_rng
 
 #: Columns of ``Tally.arms``. FEASIBLE counts the runs that gave a cost. The next five describe
 #: the costs in the fit: how many, their mean, squared deviations, best, and ties for that best.

@@ -3,7 +3,7 @@
 from portfolio.allocators.base import Definition, compiled
 from portfolio.allocators.choosing import beta, is_warm, least_launched, top_scorer
 from portfolio.allocators.tally import OWN, RESCALED, SCORE, TOLD, Tally, reward
-from portfolio.jit import Flags, helper, uniform
+from portfolio.kernels.jit import Flags, helper, uniform
 
 _SUCCESSES = OWN
 

@@ -5,8 +5,8 @@ import math
 from portfolio.allocators.base import Definition, compiled
 from portfolio.allocators.choosing import is_warm, least_launched, top_scorer
 from portfolio.allocators.tally import BUDGET, LAUNCHED, OWN, SCORE, Tally
-from portfolio.jit import Flags, helper
-from portfolio.parameters import Parameter
+from portfolio.core.parameters import Parameter
+from portfolio.kernels.jit import Flags, helper
 
 _TOP_COUNT = OWN
 

@@ -19,8 +19,8 @@ from portfolio.cli.terminal import (
     reserve_stdout,
     tell,
 )
-from portfolio.errors import InputError, Terminated
-from portfolio.signals import on_stop_signal, raise_for
+from portfolio.core.errors import InputError, Terminated
+from portfolio.workers.signals import on_stop_signal, raise_for
 
 app = typer.Typer(
     help="Solve routing and scheduling problems with a portfolio of heuristics.",

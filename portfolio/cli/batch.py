@@ -10,7 +10,7 @@ import portfolio
 from portfolio.cli import terminal
 from portfolio.cli.options import Json, Out, option
 from portfolio.cli.shared import reading_options, solve_options, takes, worker_options
-from portfolio.errors import InputError
+from portfolio.core.errors import InputError
 
 
 @takes(solve_options, reading_options, worker_options)
@@ -28,7 +28,7 @@ def batch(
     **options: Any,
 ) -> int:
     """Solve many files. Run it again to do what is missing."""
-    from portfolio.reports.live import counter_display
+    from portfolio.cli.progress import counter_display
 
     parts = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", shard or "")
     if shard is not None and not parts:

@@ -40,7 +40,7 @@ def compare(
     **options: Any,
 ) -> int:
     """Find which allocator gets the best result for a budget."""
-    from portfolio.reports.live import counter_display
+    from portfolio.cli.progress import counter_display
 
     with counter_display("comparing") as show:
         comparison = portfolio.compare(

@@ -6,7 +6,7 @@ import typer
 
 from portfolio.cli import terminal
 from portfolio.cli.options import Seed, flag, option
-from portfolio.errors import InputError
+from portfolio.core.errors import InputError
 
 
 def generate(

@@ -6,8 +6,8 @@ import typer
 
 from portfolio.cli import terminal
 from portfolio.cli.options import Json
-from portfolio.errors import InputError
-from portfolio.parameters import Parameter
+from portfolio.core.errors import InputError
+from portfolio.core.parameters import Parameter
 
 
 def show(

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from portfolio.parameters import DEFAULT_ALLOCATOR
+from portfolio.core.parameters import DEFAULT_ALLOCATOR
 
 
 def option(name: str, metavar: str, help: str) -> Any:

@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Any
 
 from portfolio.cli import options as o
-from portfolio.parameters import DEFAULT_ALLOCATOR
+from portfolio.core.parameters import DEFAULT_ALLOCATOR
 
 
 def solve_options(

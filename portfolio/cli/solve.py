@@ -15,7 +15,7 @@ from portfolio.cli.shared import reading_options, solve_options, takes, worker_o
 @takes(solve_options, reading_options, worker_options)
 def solve(file: File, out: Out = None, as_json: Json = False, **options: Any) -> int:
     """Find the best solution that the budget or time allows."""
-    from portfolio.reports.folder import NewFolderIn
+    from portfolio.storage.folder import NewFolderIn
 
     folder = out or NewFolderIn(Path("runs"))
     return _report(partial(portfolio.solve, file, out=folder, **options), as_json)
@@ -42,7 +42,7 @@ def resume(
 
 
 def _report(run: Callable[..., "portfolio.Result"], as_json: bool) -> int:
-    from portfolio.reports.live import progress_display
+    from portfolio.cli.progress import progress_display
     from portfolio.reports.summary import summary
 
     signal = None

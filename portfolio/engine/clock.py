@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 
 from numba.core import event
 
-from portfolio.jit import ints
-from portfolio.signals import on_stop_signal
+from portfolio.kernels.jit import ints
+from portfolio.workers.signals import on_stop_signal
 
 _MOMENT, _MOST_OVERRUN = 0.25, 0.3
 

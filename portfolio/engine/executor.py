@@ -6,9 +6,8 @@ from concurrent.futures import ALL_COMPLETED, Future, wait
 from functools import partial
 from typing import Any
 
-from portfolio.engine.backends import Backend, local_backend
+from portfolio.core.problem import Job, Plan, Problem
 from portfolio.engine.clock import Clock
-from portfolio.engine.crew import CallFailed, Crew
 from portfolio.engine.worker import (
     Deadline,
     Parcel,
@@ -18,8 +17,9 @@ from portfolio.engine.worker import (
     run_elsewhere,
     run_here,
 )
-from portfolio.protocols import Job, Plan, Problem
-from portfolio.signals import leave_second_ctrl_c_to_the_system
+from portfolio.workers.backends import Backend, local_backend
+from portfolio.workers.pool import CallFailed, Crew
+from portfolio.workers.signals import leave_second_ctrl_c_to_the_system
 
 _TICK = 0.02
 #: How long halted work may take to hand in what it has.

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from portfolio.engine.result import Run
+from portfolio.core.result import Run
 from portfolio.engine.state import State
 
 #: Saving waits so many times as long as the last save took, within these seconds.

@@ -13,11 +13,11 @@ import numpy as np
 
 from portfolio.allocators import Allocator
 from portfolio.allocators.tally import GROUP, PLACE
-from portfolio.errors import InputError
-from portfolio.parameters import bounded, name_of, named_with_parameters
-from portfolio.plugins.line_up_file import own_problem_arms
-from portfolio.plugins.plugin import Opaque, Plugin
-from portfolio.protocols import Arm, Problem
+from portfolio.core.errors import InputError
+from portfolio.core.parameters import bounded, name_of, named_with_parameters
+from portfolio.core.problem import Arm, Problem
+from portfolio.problems.own.line_up_file import own_problem_arms
+from portfolio.problems.own.plugin import Opaque, Plugin
 
 _RANGE = re.compile(r"=([^:=]+)\.\.([^:=]+)")
 _VALUES_IN_RANGE = 9

@@ -18,15 +18,15 @@ import numpy as np
 
 from portfolio.allocators import Allocator
 from portfolio.allocators.tally import TOLD, add_result
+from portfolio.core.problem import ExactSchedule, Job, Plan
+from portfolio.core.result import Run, StopReason
+from portfolio.core.settings import Settings
 from portfolio.engine.clock import Clock
 from portfolio.engine.executor import GRACE, Executor
 from portfolio.engine.pool import admit
-from portfolio.engine.result import Run, StopReason
-from portfolio.engine.settings import Settings
 from portfolio.engine.state import BOUND, Pending, State
 from portfolio.engine.worker import Report, Runner
-from portfolio.plugins.plugin import short_seed
-from portfolio.protocols import ExactSchedule, Job, Plan
+from portfolio.problems.own.plugin import short_seed
 
 #: An exact arm's attempts stop doubling here.
 _LONGEST_SPAN = 2**20

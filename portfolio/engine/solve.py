@@ -10,22 +10,8 @@ from typing import Any
 from portfolio.allocators import make_allocator
 from portfolio.allocators.experience import Experience
 from portfolio.allocators.tally import TOLD, new_tally
-from portfolio.engine.backends import Backend, local_backend, usable_cores
-from portfolio.engine.clock import Clock
-from portfolio.engine.executor import Executor
-from portfolio.engine.journal import Journal, Store
-from portfolio.engine.line_up import choose_arms, place_arms
-from portfolio.engine.pool import admit
-from portfolio.engine.result import History, Progress, Result, Run, StopReason
-from portfolio.engine.runs import Runs, run_seed, runners_of
-from portfolio.engine.second_compiler import second_compiler
-from portfolio.engine.settings import Settings
-from portfolio.engine.state import ArmRecord, State
-from portfolio.engine.summing_up import arm_results, signed, sum_up
-from portfolio.engine.worker import checked
-from portfolio.errors import InvalidSolution, WorkersLost
-from portfolio.jit import ints
-from portfolio.protocols import (
+from portfolio.core.errors import InvalidSolution, WorkersLost
+from portfolio.core.problem import (
     Combiner,
     Cost,
     Job,
@@ -36,6 +22,20 @@ from portfolio.protocols import (
     Request,
     Solution,
 )
+from portfolio.core.result import History, Progress, Result, Run, StopReason
+from portfolio.core.settings import Settings
+from portfolio.engine.clock import Clock
+from portfolio.engine.executor import Executor
+from portfolio.engine.journal import Journal, Store
+from portfolio.engine.line_up import choose_arms, place_arms
+from portfolio.engine.pool import admit
+from portfolio.engine.runs import Runs, run_seed, runners_of
+from portfolio.engine.state import ArmRecord, State
+from portfolio.engine.summing_up import arm_results, signed, sum_up
+from portfolio.engine.worker import checked
+from portfolio.kernels.jit import ints
+from portfolio.solving.second_compiler import second_compiler
+from portfolio.workers.backends import Backend, local_backend, usable_cores
 
 _PROGRESS_INTERVAL = 0.1
 #: How long planning may take to wrap up after Ctrl-C.

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from portfolio.allocators.tally import TOLD, Tally
+from portfolio.core.problem import Cost, Solution
+from portfolio.core.result import StopReason
 from portfolio.engine.pool import Member
-from portfolio.engine.result import StopReason
 from portfolio.engine.worker import Report
-from portfolio.protocols import Cost, Solution
 
 #: In place of an arm's number: the plan's slow lower bound, which is no run.
 BOUND = -1

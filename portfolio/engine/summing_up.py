@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from portfolio.allocators.tally import TOLD, gumbel_fit, mean_cost
-from portfolio.engine.result import ArmResult, History, Result, Status, StopReason
-from portfolio.engine.settings import Settings
+from portfolio.core.problem import Problem
+from portfolio.core.result import ArmResult, History, Result, Status, StopReason
+from portfolio.core.settings import Settings
 from portfolio.engine.state import State
-from portfolio.protocols import Problem
 
 
 def signed(cost: Any, sense: int) -> Any:

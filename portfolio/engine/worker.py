@@ -14,9 +14,9 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from portfolio.engine.executors import cancellation_check
-from portfolio.errors import InputError, InvalidSolution
-from portfolio.protocols import Cost, Halt, Job, OnProblem, Outcome, Problem, Solution
+from portfolio.core.errors import InputError, InvalidSolution
+from portfolio.core.problem import Cost, Halt, Job, OnProblem, Outcome, Problem, Solution
+from portfolio.workers.executors import cancellation_check
 
 Runner = Callable[[Any, Job], Outcome]
 _WATCH_SECONDS = 0.1

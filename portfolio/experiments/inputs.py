@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from portfolio.errors import InputError
+from portfolio.core.errors import InputError
+from portfolio.io.tables.cells import SUFFIXES
 from portfolio.problems.reading import is_instance
-from portfolio.reports.folder import RECORD, SETTINGS
-from portfolio.tables.cells import SUFFIXES
+from portfolio.storage.folder import RECORD, SETTINGS
 
 #: What lies beside instances in their folders, and is not one.
 _OTHER_SUFFIXES = (

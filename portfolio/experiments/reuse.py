@@ -8,12 +8,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from portfolio.errors import InputError
-from portfolio.plain_data import digest
-from portfolio.plugins.plugin import without_secrets
+from portfolio.core.errors import InputError
+from portfolio.core.plain_data import digest
 from portfolio.problems.formats import ReadOptions
-from portfolio.reports.files import make_folder, stored, unwritable, write_text
-from portfolio.reports.folder import RECORD, RECORDED, SETTINGS
+from portfolio.problems.own.plugin import without_secrets
+from portfolio.storage.files import make_folder, stored, unwritable, write_text
+from portfolio.storage.folder import RECORD, RECORDED, SETTINGS
 
 __all__ = ["code_digest", "digest", "experiment_folder", "stated_reading", "stored"]
 #: The libraries whose versions can change a result.

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from portfolio.errors import InputError
-from portfolio.protocols import Arm, Problem, Source
-from portfolio.tables.cells import Layout, find_header
-from portfolio.text import Text
+from portfolio.core.errors import InputError
+from portfolio.core.problem import Arm, Problem, Source
+from portfolio.io.tables.cells import Layout, find_header
+from portfolio.io.text import Text
 
 #: How sure a format can be of a file: a guess, a layout that fits, a header that names its
 #: columns, or a telltale name or keyword.

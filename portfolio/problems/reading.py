@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from portfolio.errors import InputError, InvalidSolution
-from portfolio.names import Names
+from portfolio.core.errors import InputError, InvalidSolution
+from portfolio.core.problem import Problem, Solution, Source
+from portfolio.io.names import Names
+from portfolio.io.text import Text, read_text
 from portfolio.problems.formats import CERTAIN, FITTING, HEADED, ReadOptions
 from portfolio.problems.registry import FORMATS
-from portfolio.protocols import Problem, Solution, Source
-from portfolio.text import Text, read_text
 
 
 def read_problem(path: Path, options: ReadOptions) -> Problem:

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.errors import InputError
-from portfolio.parameters import name_of
-from portfolio.plugins.plugin import Plugin
-from portfolio.problems import custom, project, shop, tardiness, tour
+from portfolio.core.errors import InputError
+from portfolio.core.parameters import name_of
+from portfolio.problems import own as custom
+from portfolio.problems import routing as tour
+from portfolio.problems.own.plugin import Plugin
+from portfolio.problems.scheduling import one_machine as tardiness
+from portfolio.problems.scheduling import project, shop
 
 FAMILIES = (
     custom.FAMILY,

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from portfolio.engine.result import Result
+from portfolio.core.result import Result
 from portfolio.reports.drawing import BLUE, GREY, MOST_SHAPES, RED, plain
 
 

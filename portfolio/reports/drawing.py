@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
-from portfolio.pictures import Gantt, Profile, Route
+from portfolio.core.pictures import Gantt, Profile, Route
 
 BLUE, RED, GREY = "#2b6cb0", "#c53030", "#718096"
 _NAMED_STOPS, _DOTTED_STOPS, _NAMED_LANES, _NAMED_BARS = 60, 2000, 70, 400

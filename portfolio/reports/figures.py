@@ -16,12 +16,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from portfolio.engine.result import Result
-from portfolio.pictures import Gantt, Route
+from portfolio.core.pictures import Gantt, Route
+from portfolio.core.result import Result
 from portfolio.reports import charts, drawing
-from portfolio.reports.files import shortened, write_beside_edits
 from portfolio.reports.fits import fitted
 from portfolio.reports.fonts import USUAL_FONT, fonts_for
+from portfolio.storage.files import shortened, write_beside_edits
 
 _STYLE: Any = {
     "svg.fonttype": "none",

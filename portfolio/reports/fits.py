@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.allocators.tally import SCALE_PER_DEVIATION
-from portfolio.jit import Floats
+from portfolio.kernels.jit import Floats
 
 _BINS = 30
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from portfolio.engine.result import ArmResult, Result
-from portfolio.plain_data import as_json
-from portfolio.protocols import Cost
+from portfolio.core.plain_data import as_json
+from portfolio.core.problem import Cost
+from portfolio.core.result import ArmResult, Result
 
 _STOPPED_BY = {
     "budget": "the budget was spent",

@@ -9,8 +9,8 @@ from support import EXAMPLES, outcome
 from toy import Toy, answer
 
 import portfolio
+from portfolio.core.problem import Arm, Outcome
 from portfolio.engine.pool import admit
-from portfolio.protocols import Arm, Outcome
 
 
 def test_workers_and_back_ends_do_not_change_the_result():

@@ -1,0 +1,123 @@
+"""What a solve returns."""
+
+import math
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from portfolio.core.pictures import Gantt, Route
+from portfolio.core.problem import Cost
+
+Status = Literal["optimal", "feasible", "infeasible", "unknown"]
+StopReason = Literal["budget", "time-limit", "target", "stall", "proof", "interrupt", "error"]
+
+
+class Run(NamedTuple):
+    number: int
+    arm: str
+    role: str
+    seed: int
+    cost: Cost | None
+    seconds: float
+
+
+@dataclass(frozen=True)
+class ArmResult:
+    name: str
+    runs: int
+    best: Cost | None
+    mean: float | None
+    gumbel_location: float | None
+    gumbel_scale: float | None
+    error: str | None  #: why the arm was dropped, or why all its runs failed
+    failures: int = 0  #: runs that ended in an error
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A solve under way."""
+
+    stage: Literal["compiling", "preparing", "running", "combining"]
+    seconds: float
+    share: float  #: of the budget or the time
+    runs: int = 0
+    cost: Cost | None = None
+    lower_bound: Cost | None = None
+    arms: tuple[ArmResult, ...] = ()
+
+
+@dataclass
+class History:
+    """What figures need beyond the totals. Costs are those minimised; NaN is a failed run."""
+
+    arms: list[str] = field(default_factory=list)  #: per run
+    costs: "array[float]" = field(default_factory=lambda: array("d"))
+    improvements: Sequence[tuple[float, Cost]] = ()
+    picture: Callable[[], Route | Gantt | None] | None = None
+
+    def add(self, run: Run) -> None:
+        self.arms.append(run.arm)
+        self.costs.append(math.nan if run.cost is None else float(run.cost))
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished solve. Costs are in the file's own units."""
+
+    problem: str
+    instance: str
+    description: str
+    maximises: bool  #: if so, each cost here is a score, and higher is better
+    status: Status
+    cost: Cost | None
+    lower_bound: Cost | None
+    best_fresh_cost: Cost | None
+    winner: str | None  #: the arm or stage that found the solution
+    runs: int
+    seconds: float
+    seed: int
+    allocator: str
+    budget: int | None
+    time_limit: float | None
+    stopped_by: StopReason
+    workers: int
+    window: int
+    busy: float | None  #: the share of the workers' time that went into runs, while runs were on
+    arms: tuple[ArmResult, ...]
+    notes: tuple[str, ...]
+    features: tuple[float, ...]  #: of the instance, for allocators that learn across solves
+    solution: dict[str, Any] | None
+    saved: Path | None = None  #: the solution's file
+    fingerprint: str | None = None  #: the same for all saved solves of one instance
+    save_error: str | None = None  #: why the record or a file could not be saved
+    history: History = field(default_factory=History, compare=False)
+
+    def __repr__(self) -> str:
+        shown = "instance", "status", "cost", "lower_bound", "runs", "stopped_by"
+        return f"Result({', '.join(f'{key}={getattr(self, key)!r}' for key in shown)})"
+
+    def unsaved(self, reason: str) -> "Result":
+        """Return a copy which says that something could not be saved."""
+        return replace(self, save_error=reason, notes=(*self.notes, reason))
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what ``portfolio solve --json`` prints."""
+        values = {item.name: getattr(self, item.name) for item in fields(self)}
+        del values["history"]
+        arms = [asdict(arm) for arm in self.arms]
+        return values | {
+            "arms": arms,
+            "notes": list(self.notes),
+            "features": list(self.features),
+            "saved": self.saved and str(self.saved),
+        }
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, SIGTERM or SIGHUP ended a solve. ``result`` holds the best so far."""
+
+    def __init__(self, result: Result, signal: int) -> None:
+        super().__init__(result, signal)
+        self.result, self.signal = result, signal

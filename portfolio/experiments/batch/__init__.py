@@ -1,0 +1,1 @@
+"""Solves many files with many seeds."""

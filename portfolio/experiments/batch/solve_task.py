@@ -1,0 +1,86 @@
+"""One solve of a batch, as a worker does it."""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from portfolio.allocators.experience import Experience
+from portfolio.core.errors import InputError
+from portfolio.core.settings import Settings
+from portfolio.experiments.batch.checkpoints import Postbox
+from portfolio.io.text import Text
+from portfolio.problems.formats import ReadOptions
+from portfolio.problems.reading import parse_initial, parse_problem
+from portfolio.storage.files import stored
+from portfolio.storage.folder import RECORD, RESULT
+from portfolio.storage.record import Record
+from portfolio.workers.executors import cancellation_check
+from portfolio.workers.janitor import scratch_folder
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that a worker needs for one solve, so that it needs none of our files."""
+
+    text: Text
+    options: ReadOptions
+    initial: Text | None
+    settings: Settings
+    experience: Mapping[str, Experience] | None  #: by kind of problem
+
+
+def solve_in(order: Order, folder: Path, on_progress: Callable[[Any], None] | None = None) -> None:
+    """Begin the solve in a folder, or go on with it. Raise ``InputError`` if it is not saved."""
+    from portfolio.solving import solves as solving
+
+    started = time.perf_counter()
+    settings = order.settings
+    if (folder / RECORD).is_file() and solving.can_resume(folder):
+        where = {"workers": settings.workers, "backend": settings.backend}
+        result = solving.resume(folder, None, None, where, on_progress, started, settings.arms)
+    else:
+        problem = parse_problem(order.text, order.options)
+        initial = parse_initial(problem, order.initial) if order.initial else None
+        by_kind = order.experience
+        experience = None if by_kind is None else by_kind.get(problem.kind, Experience())
+        result = solving.start(problem, settings, initial, folder, on_progress, started, experience)
+    if result.save_error:
+        raise InputError(result.save_error)
+
+
+def begun_record(folder: Path) -> bytes | None:
+    """Return the record of a solve that was cut off, if it is whole and not in use."""
+    with suppress(InputError, OSError):
+        if (folder / RECORD).is_file():
+            Record(folder / RECORD).close()  # this settles any journal beside it
+            return (folder / RECORD).read_bytes()
+    return None
+
+
+def solve_afar(
+    order: Order, begun: bytes | None, postbox: Postbox | None, key: str
+) -> dict[str, bytes]:
+    """Return the solve's files, with the result last: it marks the solve as done."""
+    is_cancelled = cancellation_check()
+    with scratch_folder() as name:
+        record = name / RECORD
+        if begun:
+            record.write_bytes(begun)
+
+        def send(progress: Any) -> None:
+            if is_cancelled and is_cancelled():
+                raise CancelledError
+            if postbox and progress.runs and time.monotonic() > started + 1:
+                postbox.send(key, record)
+
+        started = time.monotonic()
+        solve_in(order, name, send)
+        result = stored(name / RESULT)
+        files = {path.name: path.read_bytes() for path in name.iterdir() if path.name != RESULT}
+        saved = result.get("saved")
+        return files | {RESULT: json.dumps(result | {"saved": saved and Path(saved).name}).encode()}

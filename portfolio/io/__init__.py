@@ -1,0 +1,1 @@
+"""Files as text, numbers and tables. Nothing here knows any problem."""

@@ -1,1 +1,0 @@
-"""The user's own solvers as arms: Python functions and commands."""

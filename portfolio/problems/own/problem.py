@@ -1,0 +1,133 @@
+"""A problem that we know only by its solvers. A solution is its cost and payload, as bytes."""
+
+import json
+import pickle
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from portfolio.core.errors import InputError, InvalidSolution
+from portfolio.core.plain_data import as_json
+from portfolio.core.problem import Arm, Cost, Job, Outcome, Plan, Request, Solution, Source
+from portfolio.io.text import Text
+from portfolio.problems.formats import CERTAIN, ReadOptions
+from portfolio.problems.own.line_up_file import read_toml
+from portfolio.problems.own.plugin import Plugin, short_seed
+
+
+@dataclass(frozen=True, eq=False)
+class CustomProblem:
+    kind: str
+    name: str
+    sense: int
+    source: Source
+    line_up: Text | None  #: the file that states it, and names its solvers
+    #: Whether payloads may be any object. Those in a record are never unpickled.
+    pickles: bool = False
+    files = ("payload.json",)
+
+    @property
+    def description(self) -> str:
+        return f"problem of your own, to {'minimise' if self.sense > 0 else 'maximise'}"
+
+    def cost(self, solution: Solution) -> Cost:
+        return self.sense * json.loads(_parts(solution)[0])
+
+    def describe(self, solution: Solution) -> dict[str, Any]:
+        _, plain, pickled = _parts(solution)
+        return {"payload": pickle.loads(pickled[:-1]) if self.pickles else json.loads(plain)}
+
+    def render(self, solution: Solution) -> dict[str, str]:
+        return {self.files[0]: _parts(solution)[1].decode() + "\n"}
+
+    def picture(self, solution: Solution) -> None:
+        return None
+
+    def read_solution(self, text: Text) -> Solution:
+        raise InputError(f"only its own solvers know what a solution of {self.name} costs")
+
+    def features(self) -> Sequence[float]:
+        return []
+
+    def arms(self) -> Sequence[Arm]:
+        """There are none of ours. Its solvers come as plug-ins, which the user must name."""
+        return ()
+
+    def plan(self, request: Request) -> Plan:
+        return Plan(None, request.arms or ())
+
+    def run_plugin(self, plugin: Plugin, function: Any, job: Job) -> Outcome:
+        if function is not None:
+            found = function(short_seed(job.seed))
+        elif self.line_up is None:
+            found = _printed(plugin.output(self.source, job))
+        else:
+            found = _printed(plugin.output(replace(self.source, content=self.line_up.content), job))
+        if isinstance(found, dict) and "cost" in found:
+            found = found["cost"], found.get("payload", found)
+        cost, payload = (
+            found if isinstance(found, tuple | list) and len(found) == 2 else (found, None)
+        )
+        if cost is None:
+            return Outcome()
+        if not isinstance(cost, Real):
+            raise InvalidSolution(f"expected a cost, or a cost and a payload, not {found!r:.60}")
+        if not abs(float(cost)) < 1e100:
+            return Outcome()
+        parts = (int(cost) if isinstance(cost, Integral) else float(cost)), payload
+        data = "".join(as_json(part) + "\n" for part in parts).encode()
+        data += (cloudpickle.dumps(payload) if self.pickles else b"") + b"$"
+        return Outcome(np.frombuffer(data + bytes(-len(data) % 8), "<i8").astype(np.int64))
+
+
+def _parts(solution: Solution) -> list[bytes]:
+    return solution.astype("<i8").tobytes().rstrip(b"\0").split(b"\n", 2)
+
+
+def _printed(text: Text | None) -> Any:
+    """Read JSON with a cost, as the whole output or its last line; or a cost on that line."""
+    if text is None:
+        return None
+    before, _, last = text.content.strip().rpartition("\n")
+    for candidate in text.content, last:
+        with suppress(ValueError, RecursionError):
+            if isinstance(found := json.loads(candidate), dict):
+                return found
+    for kind in int, float:
+        with suppress(ValueError):
+            return kind(last), before or None
+    raise InvalidSolution(f"expected a cost on the last line, found {last[:60]!r}")
+
+
+def recognises(text: Text, options: ReadOptions) -> int:
+    return CERTAIN * text.is_named(".toml")
+
+
+def read(text: Text, options: ReadOptions, source: Source) -> CustomProblem:
+    options.allow_only(kind="a problem of your own")
+    table = read_toml(text).get("problem")
+    if not isinstance(table, dict):
+        raise text.error("has no [problem] table; to use it as a line-up, pass it to --arms")
+    name, goal = str(table.pop("name", text.stem)), str(table.pop("goal", "minimise")).lower()
+    if table:
+        raise text.error(f"[problem] takes a name and a goal, and no {next(iter(table))}")
+    if not re.fullmatch(r"(min|max)(imi[sz]e)?", goal):
+        raise text.error(f"the goal must be minimise or maximise, not {goal!r}")
+    if not re.fullmatch(r"\w[\w -]{0,99}", name):
+        raise text.error("the name must be letters, digits, spaces and dashes")
+    # Records keep the source. The arms stay out of it, since their settings may hold secrets.
+    stated = f'[problem]\nname = {json.dumps(name, ensure_ascii=False)}\ngoal = "{goal}"\n'
+    is_file = text.is_named(".toml")
+    return CustomProblem(
+        kind=name,
+        name=text.path.name[: text.path.name.lower().rindex(".toml")] if is_file else name,
+        sense=-1 if goal.startswith("max") else 1,
+        source=replace(source, content=stated),
+        line_up=text if is_file else None,
+    )

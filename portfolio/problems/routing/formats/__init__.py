@@ -1,0 +1,1 @@
+"""The files that state routing problems, and their solutions."""

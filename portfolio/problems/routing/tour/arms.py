@@ -1,0 +1,122 @@
+"""The arms for tours."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from portfolio.core.problem import Arm, Job, Outcome
+from portfolio.kernels.jit import HUGE
+from portfolio.problems.routing.tour import assignment, construct, cp_sat
+from portfolio.problems.routing.tour import ortools_routing as routing
+from portfolio.problems.routing.tour.annealing import anneal
+from portfolio.problems.routing.tour.construct import Construction
+from portfolio.problems.routing.tour.local_search import improve
+from portfolio.problems.routing.tour.moves import MAX_DEPTH, OR_OPT, THREE_OPT, TWO_OPT
+from portfolio.problems.routing.tour.search import TourSearch
+
+#: An annealing proposal takes about as long as this much of the work of local search.
+_PROPOSAL_WORK = 1.6
+
+
+def _iterated(start: Construction, kind: int, depth: int, search: TourSearch, job: Job) -> Outcome:
+    order = start(search.model, search.candidates, np.random.default_rng(job.seed))
+    order, _ = improve(search, order, kind, depth, search.work(job.effort), job.seed, job.halt)
+    return search.outcome(order)
+
+
+def _restarts(search: TourSearch, job: Job) -> Outcome:
+    rng, left = np.random.default_rng(job.seed), search.work(job.effort)
+    shortest = HUGE
+    while True:
+        order = construct.greedy(search.model, search.candidates, rng)
+        order, work = improve(search, order, THREE_OPT, MAX_DEPTH, 0, job.seed, job.halt)
+        left -= work + 50 * max(search.model.size, 200)
+        if (length := search.model.length(order)) < shortest:
+            best, shortest = order, length
+        if left < work or job.halt[0]:
+            return search.outcome(best)
+
+
+def _annealing(search: TourSearch, job: Job) -> Outcome:
+    order = construct.savings(search.model, search.candidates, np.random.default_rng(job.seed))
+    proposals = int(search.work(job.effort) / _PROPOSAL_WORK)
+    order = anneal(search.model.space, search.candidates, order, proposals, job.seed, job.halt)
+    return search.outcome(order)
+
+
+def _symmetric(problem: Any) -> bool:
+    return not problem.instance.directed
+
+
+def _assignable(problem: Any) -> bool:
+    return problem.instance.directed and problem.instance.size < assignment.MAX_STOPS
+
+
+def _routing(name: str, metaheuristic: str) -> Arm:
+    return Arm(
+        f"ortools-{name}",
+        f"OR-Tools routing with {metaheuristic.lower().replace('_', ' ')}",
+        partial(routing.run, metaheuristic),
+        holds_gil=True,
+        family="ortools",
+        slow=True,
+        suits=lambda problem: problem.instance.size <= routing.MAX_STOPS,
+    )
+
+
+ARMS = (
+    Arm(
+        "greedy-lk3",
+        "noisy greedy edges, then iterated Lin-Kernighan with 3-opt steps",
+        partial(_iterated, construct.greedy, THREE_OPT, MAX_DEPTH),
+    ),
+    Arm(
+        "nearest-lk3",
+        "nearest neighbour, then iterated Lin-Kernighan with at most ten 3-opt steps",
+        partial(_iterated, construct.nearest_neighbour, THREE_OPT, 10),
+    ),
+    Arm(
+        "assignment-lk3",
+        "a noisy cheapest assignment of successors, then as nearest-lk3 (asymmetric)",
+        partial(_iterated, construct.from_assignment, THREE_OPT, 10),
+        suits=_assignable,
+    ),
+    Arm(
+        "savings-lk2",
+        "savings around a random hub, then iterated Lin-Kernighan with 2-opt steps (symmetric)",
+        partial(_iterated, construct.savings, TWO_OPT, MAX_DEPTH),
+        suits=_symmetric,
+    ),
+    Arm(
+        "greedy-3opt",
+        "noisy greedy edges, then iterated 3-opt",
+        partial(_iterated, construct.greedy, THREE_OPT, 1),
+    ),
+    Arm(
+        "savings-or-opt",
+        "savings, then iterated 2-opt and Or-opt (symmetric)",
+        partial(_iterated, construct.savings, OR_OPT, 1),
+        suits=_symmetric,
+    ),
+    Arm(
+        "nearest-2opt",
+        "nearest neighbour, then iterated 2-opt (symmetric)",
+        partial(_iterated, construct.nearest_neighbour, TWO_OPT, 1),
+        suits=_symmetric,
+    ),
+    Arm("restarts-lk3", "the best of several Lin-Kernighan descents, without kicks", _restarts),
+    Arm("annealing", "savings, then annealing by 2-opt moves and segment swaps", _annealing),
+    _routing("gls", "GUIDED_LOCAL_SEARCH"),
+    _routing("annealing", "SIMULATED_ANNEALING"),
+    _routing("tabu", "TABU_SEARCH"),
+    Arm(
+        "cp-sat",
+        "OR-Tools CP-SAT's circuit model, which can prove a tour optimal",
+        cp_sat.run,
+        role="exact",
+        family="ortools",
+        slow=True,
+        suits=lambda problem: problem.instance.size <= cp_sat.MAX_STOPS,
+    ),
+)

@@ -1,0 +1,73 @@
+"""Forbids the legs whose weight stands in for "no road", once a tour shows that none is needed.
+
+The search then sees just what it would see had the user written ``inf``.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+
+from portfolio.kernels.jit import Floats, Ints
+from portfolio.problems.routing.checker import exact_length
+from portfolio.problems.routing.data import EXPLICIT, TourInstance
+from portfolio.problems.routing.tour.candidates import find_candidates
+from portfolio.problems.routing.tour.construct import greedy
+from portfolio.problems.routing.tour.dead_ends import dead_end
+from portfolio.problems.routing.tour.local_search import improve
+from portfolio.problems.routing.tour.magnitudes import least_from, octaves
+from portfolio.problems.routing.tour.model import build_model
+from portfolio.problems.routing.tour.moves import MAX_DEPTH, THREE_OPT
+from portfolio.problems.routing.tour.search import TourSearch
+
+#: In octaves: a gap that sets weights apart, and a range that is too wide even without a gap.
+_GAP, _RANGE = 4, 24
+#: The lengths of the attempts at a tour, in standard runs. The first is a plain descent.
+_EFFORTS = (0, 1, 4)
+
+
+def without_stand_ins(instance: TourInstance, halt: Ints) -> tuple[TourInstance, Ints | None]:
+    """Return an instance with the same optimum and, if it has fewer legs, one of its tours."""
+    if instance.metric != EXPLICIT:
+        return instance, None
+    cheapest = np.array([np.delete(row, stop).min() for stop, row in enumerate(instance.data)])
+    # All legs of a tour but one cost at least this much, since each leaves another stop.
+    other_legs = np.sort(cheapest)[: instance.size - instance.open - 1]
+    for stand_in in _suspects(instance.data, float(other_legs[-1])):
+        if halt[0]:
+            break
+        narrowed = replace(instance, data=np.where(instance.data < stand_in, instance.data, np.inf))
+        if dead_end(narrowed):
+            continue
+        least_with_one = sum(map(Fraction, other_legs.tolist()), Fraction(stand_in))
+        for tour in _quick_tours(narrowed, halt):
+            if exact_length(narrowed, tour) <= least_with_one:
+                return narrowed, tour
+    return instance, None
+
+
+def _suspects(weights: Floats, needed: float) -> Iterator[float]:
+    """Yield, rising, the weights above ``needed`` at which the stand-ins may begin."""
+    present = octaves(weights).tolist()
+    first = None
+    for below, octave in pairwise(present):
+        if 2.0 ** (octave - 1) <= needed:
+            continue
+        if first is None:
+            first = below
+        if octave - below >= _GAP or octave - first >= _RANGE:
+            first = octave
+            yield least_from(weights, octave)
+
+
+def _quick_tours(instance: TourInstance, halt: Ints) -> Iterator[Ints]:
+    """Yield ever better tours. The seeds are fixed, so that a resumed solve has the same plan."""
+    model = build_model(instance)
+    search = TourSearch(model, find_candidates(model, 0, halt))
+    order = greedy(model, search.candidates, np.random.default_rng(0))
+    for seed, effort in enumerate(_EFFORTS):
+        order, _ = improve(search, order, THREE_OPT, MAX_DEPTH, search.work(effort), seed, halt)
+        if (tour := search.outcome(order).solution) is not None:
+            yield tour

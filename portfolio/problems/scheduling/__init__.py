@@ -1,0 +1,1 @@
+"""Scheduling: shops, projects and sequences on one machine."""

@@ -1,0 +1,127 @@
+"""The arms for flow shops."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from portfolio.core.parameters import Parameter
+from portfolio.core.problem import Arm, Job, Outcome
+from portfolio.kernels.jit import Ints
+from portfolio.problems.scheduling.flow_shop import cp_sat
+from portfolio.problems.scheduling.flow_shop.beam import descend_by_beams
+from portfolio.problems.scheduling.flow_shop.insertion import iterated_greedy, neh
+from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
+from portfolio.problems.scheduling.shop.work import standard_work
+from portfolio.problems.search.cp_sat import bound_in_units, cp_sat_arm, whole_model_arms
+
+Start = Callable[[FlowShopModel, Job, np.random.Generator], Ints]
+
+_REMOVED, _HEAT = 4, 0.04
+#: How many jobs CP-SAT may reorder in one run.
+_FREED = 8
+
+
+def _member(model: FlowShopModel, job: Job, rng: np.random.Generator | None = None) -> Ints:
+    return model.encode(job.parents[0]) if job.parents else neh(model, job.seed, 0.3, job.halt)[0]
+
+
+def _perturbed(model: FlowShopModel, job: Job, rng: np.random.Generator) -> Ints:
+    """Shuffle a short stretch of a member's order."""
+    order = _member(model, job)
+    first = rng.integers(max(len(order) - 7, 1))
+    rng.shuffle(order[first : first + 8])
+    return order
+
+
+def _relinked(model: FlowShopModel, job: Job, rng: np.random.Generator) -> Ints:
+    """Begin as one member does, and take the other jobs in the order of another."""
+    if len(job.parents) < 2:
+        return _perturbed(model, job, rng)
+    a, b = map(model.encode, job.parents)
+    front = a[: rng.integers(len(a))]
+    return np.concatenate((front, b[~np.isin(b, front)]))
+
+
+def _sampling(model: FlowShopModel, job: Job) -> Outcome:
+    rng, left = np.random.default_rng(job.seed), standard_work(model.instance, job.effort)
+    orders = []
+    while True:
+        order, work = neh(model, int(rng.integers(2**63)), 0.5, job.halt)
+        orders.append(order)
+        left -= work + 50_000 + 5000 * model.instance.machines
+        if left < work or job.halt[0]:
+            return Outcome(model.timed(min(orders, key=model.makespan)))
+
+
+def _greedy(
+    start: Start, model: FlowShopModel, job: Job, *, removed: int = _REMOVED, heat: float = _HEAT
+) -> Outcome:
+    order = start(model, job, np.random.default_rng(job.seed))
+    work = standard_work(model.instance, job.effort)
+    return Outcome(
+        model.timed(iterated_greedy(model, order, removed, heat, work, job.seed, job.halt))
+    )
+
+
+def _beam(model: FlowShopModel, job: Job) -> Outcome:
+    rng, work = np.random.default_rng(job.seed), standard_work(model.instance, job.effort)
+    order, bound = descend_by_beams(model, _member(model, job), work, rng, job.halt)
+    return Outcome(model.timed(order), model.instance.in_units(bound))
+
+
+def _whole(gain: int, branching: str, model: FlowShopModel, job: Job) -> Outcome:
+    order = _member(model, job)
+    order, bound = cp_sat.improve(
+        model, order, 0, len(order), job, gain, search_branching=branching
+    )
+    proved = bound_in_units(bound, model.instance.ticks)
+    return Outcome(model.timed(order), proved)
+
+
+def _window(model: FlowShopModel, job: Job) -> Outcome:
+    order = _member(model, job)
+    first = int(np.random.default_rng(job.seed).integers(max(len(order) - _FREED, 0) + 1))
+    stop = min(first + _FREED, len(order))
+    return Outcome(model.timed(cp_sat.improve(model, order, first, stop, job, 0)[0]))
+
+
+def _small(problem: Any) -> bool:
+    return problem.instance.jobs * problem.instance.operations / 2 <= cp_sat.MAX_PAIRS
+
+
+ARMS = (
+    Arm(
+        "iterated-greedy",
+        "NEH, then iterated greedy",
+        partial(_greedy, _member),
+        parameters={
+            "removed": Parameter(_REMOVED, 1, 1000, whole=True),
+            "heat": Parameter(_HEAT, 0, 100),
+        },
+    ),
+    Arm("beam", "beam search from both ends of the order", _beam),
+    Arm("neh", "the best of many NEH orders, with noise on the jobs' lengths", _sampling),
+    Arm("continue", "iterated greedy from a member", partial(_greedy, _member), "seeded", 1),
+    Arm(
+        "perturb",
+        "iterated greedy after a local shuffle",
+        partial(_greedy, _perturbed),
+        "seeded",
+        1,
+    ),
+    Arm(
+        "relink",
+        "iterated greedy from a cross of two members",
+        partial(_greedy, _relinked),
+        "seeded",
+        2,
+    ),
+    Arm("beam-below", "beam search for an order shorter than a member", _beam, "seeded", 1),
+    Arm(
+        "wide-beam", "ever wider beams under the best makespan, which can prove it", _beam, "exact"
+    ),
+    cp_sat_arm("cp-sat-window", "on a stretch of the order", _window, "seeded"),
+    *whole_model_arms(_whole, _small),
+)

@@ -1,0 +1,31 @@
+"""Fits the search for a flow shop to its size, and to the runs or the time allowed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from portfolio.core.problem import Arm, ExactSchedule, Outcome, Plan, Request
+from portfolio.problems.scheduling.flow_shop.model import build_model
+from portfolio.problems.scheduling.shop.instance import ShopInstance
+from portfolio.problems.scheduling.shop.work import standard_work
+from portfolio.problems.search.pacing import paced_plan
+
+_DEFAULT_ARMS = ("iterated-greedy", "beam", "continue", "relink", "beam-below", "wide-beam")
+
+
+def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Plan:
+    """CP-SAT is left out by default: a complete beam proves far more in the same time."""
+    model = build_model(instance)
+    paced, runs = paced_plan(
+        model, standard_work(instance), instance.operations, suited, _DEFAULT_ARMS, request
+    )
+    return replace(
+        paced,
+        pool_size=4,
+        distance=model.distance,
+        radius=0.3,
+        exact={"wide-beam": ExactSchedule(0, max(runs // 32, 2), 1.0)},
+        known={"bound": Outcome(None, instance.in_units(model.bound))},
+        fallback=lambda: Outcome(model.timed(np.arange(instance.jobs))),
+    )

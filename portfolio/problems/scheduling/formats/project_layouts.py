@@ -1,0 +1,188 @@
+"""Reads PSPLIB's ``.sm``, Patterson's ``.rcp`` and ProGen/max's ``.sch``."""
+
+import re
+from contextlib import suppress
+from itertools import islice
+
+from portfolio.core.errors import InputError
+from portfolio.io.number_stream import Stream, lines_of
+from portfolio.io.numerals import MAX_NUMBER, Numbers, read_numbers
+from portfolio.io.text import Text
+from portfolio.problems.formats import CERTAIN, FITTING, UNLIKE, ReadOptions
+from portfolio.problems.scheduling.project.building import Draft
+from portfolio.problems.scheduling.project.instance import (
+    MAX_ACTIVITIES,
+    MAX_RESOURCES,
+    ProjectInstance,
+)
+
+_FLAGS = re.IGNORECASE | re.MULTILINE
+_PRECEDENCE, _REQUESTS = r"precedence\s+relations", r"requests\s*/\s*durations"
+_AVAILABLE = r"resource\s*availabilities"
+_RELEASE = re.compile(
+    r'^(?P<captions>[ \t"]*pronr.*?)"?rel\.? ?date.*(?P<rows>(?:\n[ \t",;]*(?:-?\d.*|#.*)?$)*)',
+    _FLAGS,
+)
+_NUMBERS_BEGIN = re.compile(r'^[ \t"]*\d[-\d \t.,;"]*(#.*)?$', re.MULTILINE)
+
+
+def recognises_psplib(text: Text, options: ReadOptions) -> int:
+    found = re.search(rf"^[^\w\n]*({_PRECEDENCE}|jobs\s*\(incl)", text.content[:10_000], _FLAGS)
+    return CERTAIN * bool(found or text.is_named(".sm", ".mm"))
+
+
+def recognises_progen(text: Text, options: ReadOptions) -> int:
+    lags = re.search(r"^[^\w\n]*0[^\w\n]+1\W[\d \t,;]*\[\s*-?\d", text.content[:1_000_000], _FLAGS)
+    return CERTAIN * bool(lags or text.is_named(".sch"))
+
+
+def recognises_patterson(text: Text, options: ReadOptions) -> int:
+    if text.is_named(".rcp"):
+        return CERTAIN
+    # Its first activity is a dummy: no duration, no demands, and then its successors.
+    if re.match(r"\s*\d+[ \t]+\d+\s*\n[\d \t]*\n\s*0\s", text.content):
+        with suppress(InputError):
+            read_patterson(text, options)
+            return FITTING
+    return UNLIKE
+
+
+def read_psplib(text: Text, options: ReadOptions) -> ProjectInstance:
+    size = _stated(text, r"jobs\s*\(incl", "jobs", 1, MAX_ACTIVITIES)
+    resources = _stated(text, r"renewable", "renewable resources", 0, MAX_RESOURCES)
+    for kind in "nonrenewable", "doubly constrained":
+        if re.search(rf"^[^\w\n]*{kind}", text.content, _FLAGS):
+            _stated(text, kind, f"{kind} resources, which we do not schedule,", 0, 0)
+    draft = Draft(text, range(1, size + 1), release=_release_date(text))
+    seen: set[int] = set()
+    for line in lines_of(_section(text, _PRECEDENCE, "PRECEDENCE RELATIONS"), size, "successors"):
+        activity = _activity(line, seen, 1, size)
+        _successors(line, draft, activity, 1)
+        line.finish("its successors")
+    _requests(
+        list(lines_of(_section(text, _REQUESTS, "REQUESTS/DURATIONS"), size, "demands")),
+        draft,
+        resources,
+        1,
+    )
+    if resources:
+        numbers = _section(text, _AVAILABLE, "RESOURCEAVAILABILITIES")
+        _capacities(Stream(numbers, 0, len(numbers), "the line"), draft, resources)
+    return draft.finish()
+
+
+def read_patterson(text: Text, options: ReadOptions) -> ProjectInstance:
+    numbers = _body(text)
+    stream = Stream(numbers, 0, len(numbers))
+    size = stream.count("the number of activities", 1, MAX_ACTIVITIES)
+    resources = stream.count("the number of resources", 0, MAX_RESOURCES)
+    draft = Draft(text, range(1, size + 1), capacities=stream.take(resources, "the capacities"))
+    for activity in range(size):
+        if stream.at == stream.stop:
+            raise stream.error(f"expected {size} activities, found {activity}")
+        draft.durations += stream.take(1, f"the duration of activity {activity + 1} of {size}")
+        draft.demands.append(stream.take(resources, f"the demands of activity {activity + 1}"))
+        _successors(stream, draft, activity, 1)
+    stream.finish(f"its {size} activities")
+    return draft.finish()
+
+
+def read_progen(text: Text, options: ReadOptions) -> ProjectInstance:
+    numbers = _body(Text(re.sub(r"[][]", " ", text.content), text.path, text.first_line))
+    head = Stream(numbers, 0, int(numbers.rows()[1][0]), "the line")
+    size = head.count("the number of activities", 0, MAX_ACTIVITIES - 2) + 2
+    resources = head.count("the number of resources", 0, MAX_RESOURCES)
+    head.counts(head.stop - head.at, "the number of resources that are not renewable", 0, 0)
+    lags: list[float] = []
+    draft, seen = Draft(text, range(size), lags=lags), set[int]()
+    lines = lines_of(
+        numbers, 2 * size + 1 + bool(resources), "counts, lags, demands and capacities"
+    )
+    for line in islice(lines, 1, size + 1):
+        activity = _activity(line, seen, 0, size)
+        lags += line.take(_successors(line, draft, activity, 0), "the lags", -MAX_NUMBER)
+        line.finish("its lags")
+    rest = list(lines)
+    _requests(rest[:size], draft, resources, 0)
+    for line in rest[size:]:
+        _capacities(line, draft, resources)
+    # Activity 0 is the start of the project.
+    draft.pairs += [(0, activity) for activity in range(1, size)]
+    lags += [0] * (size - 1)
+    return draft.finish()
+
+
+def _body(text: Text) -> Numbers:
+    """Return the numbers below any title."""
+    first = _NUMBERS_BEGIN.search(text.content)
+    if first is None:
+        raise text.error("expected a line with the numbers of activities and resources", 1)
+    return read_numbers(text.part(first.start()))
+
+
+def _stated(text: Text, key: str, what: str, lowest: int, highest: int) -> int:
+    found = re.search(rf"^[^\w\n]*{key}[^\d\n]*(\d+)", text.content, _FLAGS)
+    if found is None:
+        raise text.error(f"the header does not give the number of {what}", 1)
+    numbers = read_numbers(text.part(*found.span(1)))
+    return Stream(numbers, 0, 1).count(f"the number of {what}", lowest, highest)
+
+
+def _release_date(text: Text) -> float:
+    """Return the ``rel.date`` under PROJECT INFORMATION, or 0 if the file has none."""
+    found = _RELEASE.search(text.content)
+    if found is None:
+        return 0
+    column = len(re.findall(r'[^\s,;"]+', found["captions"]))
+    numbers = read_numbers(text.part(*found.span("rows")))
+    dates = set()
+    for line in lines_of(numbers, len(numbers.rows()[0]), "projects"):
+        line.take(column, "the values before rel.date")
+        dates.update(line.take(1, "rel.date"))
+        if len(dates) > 1:
+            raise line.error("the projects differ in rel.date; we schedule one project at a time")
+    return max(dates, default=0)
+
+
+def _section(text: Text, title: str, name: str) -> Numbers:
+    """Return the numbers between a title, with its captions, and the next line of stars."""
+    captions = r"(?:\n[^\w\n]*(?:jobnr.*|r\W*\d.*)?(?=\n|\Z))*"
+    found = re.search(rf"^[^\w\n]*{title}.*{captions}", text.content, _FLAGS)
+    if found is None:
+        raise text.error(f"the section {name} is missing", text.line_at(len(text.content.rstrip())))
+    end = re.compile(rf'^[ \t"]*(\*|{_REQUESTS}|{_AVAILABLE})', _FLAGS).search(
+        text.content, found.end()
+    )
+    return read_numbers(text.part(found.end(), end.start() if end else None))
+
+
+def _activity(line: Stream, seen: set[int], base: int, size: int) -> int:
+    activity = line.count("the activity", base, base + size - 1) - base
+    if activity in seen:
+        raise line.error(f"activity {activity + base} is listed twice")
+    seen.add(activity)
+    line.count("the mode (we schedule activities with one mode only)", 1, 1)
+    return activity
+
+
+def _successors(line: Stream, draft: Draft, activity: int, base: int) -> int:
+    size = len(draft.names)
+    count = line.count("the number of successors", 0, 2 * size)
+    following = line.counts(count, "the successors", base, base + size - 1)
+    draft.pairs += [(activity, each - base) for each in following]
+    return count
+
+
+def _requests(lines: list[Stream], draft: Draft, resources: int, base: int) -> None:
+    seen: set[int] = set()
+    draft.durations, draft.demands = [0.0] * len(lines), [[]] * len(lines)
+    for line in lines:
+        activity = _activity(line, seen, base, len(lines))
+        draft.durations[activity] = line.take(1, "the duration")[0]
+        draft.demands[activity] = line.take(resources, "the demands")
+        line.finish(f"its {resources} demands")
+
+
+def _capacities(line: Stream, draft: Draft, resources: int) -> None:
+    draft.capacities = line.take(resources, "the capacities")
+    line.finish(f"its {resources} capacities")

@@ -1,0 +1,159 @@
+"""The arms for job shops and flexible job shops."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from portfolio.core.parameters import Parameter
+from portfolio.core.problem import Arm, Job, Outcome, Solution
+from portfolio.kernels.jit import HUGE, Flags
+from portfolio.problems.scheduling.job_shop import cp_sat
+from portfolio.problems.scheduling.job_shop.dispatch import (
+    LEAST_WORK_DONE,
+    MOST_WORK_LEFT,
+    SHORTEST_FIRST,
+    dispatch,
+    rule_values,
+)
+from portfolio.problems.scheduling.job_shop.graph import timed
+from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing
+from portfolio.problems.scheduling.job_shop.tabu import tabu_search
+from portfolio.problems.scheduling.shop.work import standard_work
+from portfolio.problems.search.cp_sat import bound_in_units, cp_sat_arm, whole_model_arms
+
+Start = Callable[[JobShopModel, Job, np.random.Generator], Sequencing]
+Part = Callable[[JobShopModel, Solution, np.random.Generator], Flags]
+
+_TENURE = 6
+#: How many operations CP-SAT may reorder in one run.
+_FREED = 70
+
+
+def first_schedule(model: JobShopModel, seed: int) -> Solution:
+    return timed(model, dispatch(model, rule_values(model, MOST_WORK_LEFT, 10.0), seed)[0])
+
+
+def _sampling(rule: int, model: JobShopModel, job: Job, *, degree: float) -> Outcome:
+    weights, left = rule_values(model, rule, degree), standard_work(model.instance, job.effort)
+    rng, shortest = np.random.default_rng(job.seed), HUGE
+    while True:
+        sequencing, makespan, work = dispatch(model, weights, int(rng.integers(2**63)))
+        if makespan < shortest:
+            best, shortest = sequencing, makespan
+        left -= work
+        if left < work or job.halt[0]:
+            return Outcome(timed(model, best))
+
+
+def _tabu(start: Start, model: JobShopModel, job: Job, *, tenure: int = _TENURE) -> Outcome:
+    sequencing = start(model, job, np.random.default_rng(job.seed))
+    work = standard_work(model.instance, job.effort)
+    return Outcome(timed(model, tabu_search(model, sequencing, work, job.seed, job.halt, tenure)))
+
+
+def _annealing(model: JobShopModel, job: Job) -> Outcome:
+    sequencing = _dispatched(model, job, np.random.default_rng(job.seed))
+    # Weighing a move takes longer here than in tabu search, since none can be skipped.
+    work, heat = standard_work(model.instance, 0.6 * job.effort), 0.7 * model.shop.duration.mean()
+    return Outcome(timed(model, tabu_search(model, sequencing, work, job.seed, job.halt, 0, heat)))
+
+
+def _dispatched(model: JobShopModel, job: Job, rng: np.random.Generator) -> Sequencing:
+    return dispatch(model, rule_values(model, MOST_WORK_LEFT, 3.0), job.seed)[0]
+
+
+def _member(model: JobShopModel, job: Job, rng: np.random.Generator) -> Sequencing:
+    return model.encode(job.parents[0]) if job.parents else _dispatched(model, job, rng)
+
+
+def _perturbed(model: JobShopModel, job: Job, rng: np.random.Generator) -> Sequencing:
+    """Move two jobs, each as a whole, earlier or later among the others."""
+    if not job.parents:
+        return _dispatched(model, job, rng)
+    instance, shifts = model.instance, np.zeros(model.instance.jobs)
+    shifts[rng.integers(instance.jobs, size=2)] = rng.normal(0, 0.1 * instance.operations, 2)
+    priorities = model.ranks(job.parents[0]) + shifts[instance.job_of]
+    return model.sequencing(priorities, job.parents[0][: instance.operations])
+
+
+def _relinked(model: JobShopModel, job: Job, rng: np.random.Generator) -> Sequencing:
+    """Place each job between its places in two members, mostly close to one of them."""
+    if len(job.parents) < 2:
+        return _perturbed(model, job, rng)
+    (a, b), instance = job.parents, model.instance
+    count, share = instance.operations, rng.beta(0.2, 0.2, instance.jobs)[instance.job_of]
+    options = np.where(rng.random(count) < share, b[:count], a[:count])
+    return model.sequencing((1 - share) * model.ranks(a) + share * model.ranks(b), options)
+
+
+def _hint(model: JobShopModel, job: Job) -> Solution:
+    return job.parents[0] if job.parents else first_schedule(model, job.seed)
+
+
+def _whole(gain: int, branching: str, model: JobShopModel, job: Job) -> Outcome:
+    everything = np.ones(model.instance.operations, np.bool_)
+    found, bound = cp_sat.improve(
+        model, _hint(model, job), everything, job, gain, search_branching=branching
+    )
+    return Outcome(found, bound_in_units(bound, model.instance.ticks))
+
+
+def _neighbourhood(part: Part, model: JobShopModel, job: Job) -> Outcome:
+    hint = _hint(model, job)
+    free = part(model, hint, np.random.default_rng(job.seed))
+    return Outcome(cp_sat.improve(model, hint, free, job, 0)[0])
+
+
+def _time_window(model: JobShopModel, hint: Solution, rng: np.random.Generator) -> Flags:
+    centre = rng.integers(model.instance.operations)
+    return np.argsort(np.argsort(np.abs(model.ranks(hint) - centre), kind="stable")) < _FREED
+
+
+def _some_jobs(model: JobShopModel, hint: Solution, rng: np.random.Generator) -> Flags:
+    instance = model.instance
+    count = max(2, _FREED * instance.jobs // (2 * instance.operations))
+    return (rng.permutation(instance.jobs) < count)[instance.job_of]
+
+
+def _small(problem: Any) -> bool:
+    return len(problem.instance.machine) <= cp_sat.MAX_OPTIONS
+
+
+_cp_sat = partial(cp_sat_arm, suits=_small)
+
+
+def _tabu_arm(name: str, origin: str, start: Start, parents: int) -> Arm:
+    role: Any = "seeded" if parents else "fresh"
+    parameters = {"tenure": Parameter(_TENURE, 0, 1000, whole=True)}
+    return Arm(
+        name,
+        f"tabu search from {origin}",
+        partial(_tabu, start),
+        role,
+        parents,
+        parameters=parameters,
+    )
+
+
+def _rule_arm(name: str, rule: int, degree: float) -> Arm:
+    run, parameters = partial(_sampling, rule, degree=degree), {"degree": Parameter(degree, 0, 100)}
+    return Arm(name, "value-biased sampling of that dispatch rule", run, parameters=parameters)
+
+
+ARMS = (
+    _tabu_arm("tabu", "a dispatched schedule", _dispatched, 0),
+    Arm("annealing", "annealing from a dispatched schedule", _annealing),
+    _rule_arm("most-work-left", MOST_WORK_LEFT, 10.0),
+    _rule_arm("shortest-first", SHORTEST_FIRST, 2.0),
+    _rule_arm("least-work-done", LEAST_WORK_DONE, 4.0),
+    _tabu_arm("relink", "between two members", _relinked, 2),
+    _tabu_arm("perturb", "a member with two jobs shifted", _perturbed, 1),
+    _tabu_arm("continue", "a member", _member, 1),
+    _cp_sat(
+        "cp-sat-window", "on a stretch of time", partial(_neighbourhood, _time_window), "seeded"
+    ),
+    _cp_sat("cp-sat-jobs", "on a few jobs", partial(_neighbourhood, _some_jobs), "seeded"),
+    *whole_model_arms(_whole, _small),
+)

@@ -1,0 +1,49 @@
+"""Fits the search for a job shop to its size, and to the runs or the time allowed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from portfolio.core.problem import Arm, ExactSchedule, Outcome, Plan, Request
+from portfolio.problems.scheduling.job_shop.arms import first_schedule
+from portfolio.problems.scheduling.job_shop.cp_sat import SMALL_OPTIONS
+from portfolio.problems.scheduling.job_shop.model import build_model
+from portfolio.problems.scheduling.shop.instance import ShopInstance
+from portfolio.problems.scheduling.shop.work import standard_work
+from portfolio.problems.search.pacing import paced_plan
+
+#: Up to so many operations, CP-SAT often proves in seconds what tabu search has found.
+_PROVABLE = 120
+_FLOW_NOTE = (
+    "All jobs have one route. To keep one job order on all machines, use --format flowshop."
+)
+
+
+def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Plan:
+    """By default, tabu search fills the pool and relinking combines it."""
+    model = build_model(instance)
+    provable = instance.operations <= _PROVABLE and len(instance.machine) <= 2 * SMALL_OPTIONS
+    names = ["tabu", "relink", *["cp-sat"] * provable]
+    paced, runs = paced_plan(
+        model, standard_work(instance), instance.operations, suited, names, request
+    )
+    return replace(
+        paced,
+        pool_size=min(10, 2 + runs // 20),
+        distance=model.distance,
+        radius=0.4,
+        exact={"cp-sat": ExactSchedule(runs // 20, max(runs // 3, 32), 0.8)},
+        known={"bound": Outcome(None, instance.in_units(model.shop.bound))},
+        notes=[_FLOW_NOTE] if _has_one_route(instance) else [],
+        fallback=lambda: Outcome(first_schedule(model, 0)),
+    )
+
+
+def _has_one_route(instance: ShopInstance) -> bool:
+    """On up to three machines, one job order loses nothing."""
+    if instance.kind != "jobshop" or instance.jobs < 2 or instance.machines <= 3:
+        return False
+    return np.array_equal(
+        instance.machine, np.tile(instance.machine[: instance.machines], instance.jobs)
+    )

@@ -1,0 +1,112 @@
+"""The arms for weighted tardiness."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from portfolio.core.parameters import Parameter
+from portfolio.core.problem import Arm, Job, Outcome
+from portfolio.kernels.jit import Ints, Rng, new_rng
+from portfolio.problems.scheduling.one_machine.line import new_line
+from portfolio.problems.scheduling.one_machine.model import TardinessModel
+from portfolio.problems.scheduling.one_machine.sampling import COVERT, EDD, RM, WSPT, sample
+from portfolio.problems.scheduling.one_machine.search import iterate, new_search
+
+Start = Callable[[TardinessModel, Job, Rng], Ints]
+
+
+def by_due_date(model: TardinessModel) -> Ints:
+    return np.lexsort((model.instance.due, model.instance.weight == 0))
+
+
+def _sampled(model: TardinessModel, job: Job, rng: Rng, rule: int, degree: float) -> Ints:
+    order = by_due_date(model)
+    sample(model.jobs, rule, float(degree), order, np.empty(len(order)), rng, job.halt)
+    return order
+
+
+def _fresh(model: TardinessModel, job: Job, rng: Rng) -> Ints:
+    """The more jobs there are to draw from, the stronger the bias must be."""
+    return _sampled(model, job, rng, RM, 2 * max(1, model.instance.size / 60) ** 2)
+
+
+def _searched(
+    model: TardinessModel, order: Ints, work: int, rng: Rng, halt: Ints, shifts: bool = True
+) -> tuple[float, Ints, int]:
+    """Return the cost and the order that the search ends with, and the work that it took."""
+    jobs, line = model.jobs, new_line(order)
+    # Where due dates are loose, only moves that save setup time pay. Where they are tight, any may.
+    tolerance = jobs.mean_setup * 0.1 ** (int(rng[0]) % 100 / 100)
+    heat = 0.03 * jobs.weight.mean() * (jobs.mean_setup or jobs.duration.mean())
+    search = new_search(len(order), work, max(work, model.steps(2)), tolerance, heat, shifts)
+    cost = iterate(model.jobs, line, search, rng, halt)
+    return cost, search.best[1:-1], int(line.work[0])
+
+
+def _sampling(
+    rule: int, model: TardinessModel, job: Job, *, degree: float, samples: int = 0, shifts: int = 1
+) -> Outcome:
+    rng, lowest, drawn, left = new_rng(job.seed), math.inf, 0, model.steps(job.effort)
+    while not drawn or (drawn < samples if samples else left > 0):
+        cost, order, work = _searched(
+            model, _sampled(model, job, rng, rule, degree), 0, rng, job.halt, bool(shifts)
+        )
+        if cost < lowest:
+            lowest, best = cost, order
+        if job.halt[0] or lowest <= model.bound:
+            break
+        drawn, left = drawn + 1, left - work - 8 * len(order) ** 2 - 20_000
+    return Outcome(model.instance.timed(best))
+
+
+def _iterated(start: Start, model: TardinessModel, job: Job) -> Outcome:
+    rng, work = new_rng(job.seed), model.steps(job.effort)
+    return Outcome(
+        model.instance.timed(_searched(model, start(model, job, rng), work, rng, job.halt)[1])
+    )
+
+
+def _member(model: TardinessModel, job: Job, rng: Rng) -> Ints:
+    return job.parents[0][: model.instance.size] if job.parents else _fresh(model, job, rng)
+
+
+def _crossed(model: TardinessModel, job: Job, rng: Rng) -> Ints:
+    """Keep a stretch of one member in its place, and put the rest in the other's order."""
+    if len(job.parents) < 2:
+        return _member(model, job, rng)
+    size, chance = model.instance.size, np.random.default_rng(job.seed)
+    a, b = (parent[:size] for parent in job.parents)
+    length = int(size * chance.uniform(0.3, 0.7))
+    first = chance.integers(size - length + 1)
+    kept = a[first : first + length]
+    return np.insert(b[~np.isin(b, kept)], first, kept)
+
+
+def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
+    parameters = {
+        "degree": Parameter(degree, 0, 100),
+        "samples": Parameter(0, 0, 10_000, whole=True),
+        "shifts": Parameter(1, 0, 1, whole=True),
+    }
+    run = partial(_sampling, rule, degree=degree)
+    summary = f"value-biased sampling, then local search: {summary}"
+    return Arm(name, summary, run, family="rules", parameters=parameters)
+
+
+ARMS = (
+    _rule_arm("wspt", "most weight per time", WSPT, 1),
+    _rule_arm("edd", "earliest due date", EDD, 4),
+    _rule_arm("covert", "cost over time", COVERT, 3),
+    _rule_arm("rm", "R&M, or ATCS with setups", RM, 2),
+    Arm("iterated", "iterated local search from a sample of R&M", partial(_iterated, _fresh)),
+    Arm(
+        "crossover",
+        "the same from a cross of two members",
+        partial(_iterated, _crossed),
+        "seeded",
+        2,
+    ),
+    Arm("continue", "the same from a member", partial(_iterated, _member), "seeded", 1),
+)

@@ -1,0 +1,26 @@
+"""Fits the search for weighted tardiness to the runs or the time allowed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from portfolio.core.problem import Arm, Outcome, Plan, Request
+from portfolio.problems.scheduling.one_machine.arms import by_due_date
+from portfolio.problems.scheduling.one_machine.instance import TardinessInstance
+from portfolio.problems.scheduling.one_machine.model import build_model
+from portfolio.problems.scheduling.ticks import in_units
+from portfolio.problems.search.pacing import paced_plan
+
+_DEFAULT_ARMS = ("wspt", "edd", "covert", "rm", "iterated", "crossover")
+
+
+def plan(instance: TardinessInstance, suited: Sequence[Arm], request: Request) -> Plan:
+    model = build_model(instance)
+    paced, runs = paced_plan(model, model.work(), instance.size, suited, _DEFAULT_ARMS, request)
+    return replace(
+        paced,
+        pool_size=min(20, 2 + runs // 20),
+        distance=model.distance,
+        radius=0.4,
+        known={"bound": Outcome(None, in_units(model.bound, instance.ticks * instance.parts))},
+        fallback=lambda: Outcome(model.instance.timed(by_due_date(model))),
+    )

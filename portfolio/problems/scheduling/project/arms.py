@@ -1,0 +1,171 @@
+"""The arms for projects."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from portfolio.core.parameters import Parameter
+from portfolio.core.problem import Arm, Job, Outcome, Solution
+from portfolio.kernels.jit import HUGE, Flags, Ints, Rng, ints, new_rng
+from portfolio.problems.scheduling.project import cp_sat
+from portfolio.problems.scheduling.project.model import FORWARD, ProjectModel
+from portfolio.problems.scheduling.project.sampling import (
+    LPF,
+    LST,
+    MST,
+    MTS,
+    RSM,
+    new_sampler,
+    sample,
+)
+from portfolio.problems.scheduling.project.search import Annealing, anneal
+from portfolio.problems.scheduling.project.serial import WORK, Board, new_board
+from portfolio.problems.search.cp_sat import bound_in_units, cp_sat_arm
+
+#: How many activities CP-SAT may reorder in one run.
+_FREED = 35
+#: As shares of the mean duration.
+_HEAT, _SLACK = 0.02, 0.8
+
+
+def _searched(
+    model: ProjectModel,
+    board: Board,
+    order: Ints,
+    rng: Rng,
+    halt: Ints,
+    passes: int,
+    work: int = 0,
+) -> tuple[int, Solution | None]:
+    unit, best = float(model.instance.duration.mean()), ints(model.instance.size)
+    settings = Annealing(work, passes, _HEAT * unit, int(_SLACK * unit), model.bound)
+    makespan = anneal(model.project, board, np.tile(order, (4, 1)), settings, best, rng, halt)
+    return makespan, best if makespan < HUGE else None
+
+
+def first_schedule(model: ProjectModel) -> Solution | None:
+    order = model.lists(-model.tails)[FORWARD]
+    return _searched(model, new_board(model.project), order, new_rng(0), ints(1), 1)[1]
+
+
+def _sampling(
+    rule: int,
+    model: ProjectModel,
+    job: Job,
+    *,
+    degree: float,
+    samples: int = 0,
+    parallel: float = 0.5,
+    justify: int = 1,
+) -> Outcome:
+    board, rng, order = new_board(model.project), new_rng(job.seed), ints(model.instance.size)
+    samplers = [new_sampler(model, rule, degree, each) for each in (False, True)]
+    shortest, best, drawn = HUGE, None, 0
+    while not drawn or (
+        drawn < samples if samples else board.counts[WORK] < model.steps(job.effort)
+    ):
+        is_parallel = (drawn + 1) * parallel // 1 > drawn * parallel // 1
+        sample(model.project, board, samplers[is_parallel], order, rng, job.halt)
+        makespan, found = _searched(model, board, order, rng, job.halt, 1 + 2 * justify)
+        if makespan < shortest:
+            shortest, best = makespan, found
+        if job.halt[0] or shortest <= model.bound:
+            break
+        drawn += 1
+        board.counts[WORK] += 15_000  # for the calls
+    return Outcome(best)
+
+
+def _annealed(start: Callable[[ProjectModel, Job], Ints], model: ProjectModel, job: Job) -> Outcome:
+    board, work = new_board(model.project), model.steps(job.effort)
+    return Outcome(
+        _searched(model, board, start(model, job), new_rng(job.seed), job.halt, 2, work)[1]
+    )
+
+
+def _member(model: ProjectModel, job: Job) -> Ints:
+    if job.parents:
+        return model.lists(job.parents[0])[FORWARD]
+    order, sampler = ints(model.instance.size), new_sampler(model, LST, 10.0, job.seed % 2 == 1)
+    sample(model.project, new_board(model.project), sampler, order, new_rng(job.seed), job.halt)
+    return order
+
+
+def _crossed(model: ProjectModel, job: Job) -> Ints:
+    """Begin as one member does, go on in the order of another, and end as the first."""
+    if len(job.parents) < 2:
+        return _member(model, job)
+    (a, b), rng = (
+        (model.lists(each)[FORWARD] for each in job.parents),
+        np.random.default_rng(job.seed),
+    )
+    length = int(len(a) * rng.uniform(0.3, 0.6))
+    # The stretch may hang over either end, so that the ends are crossed as often as the middle.
+    front = a[: max(int(rng.uniform(-0.4 * length, len(a) - 0.6 * length)), 0)]
+    joined = np.concatenate((front, b[~np.isin(b, front)][:length], a))
+    return joined[np.sort(np.unique(joined, return_index=True)[1])]
+
+
+def _whole(model: ProjectModel, job: Job) -> Outcome:
+    if not job.parents and cp_sat.has_no_schedule(model, job):
+        return Outcome(None, math.inf)
+    found, bound = cp_sat.improve(model, job.parents[0] if job.parents else None, None, job)
+    return Outcome(found, bound_in_units(bound + model.instance.release, model.instance.ticks))
+
+
+def _neighbourhood(by_time: bool, model: ProjectModel, job: Job) -> Outcome:
+    if not job.parents:
+        return Outcome(_whole(model, job).solution)
+    hint, size, rng = job.parents[0], model.instance.size, np.random.default_rng(job.seed)
+    places = model.lists(hint)[FORWARD].argsort()
+    keys = np.abs(places - rng.integers(size)) if by_time else rng.random(size)
+    free: Flags = keys.argsort(kind="stable").argsort() < _FREED
+    return Outcome(cp_sat.improve(model, hint, free, job)[0])
+
+
+def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
+    parameters = {
+        "degree": Parameter(degree, 0, 100),
+        "samples": Parameter(0, 0, 10_000, whole=True),
+        "parallel": Parameter(0.5, 0, 1),
+        "justify": Parameter(1, 0, 1, whole=True),
+    }
+    run = partial(_sampling, rule, degree=degree)
+    return Arm(
+        name, f"value-biased sampling: {summary}", run, family="rules", parameters=parameters
+    )
+
+
+_cp_sat = partial(cp_sat_arm, suits=lambda problem: cp_sat.suits(problem.instance))
+
+ARMS = (
+    _rule_arm("lst", "the earliest latest start", LST, 10),
+    _rule_arm("mst", "the least slack", MST, 10),
+    _rule_arm("mts", "the most successors", MTS, 2),
+    _rule_arm("lpf", "the longest path to the end", LPF, 3),
+    _rule_arm("rsm", "the least delay to the others", RSM, 4),
+    Arm(
+        "annealing",
+        "annealing with justification, from a sampled schedule",
+        partial(_annealed, _member),
+    ),
+    Arm(
+        "crossover",
+        "crossover of members, with justification",
+        partial(_annealed, _crossed),
+        "seeded",
+        2,
+    ),
+    Arm(
+        "local-search",
+        "annealing with justification, from a member",
+        partial(_annealed, _member),
+        "seeded",
+        1,
+    ),
+    _cp_sat("cp-sat-window", "on a stretch of time", partial(_neighbourhood, True), "seeded"),
+    _cp_sat("cp-sat-some", "on random activities", partial(_neighbourhood, False), "seeded"),
+    _cp_sat("cp-sat", "for bounds and proofs", _whole, "exact"),
+)

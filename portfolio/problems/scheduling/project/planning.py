@@ -1,0 +1,59 @@
+"""Fits the search for a project to its kind, and to the runs or the time allowed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from portfolio.core.problem import Arm, ExactSchedule, Outcome, Plan, Request
+from portfolio.problems.scheduling.project.arms import first_schedule
+from portfolio.problems.scheduling.project.instance import ProjectInstance
+from portfolio.problems.scheduling.project.model import build_model
+from portfolio.problems.scheduling.project.network import Cycle
+from portfolio.problems.scheduling.project.structures import Clash
+from portfolio.problems.search.pacing import paced_plan
+
+_LONGEST_CYCLE_SHOWN = 12
+
+
+def plan(instance: ProjectInstance, suited: Sequence[Arm], request: Request) -> Plan:
+    """Local search is left out: it repeats its member's cost, and so takes runs from crossover."""
+    excess = (instance.demand > instance.capacity) & (instance.duration > 0)[:, None]
+    if excess.any():
+        activity, resource = np.argwhere(excess)[0]
+        needed, there = instance.demand[activity, resource], instance.capacity[resource]
+        return Plan.infeasible(
+            f"There is no schedule: activity {instance.names[activity]} needs "
+            f"{instance.amount(needed, resource)} of "
+            f"{instance.resource_names[resource]}, whose capacity is "
+            f"{instance.amount(there, resource)}."
+        )
+    try:
+        model = build_model(instance)
+    except Cycle as cycle:
+        names = [str(instance.names[activity]) for activity in cycle.activities]
+        if len(names) > _LONGEST_CYCLE_SHOWN:
+            names[_LONGEST_CYCLE_SHOWN - 2 : -1] = ["..."]
+        return Plan.infeasible(
+            f"There is no schedule: the activities {' -> '.join(names)} form a cycle."
+        )
+    except Clash as clash:
+        return Plan.infeasible(
+            "There is no schedule: the resources do not let activities {} and {} overlap, "
+            "and the lags leave no room to keep them apart.".format(*clash.args)
+        )
+    names = ["lst", "mst", "mts", "lpf", "rsm", "annealing", "crossover", "cp-sat"]
+    paced, runs = paced_plan(model, model.work(), instance.size, suited, names, request, brevity=3)
+    return replace(
+        paced,
+        pool_size=min(16, 2 + runs // 20),
+        distance=model.distance,
+        radius=0.7,
+        exact={
+            "cp-sat": ExactSchedule(
+                runs // 30, max(32, runs // 30), 0.25 if model.project.tied else 0.1
+            )
+        },
+        known={"bound": Outcome(None, instance.time(model.bound))},
+        fallback=lambda: Outcome(first_schedule(model)),
+    )

@@ -1,0 +1,42 @@
+"""Random shops, with times from 1 to 99 as in Taillard's benchmarks."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from portfolio.core.errors import InputError
+from portfolio.problems.scheduling.formats.shop_rows import MAX_MACHINES, MAX_OPERATIONS
+
+
+def generate_jobshop(size: int, rng: np.random.Generator, machines: int = 10) -> str:
+    times = _times(size, machines, rng)
+    routes = rng.permuted(np.tile(np.arange(machines), (size, 1)), axis=1)
+    return _lines([[size, machines], *np.stack((routes, times), axis=2).reshape(size, -1).tolist()])
+
+
+def generate_fjsp(size: int, rng: np.random.Generator, machines: int = 10) -> str:
+    """Each operation can use up to three machines, whose times differ by up to a fifth."""
+    rows, options = [], 0
+    for times in _times(size, machines, rng).tolist():
+        rows.append([machines])
+        for time in times:
+            able = rng.choice(machines, rng.integers(1, min(machines, 3) + 1), replace=False)
+            pairs = np.column_stack((able + 1, time * rng.uniform(1, 1.2, len(able)))).astype(int)
+            rows[-1] += [len(able), *pairs.ravel().tolist()]
+            options += len(able)
+    return _lines([[size, machines, round(options / (size * machines), 2)], *rows])
+
+
+def generate_flowshop(size: int, rng: np.random.Generator, machines: int = 10) -> str:
+    rows = _lines(_times(size, machines, rng).T.tolist())
+    return f"number of jobs, number of machines :\n{size} {machines}\nprocessing times :\n{rows}"
+
+
+def _times(jobs: int, machines: int, rng: np.random.Generator) -> np.ndarray:
+    if not (jobs >= 1 and 1 <= machines <= MAX_MACHINES and jobs * machines <= MAX_OPERATIONS):
+        raise InputError(f"--size times --machines must be from 1 to {MAX_OPERATIONS}")
+    return rng.integers(1, 100, (jobs, machines))
+
+
+def _lines(rows: Iterable[Iterable[float]]) -> str:
+    return "".join(" ".join(map(str, row)) + "\n" for row in rows)

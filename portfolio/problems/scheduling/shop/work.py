@@ -1,0 +1,10 @@
+"""The length of a run on a shop."""
+
+from portfolio.problems.scheduling.shop.instance import ShopInstance
+
+_WORK_PER_OPERATION = {"jobshop": 90_000, "fjsp": 90_000, "flowshop": 25_000}
+_MOST_WORK = 400_000_000
+
+
+def standard_work(instance: ShopInstance, effort: float = 1.0) -> int:
+    return int(effort * min(_WORK_PER_OPERATION[instance.kind] * instance.operations, _MOST_WORK))

@@ -1,1 +1,0 @@
-"""The record of a solve: one SQLite file that is enough to go on from."""

@@ -1,0 +1,1 @@
+"""Starts and resumes one solve: the engine, on a problem, with its record."""

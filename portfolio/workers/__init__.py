@@ -1,0 +1,1 @@
+"""Threads, processes and clusters behind one interface, and the signals that stop them."""

@@ -1,0 +1,79 @@
+"""All that the contract tests know of the package's insides. The rest use its public names."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from portfolio.core.problem import Job, Request
+from portfolio.problems.registry import FAMILIES, GENERATORS
+
+KINDS = list(GENERATORS)
+#: Users' own problems have no arms of ours, and no instances to generate.
+FAMILIES_WITHOUT_KINDS = [each.name for each in FAMILIES if each.arms() and not each.generators]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What an arm or a plan says, before the engine weighs it. Any part may be None."""
+
+    solution: Any
+    cost: Any  #: by the problem's checker, which raises if the solution is invalid
+    bound: Any  #: infinite to say that there is no solution
+
+
+def arm_names(kind):
+    """Return the names of all arms of the kind's family, default or not."""
+    (family,) = (family for family in FAMILIES if kind in family.generators)
+    return [arm.name for arm in family.arms()]
+
+
+def report_progress_at_every_chance(monkeypatch):
+    monkeypatch.setattr("portfolio.engine.solve._PROGRESS_INTERVAL", 0)
+
+
+def _halt_flag(is_raised):
+    return np.array([is_raised], np.int64)
+
+
+class Search:
+    """A problem with its plan, whose arms can be run one at a time."""
+
+    def __init__(self, problem, cut_short=False):
+        """``cut_short`` plans as if time were up, which leaves slow bounds for later."""
+        self._problem = problem
+        self._plan = problem.plan(Request(budget=500, halt=_halt_flag(cut_short)))
+        self._arms = {arm.name: arm for arm in problem.arms() if arm.suits(problem)}
+
+    def arms(self, *roles):
+        """Return the names of the arms that can run here: all, or those with one of the roles."""
+        if self._plan.is_settled:
+            return []
+        return [name for name, arm in self._arms.items() if not roles or arm.role in roles]
+
+    def parents_wanted(self, name):
+        arm = self._arms[name]
+        return 1 if arm.role == "exact" else arm.parents
+
+    def run(self, name, seed, effort, parents=()):
+        """Run an arm once. ``parents`` are earlier claims."""
+        solutions = tuple(parent.solution for parent in parents)
+        job = Job(seed, effort, _halt_flag(False), solutions)
+        return self._claim(self._arms[name].run(self._plan.model, job))
+
+    def planned_claims(self):
+        """Return what the plan says without any arm, by source."""
+        outcomes = {**self._plan.known, "fallback": self._plan.fallback()}
+        if self._plan.bound:
+            slow_bound, _ = self._plan.bound
+            outcomes["slow bound"] = slow_bound(self._plan.model, Job(0, 1.0, _halt_flag(False)))
+        return {source: self._claim(outcome) for source, outcome in outcomes.items()}
+
+    def _claim(self, outcome):
+        cost = None if outcome.solution is None else self._problem.cost(outcome.solution)
+        return Claim(outcome.solution, cost, outcome.lower_bound)
+
+
+def numbers(claim):
+    """Return a copy of a claim that can be compared."""
+    return None if claim.solution is None else claim.solution.tolist(), claim.bound
