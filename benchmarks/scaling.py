@@ -7,7 +7,7 @@ import numpy as np
 
 import portfolio
 from benchmarks.harness import PORTFOLIO, ROOT, measure, publish, scratch_folder
-from portfolio.core.problem import Arm, Outcome, Plan
+from portfolio.core.problem import Arm, ArmOutput, Plan
 from portfolio.problems.registry import generate_text
 
 TOUR, SHOP = ROOT / "instances/clusters1000.tsp", ROOT / "instances/jobshop15x15.txt"
@@ -15,7 +15,7 @@ TOUR, SHOP = ROOT / "instances/clusters1000.tsp", ROOT / "instances/jobshop15x15
 
 def nap(seconds, job):
     time.sleep(seconds)
-    return Outcome(np.array([job.seed % 10**6]))
+    return ArmOutput(np.array([job.seed % 10**6]))
 
 
 class Naps:

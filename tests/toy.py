@@ -8,54 +8,54 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from portfolio.core.errors import InvalidSolution
-from portfolio.core.problem import Arm, Outcome, Plan, Source
+from portfolio.core.problem import Arm, ArmOutput, Plan, Source
 
 
 def answer(value):
-    return Outcome(np.array([value], np.int64))
+    return ArmOutput(np.array([value], np.int64))
 
 
-def draw(model, job):
+def draw(model, context):
     time.sleep(random.random() / 2000)  # results come back out of order
-    return answer(1000 + job.seed % 1000)
+    return answer(1000 + context.seed % 1000)
 
 
-def constant(model, job):
+def constant(model, context):
     return answer(1500)
 
 
-def descend(model, job):
-    return answer(max(job.parents[0][0] - job.seed % 3, 0) if job.parents else 2000)
+def descend(model, context):
+    return answer(max(context.parents[0][0] - context.seed % 3, 0) if context.parents else 2000)
 
 
-def until_halted(model, job):
-    while not job.halt[0]:
+def until_halted(model, context):
+    while not context.halt[0]:
         time.sleep(0.005)
     return answer(42)
 
 
-def die(model, job):
+def die(model, context):
     os._exit(9)
 
 
-def hang(model, job):
+def hang(model, context):
     time.sleep(30)
 
 
-def crash(model, job):
+def crash(model, context):
     raise RuntimeError("out of ideas")
 
 
-def cheat(model, job):
+def cheat(model, context):
     return answer(-1)
 
 
-def find_nothing(model, job):
-    return Outcome()
+def find_nothing(model, context):
+    return ArmOutput()
 
 
-def prove(model, job):
-    return Outcome(np.array([7]), 7) if job.effort >= 64 else Outcome(None, 3)
+def prove(model, context):
+    return ArmOutput(np.array([7]), 7) if context.effort >= 64 else ArmOutput(None, 3)
 
 
 ARMS = [

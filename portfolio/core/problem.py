@@ -21,7 +21,7 @@ Role = Literal["fresh", "seeded", "exact"]
 
 
 @dataclass(frozen=True)
-class Job:
+class RunContext:
     """What one run is given."""
 
     seed: int
@@ -31,7 +31,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ArmOutput:
     """What one run returns."""
 
     solution: Solution | None = None
@@ -42,10 +42,10 @@ class Outcome:
 class OnProblem:
     """In place of an arm's ``run``, for one that is given the problem and not its model."""
 
-    load: Callable[[], Callable[["Problem", Job], Outcome]]  #: is not timed
+    load: Callable[[], Callable[["Problem", RunContext], ArmOutput]]  #: is not timed
 
-    def __call__(self, problem: "Problem", job: Job) -> Outcome:
-        return self.load()(problem, job)
+    def __call__(self, problem: "Problem", context: RunContext) -> ArmOutput:
+        return self.load()(problem, context)
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Arm:
 
     name: str
     summary: str
-    run: Callable[[Any, Job], Outcome]  #: takes ``Plan.model``; must be picklable
+    run: Callable[[Any, RunContext], ArmOutput]  #: takes ``Plan.model``; must be picklable
     role: Role = "fresh"
     parents: int = 0
     holds_gil: bool = False
@@ -72,7 +72,7 @@ class Arm:
 
 
 @dataclass(frozen=True)
-class Request:
+class PlanRequest:
     """What a problem is told so that it can plan a solve.
 
     ``time_left`` and ``workers`` may shape the plan only when ``budget`` is None, or when the time
@@ -93,7 +93,7 @@ class Request:
 class Combiner(Protocol):
     """A second stage that improves the pool as a whole, in steps."""
 
-    hurried: bool  #: whether the time limit has changed its course
+    cut_short: bool  #: whether the time limit has changed its course
 
     def snapshot(self) -> dict[str, Any]:
         """Return a copy of all that it needs to go on, as numbers and arrays."""
@@ -133,15 +133,15 @@ class Plan:
     distance: Callable[[Solution, Solution], float] | None = None
     radius: float = 0.0
     exact: Mapping[str, ExactSchedule] = field(default_factory=dict)  #: by the arm's name
-    known: Mapping[str, Outcome] = field(default_factory=dict)  #: found while planning, by source
+    known: Mapping[str, ArmOutput] = field(default_factory=dict)  #: found while planning, by source
     notes: Sequence[str] = ()  #: for the user, such as why no solution exists
     #: A slow lower bound, and the number of runs that it takes as long as.
-    bound: tuple[Callable[[Any, Job], Outcome], int] | None = None
+    bound: tuple[Callable[[Any, RunContext], ArmOutput], int] | None = None
     #: Makes the second stage from the pool, best first, and its last snapshot if there is one.
     combiner: Callable[[Sequence[Solution], Mapping[str, Any]], Combiner] | None = None
     wrap_up_seconds: float = 0.0  #: kept back from a time limit, to write a large solution out
     runs_share: float = 1.0  #: of a time limit; the rest is for the combiner
-    fallback: Callable[[], Outcome] = Outcome  #: for a solve that ends before any run does
+    fallback: Callable[[], ArmOutput] = ArmOutput  #: for a solve that ends before any run does
 
     @property
     def is_settled(self) -> bool:
@@ -154,7 +154,7 @@ class Plan:
 
     @classmethod
     def infeasible(cls, cause: str) -> "Plan":
-        return cls(None, (), known={"reading": Outcome(None, math.inf)}, notes=[cause])
+        return cls(None, (), known={"reading": ArmOutput(None, math.inf)}, notes=[cause])
 
 
 @dataclass(frozen=True)
@@ -210,7 +210,7 @@ class Problem(Protocol):
     def arms(self) -> Sequence[Arm]:
         """Return every arm of this kind of problem, whether it suits the instance or not."""
 
-    def plan(self, request: Request) -> Plan: ...
+    def plan(self, request: PlanRequest) -> Plan: ...
 
 
 @runtime_checkable

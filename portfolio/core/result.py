@@ -14,7 +14,7 @@ Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 StopReason = Literal["budget", "time-limit", "target", "stall", "proof", "interrupt", "error"]
 
 
-class Run(NamedTuple):
+class RunRecord(NamedTuple):
     number: int
     arm: str
     role: str
@@ -57,7 +57,7 @@ class History:
     improvements: Sequence[tuple[float, Cost]] = ()
     picture: Callable[[], Route | Gantt | None] | None = None
 
-    def add(self, run: Run) -> None:
+    def add(self, run: RunRecord) -> None:
         self.arms.append(run.arm)
         self.costs.append(math.nan if run.cost is None else float(run.cost))
 

@@ -6,19 +6,19 @@ from concurrent.futures import ALL_COMPLETED, Future, wait
 from functools import partial
 from typing import Any
 
-from portfolio.core.problem import Job, Plan, Problem
+from portfolio.core.problem import Plan, Problem, RunContext
 from portfolio.engine.clock import Clock
 from portfolio.engine.worker import (
+    CheckedRun,
     Deadline,
-    Parcel,
-    ParcelNeeded,
-    Report,
+    ModelPayload,
+    PayloadNeeded,
     Runner,
     run_elsewhere,
     run_here,
 )
 from portfolio.workers.backends import Backend, local_backend
-from portfolio.workers.pool import CallFailed, Crew
+from portfolio.workers.pool import CallFailed, WorkerPool
 from portfolio.workers.signals import leave_second_ctrl_c_to_the_system
 
 _TICK = 0.02
@@ -34,9 +34,9 @@ class Executor:
     """Threads for planning and combining. Runs use them too, unless they are sent elsewhere."""
 
     def __init__(self, threads: int, clock: Clock, on_tick: Callable[[], None]) -> None:
-        self.threads = self._runners = Crew(local_backend("threading", threads))
+        self.threads = self._runners = WorkerPool(local_backend("threading", threads))
         self._clock, self._on_tick, self._ticked_at = clock, on_tick, 0.0
-        self._parcel: Parcel | None = None
+        self._payload: ModelPayload | None = None
         self._sent = 0
 
     @property
@@ -49,11 +49,11 @@ class Executor:
         """Get ready to start the named runners. Raise ``InputError`` if one cannot be sent."""
         self._problem, self._model, self._named = problem, plan.model, runners
         if not backend.shares_memory:
-            self._parcel = Parcel(problem, plan.model, runners)
-            self._runners = Crew(backend)
+            self._payload = ModelPayload(problem, plan.model, runners)
+            self._runners = WorkerPool(backend)
             return
         if backend.workers != self.threads.backend.workers:
-            self._runners = Crew(backend)
+            self._runners = WorkerPool(backend)
         if any(arm.holds_gil for arm in plan.arms):
             leave_second_ctrl_c_to_the_system()
 
@@ -63,23 +63,23 @@ class Executor:
         self.threads.close()
 
     def start(
-        self, runner: str, job: Job, seconds: float, timeout: float | None = None
+        self, runner: str, context: RunContext, seconds: float, timeout: float | None = None
     ) -> "RunFuture":
         """Start a run that should take about so many seconds, or has a timeout of its own."""
         patience = timeout or PATIENCE + _PATIENCE_FACTOR * seconds
-        if self._parcel is None:
-            call = partial(run_here, self._problem, self._model, self._named[runner], job)
+        if self._payload is None:
+            call = partial(run_here, self._problem, self._model, self._named[runner], context)
             return RunFuture(lambda whole: self._runners.submit(call, patience), False)
         self._sent += 1
         is_early = self._sent <= 2 * self.workers
-        send = partial(self._send, self._parcel, runner, job, patience + _START_UP * is_early)
+        send = partial(self._send, self._payload, runner, context, patience + _START_UP * is_early)
         return RunFuture(send, is_early)
 
     def _send(
-        self, parcel: Parcel, runner: str, job: Job, patience: float, whole: bool
-    ) -> Future[Report | None]:
-        contents, deadline = parcel.contents if whole else None, Deadline(self._clock.left())
-        call = partial(run_elsewhere, parcel.key, contents, runner, job, deadline)
+        self, payload: ModelPayload, runner: str, context: RunContext, patience: float, whole: bool
+    ) -> Future[CheckedRun | None]:
+        contents, deadline = payload.contents if whole else None, Deadline(self._clock.left())
+        call = partial(run_elsewhere, payload.key, contents, runner, context, deadline)
         return self._runners.submit(call, patience)
 
     def wait(
@@ -105,10 +105,10 @@ class Executor:
             future.result()
 
 
-class RunFuture(Future[Report | None]):
+class RunFuture(Future[CheckedRun | None]):
     """A run's report. A worker that lacks the model is sent it. A crash or a hang fails the run."""
 
-    def __init__(self, send: Callable[[bool], Future[Report | None]], whole: bool) -> None:
+    def __init__(self, send: Callable[[bool], Future[CheckedRun | None]], whole: bool) -> None:
         super().__init__()
         self._send = send
         self.set_running_or_notify_cancel()
@@ -121,13 +121,13 @@ class RunFuture(Future[Report | None]):
         self._sent = self._send(whole)
         self._sent.add_done_callback(self._deliver)
 
-    def _deliver(self, sent: Future[Report | None]) -> None:
+    def _deliver(self, sent: Future[CheckedRun | None]) -> None:
         error = None if sent.cancelled() else sent.exception()
-        if isinstance(error, ParcelNeeded):
+        if isinstance(error, PayloadNeeded):
             self._try(True)
         elif error is None:
             self.set_result(None if sent.cancelled() else sent.result())
         elif isinstance(error, CallFailed):
-            self.set_result(Report(0.0, error=str(error)))
+            self.set_result(CheckedRun(0.0, error=str(error)))
         else:
             self.set_exception(error)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from portfolio.core.result import Run
+from portfolio.core.result import RunRecord
 from portfolio.engine.state import State
 
 #: Saving waits so many times as long as the last save took, within these seconds.
@@ -12,7 +12,7 @@ _RESTRAINT, _SOONEST, _LATEST = 50, 0.5, 0.9
 
 
 class Store(Protocol):
-    def save(self, state: dict[str, Any], runs: Sequence[Run]) -> None:
+    def save(self, state: dict[str, Any], runs: Sequence[RunRecord]) -> None:
         """Replace the state and add the runs, all or nothing. Raise ``OSError``."""
 
 
@@ -22,10 +22,10 @@ class Journal:
     def __init__(self, store: Store | None) -> None:
         self.failure: str | None = None
         self._store = store
-        self._runs: list[Run] = []
+        self._runs: list[RunRecord] = []
         self._saved_at, self._took = time.perf_counter(), 0.0
 
-    def add(self, run: Run) -> None:
+    def add(self, run: RunRecord) -> None:
         if self._store:
             self._runs.append(run)
 

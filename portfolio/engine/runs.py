@@ -18,14 +18,14 @@ import numpy as np
 
 from portfolio.allocators import Allocator
 from portfolio.allocators.tally import TOLD, add_result
-from portfolio.core.problem import ExactSchedule, Job, Plan
-from portfolio.core.result import Run, StopReason
+from portfolio.core.problem import ExactSchedule, Plan, RunContext
+from portfolio.core.result import RunRecord, StopReason
 from portfolio.core.settings import Settings
 from portfolio.engine.clock import Clock
 from portfolio.engine.executor import GRACE, Executor
 from portfolio.engine.pool import admit
 from portfolio.engine.state import BOUND, Pending, State
-from portfolio.engine.worker import Report, Runner
+from portfolio.engine.worker import CheckedRun, Runner
 from portfolio.problems.own.plugin import short_seed
 
 #: An exact arm's attempts stop doubling here.
@@ -51,7 +51,7 @@ def runners_of(plan: Plan) -> dict[str, Runner]:
     return runners
 
 
-def _is_in(future: Future[Report | None]) -> bool:
+def _is_in(future: Future[CheckedRun | None]) -> bool:
     return future.done() and future.exception() is None
 
 
@@ -64,7 +64,7 @@ class Runs:
         allocator: Allocator,
         executor: Executor,
         clock: Clock,
-        on_run: Callable[[Run], None],
+        on_run: Callable[[RunRecord], None],
         sense: int,
     ) -> None:
         self._plan, self._settings, self._state = plan, settings, state
@@ -74,7 +74,7 @@ class Runs:
         #: The user's own solvers may differ widely in length. Where time is the limit, they are
         #: judged per second, and each result counts as soon as it is in.
         self._by_seconds = settings.time_limit is not None and plan.has_external_arms
-        self._futures: dict[int, Future[Report | None]] = {}
+        self._futures: dict[int, Future[CheckedRun | None]] = {}
         #: Exact arms' attempts and the slow bound, while they run beside the window.
         self._beside: list[Pending] = []
         unfinished, state.pending = state.pending, []
@@ -137,7 +137,7 @@ class Runs:
             if _is_in(self._futures[run.number]):
                 self._tell(self._taken_out(run))
 
-    def untold(self) -> dict[int, Report]:
+    def untold(self) -> dict[int, CheckedRun]:
         """Return the reports of runs that have finished in full and wait for their turn."""
         done = [
             (number, future.result()) for number, future in self._futures.items() if _is_in(future)
@@ -244,7 +244,7 @@ class Runs:
         plan = self._plan
         runner = _BOUND_RUNNER if run.arm == BOUND else plan.arms[run.arm].name
         seed = run_seed(self._settings.seed, run.number)
-        job = Job(seed, run.effort, self._clock.halt, run.parents)
+        job = RunContext(seed, run.effort, self._clock.halt, run.parents)
         if run.number in self._state.finished:
             self._futures[run.number] = Future()
             self._futures[run.number].set_result(self._state.finished.pop(run.number))
@@ -293,7 +293,7 @@ class Runs:
         seed = run_seed(self._settings.seed, run.number)
         if arm.external:
             seed = short_seed(seed)
-        self._on_run(Run(run.number, arm.name, arm.role, seed, report.cost, report.seconds))
+        self._on_run(RunRecord(run.number, arm.name, arm.role, seed, report.cost, report.seconds))
         add_result(state.totals, run.arm, math.inf if report.cost is None else float(report.cost))
         own.count_run(report.error, int(state.totals.arms[run.arm, TOLD]))
         progressed = state.learn(arm.name, report, self._clock.elapsed())

@@ -12,17 +12,17 @@ from portfolio.allocators.experience import Experience
 from portfolio.allocators.tally import TOLD, new_tally
 from portfolio.core.errors import InvalidSolution, WorkersLost
 from portfolio.core.problem import (
+    ArmOutput,
     Combiner,
     Cost,
-    Job,
-    Outcome,
     Plan,
+    PlanRequest,
     Polishable,
     Problem,
-    Request,
+    RunContext,
     Solution,
 )
-from portfolio.core.result import History, Progress, Result, Run, StopReason
+from portfolio.core.result import History, Progress, Result, RunRecord, StopReason
 from portfolio.core.settings import Settings
 from portfolio.engine.clock import Clock
 from portfolio.engine.executor import Executor
@@ -152,7 +152,7 @@ class Solve:
                 [ArmRecord(arm.name) for arm in plan.arms],
                 new_tally(len(plan.arms)),
             )
-            for source, outcome in {"initial": Outcome(self._initial), **plan.known}.items():
+            for source, outcome in {"initial": ArmOutput(self._initial), **plan.known}.items():
                 self._learn(source, outcome, pooled=True)
         self.notes += plan.notes
         if not self.clock.interrupted:  # else the plan was cut short, and is not to be resumed
@@ -169,13 +169,13 @@ class Solve:
             )
         return self._runs is not None
 
-    def _note(self, run: Run) -> None:
+    def _note(self, run: RunRecord) -> None:
         self._journal.add(run)
         self.history.add(run)
 
     def _make_plan(self, backend: Backend | None, workers: int) -> tuple[Plan, Backend]:
         settings, clock = self._settings, self.clock
-        request = Request(
+        request = PlanRequest(
             budget=None if settings.is_timed else settings.planned_runs,
             time_left=lambda: max(clock.left(), 1e-3),
             workers=workers,
@@ -196,7 +196,7 @@ class Solve:
             # Compile here and now: not in every worker, and not within the time of a run.
             for arm in (arm for arm in plan.arms if not arm.external and not arm.slow):
                 with suppress(Exception):
-                    arm.run(plan.model, Job(0, plan.effort, ints(1, 1)))
+                    arm.run(plan.model, RunContext(0, plan.effort, ints(1, 1)))
         return plan, backend
 
     def _search(self, executor: Executor) -> StopReason:
@@ -205,9 +205,11 @@ class Solve:
         while True:
             until = clock.elapsed() + clock.left() * plan.runs_share
             reason = state.runs_ended_by or runs.advance(until)
-            hurried = not runs.ended() and self._combine(executor, runs, reason)
+            cut_short = not runs.ended() and self._combine(executor, runs, reason)
             if runs.ended() or reason != "time-limit" or not self._settings.is_timed:
-                return runs.ended() or ("time-limit" if hurried and reason == "budget" else reason)
+                return runs.ended() or (
+                    "time-limit" if cut_short and reason == "budget" else reason
+                )
 
     def _combine(self, executor: Executor, runs: Runs, reason: StopReason) -> bool:
         """Run the second stage. Return whether the time limit changed its course."""
@@ -236,7 +238,7 @@ class Solve:
             state.combining, state.runs_ended_by = {}, None
             if state.best is not None and state.cost is not None:
                 admit(state.pool, plan.pool_size, state.cost, state.best)
-        return combiner.hurried
+        return combiner.cut_short
 
     def _wind_up(self, reason: StopReason) -> None:
         """Save, and take in what halted work hands back.
@@ -254,7 +256,7 @@ class Solve:
                 self._runs.collect_halted()
             if self._combiner:
                 self._learn_from(self._combiner)
-            self._learn("initial", Outcome(self._initial))
+            self._learn("initial", ArmOutput(self._initial))
             if self.state.best is None:
                 self._learn("construction", self._plan.fallback())
         self._polish()
@@ -267,9 +269,9 @@ class Solve:
         state = self.state
         if state.best is not None and isinstance(self._problem, Polishable):
             state.best = self._problem.polished(state.best)
-            self._learn(str(state.winner), Outcome(state.best))
+            self._learn(str(state.winner), ArmOutput(state.best))
 
-    def _learn(self, source: str, outcome: Outcome, pooled: bool = False) -> None:
+    def _learn(self, source: str, outcome: ArmOutput, pooled: bool = False) -> None:
         report = checked(self._problem, outcome, time.perf_counter())
         self.state.learn(source, report, self.clock.elapsed())
         if pooled and report.solution is not None and report.cost is not None:
@@ -277,7 +279,7 @@ class Solve:
 
     def _learn_from(self, combiner: Combiner) -> bool:
         try:
-            self._learn("combining", Outcome(combiner.take_improvement()))
+            self._learn("combining", ArmOutput(combiner.take_improvement()))
         except InvalidSolution as error:
             self.notes.append(f"Combining gave an invalid solution and was stopped: {error}")
             return False

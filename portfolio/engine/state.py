@@ -8,7 +8,7 @@ from portfolio.allocators.tally import TOLD, Tally
 from portfolio.core.problem import Cost, Solution
 from portfolio.core.result import StopReason
 from portfolio.engine.pool import Member
-from portfolio.engine.worker import Report
+from portfolio.engine.worker import CheckedRun
 
 #: In place of an arm's number: the plan's slow lower bound, which is no run.
 BOUND = -1
@@ -69,7 +69,9 @@ class State:
     stalled: int = 0  #: runs told since the best cost last fell
     pending: list[Pending] = field(default_factory=list)  #: a heap
     pool: list[Member] = field(default_factory=list)
-    finished: dict[int, Report] = field(default_factory=dict)  #: pending runs that need no rerun
+    finished: dict[int, CheckedRun] = field(
+        default_factory=dict
+    )  #: pending runs that need no rerun
     spread: float = 0.0  #: the distance between members when the pool first filled
     workers: int = 1
     ended_by: StopReason | None = None  #: set once the solve has finished
@@ -87,7 +89,7 @@ class State:
     busy_seconds: float = 0.0
     worker_seconds: float = 0.0  #: workers times the time for which runs were on
 
-    def learn(self, source: str, report: Report, seconds: float) -> bool:
+    def learn(self, source: str, report: CheckedRun, seconds: float) -> bool:
         """Keep the report's solution and bound where they are better. Return whether any was."""
         better = report.cost is not None and (self.cost is None or report.cost < self.cost)
         if better:
@@ -138,7 +140,7 @@ class State:
             "totals": Tally(*data["totals"]),
             "pending": pending,
             "pool": [Member(**member) for member in data["pool"]],
-            "finished": {number: Report(**report) for number, report in data["finished"]},
+            "finished": {number: CheckedRun(**report) for number, report in data["finished"]},
         }
         if "bounds" not in data and data["lower_bound"] is not None:
             parts["bounds"] = {"bound": data["lower_bound"]}

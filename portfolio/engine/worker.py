@@ -15,15 +15,15 @@ import cloudpickle
 import numpy as np
 
 from portfolio.core.errors import InputError, InvalidSolution
-from portfolio.core.problem import Cost, Halt, Job, OnProblem, Outcome, Problem, Solution
+from portfolio.core.problem import ArmOutput, Cost, Halt, OnProblem, Problem, RunContext, Solution
 from portfolio.workers.executors import cancellation_check
 
-Runner = Callable[[Any, Job], Outcome]
+Runner = Callable[[Any, RunContext], ArmOutput]
 _WATCH_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class Report:
+class CheckedRun:
     """A finished run. ``cost`` is the checker's count, not the arm's."""
 
     seconds: float
@@ -33,28 +33,30 @@ class Report:
     error: str | None = None
 
 
-def checked(problem: Problem, outcome: Outcome, started: float) -> Report:
+def checked(problem: Problem, outcome: ArmOutput, started: float) -> CheckedRun:
     cost = None if outcome.solution is None else problem.cost(outcome.solution)
-    return Report(time.perf_counter() - started, outcome.solution, cost, outcome.lower_bound)
+    return CheckedRun(time.perf_counter() - started, outcome.solution, cost, outcome.lower_bound)
 
 
-def run_here(problem: Problem, model: Any, runner: Runner, job: Job) -> Report | None:
+def run_here(
+    problem: Problem, model: Any, runner: Runner, context: RunContext
+) -> CheckedRun | None:
     """Return the run's report, or None if the solve was over before it began."""
-    if job.halt[0]:
+    if context.halt[0]:
         return None
     started = time.perf_counter()
     try:
         if isinstance(runner, OnProblem):
             runner, model, started = runner.load(), problem, time.perf_counter()
-        return checked(problem, runner(model, job), started)
+        return checked(problem, runner(model, context), started)
     except InvalidSolution as error:
         reason = f"it returned an invalid solution: {error}"
     except (Exception, SystemExit) as error:
         reason = f"{type(error).__name__}: {error}".splitlines()[0]
-    return Report(time.perf_counter() - started, error=reason)
+    return CheckedRun(time.perf_counter() - started, error=reason)
 
 
-class Parcel:
+class ModelPayload:
     """A problem, its model and its runners, sent to each worker process once."""
 
     def __init__(self, problem: Problem, model: Any, runners: Mapping[str, Runner]) -> None:
@@ -73,7 +75,7 @@ def _pickled(name: str, runner: Runner) -> bytes:
         ) from None
 
 
-class ParcelNeeded(Exception):
+class PayloadNeeded(Exception):
     """This worker has not seen the model yet."""
 
 
@@ -93,21 +95,21 @@ class Deadline:
 
 
 def run_elsewhere(
-    key: str, contents: bytes | None, runner: str, job: Job, deadline: Deadline
-) -> Report | None:
+    key: str, contents: bytes | None, runner: str, context: RunContext, deadline: Deadline
+) -> CheckedRun | None:
     """Run the named runner in a worker process, which cannot see the solve's halt flag."""
     unpacked = _unpacked.get(key)
     if unpacked is None:
         if contents is None:
-            raise ParcelNeeded
+            raise PayloadNeeded
         _unpacked.clear()
         unpacked = _unpacked[key] = pickle.loads(contents)
     problem, model, runners = unpacked
     # Arrays may arrive read-only, which to numba is another type.
-    parents = tuple(np.array(parent) for parent in job.parents)
+    parents = tuple(np.array(parent) for parent in context.parents)
     with _halt_flag(deadline) as halt:
-        job = replace(job, halt=halt, parents=parents)
-        return run_here(problem, model, pickle.loads(runners[runner]), job)
+        context = replace(context, halt=halt, parents=parents)
+        return run_here(problem, model, pickle.loads(runners[runner]), context)
 
 
 @contextmanager

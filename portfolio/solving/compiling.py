@@ -14,7 +14,7 @@ import numpy as np
 from portfolio.allocators import NAMES, make_allocator
 from portfolio.allocators.tally import add_result, new_tally
 from portfolio.core.errors import InputError
-from portfolio.core.problem import Job, Polishable, Request
+from portfolio.core.problem import PlanRequest, Polishable, RunContext
 from portfolio.io.text import Text
 from portfolio.kernels.cache import cache_folder, save_errors
 from portfolio.kernels.jit import ints
@@ -22,7 +22,7 @@ from portfolio.problems.formats import ReadOptions
 from portfolio.problems.reading import parse_problem
 from portfolio.problems.registry import GENERATORS, generate_text
 from portfolio.storage.files import make_folder
-from portfolio.workers.mapping import default_backend, farm_out
+from portfolio.workers.mapping import default_backend, map_unordered
 
 _SIZE = 40
 
@@ -38,7 +38,7 @@ def compile_all(workers: int | None, on_progress: Callable[[int, int], None] | N
     tasks = [*tasks[::2], *(partial(compile_allocator, name) for name in NAMES), *tasks[1::2]]
     unsaved = None
     with closing(
-        farm_out(default_backend(workers), enumerate(partial(_saving, task) for task in tasks))
+        map_unordered(default_backend(workers), enumerate(partial(_saving, task) for task in tasks))
     ) as finished:
         for done, (_, future) in enumerate(finished, 1):
             unsaved = future.result() or unsaved
@@ -67,13 +67,13 @@ def compile_allocator(name: str, replay: bool = True) -> None:
 def compile_problem(kind: str) -> None:
     """Go from the last stage to the first, since a solve that we help goes the other way."""
     problem = parse_problem(Text(generate_text(kind, _SIZE, 0), Path(kind)), ReadOptions())
-    plan = problem.plan(Request(effort=0.01))
+    plan = problem.plan(PlanRequest(effort=0.01))
     first = plan.fallback().solution
     if plan.combiner and first is not None:
         plan.combiner([first, first], {}).step(lambda call: call(), 0.0)
     for arm in reversed(problem.arms()):
         if not arm.slow and arm.suits(problem):
-            arm.run(plan.model, Job(0, plan.effort, ints(1)))
+            arm.run(plan.model, RunContext(0, plan.effort, ints(1)))
     if first is not None and isinstance(problem, Polishable):
         problem.polished(first)
 

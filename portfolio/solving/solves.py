@@ -17,7 +17,7 @@ from portfolio.allocators.experience import Experience
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import digest
 from portfolio.core.problem import Problem, Solution, Source
-from portfolio.core.result import History, Interrupted, Progress, Result, Run
+from portfolio.core.result import History, Interrupted, Progress, Result, RunRecord
 from portfolio.core.settings import Arms, Settings
 from portfolio.engine.line_up import choose_arms, with_own_solvers
 from portfolio.engine.solve import Solve
@@ -164,7 +164,7 @@ def _contents(record: Record) -> tuple[Problem, Any, Any, Solution | None, Histo
     stored, settings, state = map(record.get, ("instance", "settings", "state"))
     history = History()
     for run in record.runs():
-        history.add(Run(*run))
+        history.add(RunRecord(*run))
     if None in (stored, settings) or (state is None and history.arms):
         raise InputError("is damaged: a part of it is missing", record.path)
     initial, content = stored.pop("initial"), zlib.decompress(stored["content"]).decode()

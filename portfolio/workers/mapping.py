@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from portfolio.workers.backends import Backend, local_backend, usable_cores
-from portfolio.workers.pool import Crew
+from portfolio.workers.pool import WorkerPool
 from portfolio.workers.signals import on_stop_signal, raise_for
 
 _Key = TypeVar("_Key")
@@ -19,7 +19,7 @@ def default_backend(workers: int | None) -> Backend:
     return local_backend("loky", workers or usable_cores())
 
 
-def farm_out(
+def map_unordered(
     backend: Backend,
     tasks: Iterable[tuple[_Key, Callable[[], Any]]],
     patience: float = math.inf,
@@ -29,14 +29,14 @@ def farm_out(
     tasks = iter(tasks)
     if (first := next(tasks, None)) is None:
         return
-    with on_stop_signal(raise_for), closing(Crew(backend)) as crew:
-        flying = {crew.submit(first[1], patience): first[0]}
+    with on_stop_signal(raise_for), closing(WorkerPool(backend)) as pool:
+        flying = {pool.submit(first[1], patience): first[0]}
         while flying:
-            for key, call in islice(tasks, max(2 * crew.capacity - len(flying), 0)):
-                flying[crew.submit(call, patience)] = key
-            crew.poll()
+            for key, call in islice(tasks, max(2 * pool.capacity - len(flying), 0)):
+                flying[pool.submit(call, patience)] = key
+            pool.poll()
             on_tick()
             for future in wait(flying, 0.05, FIRST_COMPLETED).done:
                 if following := next(tasks, None):
-                    flying[crew.submit(following[1], patience)] = following[0]
+                    flying[pool.submit(following[1], patience)] = following[0]
                 yield flying.pop(future), future

@@ -35,7 +35,7 @@ class _Task:
     crashes: int = 0  #: the deaths of a worker while it was under way
 
 
-class Crew:
+class WorkerPool:
     """Runs calls in the order given. Whoever waits for them must call ``poll`` now and then."""
 
     def __init__(self, backend: Backend) -> None:

@@ -9,7 +9,7 @@ from support import EXAMPLES, outcome
 from toy import Toy, answer
 
 import portfolio
-from portfolio.core.problem import Arm, Outcome
+from portfolio.core.problem import Arm, ArmOutput
 from portfolio.engine.pool import admit
 
 
@@ -42,8 +42,8 @@ def test_a_tour_is_the_same_on_threads_and_processes(options):
 def test_a_decision_sees_only_the_runs_a_window_back():
     seen = []
 
-    def follow(model, job):
-        seen.append(len(job.parents))
+    def follow(model, context):
+        seen.append(len(context.parents))
         return answer(1)
 
     toy = Toy((Arm("follow", "", follow, "seeded", parents=1),))
@@ -74,7 +74,7 @@ def test_a_time_limit_keeps_what_cut_off_runs_hand_in():
 
 
 def test_ctrl_c_raises_with_the_best_so_far():
-    def interrupt(model, job):
+    def interrupt(model, context):
         threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
         return answer(5)
 
@@ -135,8 +135,8 @@ def test_the_api_writes_nothing_unless_asked(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("bound", [1501, math.inf])
 def test_a_bound_above_a_checked_solution_is_the_arms_error_and_no_proof(bound):
-    def boast(model, job):
-        return Outcome(None, bound)
+    def boast(model, context):
+        return ArmOutput(None, bound)
 
     result = portfolio.solve(Toy((Arm("boast", "", boast),)), 20, arms="constant,boast")
     assert (result.status, result.cost, result.lower_bound) == ("feasible", 1500, None)

@@ -19,9 +19,9 @@ from portfolio.core.result import Interrupted
 from portfolio.core.settings import Settings
 from portfolio.engine.solve import NO_EXPERIENCE
 from portfolio.experiments.batch.best_known import BestKnown
-from portfolio.experiments.batch.checkpoints import Postbox
+from portfolio.experiments.batch.checkpoints import CheckpointQueue
 from portfolio.experiments.batch.result import BatchResult, BatchRow, row_of, with_summary
-from portfolio.experiments.batch.solve_task import Order, begun_record, solve_afar, solve_in
+from portfolio.experiments.batch.solve_task import SolveTask, begun_record, solve_afar, solve_in
 from portfolio.experiments.inputs import instance_files
 from portfolio.experiments.reuse import code_digest, experiment_folder, stated_reading
 from portfolio.io.text import read_text
@@ -41,7 +41,7 @@ from portfolio.storage.folder import RECORD, RESULT, finished_result
 from portfolio.storage.past_solves import read_experience, require_learner
 from portfolio.storage.record import EmptyRecord, Record
 from portfolio.workers.backends import Backend, chosen_backend
-from portfolio.workers.mapping import default_backend, farm_out
+from portfolio.workers.mapping import default_backend, map_unordered
 from portfolio.workers.pool import CallFailed
 from portfolio.workers.signals import on_stop_signal, raise_for
 
@@ -118,7 +118,9 @@ class Batch:
         self._folder = self._locate()
         self._on_progress = on_progress or (lambda done, total: None)
         self._on_progress(0, len(self._work))
-        self._postbox = Postbox(backend.client, 2 * backend.workers) if backend.client else None
+        self._checkpoints = (
+            CheckpointQueue(backend.client, 2 * backend.workers) if backend.client else None
+        )
         notes = []
         try:
             self._fix_experience()
@@ -127,8 +129,8 @@ class Batch:
         except WorkersLost as error:
             notes.append(f"The batch ended early: {error}. Run it again to go on.")
         else:
-            if self._postbox:
-                self._postbox.close()
+            if self._checkpoints:
+                self._checkpoints.close()
         finally:
             for claim in self._claims.values():
                 claim.lock.release()
@@ -163,7 +165,7 @@ class Batch:
         waiting = self._work
         while True:
             tasks = self._tasks(waiting, backend)
-            with closing(farm_out(backend, tasks, on_tick=self._take_post)) as finished:
+            with closing(map_unordered(backend, tasks, on_tick=self._take_post)) as finished:
                 for folder, future in finished:
                     self._finish(folder, future.result)
             waiting = [item for item in waiting if item not in self._rows]
@@ -195,9 +197,9 @@ class Batch:
                 yield folder, partial(solve_in, seeded, folder.resolve())
             else:
                 begun = begun_record(folder)
-                yield folder, partial(solve_afar, seeded, begun, self._postbox, folder.name)
+                yield folder, partial(solve_afar, seeded, begun, self._checkpoints, folder.name)
 
-    def _order(self, file: Path, threads: int) -> Order:
+    def _order(self, file: Path, threads: int) -> SolveTask:
         text = read_text(file)
         arms = own_problem_arms(text if text.is_named(".toml") else None, self._settings.arms)
         # A function may seed a global generator, or need to be stopped.
@@ -209,7 +211,7 @@ class Batch:
             backend="loky" if has_function else "threading",
             scheduler=None,
         )
-        return Order(text, self._reading, self._initial, settings, self._experience)
+        return SolveTask(text, self._reading, self._initial, settings, self._experience)
 
     def _claim(self, item: _Item, folder: Path) -> bool:
         """Return whether to start this solve: not if it is finished, or already under way."""
@@ -256,7 +258,7 @@ class Batch:
         claim.lock.release()
 
     def _take_post(self) -> None:
-        for name, record in self._postbox.arrivals() if self._postbox else ():
+        for name, record in self._checkpoints.arrivals() if self._checkpoints else ():
             if (folder := self._folder / "solves" / name) in self._claims:
                 with suppress(InputError, OSError):  # saving the finished solve will say why
                     _store(folder, {RECORD: record})
@@ -273,7 +275,7 @@ class Batch:
         self._on_progress(len(self._rows), len(self._work))
 
 
-def _folder_name(order: Order) -> str:
+def _folder_name(order: SolveTask) -> str:
     """Name a file's solves after all that could change their result, but for the settings."""
     text = order.text
     solvers = [arm.version for arm in order.settings.arms or () if isinstance(arm, Plugin)]

@@ -10,7 +10,7 @@ from typing import Any
 _BYTES_PER_SECOND = 2_000_000
 
 
-class Postbox:
+class CheckpointQueue:
     """A queue on a dask scheduler. Whatever does not fit into it is dropped."""
 
     def __init__(self, client: Any, room: int) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 from portfolio.allocators.experience import Experience
 from portfolio.core.errors import InputError
 from portfolio.core.settings import Settings
-from portfolio.experiments.batch.checkpoints import Postbox
+from portfolio.experiments.batch.checkpoints import CheckpointQueue
 from portfolio.io.text import Text
 from portfolio.problems.formats import ReadOptions
 from portfolio.problems.reading import parse_initial, parse_problem
@@ -24,7 +24,7 @@ from portfolio.workers.janitor import scratch_folder
 
 
 @dataclass(frozen=True)
-class Order:
+class SolveTask:
     """All that a worker needs for one solve, so that it needs none of our files."""
 
     text: Text
@@ -34,7 +34,9 @@ class Order:
     experience: Mapping[str, Experience] | None  #: by kind of problem
 
 
-def solve_in(order: Order, folder: Path, on_progress: Callable[[Any], None] | None = None) -> None:
+def solve_in(
+    order: SolveTask, folder: Path, on_progress: Callable[[Any], None] | None = None
+) -> None:
     """Begin the solve in a folder, or go on with it. Raise ``InputError`` if it is not saved."""
     from portfolio.solving import solves as solving
 
@@ -63,7 +65,7 @@ def begun_record(folder: Path) -> bytes | None:
 
 
 def solve_afar(
-    order: Order, begun: bytes | None, postbox: Postbox | None, key: str
+    order: SolveTask, begun: bytes | None, checkpoints: CheckpointQueue | None, key: str
 ) -> dict[str, bytes]:
     """Return the solve's files, with the result last: it marks the solve as done."""
     is_cancelled = cancellation_check()
@@ -75,8 +77,8 @@ def solve_afar(
         def send(progress: Any) -> None:
             if is_cancelled and is_cancelled():
                 raise CancelledError
-            if postbox and progress.runs and time.monotonic() > started + 1:
-                postbox.send(key, record)
+            if checkpoints and progress.runs and time.monotonic() > started + 1:
+                checkpoints.send(key, record)
 
         started = time.monotonic()
         solve_in(order, name, send)

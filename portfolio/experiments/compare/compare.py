@@ -35,7 +35,7 @@ from portfolio.problems.reading import is_instance, read_problem
 from portfolio.storage.files import make_folder, unwritable, write_csv, write_text
 from portfolio.storage.folder import RECORDED
 from portfolio.workers.backends import Backend, chosen_backend
-from portfolio.workers.mapping import default_backend, farm_out
+from portfolio.workers.mapping import default_backend, map_unordered
 from portfolio.workers.pool import CallFailed
 
 DEFAULT_ALLOCATORS = (
@@ -187,7 +187,7 @@ def _replay(
             by_kind[case.kind] = copy.deepcopy(by_kind[case.kind])
             by_kind[case.kind].add(case.features, case.costs)
     missing = [task for task in tasks.items() if stored(task[0]) is None]
-    with closing(farm_out(backend, missing)) as finished:
+    with closing(map_unordered(backend, missing)) as finished:
         for done, (path, future) in enumerate(finished, len(tasks) - len(missing) + 1):
             write_text(path, json.dumps(future.result()))
             on_progress(done, len(tasks))

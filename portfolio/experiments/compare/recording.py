@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.core.errors import InputError
-from portfolio.core.problem import Job, Plan, Problem, Request, Source
+from portfolio.core.problem import Plan, PlanRequest, Problem, RunContext, Source
 from portfolio.core.settings import Settings
 from portfolio.engine.executor import PATIENCE
 from portfolio.engine.line_up import choose_arms, with_own_solvers
@@ -26,7 +26,7 @@ from portfolio.problems.own.plugin import Opaque, Plugin
 from portfolio.problems.reading import reread
 from portfolio.storage.files import make_folder, shortened, write_text
 from portfolio.workers.backends import Backend
-from portfolio.workers.mapping import farm_out
+from portfolio.workers.mapping import map_unordered
 
 _PIECE = 100
 
@@ -89,7 +89,7 @@ def record_cases(
     missing: Iterator[Any] = (piece for piece in pieces.items() if stored(piece[0]) is None)
     patience = PATIENCE + size * max(timeouts, default=math.inf)
     done = sum(path.exists() for path in pieces)
-    with closing(farm_out(backend, missing, patience)) as finished:
+    with closing(map_unordered(backend, missing, patience)) as finished:
         for path, future in finished:
             write_text(path, json.dumps(future.result()))
             done += 1
@@ -115,7 +115,7 @@ def _planned(
     """Plan once per worker, and anew for another ``version`` of the solvers' code."""
     problem = reread(Source(**json.loads(source)))
     arms = choose_arms(problem, names, False)
-    return problem, problem.plan(Request(effort=effort, combine=False, arms=arms))
+    return problem, problem.plan(PlanRequest(effort=effort, combine=False, arms=arms))
 
 
 def _record(
@@ -134,7 +134,9 @@ def _record(
     costs = []
     tried = ArmRecord(plan.arms[arm].name)
     for runs, seed in enumerate(seeds, 1):
-        report = run_here(problem, plan.model, plan.arms[arm].run, Job(seed, plan.effort, ints(1)))
+        report = run_here(
+            problem, plan.model, plan.arms[arm].run, RunContext(seed, plan.effort, ints(1))
+        )
         assert report is not None  # nothing halts it
         tried.count_run(report.error, runs)
         if tried.error:

@@ -23,7 +23,7 @@ import cloudpickle
 
 from portfolio.core.errors import InputError, InvalidSolution
 from portfolio.core.plain_data import as_json, digest
-from portfolio.core.problem import Arm, Job, OnProblem, Outcome, Problem, Source
+from portfolio.core.problem import Arm, ArmOutput, OnProblem, Problem, RunContext, Source
 from portfolio.io.text import Text
 from portfolio.problems.own.command import run_command
 from portfolio.problems.own.sources import Sources, find_sources, make_importable
@@ -111,11 +111,11 @@ class Plugin:
             timeout=timeout,
         )
 
-    def output(self, source: Source, job: Job) -> Text | None:
+    def output(self, source: Source, context: RunContext) -> Text | None:
         """Run the command. Return what it wrote, or None if it was halted or wrote nothing."""
         timeout = self.timeout or DEFAULT_TIMEOUT
         return run_command(
-            self.command, self.folder, source, short_seed(job.seed), timeout, job.halt
+            self.command, self.folder, source, short_seed(context.seed), timeout, context.halt
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -158,7 +158,7 @@ class Opaque(Protocol):
 
     line_up: Text | None  #: the file that states it, and names its solvers
 
-    def run_plugin(self, plugin: Plugin, function: Any, job: Job) -> Outcome: ...
+    def run_plugin(self, plugin: Plugin, function: Any, context: RunContext) -> ArmOutput: ...
 
 
 class _Pickled(cloudpickle.Pickler):  # type: ignore[misc]
@@ -210,7 +210,7 @@ def _installed_file(module: str) -> Path:
     return Path(spec.origin if spec and spec.origin else "")
 
 
-def _loaded(plugin: Plugin) -> Callable[[Problem, Job], Outcome]:
+def _loaded(plugin: Plugin) -> Callable[[Problem, RunContext], ArmOutput]:
     return partial(_run, plugin, None if plugin.command else plugin.load())
 
 
@@ -227,17 +227,17 @@ def _imported(reference: str, script: Path | None, version: str) -> Callable[...
     return getattr(module, name)
 
 
-def _run(plugin: Plugin, function: Any, problem: Problem, job: Job) -> Outcome:
+def _run(plugin: Plugin, function: Any, problem: Problem, context: RunContext) -> ArmOutput:
     if isinstance(problem, Opaque):
-        return problem.run_plugin(plugin, function, job)
+        return problem.run_plugin(plugin, function, context)
     if function is None:
-        text = plugin.output(problem.source, job)
-    elif (found := function(copy.deepcopy(problem), short_seed(job.seed))) is None:
+        text = plugin.output(problem.source, context)
+    elif (found := function(copy.deepcopy(problem), short_seed(context.seed))) is None:
         text = None
     else:
         parts = found if isinstance(found, dict) else {"tour": list(found), "schedule": found}
         text = Text(as_json({"solution": parts}), Path("its result"))
     try:
-        return Outcome(None if text is None else problem.read_solution(text))
+        return ArmOutput(None if text is None else problem.read_solution(text))
     except InputError as error:
         raise InvalidSolution(str(error)) from None

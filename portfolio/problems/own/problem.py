@@ -14,7 +14,16 @@ import numpy as np
 
 from portfolio.core.errors import InputError, InvalidSolution
 from portfolio.core.plain_data import as_json
-from portfolio.core.problem import Arm, Cost, Job, Outcome, Plan, Request, Solution, Source
+from portfolio.core.problem import (
+    Arm,
+    ArmOutput,
+    Cost,
+    Plan,
+    PlanRequest,
+    RunContext,
+    Solution,
+    Source,
+)
 from portfolio.io.text import Text
 from portfolio.problems.formats import CERTAIN, ReadOptions
 from portfolio.problems.own.line_up_file import read_toml
@@ -59,31 +68,33 @@ class CustomProblem:
         """There are none of ours. Its solvers come as plug-ins, which the user must name."""
         return ()
 
-    def plan(self, request: Request) -> Plan:
+    def plan(self, request: PlanRequest) -> Plan:
         return Plan(None, request.arms or ())
 
-    def run_plugin(self, plugin: Plugin, function: Any, job: Job) -> Outcome:
+    def run_plugin(self, plugin: Plugin, function: Any, context: RunContext) -> ArmOutput:
         if function is not None:
-            found = function(short_seed(job.seed))
+            found = function(short_seed(context.seed))
         elif self.line_up is None:
-            found = _printed(plugin.output(self.source, job))
+            found = _printed(plugin.output(self.source, context))
         else:
-            found = _printed(plugin.output(replace(self.source, content=self.line_up.content), job))
+            found = _printed(
+                plugin.output(replace(self.source, content=self.line_up.content), context)
+            )
         if isinstance(found, dict) and "cost" in found:
             found = found["cost"], found.get("payload", found)
         cost, payload = (
             found if isinstance(found, tuple | list) and len(found) == 2 else (found, None)
         )
         if cost is None:
-            return Outcome()
+            return ArmOutput()
         if not isinstance(cost, Real):
             raise InvalidSolution(f"expected a cost, or a cost and a payload, not {found!r:.60}")
         if not abs(float(cost)) < 1e100:
-            return Outcome()
+            return ArmOutput()
         parts = (int(cost) if isinstance(cost, Integral) else float(cost)), payload
         data = "".join(as_json(part) + "\n" for part in parts).encode()
         data += (cloudpickle.dumps(payload) if self.pickles else b"") + b"$"
-        return Outcome(np.frombuffer(data + bytes(-len(data) % 8), "<i8").astype(np.int64))
+        return ArmOutput(np.frombuffer(data + bytes(-len(data) % 8), "<i8").astype(np.int64))
 
 
 def _parts(solution: Solution) -> list[bytes]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.core.pictures import Route
-from portfolio.core.problem import Arm, Cost, Plan, Request, Solution, Source
+from portfolio.core.problem import Arm, Cost, Plan, PlanRequest, Solution, Source
 from portfolio.io.tables.writing import render_rows
 from portfolio.io.text import Text
 from portfolio.problems.routing.checker import tour_cost
@@ -98,7 +98,7 @@ class TourProblem:
     def arms(self) -> Sequence[Arm]:
         return arms()
 
-    def plan(self, request: Request) -> Plan:
+    def plan(self, request: PlanRequest) -> Plan:
         from portfolio.problems.routing.tour.planning import plan_tour
 
         return plan_tour(self.instance, [arm for arm in arms() if arm.suits(self)], request)

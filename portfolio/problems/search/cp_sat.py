@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.core.problem import Arm, Cost, Job, Outcome, Role
+from portfolio.core.problem import Arm, ArmOutput, Cost, Role, RunContext
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling.ticks import in_units
 
 
 @dataclass(frozen=True)
-class Answer:
+class CpSatResult:
     values: Ints | None  #: of every variable, by index, if a solution was found
     bound: float  #: on the objective; infinite if there is no solution, 0 if it has not begun
 
@@ -25,7 +25,7 @@ class Answer:
 def cp_sat_arm(
     name: str,
     summary: str,
-    run: Callable[[Any, Job], Outcome],
+    run: Callable[[Any, RunContext], ArmOutput],
     role: Role = "fresh",
     *,
     suits: Callable[[Any], bool] = lambda problem: True,
@@ -34,7 +34,7 @@ def cp_sat_arm(
     return Arm(name, summary, run, role, parents, family="ortools", suits=suits, slow=True)
 
 
-def whole_model_arms(run: Callable[..., Outcome], suits: Callable[[Any], bool]) -> list[Arm]:
+def whole_model_arms(run: Callable[..., ArmOutput], suits: Callable[[Any], bool]) -> list[Arm]:
     """``run`` first takes how much better than its hint a solution must be, and the branching."""
     arm, restarts = partial(cp_sat_arm, suits=suits), "PORTFOLIO_WITH_QUICK_RESTART_SEARCH"
     return [
@@ -88,7 +88,7 @@ def new_model() -> Any:
     return cp_model.CpModel()
 
 
-def minimise(model: Any, job: Job, work: float, **parameters: Any) -> Answer:
+def minimise(model: Any, context: RunContext, work: float, **parameters: Any) -> CpSatResult:
     """Search for ``work`` units of CP-SAT's deterministic time, each a few seconds."""
     from ortools.sat.python import cp_model
 
@@ -96,7 +96,7 @@ def minimise(model: Any, job: Job, work: float, **parameters: Any) -> Answer:
     parameters |= {
         "num_workers": 1,
         "max_deterministic_time": work,
-        "random_seed": job.seed % 2**31,
+        "random_seed": context.seed % 2**31,
         # By default it swallows Ctrl-C, or aborts the process when it runs in a thread.
         "catch_sigint_signal": False,
     }
@@ -107,7 +107,7 @@ def minimise(model: Any, job: Job, work: float, **parameters: Any) -> Answer:
     def stop_when_halted() -> None:
         # A request that comes before the search has begun is lost, so keep asking.
         while not done.wait(0.02):
-            if job.halt[0] or _exiting.is_set():
+            if context.halt[0] or _exiting.is_set():
                 solver.stop_search()
 
     with _call() as done:
@@ -116,8 +116,8 @@ def minimise(model: Any, job: Job, work: float, **parameters: Any) -> Answer:
     if status == cp_model.MODEL_INVALID:
         raise ValueError(f"CP-SAT refused the model: {model.validate()}")
     if status == cp_model.INFEASIBLE:
-        return Answer(None, math.inf)
+        return CpSatResult(None, math.inf)
     if status == cp_model.UNKNOWN:
-        return Answer(None, solver.best_objective_bound)
+        return CpSatResult(None, solver.best_objective_bound)
     values = np.array(list(solver.response_proto.solution), np.int64)
-    return Answer(values, solver.best_objective_bound)
+    return CpSatResult(values, solver.best_objective_bound)

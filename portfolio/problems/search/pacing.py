@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from portfolio.core.problem import Arm, Plan, Request
+from portfolio.core.problem import Arm, Plan, PlanRequest
 
 #: Kernels count their work in steps that take about this long on a current core.
 _SECONDS_PER_WORK = 1e-9
@@ -21,7 +21,7 @@ def cp_sat_units(work: int) -> float:
     return max(work * _SECONDS_PER_WORK / _SECONDS_PER_UNIT, _LEAST_UNITS)
 
 
-def _pace(work: int, request: Request, brevity: int) -> tuple[float, int]:
+def _pace(work: int, request: PlanRequest, brevity: int) -> tuple[float, int]:
     """Return the effort of a run, and about how many there will be.
 
     A standard run does ``work``. Under a time limit, ``brevity`` makes more and shorter runs.
@@ -44,7 +44,7 @@ def paced_plan(
     rows: int,
     suited: Sequence[Arm],
     defaults: Collection[str],
-    request: Request,
+    request: PlanRequest,
     brevity: int = 1,
 ) -> tuple[Plan, int]:
     """Return the start of a plan for a schedule of so many rows, and about how many runs it has."""

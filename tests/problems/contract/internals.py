@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.core.problem import Job, Request
+from portfolio.core.problem import PlanRequest, RunContext
 from portfolio.problems.registry import FAMILIES, GENERATORS
 
 KINDS = list(GENERATORS)
@@ -42,7 +42,7 @@ class Search:
     def __init__(self, problem, cut_short=False):
         """``cut_short`` plans as if time were up, which leaves slow bounds for later."""
         self._problem = problem
-        self._plan = problem.plan(Request(budget=500, halt=_halt_flag(cut_short)))
+        self._plan = problem.plan(PlanRequest(budget=500, halt=_halt_flag(cut_short)))
         self._arms = {arm.name: arm for arm in problem.arms() if arm.suits(problem)}
 
     def arms(self, *roles):
@@ -58,7 +58,7 @@ class Search:
     def run(self, name, seed, effort, parents=()):
         """Run an arm once. ``parents`` are earlier claims."""
         solutions = tuple(parent.solution for parent in parents)
-        job = Job(seed, effort, _halt_flag(False), solutions)
+        job = RunContext(seed, effort, _halt_flag(False), solutions)
         return self._claim(self._arms[name].run(self._plan.model, job))
 
     def planned_claims(self):
@@ -66,7 +66,9 @@ class Search:
         outcomes = {**self._plan.known, "fallback": self._plan.fallback()}
         if self._plan.bound:
             slow_bound, _ = self._plan.bound
-            outcomes["slow bound"] = slow_bound(self._plan.model, Job(0, 1.0, _halt_flag(False)))
+            outcomes["slow bound"] = slow_bound(
+                self._plan.model, RunContext(0, 1.0, _halt_flag(False))
+            )
         return {source: self._claim(outcome) for source, outcome in outcomes.items()}
 
     def _claim(self, outcome):

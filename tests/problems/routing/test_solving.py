@@ -10,7 +10,7 @@ from raw_bounds import highest_bound
 from support import EXAMPLES, best_known, matrix_file, needs_shared, points_file, write
 
 import portfolio
-from portfolio.core.problem import Job, Request
+from portfolio.core.problem import PlanRequest, RunContext
 from portfolio.kernels.jit import ints
 from portfolio.problems.routing.tour import construct
 from portfolio.problems.routing.tour.arms import ARMS
@@ -151,11 +151,11 @@ class Suspending:
 
 def test_a_suspended_routing_run_ends_like_any_other():
     problem = portfolio.matrix(np.random.default_rng(0).integers(1000, size=(19, 19)))
-    search = problem.plan(Request()).model
+    search = problem.plan(PlanRequest()).model
     arm = next(arm for arm in ARMS if arm.name == "ortools-gls")
-    plain, suspended = (arm.run(search, Job(1, 5, halt)) for halt in (ints(1), Suspending()))
+    plain, suspended = (arm.run(search, RunContext(1, 5, halt)) for halt in (ints(1), Suspending()))
     assert suspended.solution.tolist() == plain.solution.tolist()
-    start = arm.run(search, Job(1, 5, ints(1, 1)))
+    start = arm.run(search, RunContext(1, 5, ints(1, 1)))
     assert problem.cost(plain.solution) < problem.cost(start.solution)
 
 
@@ -166,7 +166,7 @@ def test_no_tour_depends_on_how_an_unstable_sort_orders_ties(monkeypatch, stand_
     problem, stable = portfolio.matrix(matrix), np.argsort
 
     def first_tours():
-        search = problem.plan(Request()).model
+        search = problem.plan(PlanRequest()).model
         constructions = construct.greedy, construct.savings
         rng = np.random.default_rng(0)
         return [build(search.model, search.candidates, rng).tolist() for build in constructions]

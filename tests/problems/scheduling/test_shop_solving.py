@@ -9,7 +9,7 @@ from raw_bounds import raw_bounds
 from support import EXAMPLES, best_known, needs_shared, outcome, write
 
 import portfolio
-from portfolio.core.problem import Job, Request
+from portfolio.core.problem import PlanRequest, RunContext
 from portfolio.kernels.jit import ints
 from portfolio.problems.scheduling.shop.bounds import load_bound
 from portfolio.problems.scheduling.shop.problem import flow_shop_arms, job_shop_arms
@@ -67,12 +67,14 @@ def test_search_never_closes_a_cycle_with_zero_times_and_repeated_machines(tmp_p
 
     jobs = [[operation() for _ in range(rng.integers(1, 12))] for _ in range(7)]
     problem = portfolio.read(write(tmp_path, "a.fjs", fjs(jobs, 5)))
-    model = problem.plan(Request(9, lambda: math.inf, 1, 1.0, True, None, None, 0, ints(1))).model
+    model = problem.plan(
+        PlanRequest(9, lambda: math.inf, 1, 1.0, True, None, None, 0, ints(1))
+    ).model
     object.__setattr__(model, "shop", model.shop._replace(bound=0))  # so that no run ends early
     found = []
     for arm in job_shop_arms():
         if not arm.family:
-            found.append(arm.run(model, Job(seed, 0.2, ints(1), tuple(found[-2:]))).solution)
+            found.append(arm.run(model, RunContext(seed, 0.2, ints(1), tuple(found[-2:]))).solution)
             assert problem.cost(found[-1]) >= load_bound(problem.instance)
 
 

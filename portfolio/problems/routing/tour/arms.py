@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.core.problem import Arm, Job, Outcome
+from portfolio.core.problem import Arm, ArmOutput, RunContext
 from portfolio.kernels.jit import HUGE
 from portfolio.problems.routing.tour import assignment, construct, cp_sat
 from portfolio.problems.routing.tour import ortools_routing as routing
@@ -19,29 +19,35 @@ from portfolio.problems.routing.tour.search import TourSearch
 _PROPOSAL_WORK = 1.6
 
 
-def _iterated(start: Construction, kind: int, depth: int, search: TourSearch, job: Job) -> Outcome:
-    order = start(search.model, search.candidates, np.random.default_rng(job.seed))
-    order, _ = improve(search, order, kind, depth, search.work(job.effort), job.seed, job.halt)
+def _iterated(
+    start: Construction, kind: int, depth: int, search: TourSearch, context: RunContext
+) -> ArmOutput:
+    order = start(search.model, search.candidates, np.random.default_rng(context.seed))
+    order, _ = improve(
+        search, order, kind, depth, search.work(context.effort), context.seed, context.halt
+    )
     return search.outcome(order)
 
 
-def _restarts(search: TourSearch, job: Job) -> Outcome:
-    rng, left = np.random.default_rng(job.seed), search.work(job.effort)
+def _restarts(search: TourSearch, context: RunContext) -> ArmOutput:
+    rng, left = np.random.default_rng(context.seed), search.work(context.effort)
     shortest = HUGE
     while True:
         order = construct.greedy(search.model, search.candidates, rng)
-        order, work = improve(search, order, THREE_OPT, MAX_DEPTH, 0, job.seed, job.halt)
+        order, work = improve(search, order, THREE_OPT, MAX_DEPTH, 0, context.seed, context.halt)
         left -= work + 50 * max(search.model.size, 200)
         if (length := search.model.length(order)) < shortest:
             best, shortest = order, length
-        if left < work or job.halt[0]:
+        if left < work or context.halt[0]:
             return search.outcome(best)
 
 
-def _annealing(search: TourSearch, job: Job) -> Outcome:
-    order = construct.savings(search.model, search.candidates, np.random.default_rng(job.seed))
-    proposals = int(search.work(job.effort) / _PROPOSAL_WORK)
-    order = anneal(search.model.space, search.candidates, order, proposals, job.seed, job.halt)
+def _annealing(search: TourSearch, context: RunContext) -> ArmOutput:
+    order = construct.savings(search.model, search.candidates, np.random.default_rng(context.seed))
+    proposals = int(search.work(context.effort) / _PROPOSAL_WORK)
+    order = anneal(
+        search.model.space, search.candidates, order, proposals, context.seed, context.halt
+    )
     return search.outcome(order)
 
 

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from portfolio.core.problem import Job, Outcome
+from portfolio.core.problem import ArmOutput, RunContext
 from portfolio.kernels.jit import Ints, ints
 from portfolio.problems.routing.checker import tour_cost
 from portfolio.problems.routing.tour.candidates import graph_of, held_karp_bound
@@ -27,14 +27,14 @@ _SECONDS_PER_UNIT = 2.0
 _LEAST_UNITS = 0.1
 
 
-def run(search: TourSearch, job: Job) -> Outcome:
+def run(search: TourSearch, context: RunContext) -> ArmOutput:
     model = search.model
-    if job.parents:
-        hint = model.encode(job.parents[0])
+    if context.parents:
+        hint = model.encode(context.parents[0])
     else:
-        hint = savings(model, search.candidates, np.random.default_rng(job.seed))
+        hint = savings(model, search.candidates, np.random.default_rng(context.seed))
     edges, lengths, beyond = _promising_edges(search, hint)
-    if job.halt[0]:
+    if context.halt[0]:
         return search.outcome(hint)
     stops = model.stops_of(hint)
     following = ints(len(stops))
@@ -58,11 +58,11 @@ def run(search: TourSearch, job: Job) -> Outcome:
     total = sum(weight * arc for weight, arc in zip(weights, used, strict=True))
     circuit.minimize(total)
 
-    units = search.work(job.effort) * SECONDS_PER_WORK / _SECONDS_PER_UNIT
+    units = search.work(context.effort) * SECONDS_PER_WORK / _SECONDS_PER_UNIT
     solve = partial(
         minimise,
         circuit,
-        job,
+        context,
         max(units, _LEAST_UNITS),
         linearization_level=2,
         search_branching="LP_SEARCH",
@@ -90,7 +90,7 @@ def run(search: TourSearch, job: Job) -> Outcome:
         circuit.add(total <= close - doors)
         circuit.add(sum(used[arc] for arc in np.flatnonzero(taken)) < len(stops))
         if close < beyond and solve().bound == math.inf:
-            return Outcome(found.solution, cost)
+            return ArmOutput(found.solution, cost)
     return found
 
 

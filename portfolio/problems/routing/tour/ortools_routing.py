@@ -5,7 +5,7 @@ Its own seed has no effect on these metaheuristics, so the run's seed picks the 
 
 import numpy as np
 
-from portfolio.core.problem import Job, Outcome
+from portfolio.core.problem import ArmOutput, RunContext
 from portfolio.problems.routing.tour.construct import nearest_neighbour, savings
 from portfolio.problems.routing.tour.search import SECONDS_PER_WORK, TourSearch
 
@@ -20,11 +20,11 @@ _NEVER = 10**9
 _IDLE_OPERATORS = ("use_exchange", "use_relocate_expensive_chain", "use_cross")
 
 
-def run(metaheuristic: str, search: TourSearch, job: Job) -> Outcome:
+def run(metaheuristic: str, search: TourSearch, context: RunContext) -> ArmOutput:
     model = search.model
-    rng = np.random.default_rng(job.seed)
+    rng = np.random.default_rng(context.seed)
     start = (savings, nearest_neighbour)[rng.integers(2)](model, search.candidates, rng)
-    if job.halt[0]:
+    if context.halt[0]:
         return search.outcome(start)
     from ortools.constraint_solver import pywrapcp, routing_enums_pb2
     from ortools.util.optional_boolean_pb2 import BOOL_FALSE
@@ -37,14 +37,14 @@ def run(metaheuristic: str, search: TourSearch, job: Job) -> Outcome:
     for i in np.flatnonzero(table[stops, np.roll(stops, -1)] < 0).tolist():
         routing.NextVar(indices[i]).SetValue(indices[i + 1])
     # The solver holds the GIL. Calling back into Python lets other threads run, and see a halt.
-    routing.AddAtSolutionCallback(lambda: routing.CancelSearch() if job.halt[0] else None)
+    routing.AddAtSolutionCallback(lambda: routing.CancelSearch() if context.halt[0] else None)
 
     parameters = pywrapcp.DefaultRoutingSearchParameters()
     strategies = routing_enums_pb2.LocalSearchMetaheuristic
     parameters.local_search_metaheuristic = getattr(strategies, metaheuristic)
     for operator in _IDLE_OPERATORS:
         setattr(parameters.local_search_operators, operator, BOOL_FALSE)
-    seconds = search.work(job.effort) * SECONDS_PER_WORK
+    seconds = search.work(context.effort) * SECONDS_PER_WORK
     steps = seconds / (_SECONDS_PER_PAIR * max(len(stops), 40) ** 2)
     parameters.solution_limit = 2 + min(len(stops) // 6, 50) + int(steps)
     # A search that finds no more neighbours would never reach the limit on solutions. The guard

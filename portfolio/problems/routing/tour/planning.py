@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.core.errors import InputError, InvalidSolution
-from portfolio.core.problem import Arm, ExactSchedule, Job, Outcome, Plan, Request
+from portfolio.core.problem import Arm, ArmOutput, ExactSchedule, Plan, PlanRequest, RunContext
 from portfolio.kernels.jit import Ints
 from portfolio.problems.routing.checker import tour_cost
 from portfolio.problems.routing.data import TourInstance
@@ -46,7 +46,7 @@ _GENERATIONS, _FEWEST_GENERATIONS = 50, 25
 _SLOW_EFFORT = 100
 
 
-def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: Request) -> Plan:
+def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: PlanRequest) -> Plan:
     if cause := dead_end(instance):
         return Plan.infeasible(f"There is no tour: {cause}.")
     if instance.size <= _ENUMERATED_STOPS:
@@ -106,13 +106,13 @@ def _refuse_if_too_costly(bound: float) -> None:
         )
 
 
-def _fallback(search: TourSearch, first_tour: Ints | None) -> Outcome:
+def _fallback(search: TourSearch, first_tour: Ints | None) -> ArmOutput:
     if first_tour is not None:
-        return Outcome(first_tour)
+        return ArmOutput(first_tour)
     return search.outcome(savings(search.model, search.candidates, np.random.default_rng(0)))
 
 
-def _timed_effort(standard_runs: float, request: Request, slow: bool) -> float:
+def _timed_effort(standard_runs: float, request: PlanRequest, slow: bool) -> float:
     """Return the length of runs when there is time for so many standard ones."""
     workers = max(request.workers, 2)
     if not request.combine:
@@ -123,7 +123,7 @@ def _timed_effort(standard_runs: float, request: Request, slow: bool) -> float:
     return max(standard_runs / max(600, 12 * workers), min(standard_runs / 60, 1.0), 0.1)
 
 
-def _pool_size(nodes: int, request: Request) -> int:
+def _pool_size(nodes: int, request: PlanRequest) -> int:
     if not request.combine:
         return 1
     budget = request.budget
@@ -132,7 +132,7 @@ def _pool_size(nodes: int, request: Request) -> int:
 
 
 def _line_up(
-    instance: TourInstance, suited: Sequence[Arm], runs: int, request: Request
+    instance: TourInstance, suited: Sequence[Arm], runs: int, request: PlanRequest
 ) -> list[Arm]:
     """Routing is left out: it needs worker processes, and loses to Lin-Kernighan at every size."""
     few = runs < _RUNS_FOR_ALL_ARMS and request.budget is None
@@ -142,14 +142,14 @@ def _line_up(
 
 
 def _combiner(
-    search: TourSearch, request: Request, pool: Sequence[Ints], saved: Mapping[str, Any]
+    search: TourSearch, request: PlanRequest, pool: Sequence[Ints], saved: Mapping[str, Any]
 ) -> Eax:
     work = request.time_left() * min(request.workers, os.cpu_count() or 1) / SECONDS_PER_WORK
     room = work / (_FEWEST_GENERATIONS * _GENERATION_WORK * search.model.size)
     members = len(saved["lengths"]) if saved else max(4, int(min(room, len(pool))))
     generations = _GENERATIONS if request.budget else 4 * _GENERATIONS
     eax = Eax(search, generations, request.seed, request.halt, pool[:members])
-    eax.hurried = members < len(pool)
+    eax.cut_short = members < len(pool)
     if saved:
         eax.restore(saved)
     return eax
@@ -167,12 +167,12 @@ def _rounding_notes(instance: TourInstance) -> list[str]:
     ]
 
 
-def _held_karp(search: TourSearch, job: Job) -> Outcome:
-    bound = held_karp_bound(search.model, search.candidates.penalties, job.halt)
+def _held_karp(search: TourSearch, context: RunContext) -> ArmOutput:
+    bound = held_karp_bound(search.model, search.candidates.penalties, context.halt)
     return search.outcome(None, bound)
 
 
-def _enumerated(instance: TourInstance, request: Request) -> Plan:
+def _enumerated(instance: TourInstance, request: PlanRequest) -> Plan:
     best, lowest = None, math.inf
     for tour in map(np.array, permutations(range(instance.size))):
         if instance.open or tour[0] == (instance.start or 0):
@@ -183,6 +183,6 @@ def _enumerated(instance: TourInstance, request: Request) -> Plan:
     return Plan(
         None,
         request.arms or (),
-        known={"enumeration": Outcome(best, lowest)},
+        known={"enumeration": ArmOutput(best, lowest)},
         notes=_rounding_notes(instance),
     )

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 
-from portfolio.core.problem import Outcome
+from portfolio.core.problem import ArmOutput
 from portfolio.kernels.jit import Ints
 from portfolio.problems.routing.checker import tour_cost
 from portfolio.problems.routing.tour.candidates import Candidates
@@ -28,7 +28,7 @@ class TourSearch:
     def work(self, effort: float) -> int:
         return standard_work(self.model.size, effort)
 
-    def outcome(self, order: Ints | None, bound: float = -math.inf) -> Outcome:
+    def outcome(self, order: Ints | None, bound: float = -math.inf) -> ArmOutput:
         """Translate a model tour and a bound on model lengths. A forbidden leg fails the run."""
         model = self.model
         if order is not None and model.units.penalty and model.is_forbidden(model.length(order)):
@@ -36,7 +36,7 @@ class TourSearch:
         tour = None if order is None else model.decode(order)
         if tour is not None and self._may_overflow and tour_cost(model.instance, tour) > MAX_COST:
             tour = None
-        return Outcome(tour, None if bound == -math.inf else model.cost_bound(bound))
+        return ArmOutput(tour, None if bound == -math.inf else model.cost_bound(bound))
 
     @cached_property
     def _may_overflow(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.core.parameters import Parameter
-from portfolio.core.problem import Arm, Job, Outcome
+from portfolio.core.problem import Arm, ArmOutput, RunContext
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling.flow_shop import cp_sat
 from portfolio.problems.scheduling.flow_shop.beam import descend_by_beams
@@ -16,75 +16,86 @@ from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
 from portfolio.problems.scheduling.shop.work import standard_work
 from portfolio.problems.search.cp_sat import bound_in_units, cp_sat_arm, whole_model_arms
 
-Start = Callable[[FlowShopModel, Job, np.random.Generator], Ints]
+Start = Callable[[FlowShopModel, RunContext, np.random.Generator], Ints]
 
 _REMOVED, _HEAT = 4, 0.04
 #: How many jobs CP-SAT may reorder in one run.
 _FREED = 8
 
 
-def _member(model: FlowShopModel, job: Job, rng: np.random.Generator | None = None) -> Ints:
-    return model.encode(job.parents[0]) if job.parents else neh(model, job.seed, 0.3, job.halt)[0]
+def _member(
+    model: FlowShopModel, context: RunContext, rng: np.random.Generator | None = None
+) -> Ints:
+    return (
+        model.encode(context.parents[0])
+        if context.parents
+        else neh(model, context.seed, 0.3, context.halt)[0]
+    )
 
 
-def _perturbed(model: FlowShopModel, job: Job, rng: np.random.Generator) -> Ints:
+def _perturbed(model: FlowShopModel, context: RunContext, rng: np.random.Generator) -> Ints:
     """Shuffle a short stretch of a member's order."""
-    order = _member(model, job)
+    order = _member(model, context)
     first = rng.integers(max(len(order) - 7, 1))
     rng.shuffle(order[first : first + 8])
     return order
 
 
-def _relinked(model: FlowShopModel, job: Job, rng: np.random.Generator) -> Ints:
+def _relinked(model: FlowShopModel, context: RunContext, rng: np.random.Generator) -> Ints:
     """Begin as one member does, and take the other jobs in the order of another."""
-    if len(job.parents) < 2:
-        return _perturbed(model, job, rng)
-    a, b = map(model.encode, job.parents)
+    if len(context.parents) < 2:
+        return _perturbed(model, context, rng)
+    a, b = map(model.encode, context.parents)
     front = a[: rng.integers(len(a))]
     return np.concatenate((front, b[~np.isin(b, front)]))
 
 
-def _sampling(model: FlowShopModel, job: Job) -> Outcome:
-    rng, left = np.random.default_rng(job.seed), standard_work(model.instance, job.effort)
+def _sampling(model: FlowShopModel, context: RunContext) -> ArmOutput:
+    rng, left = np.random.default_rng(context.seed), standard_work(model.instance, context.effort)
     orders = []
     while True:
-        order, work = neh(model, int(rng.integers(2**63)), 0.5, job.halt)
+        order, work = neh(model, int(rng.integers(2**63)), 0.5, context.halt)
         orders.append(order)
         left -= work + 50_000 + 5000 * model.instance.machines
-        if left < work or job.halt[0]:
-            return Outcome(model.timed(min(orders, key=model.makespan)))
+        if left < work or context.halt[0]:
+            return ArmOutput(model.timed(min(orders, key=model.makespan)))
 
 
 def _greedy(
-    start: Start, model: FlowShopModel, job: Job, *, removed: int = _REMOVED, heat: float = _HEAT
-) -> Outcome:
-    order = start(model, job, np.random.default_rng(job.seed))
-    work = standard_work(model.instance, job.effort)
-    return Outcome(
-        model.timed(iterated_greedy(model, order, removed, heat, work, job.seed, job.halt))
+    start: Start,
+    model: FlowShopModel,
+    context: RunContext,
+    *,
+    removed: int = _REMOVED,
+    heat: float = _HEAT,
+) -> ArmOutput:
+    order = start(model, context, np.random.default_rng(context.seed))
+    work = standard_work(model.instance, context.effort)
+    return ArmOutput(
+        model.timed(iterated_greedy(model, order, removed, heat, work, context.seed, context.halt))
     )
 
 
-def _beam(model: FlowShopModel, job: Job) -> Outcome:
-    rng, work = np.random.default_rng(job.seed), standard_work(model.instance, job.effort)
-    order, bound = descend_by_beams(model, _member(model, job), work, rng, job.halt)
-    return Outcome(model.timed(order), model.instance.in_units(bound))
+def _beam(model: FlowShopModel, context: RunContext) -> ArmOutput:
+    rng, work = np.random.default_rng(context.seed), standard_work(model.instance, context.effort)
+    order, bound = descend_by_beams(model, _member(model, context), work, rng, context.halt)
+    return ArmOutput(model.timed(order), model.instance.in_units(bound))
 
 
-def _whole(gain: int, branching: str, model: FlowShopModel, job: Job) -> Outcome:
-    order = _member(model, job)
+def _whole(gain: int, branching: str, model: FlowShopModel, context: RunContext) -> ArmOutput:
+    order = _member(model, context)
     order, bound = cp_sat.improve(
-        model, order, 0, len(order), job, gain, search_branching=branching
+        model, order, 0, len(order), context, gain, search_branching=branching
     )
     proved = bound_in_units(bound, model.instance.ticks)
-    return Outcome(model.timed(order), proved)
+    return ArmOutput(model.timed(order), proved)
 
 
-def _window(model: FlowShopModel, job: Job) -> Outcome:
-    order = _member(model, job)
-    first = int(np.random.default_rng(job.seed).integers(max(len(order) - _FREED, 0) + 1))
+def _window(model: FlowShopModel, context: RunContext) -> ArmOutput:
+    order = _member(model, context)
+    first = int(np.random.default_rng(context.seed).integers(max(len(order) - _FREED, 0) + 1))
     stop = min(first + _FREED, len(order))
-    return Outcome(model.timed(cp_sat.improve(model, order, first, stop, job, 0)[0]))
+    return ArmOutput(model.timed(cp_sat.improve(model, order, first, stop, context, 0)[0]))
 
 
 def _small(problem: Any) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.core.problem import Job
+from portfolio.core.problem import RunContext
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
 from portfolio.problems.scheduling.shop.work import standard_work
@@ -19,13 +19,19 @@ MAX_PAIRS = 30_000
 
 
 def improve(
-    model: FlowShopModel, order: Ints, first: int, stop: int, job: Job, gain: int, **parameters: Any
+    model: FlowShopModel,
+    order: Ints,
+    first: int,
+    stop: int,
+    context: RunContext,
+    gain: int,
+    **parameters: Any,
 ) -> tuple[Ints, float]:
     """Reorder ``order[first:stop]`` to end at least ``gain`` sooner.
 
     Return the new order, or else the old one, and a bound on the makespans of such orders.
     """
-    if job.halt[0]:
+    if context.halt[0]:
         return order, -math.inf
     ends, machines = model.ends(order), model.times.shape[1]
     current = int(ends[-1, -1])
@@ -56,9 +62,9 @@ def improve(
             shop.add(starts[b][k] + times[b][k] <= starts[a][k]).only_enforce_if(~ahead)
     shop.minimize(makespan)
 
-    units = cp_sat_units(standard_work(model.instance, job.effort))
+    units = cp_sat_units(standard_work(model.instance, context.effort))
     answer = minimise(
-        shop, job, units, linearization_level=0, cp_model_probing_level=0, **parameters
+        shop, context, units, linearization_level=0, cp_model_probing_level=0, **parameters
     )
     if answer.values is not None:
         found = answer.values[[[start.index for start in row] for row in starts]]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from portfolio.core.problem import Arm, ExactSchedule, Outcome, Plan, Request
+from portfolio.core.problem import Arm, ArmOutput, ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.flow_shop.model import build_model
 from portfolio.problems.scheduling.shop.instance import ShopInstance
 from portfolio.problems.scheduling.shop.work import standard_work
@@ -14,7 +14,7 @@ from portfolio.problems.search.pacing import paced_plan
 _DEFAULT_ARMS = ("iterated-greedy", "beam", "continue", "relink", "beam-below", "wide-beam")
 
 
-def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Plan:
+def plan(instance: ShopInstance, suited: Sequence[Arm], request: PlanRequest) -> Plan:
     """CP-SAT is left out by default: a complete beam proves far more in the same time."""
     model = build_model(instance)
     paced, runs = paced_plan(
@@ -26,6 +26,6 @@ def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Pla
         distance=model.distance,
         radius=0.3,
         exact={"wide-beam": ExactSchedule(0, max(runs // 32, 2), 1.0)},
-        known={"bound": Outcome(None, instance.in_units(model.bound))},
-        fallback=lambda: Outcome(model.timed(np.arange(instance.jobs))),
+        known={"bound": ArmOutput(None, instance.in_units(model.bound))},
+        fallback=lambda: ArmOutput(model.timed(np.arange(instance.jobs))),
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.core.parameters import Parameter
-from portfolio.core.problem import Arm, Job, Outcome, Solution
+from portfolio.core.problem import Arm, ArmOutput, RunContext, Solution
 from portfolio.kernels.jit import HUGE, Flags
 from portfolio.problems.scheduling.job_shop import cp_sat
 from portfolio.problems.scheduling.job_shop.dispatch import (
@@ -23,7 +23,7 @@ from portfolio.problems.scheduling.job_shop.tabu import tabu_search
 from portfolio.problems.scheduling.shop.work import standard_work
 from portfolio.problems.search.cp_sat import bound_in_units, cp_sat_arm, whole_model_arms
 
-Start = Callable[[JobShopModel, Job, np.random.Generator], Sequencing]
+Start = Callable[[JobShopModel, RunContext, np.random.Generator], Sequencing]
 Part = Callable[[JobShopModel, Solution, np.random.Generator], Flags]
 
 _TENURE = 6
@@ -35,75 +35,84 @@ def first_schedule(model: JobShopModel, seed: int) -> Solution:
     return timed(model, dispatch(model, rule_values(model, MOST_WORK_LEFT, 10.0), seed)[0])
 
 
-def _sampling(rule: int, model: JobShopModel, job: Job, *, degree: float) -> Outcome:
-    weights, left = rule_values(model, rule, degree), standard_work(model.instance, job.effort)
-    rng, shortest = np.random.default_rng(job.seed), HUGE
+def _sampling(rule: int, model: JobShopModel, context: RunContext, *, degree: float) -> ArmOutput:
+    weights, left = rule_values(model, rule, degree), standard_work(model.instance, context.effort)
+    rng, shortest = np.random.default_rng(context.seed), HUGE
     while True:
         sequencing, makespan, work = dispatch(model, weights, int(rng.integers(2**63)))
         if makespan < shortest:
             best, shortest = sequencing, makespan
         left -= work
-        if left < work or job.halt[0]:
-            return Outcome(timed(model, best))
+        if left < work or context.halt[0]:
+            return ArmOutput(timed(model, best))
 
 
-def _tabu(start: Start, model: JobShopModel, job: Job, *, tenure: int = _TENURE) -> Outcome:
-    sequencing = start(model, job, np.random.default_rng(job.seed))
-    work = standard_work(model.instance, job.effort)
-    return Outcome(timed(model, tabu_search(model, sequencing, work, job.seed, job.halt, tenure)))
+def _tabu(
+    start: Start, model: JobShopModel, context: RunContext, *, tenure: int = _TENURE
+) -> ArmOutput:
+    sequencing = start(model, context, np.random.default_rng(context.seed))
+    work = standard_work(model.instance, context.effort)
+    return ArmOutput(
+        timed(model, tabu_search(model, sequencing, work, context.seed, context.halt, tenure))
+    )
 
 
-def _annealing(model: JobShopModel, job: Job) -> Outcome:
-    sequencing = _dispatched(model, job, np.random.default_rng(job.seed))
+def _annealing(model: JobShopModel, context: RunContext) -> ArmOutput:
+    sequencing = _dispatched(model, context, np.random.default_rng(context.seed))
     # Weighing a move takes longer here than in tabu search, since none can be skipped.
-    work, heat = standard_work(model.instance, 0.6 * job.effort), 0.7 * model.shop.duration.mean()
-    return Outcome(timed(model, tabu_search(model, sequencing, work, job.seed, job.halt, 0, heat)))
+    work, heat = (
+        standard_work(model.instance, 0.6 * context.effort),
+        0.7 * model.shop.duration.mean(),
+    )
+    return ArmOutput(
+        timed(model, tabu_search(model, sequencing, work, context.seed, context.halt, 0, heat))
+    )
 
 
-def _dispatched(model: JobShopModel, job: Job, rng: np.random.Generator) -> Sequencing:
-    return dispatch(model, rule_values(model, MOST_WORK_LEFT, 3.0), job.seed)[0]
+def _dispatched(model: JobShopModel, context: RunContext, rng: np.random.Generator) -> Sequencing:
+    return dispatch(model, rule_values(model, MOST_WORK_LEFT, 3.0), context.seed)[0]
 
 
-def _member(model: JobShopModel, job: Job, rng: np.random.Generator) -> Sequencing:
-    return model.encode(job.parents[0]) if job.parents else _dispatched(model, job, rng)
+def _member(model: JobShopModel, context: RunContext, rng: np.random.Generator) -> Sequencing:
+    return model.encode(context.parents[0]) if context.parents else _dispatched(model, context, rng)
 
 
-def _perturbed(model: JobShopModel, job: Job, rng: np.random.Generator) -> Sequencing:
+def _perturbed(model: JobShopModel, context: RunContext, rng: np.random.Generator) -> Sequencing:
     """Move two jobs, each as a whole, earlier or later among the others."""
-    if not job.parents:
-        return _dispatched(model, job, rng)
+    if not context.parents:
+        return _dispatched(model, context, rng)
     instance, shifts = model.instance, np.zeros(model.instance.jobs)
     shifts[rng.integers(instance.jobs, size=2)] = rng.normal(0, 0.1 * instance.operations, 2)
-    priorities = model.ranks(job.parents[0]) + shifts[instance.job_of]
-    return model.sequencing(priorities, job.parents[0][: instance.operations])
+    priorities = model.ranks(context.parents[0]) + shifts[instance.job_of]
+    return model.sequencing(priorities, context.parents[0][: instance.operations])
 
 
-def _relinked(model: JobShopModel, job: Job, rng: np.random.Generator) -> Sequencing:
+def _relinked(model: JobShopModel, context: RunContext, rng: np.random.Generator) -> Sequencing:
     """Place each job between its places in two members, mostly close to one of them."""
-    if len(job.parents) < 2:
-        return _perturbed(model, job, rng)
-    (a, b), instance = job.parents, model.instance
+    if len(context.parents) < 2:
+        return _perturbed(model, context, rng)
+    (a, b), instance = context.parents, model.instance
     count, share = instance.operations, rng.beta(0.2, 0.2, instance.jobs)[instance.job_of]
     options = np.where(rng.random(count) < share, b[:count], a[:count])
     return model.sequencing((1 - share) * model.ranks(a) + share * model.ranks(b), options)
 
 
-def _hint(model: JobShopModel, job: Job) -> Solution:
-    return job.parents[0] if job.parents else first_schedule(model, job.seed)
+def _hint(model: JobShopModel, context: RunContext) -> Solution:
+    return context.parents[0] if context.parents else first_schedule(model, context.seed)
 
 
-def _whole(gain: int, branching: str, model: JobShopModel, job: Job) -> Outcome:
+def _whole(gain: int, branching: str, model: JobShopModel, context: RunContext) -> ArmOutput:
     everything = np.ones(model.instance.operations, np.bool_)
     found, bound = cp_sat.improve(
-        model, _hint(model, job), everything, job, gain, search_branching=branching
+        model, _hint(model, context), everything, context, gain, search_branching=branching
     )
-    return Outcome(found, bound_in_units(bound, model.instance.ticks))
+    return ArmOutput(found, bound_in_units(bound, model.instance.ticks))
 
 
-def _neighbourhood(part: Part, model: JobShopModel, job: Job) -> Outcome:
-    hint = _hint(model, job)
-    free = part(model, hint, np.random.default_rng(job.seed))
-    return Outcome(cp_sat.improve(model, hint, free, job, 0)[0])
+def _neighbourhood(part: Part, model: JobShopModel, context: RunContext) -> ArmOutput:
+    hint = _hint(model, context)
+    free = part(model, hint, np.random.default_rng(context.seed))
+    return ArmOutput(cp_sat.improve(model, hint, free, context, 0)[0])
 
 
 def _time_window(model: JobShopModel, hint: Solution, rng: np.random.Generator) -> Flags:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.core.problem import Job, Solution
+from portfolio.core.problem import RunContext, Solution
 from portfolio.kernels.jit import Flags
 from portfolio.problems.scheduling.job_shop.graph import timed
 from portfolio.problems.scheduling.job_shop.model import JobShopModel
@@ -22,13 +22,18 @@ SMALL_OPTIONS = 250
 
 
 def improve(
-    model: JobShopModel, hint: Solution, free: Flags, job: Job, gain: int, **parameters: Any
+    model: JobShopModel,
+    hint: Solution,
+    free: Flags,
+    context: RunContext,
+    gain: int,
+    **parameters: Any,
 ) -> tuple[Solution, float]:
     """Look for a schedule at least ``gain`` shorter, with only the free operations out of order.
 
     Return it, or else the hint, and a bound on the makespans of such schedules.
     """
-    if job.halt[0]:
+    if context.halt[0]:
         return hint, -math.inf
     instance, shop = model.instance, new_model()
     hinted_option, hinted_start = hint.reshape(2, -1)
@@ -79,11 +84,11 @@ def improve(
             shop.add(ends[a] <= starts[b])
     shop.minimize(makespan)
 
-    units = cp_sat_units(standard_work(instance, job.effort))
+    units = cp_sat_units(standard_work(instance, context.effort))
     # Larger shops must not turn to use_dynamic_precedence_in_disjunctive: it can abort the process.
     if len(instance.machine) <= SMALL_OPTIONS:
         parameters["use_strong_propagation_in_disjunctive"] = True
-    answer = minimise(shop, job, units, linearization_level=0, **parameters)
+    answer = minimise(shop, context, units, linearization_level=0, **parameters)
     bound = min(answer.bound, current)
     if answer.values is None:
         return hint, bound

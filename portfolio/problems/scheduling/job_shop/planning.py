@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from portfolio.core.problem import Arm, ExactSchedule, Outcome, Plan, Request
+from portfolio.core.problem import Arm, ArmOutput, ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.job_shop.arms import first_schedule
 from portfolio.problems.scheduling.job_shop.cp_sat import SMALL_OPTIONS
 from portfolio.problems.scheduling.job_shop.model import build_model
@@ -20,7 +20,7 @@ _FLOW_NOTE = (
 )
 
 
-def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Plan:
+def plan(instance: ShopInstance, suited: Sequence[Arm], request: PlanRequest) -> Plan:
     """By default, tabu search fills the pool and relinking combines it."""
     model = build_model(instance)
     provable = instance.operations <= _PROVABLE and len(instance.machine) <= 2 * SMALL_OPTIONS
@@ -34,9 +34,9 @@ def plan(instance: ShopInstance, suited: Sequence[Arm], request: Request) -> Pla
         distance=model.distance,
         radius=0.4,
         exact={"cp-sat": ExactSchedule(runs // 20, max(runs // 3, 32), 0.8)},
-        known={"bound": Outcome(None, instance.in_units(model.shop.bound))},
+        known={"bound": ArmOutput(None, instance.in_units(model.shop.bound))},
         notes=[_FLOW_NOTE] if _has_one_route(instance) else [],
-        fallback=lambda: Outcome(first_schedule(model, 0)),
+        fallback=lambda: ArmOutput(first_schedule(model, 0)),
     )
 
 

@@ -7,29 +7,31 @@ from functools import partial
 import numpy as np
 
 from portfolio.core.parameters import Parameter
-from portfolio.core.problem import Arm, Job, Outcome
+from portfolio.core.problem import Arm, ArmOutput, RunContext
 from portfolio.kernels.jit import Ints, Rng, new_rng
 from portfolio.problems.scheduling.one_machine.line import new_line
 from portfolio.problems.scheduling.one_machine.model import TardinessModel
 from portfolio.problems.scheduling.one_machine.sampling import COVERT, EDD, RM, WSPT, sample
 from portfolio.problems.scheduling.one_machine.search import iterate, new_search
 
-Start = Callable[[TardinessModel, Job, Rng], Ints]
+Start = Callable[[TardinessModel, RunContext, Rng], Ints]
 
 
 def by_due_date(model: TardinessModel) -> Ints:
     return np.lexsort((model.instance.due, model.instance.weight == 0))
 
 
-def _sampled(model: TardinessModel, job: Job, rng: Rng, rule: int, degree: float) -> Ints:
+def _sampled(
+    model: TardinessModel, context: RunContext, rng: Rng, rule: int, degree: float
+) -> Ints:
     order = by_due_date(model)
-    sample(model.jobs, rule, float(degree), order, np.empty(len(order)), rng, job.halt)
+    sample(model.jobs, rule, float(degree), order, np.empty(len(order)), rng, context.halt)
     return order
 
 
-def _fresh(model: TardinessModel, job: Job, rng: Rng) -> Ints:
+def _fresh(model: TardinessModel, context: RunContext, rng: Rng) -> Ints:
     """The more jobs there are to draw from, the stronger the bias must be."""
-    return _sampled(model, job, rng, RM, 2 * max(1, model.instance.size / 60) ** 2)
+    return _sampled(model, context, rng, RM, 2 * max(1, model.instance.size / 60) ** 2)
 
 
 def _searched(
@@ -46,38 +48,50 @@ def _searched(
 
 
 def _sampling(
-    rule: int, model: TardinessModel, job: Job, *, degree: float, samples: int = 0, shifts: int = 1
-) -> Outcome:
-    rng, lowest, drawn, left = new_rng(job.seed), math.inf, 0, model.steps(job.effort)
+    rule: int,
+    model: TardinessModel,
+    context: RunContext,
+    *,
+    degree: float,
+    samples: int = 0,
+    shifts: int = 1,
+) -> ArmOutput:
+    rng, lowest, drawn, left = new_rng(context.seed), math.inf, 0, model.steps(context.effort)
     while not drawn or (drawn < samples if samples else left > 0):
         cost, order, work = _searched(
-            model, _sampled(model, job, rng, rule, degree), 0, rng, job.halt, bool(shifts)
+            model, _sampled(model, context, rng, rule, degree), 0, rng, context.halt, bool(shifts)
         )
         if cost < lowest:
             lowest, best = cost, order
-        if job.halt[0] or lowest <= model.bound:
+        if context.halt[0] or lowest <= model.bound:
             break
         drawn, left = drawn + 1, left - work - 8 * len(order) ** 2 - 20_000
-    return Outcome(model.instance.timed(best))
+    return ArmOutput(model.instance.timed(best))
 
 
-def _iterated(start: Start, model: TardinessModel, job: Job) -> Outcome:
-    rng, work = new_rng(job.seed), model.steps(job.effort)
-    return Outcome(
-        model.instance.timed(_searched(model, start(model, job, rng), work, rng, job.halt)[1])
+def _iterated(start: Start, model: TardinessModel, context: RunContext) -> ArmOutput:
+    rng, work = new_rng(context.seed), model.steps(context.effort)
+    return ArmOutput(
+        model.instance.timed(
+            _searched(model, start(model, context, rng), work, rng, context.halt)[1]
+        )
     )
 
 
-def _member(model: TardinessModel, job: Job, rng: Rng) -> Ints:
-    return job.parents[0][: model.instance.size] if job.parents else _fresh(model, job, rng)
+def _member(model: TardinessModel, context: RunContext, rng: Rng) -> Ints:
+    return (
+        context.parents[0][: model.instance.size]
+        if context.parents
+        else _fresh(model, context, rng)
+    )
 
 
-def _crossed(model: TardinessModel, job: Job, rng: Rng) -> Ints:
+def _crossed(model: TardinessModel, context: RunContext, rng: Rng) -> Ints:
     """Keep a stretch of one member in its place, and put the rest in the other's order."""
-    if len(job.parents) < 2:
-        return _member(model, job, rng)
-    size, chance = model.instance.size, np.random.default_rng(job.seed)
-    a, b = (parent[:size] for parent in job.parents)
+    if len(context.parents) < 2:
+        return _member(model, context, rng)
+    size, chance = model.instance.size, np.random.default_rng(context.seed)
+    a, b = (parent[:size] for parent in context.parents)
     length = int(size * chance.uniform(0.3, 0.7))
     first = chance.integers(size - length + 1)
     kept = a[first : first + length]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from portfolio.core.problem import Arm, Outcome, Plan, Request
+from portfolio.core.problem import Arm, ArmOutput, Plan, PlanRequest
 from portfolio.problems.scheduling.one_machine.arms import by_due_date
 from portfolio.problems.scheduling.one_machine.instance import TardinessInstance
 from portfolio.problems.scheduling.one_machine.model import build_model
@@ -13,7 +13,7 @@ from portfolio.problems.search.pacing import paced_plan
 _DEFAULT_ARMS = ("wspt", "edd", "covert", "rm", "iterated", "crossover")
 
 
-def plan(instance: TardinessInstance, suited: Sequence[Arm], request: Request) -> Plan:
+def plan(instance: TardinessInstance, suited: Sequence[Arm], request: PlanRequest) -> Plan:
     model = build_model(instance)
     paced, runs = paced_plan(model, model.work(), instance.size, suited, _DEFAULT_ARMS, request)
     return replace(
@@ -21,6 +21,6 @@ def plan(instance: TardinessInstance, suited: Sequence[Arm], request: Request) -
         pool_size=min(20, 2 + runs // 20),
         distance=model.distance,
         radius=0.4,
-        known={"bound": Outcome(None, in_units(model.bound, instance.ticks * instance.parts))},
-        fallback=lambda: Outcome(model.instance.timed(by_due_date(model))),
+        known={"bound": ArmOutput(None, in_units(model.bound, instance.ticks * instance.parts))},
+        fallback=lambda: ArmOutput(model.instance.timed(by_due_date(model))),
     )

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from portfolio.core.parameters import Parameter
-from portfolio.core.problem import Arm, Job, Outcome, Solution
+from portfolio.core.problem import Arm, ArmOutput, RunContext, Solution
 from portfolio.kernels.jit import HUGE, Flags, Ints, Rng, ints, new_rng
 from portfolio.problems.scheduling.project import cp_sat
 from portfolio.problems.scheduling.project.model import FORWARD, ProjectModel
@@ -53,53 +53,59 @@ def first_schedule(model: ProjectModel) -> Solution | None:
 def _sampling(
     rule: int,
     model: ProjectModel,
-    job: Job,
+    context: RunContext,
     *,
     degree: float,
     samples: int = 0,
     parallel: float = 0.5,
     justify: int = 1,
-) -> Outcome:
-    board, rng, order = new_board(model.project), new_rng(job.seed), ints(model.instance.size)
+) -> ArmOutput:
+    board, rng, order = new_board(model.project), new_rng(context.seed), ints(model.instance.size)
     samplers = [new_sampler(model, rule, degree, each) for each in (False, True)]
     shortest, best, drawn = HUGE, None, 0
     while not drawn or (
-        drawn < samples if samples else board.counts[WORK] < model.steps(job.effort)
+        drawn < samples if samples else board.counts[WORK] < model.steps(context.effort)
     ):
         is_parallel = (drawn + 1) * parallel // 1 > drawn * parallel // 1
-        sample(model.project, board, samplers[is_parallel], order, rng, job.halt)
-        makespan, found = _searched(model, board, order, rng, job.halt, 1 + 2 * justify)
+        sample(model.project, board, samplers[is_parallel], order, rng, context.halt)
+        makespan, found = _searched(model, board, order, rng, context.halt, 1 + 2 * justify)
         if makespan < shortest:
             shortest, best = makespan, found
-        if job.halt[0] or shortest <= model.bound:
+        if context.halt[0] or shortest <= model.bound:
             break
         drawn += 1
         board.counts[WORK] += 15_000  # for the calls
-    return Outcome(best)
+    return ArmOutput(best)
 
 
-def _annealed(start: Callable[[ProjectModel, Job], Ints], model: ProjectModel, job: Job) -> Outcome:
-    board, work = new_board(model.project), model.steps(job.effort)
-    return Outcome(
-        _searched(model, board, start(model, job), new_rng(job.seed), job.halt, 2, work)[1]
+def _annealed(
+    start: Callable[[ProjectModel, RunContext], Ints], model: ProjectModel, context: RunContext
+) -> ArmOutput:
+    board, work = new_board(model.project), model.steps(context.effort)
+    return ArmOutput(
+        _searched(
+            model, board, start(model, context), new_rng(context.seed), context.halt, 2, work
+        )[1]
     )
 
 
-def _member(model: ProjectModel, job: Job) -> Ints:
-    if job.parents:
-        return model.lists(job.parents[0])[FORWARD]
-    order, sampler = ints(model.instance.size), new_sampler(model, LST, 10.0, job.seed % 2 == 1)
-    sample(model.project, new_board(model.project), sampler, order, new_rng(job.seed), job.halt)
+def _member(model: ProjectModel, context: RunContext) -> Ints:
+    if context.parents:
+        return model.lists(context.parents[0])[FORWARD]
+    order, sampler = ints(model.instance.size), new_sampler(model, LST, 10.0, context.seed % 2 == 1)
+    sample(
+        model.project, new_board(model.project), sampler, order, new_rng(context.seed), context.halt
+    )
     return order
 
 
-def _crossed(model: ProjectModel, job: Job) -> Ints:
+def _crossed(model: ProjectModel, context: RunContext) -> Ints:
     """Begin as one member does, go on in the order of another, and end as the first."""
-    if len(job.parents) < 2:
-        return _member(model, job)
+    if len(context.parents) < 2:
+        return _member(model, context)
     (a, b), rng = (
-        (model.lists(each)[FORWARD] for each in job.parents),
-        np.random.default_rng(job.seed),
+        (model.lists(each)[FORWARD] for each in context.parents),
+        np.random.default_rng(context.seed),
     )
     length = int(len(a) * rng.uniform(0.3, 0.6))
     # The stretch may hang over either end, so that the ends are crossed as often as the middle.
@@ -108,21 +114,23 @@ def _crossed(model: ProjectModel, job: Job) -> Ints:
     return joined[np.sort(np.unique(joined, return_index=True)[1])]
 
 
-def _whole(model: ProjectModel, job: Job) -> Outcome:
-    if not job.parents and cp_sat.has_no_schedule(model, job):
-        return Outcome(None, math.inf)
-    found, bound = cp_sat.improve(model, job.parents[0] if job.parents else None, None, job)
-    return Outcome(found, bound_in_units(bound + model.instance.release, model.instance.ticks))
+def _whole(model: ProjectModel, context: RunContext) -> ArmOutput:
+    if not context.parents and cp_sat.has_no_schedule(model, context):
+        return ArmOutput(None, math.inf)
+    found, bound = cp_sat.improve(
+        model, context.parents[0] if context.parents else None, None, context
+    )
+    return ArmOutput(found, bound_in_units(bound + model.instance.release, model.instance.ticks))
 
 
-def _neighbourhood(by_time: bool, model: ProjectModel, job: Job) -> Outcome:
-    if not job.parents:
-        return Outcome(_whole(model, job).solution)
-    hint, size, rng = job.parents[0], model.instance.size, np.random.default_rng(job.seed)
+def _neighbourhood(by_time: bool, model: ProjectModel, context: RunContext) -> ArmOutput:
+    if not context.parents:
+        return ArmOutput(_whole(model, context).solution)
+    hint, size, rng = context.parents[0], model.instance.size, np.random.default_rng(context.seed)
     places = model.lists(hint)[FORWARD].argsort()
     keys = np.abs(places - rng.integers(size)) if by_time else rng.random(size)
     free: Flags = keys.argsort(kind="stable").argsort() < _FREED
-    return Outcome(cp_sat.improve(model, hint, free, job)[0])
+    return ArmOutput(cp_sat.improve(model, hint, free, context)[0])
 
 
 def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:

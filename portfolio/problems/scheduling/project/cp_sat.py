@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from portfolio.core.problem import Job, Solution
+from portfolio.core.problem import RunContext, Solution
 from portfolio.kernels.jit import Flags
 from portfolio.problems.scheduling.project.instance import ProjectInstance
 from portfolio.problems.scheduling.project.model import ProjectModel, build_model
@@ -27,12 +27,12 @@ def suits(instance: ProjectInstance) -> bool:
     return instance.size <= _MAX_ACTIVITIES and energy < 2**61
 
 
-def has_no_schedule(model: ProjectModel, job: Job) -> bool:
+def has_no_schedule(model: ProjectModel, context: RunContext) -> bool:
     """Try to prove that of one cycle structure, which is far quicker than of the whole."""
-    parts = (part for _, part in structures(model.instance, model.group) if not job.halt[0])
+    parts = (part for _, part in structures(model.instance, model.group) if not context.halt[0])
     try:
         return any(
-            improve(build_model(part), None, None, job, True)[1] == math.inf for part in parts
+            improve(build_model(part), None, None, context, True)[1] == math.inf for part in parts
         )
     except Clash:
         return True
@@ -42,14 +42,14 @@ def improve(
     model: ProjectModel,
     hint: Solution | None,
     free: Flags | None,
-    job: Job,
+    context: RunContext,
     any_will_do: bool = False,
 ) -> tuple[Solution | None, float]:
     """Look for a shorter schedule or, with only some activities free, for one that is no longer.
 
     Return it, or else the hint, and a bound on the makespans of such schedules.
     """
-    if job.halt[0]:
+    if context.halt[0]:
         return hint, model.bound
     instance, project = model.instance, new_model()
     duration = instance.duration.tolist()
@@ -81,8 +81,8 @@ def improve(
     if not any_will_do:
         project.minimize(makespan)
 
-    units = cp_sat_units(model.work(job.effort))
-    answer = minimise(project, job, units, linearization_level=0)
+    units = cp_sat_units(model.work(context.effort))
+    answer = minimise(project, context, units, linearization_level=0)
     bound = min(answer.bound, current)
     if answer.values is None:
         return hint, bound

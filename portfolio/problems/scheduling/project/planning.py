@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from portfolio.core.problem import Arm, ExactSchedule, Outcome, Plan, Request
+from portfolio.core.problem import Arm, ArmOutput, ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.project.arms import first_schedule
 from portfolio.problems.scheduling.project.instance import ProjectInstance
 from portfolio.problems.scheduling.project.model import build_model
@@ -16,7 +16,7 @@ from portfolio.problems.search.pacing import paced_plan
 _LONGEST_CYCLE_SHOWN = 12
 
 
-def plan(instance: ProjectInstance, suited: Sequence[Arm], request: Request) -> Plan:
+def plan(instance: ProjectInstance, suited: Sequence[Arm], request: PlanRequest) -> Plan:
     """Local search is left out: it repeats its member's cost, and so takes runs from crossover."""
     excess = (instance.demand > instance.capacity) & (instance.duration > 0)[:, None]
     if excess.any():
@@ -54,6 +54,6 @@ def plan(instance: ProjectInstance, suited: Sequence[Arm], request: Request) -> 
                 runs // 30, max(32, runs // 30), 0.25 if model.project.tied else 0.1
             )
         },
-        known={"bound": Outcome(None, instance.time(model.bound))},
-        fallback=lambda: Outcome(first_schedule(model)),
+        known={"bound": ArmOutput(None, instance.time(model.bound))},
+        fallback=lambda: ArmOutput(first_schedule(model)),
     )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.core.pictures import Gantt, Profile
-from portfolio.core.problem import Arm, Cost, Plan, Request, Solution, Source
+from portfolio.core.problem import Arm, Cost, Plan, PlanRequest, Solution, Source
 from portfolio.io.tables.writing import with_extras
 from portfolio.io.text import Text
 from portfolio.problems.scheduling.project.checker import makespan, usage
@@ -89,7 +89,7 @@ class ProjectProblem(SavedAsSchedule):
     def arms(self) -> Sequence[Arm]:
         return arms()
 
-    def plan(self, request: Request) -> Plan:
+    def plan(self, request: PlanRequest) -> Plan:
         from portfolio.problems.scheduling.project.planning import plan
 
         return plan(self.instance, [arm for arm in arms() if arm.suits(self)], request)

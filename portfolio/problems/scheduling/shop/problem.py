@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from portfolio.core.pictures import Gantt
-from portfolio.core.problem import Arm, Cost, Plan, Request, Solution, Source
+from portfolio.core.problem import Arm, Cost, Plan, PlanRequest, Solution, Source
 from portfolio.io.tables.writing import with_extras
 from portfolio.io.text import Text
 from portfolio.problems.formats import ReadOptions, has_header
@@ -92,7 +92,7 @@ class ShopProblem(SavedAsSchedule):
     def arms(self) -> Sequence[Arm]:
         return flow_shop_arms() if self.kind == "flowshop" else job_shop_arms()
 
-    def plan(self, request: Request) -> Plan:
+    def plan(self, request: PlanRequest) -> Plan:
         if self.kind == "flowshop":
             from portfolio.problems.scheduling.flow_shop.planning import plan
         else:

@@ -40,7 +40,7 @@ class Eax:
         self._population = new_population(orders, lengths)
         self._scratch: dict[int, Scratch] = {}
         self._reported = min(lengths)
-        self.hurried = False
+        self.cut_short = False
         self._state: dict[str, Any] = {
             "generation": 0,
             "first_changes": 0,
@@ -52,7 +52,7 @@ class Eax:
         state, population = self._state, self._population
         cooled = min((state["generation"] + 1) / self._generations, 1.0)
         if time_used / _COOLING_TIME > cooled and cooled < 1:
-            cooled, self.hurried = min(time_used / _COOLING_TIME, 1.0), True
+            cooled, self.cut_short = min(time_used / _COOLING_TIME, 1.0), True
         rng = np.random.default_rng((self._seed, state["generation"]))
         members = len(population.lengths)
         plan = Round(
