@@ -11,7 +11,7 @@ import numpy as np
 
 import portfolio
 from benchmarks.harness import PORTFOLIO, ROOT, measure, peer, publish, scratch_folder, solve
-from portfolio.problems.registry import generate_text
+from portfolio.problems.generating import generate_text
 
 SECONDS, SEED = 5, 2027
 #: A small size, the usual one, and ten times that; the options of ``generate``; the best peer.

@@ -11,7 +11,7 @@ from benchmarks.harness import ROOT, instances, publish, scratch_folder
 from portfolio.allocators import make_allocator
 from portfolio.experiments.compare.cases import read_recording
 from portfolio.io.text import read_text
-from portfolio.problems.registry import generate_text
+from portfolio.problems.generating import generate_text
 
 
 def _reaching_best(files: list[Path], arms: str, budgets: Sequence[int], name: str) -> None:

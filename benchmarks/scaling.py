@@ -7,8 +7,9 @@ import numpy as np
 
 import portfolio
 from benchmarks.harness import PORTFOLIO, ROOT, measure, publish, scratch_folder
-from portfolio.core.problem import Arm, ArmOutput, Plan
-from portfolio.problems.registry import generate_text
+from portfolio.core.arm import Arm, ArmOutput
+from portfolio.core.plan import Plan
+from portfolio.problems.generating import generate_text
 
 TOUR, SHOP = ROOT / "instances/clusters1000.tsp", ROOT / "instances/jobshop15x15.txt"
 

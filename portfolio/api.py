@@ -1,63 +1,37 @@
 """The Python API. The command is a thin layer over it."""
 
-import json
 import re
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Any, cast
 
+from portfolio.core.arm import Cost
 from portfolio.core.errors import InputError
-from portfolio.core.problem import Cost, Problem
+from portfolio.core.problem import Problem
 from portfolio.core.result import Progress, Result
 from portfolio.core.settings import Arms, Settings
-from portfolio.io.text import Text, read_text
-from portfolio.problems.formats import ReadOptions
-from portfolio.problems.reading import parse_initial, parse_problem, read_problem, setups_in
+from portfolio.io.text import read_text
+from portfolio.problems.own.problem import OwnData, OwnProblem, is_valid_name
+from portfolio.problems.read_options import read_options, split_off_reading
+from portfolio.problems.reading import parse_initial, read_problem, refuse_other_options
 from portfolio.storage.folder import NewFolderIn
 
 if TYPE_CHECKING:
     from portfolio.allocators import Allocator
-    from portfolio.experiments.batch.batch import BatchResult
+    from portfolio.experiments.batch.result import BatchResult
     from portfolio.experiments.compare.comparison import Comparison
 
 File = str | PathLike[str]
 
 
-class Reading(TypedDict, total=False):
-    """The options that change what a file means."""
-
-    format: str | None
-    instance: str | int | None
-    open: bool
-    start: str | int | None
-    end: str | int | None
-    jobs: int | None
-    setups: File | None
-    ignore_columns: str | Sequence[str] | None
-
-
-def read(path: File, **reading: Unpack[Reading]) -> Problem:
+def read(path: File, **reading: Any) -> Problem:
     """Read an instance, to solve it more than once. Raise ``InputError`` for a bad file."""
-    return read_problem(Path(path), _read_options(dict(reading), only=True))
+    return read_problem(Path(path), read_options(reading))
 
 
-def _read_options(options: dict[str, Any], only: bool = False) -> ReadOptions:
-    """Take the options of reading out of the others."""
-    given = {key: options.pop(key) for key in Reading.__annotations__ if key in options}
-    if only and options:
-        raise TypeError(f"there is no option {next(iter(options))!r}")
-    if given.get("setups") is not None:
-        given["setups"] = str(given["setups"]), setups_in(read_text(Path(given["setups"])))
-    ignored = given.pop("ignore_columns", None) or ()
-    return ReadOptions(
-        **given, ignore_columns=ignored.split(",") if isinstance(ignored, str) else ignored
-    )
-
-
-def check(problem: File | Problem, solution: File, **reading: Unpack[Reading]) -> Cost:
+def check(problem: File | Problem, solution: File, **reading: Any) -> Cost:
     """Return the cost of the solution in a file. Raise ``InvalidSolution`` if it breaks a rule."""
     problem = read(problem, **reading) if isinstance(problem, str | PathLike) else problem
     return problem.cost(problem.read_solution(read_text(Path(solution))))
@@ -84,7 +58,7 @@ def solve(
     out: File | NewFolderIn | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     started: float | None = None,
-    **reading: Unpack[Reading],
+    **reading: Any,
 ) -> Result:
     """Solve a file, or an instance from ``read``. The options are those of ``portfolio solve``.
 
@@ -108,15 +82,15 @@ def solve(
         backend=backend,
         scheduler=scheduler,
     )
-    options = _read_options(dict(reading), only=True)
+    options = read_options(reading)
     if isinstance(problem, str | PathLike):
         problem = read_problem(Path(problem), options)
-    elif not hasattr(problem, "plan"):
+    elif not isinstance(problem, Problem):
         raise InputError(
             "expected a file or a problem; make one with portfolio.points, matrix or job_shop"
         )
     else:
-        options.allow_only(kind="an instance that has been read; pass it to read()")
+        refuse_other_options(options, (), "an instance that has been read; pass it to read()")
     first = None if initial is None else parse_initial(problem, read_text(Path(initial)))
 
     from portfolio.solving import solves as solving
@@ -143,13 +117,10 @@ def optimise(
     A function takes a seed, and returns a cost, a cost and a payload, or None if it found nothing.
     The best run's payload is ``result.solution["payload"]``.
     """
-    goal = "maximise" if maximise else "minimise"
-    stated = Text(
-        f'[problem]\nname = {json.dumps(name, ensure_ascii=False)}\ngoal = "{goal}"\n',
-        Path("optimise"),
-    )
-    problem: Any = parse_problem(stated, ReadOptions("custom"))
-    return solve(replace(problem, pickles=True), budget, arms=solvers, **options)
+    if not is_valid_name(name):
+        raise InputError("the name must be letters, digits, spaces and dashes")
+    problem = OwnProblem(OwnData(name, name, maximise), pickles=True)
+    return solve(problem, budget, arms=solvers, **options)
 
 
 def allocator(arms: int, budget: int, name: str = Settings.allocator, seed: int = 0) -> "Allocator":
@@ -206,7 +177,7 @@ def batch(
 
     if shard and not 0 <= shard[0] <= shard[1] > 0:
         raise InputError(f"--shard I/N needs I from 0 to N, not {shard[0]}/{shard[1]}")
-    reading = _read_options(options)
+    reading, options = split_off_reading(options)
     settings = Settings(budget, **options)
     first, known, folder = (
         None if path is None else Path(path) for path in (initial, best_known, out)
@@ -246,7 +217,7 @@ def compare(
 
     if isinstance(allocators, str):
         allocators = re.split(r",(?![^,:]*=)", allocators)
-    reading = _read_options(options)
+    reading, options = split_off_reading(options)
     return comparing.compare(
         _paths(sources),
         comparing.DEFAULT_ALLOCATORS if allocators is None else allocators,

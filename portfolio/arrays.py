@@ -8,7 +8,6 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +15,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from portfolio.core.errors import InputError
-from portfolio.core.problem import Problem, Source
+from portfolio.core.problem import Problem
 from portfolio.io.names import Name, as_names
 from portfolio.io.numerals import MAX_NUMBER
 from portfolio.io.tables.matrix import MAX_SIZE
 from portfolio.io.text import Text
-from portfolio.problems.formats import ReadOptions
+from portfolio.problems.family import ReadOptions
+from portfolio.problems.read_options import read_options
 from portfolio.problems.reading import parse_problem
 from portfolio.problems.routing.formats.tables import from_matrix
 from portfolio.problems.routing.problem import TourProblem
@@ -38,7 +38,9 @@ def points(
     if values.shape[1] not in (2, 3):
         raise InputError(f"the points need 2 or 3 columns, not {values.shape[1]}")
     rows = _labelled("xyz"[: values.shape[1]], values, names)
-    return _problem(rows, ReadOptions("points", open=open, start=start, end=end))
+    return _problem(
+        rows, read_options({"format": "points", "open": open, "start": start, "end": end})
+    )
 
 
 def places(
@@ -51,7 +53,9 @@ def places(
 ) -> Problem:
     """Stops with a row of latitude and longitude each. Legs are great circles, in km."""
     rows = _labelled(("lat", "lon"), _array("the places", lat_lon, (None, 2)), names)
-    return _problem(rows, ReadOptions("places", open=open, start=start, end=end))
+    return _problem(
+        rows, read_options({"format": "places", "open": open, "start": start, "end": end})
+    )
 
 
 def matrix(
@@ -73,9 +77,8 @@ def matrix(
         row, column = wrong[0]
         raise InputError(f"the matrix cannot have {values[row, column]:g} at [{row}, {column}]")
     stops = as_names(_names(names, len(values)))
-    options = ReadOptions("matrix", open=open, start=start, end=end)
     instance = from_matrix("matrix", stops, values).with_ends(open, start, end)
-    return TourProblem(instance, partial(_matrix_source, values, stops, options))
+    return TourProblem(instance)
 
 
 def job_shop(jobs: Sequence[Sequence[Any]]) -> Problem:
@@ -140,9 +143,9 @@ def tardiness(
         if len(values) not in (size, size + 1):
             raise InputError(f"the setups need {size} or {size + 1} rows, not {len(values)}")
         labels: list[Name] = [*range(size), "start"]
-        table = "setups", _csv(_labelled(range(size), values, labels[: len(values)]))
+        table = Text(_csv(_labelled(range(size), values, labels[: len(values)])), Path("setups"))
     rows = _labelled(("duration", "due", "weight"), np.column_stack(columns), None)
-    return _problem(rows, ReadOptions("due-dates", setups=table))
+    return _problem(rows, ReadOptions("due-dates", declared={"setups": table} if table else {}))
 
 
 def _array(
@@ -194,7 +197,3 @@ def _problem(rows: Iterable[Sequence[Any]], options: ReadOptions) -> Problem:
         return parse_problem(Text(_csv(rows), Path(f"{options.format}.csv"), -1), options)
     except InputError as error:
         raise InputError(re.sub(r"^[\w-]+\.csv, line", "row", str(error))) from None
-
-
-def _matrix_source(values: NDArray[np.float64], names: Named, options: ReadOptions) -> Source:
-    return Source("matrix.csv", _csv(_labelled(names or (), values, names)), vars(options))

@@ -2,7 +2,8 @@
 
 import math
 
-from portfolio.core.problem import PlanRequest, RunContext
+from portfolio.core.arm import RunContext
+from portfolio.core.plan import PlanRequest
 from portfolio.kernels.jit import ints
 
 
@@ -13,7 +14,7 @@ def raw_bounds(problem, arms=None, effort=0.02):
     if not plan.is_settled:
         first = plan.fallback().solution
         for arm in problem.arms() if arms is None else arms:
-            if arm.suits(problem):
+            if problem.admits(arm):
                 outcomes.append(arm.run(plan.model, RunContext(0, effort, ints(1))))
                 if first is not None and arm.role == "exact":
                     outcomes.append(arm.run(plan.model, RunContext(0, effort, ints(1), (first,))))

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from portfolio.core.arm import Arm, ArmOutput
 from portfolio.core.errors import InvalidSolution
-from portfolio.core.problem import Arm, ArmOutput, Plan, Source
+from portfolio.core.plan import Plan
+from portfolio.core.problem import Problem
 
 
 def answer(value):
@@ -65,12 +67,13 @@ ARMS = [
 ARMS += [Arm("descend", "", descend, "seeded", parents=1), Arm("prove", "", prove, "exact")]
 
 
-@dataclass(frozen=True)
-class Toy:
+@dataclass(frozen=True, eq=False)
+class Toy(Problem):
+    data: None = None
     more_arms: tuple = field(default=())
-    kind = name = description = "toy"
-    source = Source("toy", "", {})
-    sense, files = 1, ("toy.txt",)
+    family = kind = name = description = "toy"
+    solution_key = "value"
+    files = ("toy.txt",)
 
     def cost(self, solution):
         if solution[0] < 0:
@@ -83,10 +86,10 @@ class Toy:
     def render(self, solution):
         return {"toy.txt": str(solution[0])}
 
-    def picture(self, solution):
-        return None
+    def read_solution(self, text):
+        return np.array([int(text.content)])
 
-    def features(self):
+    def descriptors(self):
         return [0.5]
 
     def arms(self):

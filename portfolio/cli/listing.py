@@ -36,18 +36,19 @@ def _defaults(parameters: Mapping[str, Parameter]) -> str:
 
 
 def _arms() -> list[dict[str, str]]:
-    from portfolio.problems.registry import FAMILIES
+    from portfolio.problems.registry import families
 
     return [
         {
             "name": arm.name,
-            "problem": family.name,
+            "problem": title,
             "role": arm.role,
             "parameters": _defaults(arm.parameters),
             "summary": arm.summary,
         }
-        for family in FAMILIES
-        for arm in family.arms()
+        for family in families().values()
+        for title, arms in family.line_ups.items()
+        for arm in arms()
     ]
 
 
@@ -61,7 +62,7 @@ def _allocators() -> list[dict[str, str]]:
 
 
 def _formats() -> list[dict[str, str]]:
-    from portfolio.problems.registry import FAMILIES
+    from portfolio.problems.registry import families
 
     return [
         {
@@ -69,6 +70,6 @@ def _formats() -> list[dict[str, str]]:
             "summary": format.summary,
             "generate": " ".join(family.generators) * (not i),
         }
-        for family in FAMILIES
+        for family in families().values()
         for i, format in enumerate(family.formats)
     ]

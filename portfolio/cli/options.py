@@ -1,11 +1,16 @@
 """Options that several commands share."""
 
+from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from portfolio.core.options import Option
 from portfolio.core.parameters import DEFAULT_ALLOCATOR
+
+_TYPES: dict[str, Any] = {"text": str, "names": str, "whole": int, "number": float, "file": Path}
+_BY_NAME = Parameter.POSITIONAL_OR_KEYWORD
 
 
 def option(name: str, metavar: str, help: str) -> Any:
@@ -16,24 +21,18 @@ def flag(name: str, help: str) -> Any:
     return typer.Option(name, help=help)
 
 
+def declared(each: Option) -> Parameter:
+    """Return the parameter by which a command takes an option that a problem has declared."""
+    if each.kind == "flag":
+        annotation: Any = Annotated[bool, flag(each.flag, each.help)]
+        return Parameter(each.name, _BY_NAME, default=False, annotation=annotation)
+    annotation = Annotated[_TYPES[each.kind] | None, option(each.flag, each.metavar, each.help)]
+    return Parameter(each.name, _BY_NAME, default=None, annotation=annotation)
+
+
 File = Annotated[
     Path, typer.Argument(metavar="FILE", help="The instance: text, gzipped text or xlsx.")
 ]
-Format = Annotated[str | None, option("--format", "NAME", "One of 'portfolio list formats'.")]
-Instance = Annotated[
-    str | None, option("--instance", "NAME", "Which one, or which sheet, of several.")
-]
-Jobs = Annotated[
-    int | None, option("--jobs", "N", "Jobs per instance, in the OR-Library's layout.")
-]
-Setups = Annotated[Path | None, option("--setups", "FILE", "A matrix of setup times between jobs.")]
-IgnoreColumns = Annotated[
-    str | None,
-    option("--ignore-columns", "A,B", "Columns to keep in the output, but not to honour."),
-]
-Open = Annotated[bool, flag("--open", "A path that does not return to its start.")]
-Start = Annotated[str | None, option("--start", "STOP", "The first stop.")]
-End = Annotated[str | None, option("--end", "STOP", "The last stop; this implies --open.")]
 Seed = Annotated[int, option("--seed", "N", "The same seed gives the same result. Default: 0.")]
 Json = Annotated[bool, flag("--json", "Print one JSON object and nothing else.")]
 Budget = Annotated[

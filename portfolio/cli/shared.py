@@ -1,12 +1,14 @@
 """Lets several commands take one group of options without each spelling it out."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any
 
 from portfolio.cli import options as o
+from portfolio.core.options import Option
 from portfolio.core.parameters import DEFAULT_ALLOCATOR
+from portfolio.problems import registry
 
 
 def solve_options(
@@ -28,17 +30,19 @@ def solve_options(
     return options
 
 
-def reading_options(
-    format: o.Format = None,
-    instance: o.Instance = None,
-    open: o.Open = False,
-    start: o.Start = None,
-    end: o.End = None,
-    jobs: o.Jobs = None,
-    setups: o.Setups = None,
-    ignore_columns: o.IgnoreColumns = None,
-) -> dict[str, Any]:
-    return dict(locals())
+def _group_of(declared: Mapping[str, Option]) -> Callable[..., dict[str, Any]]:
+    """Return a group of the options that problems have declared."""
+
+    def group(**given: Any) -> dict[str, Any]:
+        return given
+
+    parameters = [o.declared(option) for option in declared.values()]
+    group.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return group
+
+
+reading_options = _group_of(registry.reading_options())
+generating_options = _group_of(registry.generating_options())
 
 
 def worker_options(

@@ -2,13 +2,14 @@
 
 import math
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from portfolio.core.pictures import Gantt, Route
-from portfolio.core.problem import Cost
+from portfolio.core.arm import Cost
+from portfolio.core.charts import Chart
+from portfolio.core.problem import TextRows
 
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 StopReason = Literal["budget", "time-limit", "target", "stall", "proof", "interrupt", "error"]
@@ -55,7 +56,8 @@ class History:
     arms: list[str] = field(default_factory=list)  #: per run
     costs: "array[float]" = field(default_factory=lambda: array("d"))
     improvements: Sequence[tuple[float, Cost]] = ()
-    picture: Callable[[], Route | Gantt | None] | None = None
+    charts: Callable[[], list[Chart]] = list  #: of the best solution
+    tables: Callable[[], dict[str, TextRows]] = dict  #: of the best solution
 
     def add(self, run: RunRecord) -> None:
         self.arms.append(run.arm)
@@ -89,6 +91,7 @@ class Result:
     notes: tuple[str, ...]
     features: tuple[float, ...]  #: of the instance, for allocators that learn across solves
     solution: dict[str, Any] | None
+    read: Mapping[str, Any] | None = None  #: what reading made of the user's tables
     saved: Path | None = None  #: the solution's file
     fingerprint: str | None = None  #: the same for all saved solves of one instance
     save_error: str | None = None  #: why the record or a file could not be saved

@@ -6,14 +6,15 @@ from concurrent.futures import ALL_COMPLETED, Future, wait
 from functools import partial
 from typing import Any
 
-from portfolio.core.problem import Plan, Problem, RunContext
+from portfolio.core.arm import RunContext, Runner
+from portfolio.core.plan import Plan
+from portfolio.core.problem import Problem
 from portfolio.engine.clock import Clock
 from portfolio.engine.worker import (
     CheckedRun,
     Deadline,
     ModelPayload,
     PayloadNeeded,
-    Runner,
     run_elsewhere,
     run_here,
 )

@@ -13,9 +13,10 @@ import numpy as np
 
 from portfolio.allocators import Allocator
 from portfolio.allocators.tally import GROUP, PLACE
+from portfolio.core.arm import Arm
 from portfolio.core.errors import InputError
 from portfolio.core.parameters import bounded, name_of, named_with_parameters
-from portfolio.core.problem import Arm, Problem
+from portfolio.core.problem import Problem
 from portfolio.problems.own.line_up_file import own_problem_arms
 from portfolio.problems.own.plugin import Opaque, Plugin
 
@@ -41,12 +42,12 @@ def choose_arms(problem: Problem, specs: Sequence[str | Plugin], combine: bool) 
             chosen[spec.name] = spec.arm()
             continue
         name = name_of(spec)
-        named = [arm for arm in everything if name in (arm.name, arm.family)]
+        named = [arm for arm in everything if name in (arm.name, arm.group)]
         if not named:
-            known = dict.fromkeys(arm.name for arm in everything if arm.suits(problem))
-            known |= dict.fromkeys(arm.family for arm in everything if arm.family)
+            known = dict.fromkeys(arm.name for arm in everything if problem.admits(arm))
+            known |= dict.fromkeys(arm.group for arm in everything if arm.group)
             raise InputError(f"there is no arm {name!r}; choose from {', '.join(known)}")
-        suited = [arm for arm in named if arm.suits(problem)]
+        suited = [arm for arm in named if problem.admits(arm)]
         if not suited:
             raise InputError(f"{name} does not suit a {problem.description}")
         variants = (variant for arm in suited for variant in _variants(arm, spec))

@@ -5,7 +5,7 @@ from bisect import insort
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from portfolio.core.problem import Cost, Solution
+from portfolio.core.arm import Cost, Solution
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,14 +18,15 @@ import numpy as np
 
 from portfolio.allocators import Allocator
 from portfolio.allocators.tally import TOLD, add_result
-from portfolio.core.problem import ExactSchedule, Plan, RunContext
+from portfolio.core.arm import RunContext, Runner
+from portfolio.core.plan import ExactSchedule, Plan
 from portfolio.core.result import RunRecord, StopReason
 from portfolio.core.settings import Settings
 from portfolio.engine.clock import Clock
 from portfolio.engine.executor import GRACE, Executor
 from portfolio.engine.pool import admit
 from portfolio.engine.state import BOUND, Pending, State
-from portfolio.engine.worker import CheckedRun, Runner
+from portfolio.engine.worker import CheckedRun
 from portfolio.problems.own.plugin import short_seed
 
 #: An exact arm's attempts stop doubling here.
@@ -73,7 +74,7 @@ class Runs:
         self._window = settings.window_for(executor.workers)
         #: The user's own solvers may differ widely in length. Where time is the limit, they are
         #: judged per second, and each result counts as soon as it is in.
-        self._by_seconds = settings.time_limit is not None and plan.has_external_arms
+        self._by_seconds = settings.time_limit is not None and plan.has_plugins
         self._futures: dict[int, Future[CheckedRun | None]] = {}
         #: Exact arms' attempts and the slow bound, while they run beside the window.
         self._beside: list[Pending] = []
@@ -291,7 +292,7 @@ class Runs:
         state.stalled += 1
         own.seconds += report.seconds
         seed = run_seed(self._settings.seed, run.number)
-        if arm.external:
+        if arm.is_plugin:
             seed = short_seed(seed)
         self._on_run(RunRecord(run.number, arm.name, arm.role, seed, report.cost, report.seconds))
         add_result(state.totals, run.arm, math.inf if report.cost is None else float(report.cost))

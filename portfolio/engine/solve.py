@@ -10,18 +10,10 @@ from typing import Any
 from portfolio.allocators import make_allocator
 from portfolio.allocators.experience import Experience
 from portfolio.allocators.tally import TOLD, new_tally
+from portfolio.core.arm import ArmOutput, Cost, RunContext, Solution
 from portfolio.core.errors import InvalidSolution, WorkersLost
-from portfolio.core.problem import (
-    ArmOutput,
-    Combiner,
-    Cost,
-    Plan,
-    PlanRequest,
-    Polishable,
-    Problem,
-    RunContext,
-    Solution,
-)
+from portfolio.core.plan import Combiner, Plan, PlanRequest
+from portfolio.core.problem import Problem
 from portfolio.core.result import History, Progress, Result, RunRecord, StopReason
 from portfolio.core.settings import Settings
 from portfolio.engine.clock import Clock
@@ -114,7 +106,7 @@ class Solve:
             for arm, told in zip(self.state.arms, self.state.totals.arms[:, TOLD], strict=True)
             if told
         ]
-        is_counted = self._settings.time_limit is None and self._plan.has_external_arms
+        is_counted = self._settings.time_limit is None and self._plan.has_plugins
         if is_counted and max(means, default=0) > 10 * max(min(means, default=0), 0.005):
             self.notes.append(
                 "The arms' runs differ widely in length, and a budget counts them all alike. "
@@ -144,7 +136,7 @@ class Solve:
         if self._experience:
             if names and not self._experience.knows_any(names):
                 self.notes.append(NO_EXPERIENCE)
-            self._experience.inform(allocator, names, self._problem.features())
+            self._experience.inform(allocator, names, self._problem.descriptors())
         if state.allocator:
             allocator.restore(state.allocator)
         if not self._is_resumed:
@@ -194,7 +186,7 @@ class Solve:
             self._first_cost = checked(self._problem, plan.fallback(), 0.0).cost
         if plan.compiles:
             # Compile here and now: not in every worker, and not within the time of a run.
-            for arm in (arm for arm in plan.arms if not arm.external and not arm.slow):
+            for arm in (arm for arm in plan.arms if arm.uses_kernels):
                 with suppress(Exception):
                     arm.run(plan.model, RunContext(0, plan.effort, ints(1, 1)))
         return plan, backend
@@ -267,7 +259,7 @@ class Solve:
 
     def _polish(self) -> None:
         state = self.state
-        if state.best is not None and isinstance(self._problem, Polishable):
+        if state.best is not None:
             state.best = self._problem.polished(state.best)
             self._learn(str(state.winner), ArmOutput(state.best))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from portfolio.allocators.tally import TOLD, Tally
-from portfolio.core.problem import Cost, Solution
+from portfolio.core.arm import Cost, Solution
 from portfolio.core.result import StopReason
 from portfolio.engine.pool import Member
 from portfolio.engine.worker import CheckedRun

@@ -67,7 +67,10 @@ def sum_up(
                 f"A window of {window} runs left some of the {workers} workers idle. "
                 f"Try --window {4 * workers}, a larger budget, or batch."
             )
-    picture = None if state.best is None else partial(problem.picture, state.best)
+    history = replace(history, improvements=state.improvements)
+    if state.best is not None:
+        history.charts = partial(problem.charts, state.best)
+        history.tables = partial(problem.tables, state.best)
     return Result(
         problem=problem.kind,
         instance=problem.name,
@@ -82,7 +85,7 @@ def sum_up(
         budget=settings.budget,
         time_limit=settings.time_limit,
         seconds=round(state.seconds, 3),
-        features=tuple(problem.features()),
+        features=tuple(problem.descriptors()),
         seed=settings.seed,
         allocator=settings.allocator,
         stopped_by=reason,
@@ -92,5 +95,6 @@ def sum_up(
         arms=arm_results(state, problem.sense),
         notes=tuple(notes),
         solution=None if state.best is None else problem.describe(state.best),
-        history=replace(history, improvements=state.improvements, picture=picture),
+        read=problem.account,
+        history=history,
     )

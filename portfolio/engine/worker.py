@@ -6,7 +6,7 @@ import platform
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,11 +14,11 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from portfolio.core.arm import ArmOutput, Cost, Halt, OnProblem, RunContext, Runner, Solution
 from portfolio.core.errors import InputError, InvalidSolution
-from portfolio.core.problem import ArmOutput, Cost, Halt, OnProblem, Problem, RunContext, Solution
+from portfolio.core.problem import Problem
 from portfolio.workers.executors import cancellation_check
 
-Runner = Callable[[Any, RunContext], ArmOutput]
 _WATCH_SECONDS = 0.1
 
 

@@ -10,18 +10,13 @@ from typing import Any
 
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import digest
-from portfolio.problems.formats import ReadOptions
 from portfolio.problems.own.plugin import without_secrets
+from portfolio.problems.registry import reading_options
 from portfolio.storage.files import make_folder, stored, unwritable, write_text
 from portfolio.storage.folder import RECORD, RECORDED, SETTINGS
 
-__all__ = ["code_digest", "digest", "experiment_folder", "stated_reading", "stored"]
 #: The libraries whose versions can change a result.
 _LIBRARIES = ("numpy", "scipy", "numba", "ortools")
-
-
-def stated_reading(options: ReadOptions) -> dict[str, Any]:
-    return vars(options) | {"setups": options.setups and digest(options.setups)}
 
 
 @cache
@@ -63,6 +58,10 @@ def _upgraded(earlier: Any, stated: dict[str, Any]) -> Any:
     if not isinstance(earlier, dict):
         return earlier
     upgraded = earlier | {"arms": without_secrets(earlier.get("arms"))}
+    # They held the options of reading that were not given, too.
+    for name in reading_options():
+        if not upgraded.get(name):
+            upgraded.pop(name, None)
     # They held a digest of the experience, which does not tell its folders.
     if isinstance(earlier.get("experience"), str) and stated.get("experience"):
         upgraded["experience"] = stated["experience"]

@@ -1,40 +1,52 @@
 """Tells what format a file is in, and reads it."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from portfolio.core.arm import Solution
 from portfolio.core.errors import InputError, InvalidSolution
-from portfolio.core.problem import Problem, Solution, Source
+from portfolio.core.options import as_flag
+from portfolio.core.problem import InstanceFile, Problem
 from portfolio.io.names import Names
 from portfolio.io.text import Text, read_text
-from portfolio.problems.formats import CERTAIN, FITTING, HEADED, ReadOptions
-from portfolio.problems.registry import FORMATS
+from portfolio.problems.family import CERTAIN, FITTING, HEADED, ReadOptions
+from portfolio.problems.registry import formats
 
 
 def read_problem(path: Path, options: ReadOptions) -> Problem:
     return parse_problem(read_text(path), options)
 
 
-def reread(source: Source) -> Problem:
-    text = Text(source.content, Path(source.file_name))
-    return parse_problem(text, ReadOptions(**source.options))
-
-
 def parse_problem(text: Text, options: ReadOptions) -> Problem:
     if text.sheets:
         text, options = _sheet(text, options), replace(options, instance=None)
-    format = options.format
-    name, sureness = _recognised(text, options) if format is None else (format.lower(), CERTAIN)
-    if name not in FORMATS:
-        raise InputError(f"there is no format {format!r}; choose from {', '.join(FORMATS)}")
-    source = Source(text.path.name, text.content, vars(replace(options, format=name)))
+    if options.format is None:
+        name, sureness = _recognised(text, options)
+    else:
+        name, sureness = options.format.lower(), CERTAIN
+    if name not in formats():
+        known = ", ".join(formats())
+        raise InputError(f"there is no format {options.format!r}; choose from {known}")
+    family, format = formats()[name]
     try:
-        return FORMATS[name].read(text, options, source)
+        refuse_other_options(options, format.options, format.states)
+        problem = family.problem(format.read(text, options))
     except InputError as error:
         if sureness >= HEADED:
             raise
         raise InputError(f"{error} (read as {name}; --format names another)") from None
+    return replace(problem, file=InstanceFile(text.path, text.content))
+
+
+def refuse_other_options(options: ReadOptions, allowed: Sequence[str], subject: str) -> None:
+    """Raise ``InputError`` if an option was given that does not apply to the subject."""
+    given = list(options.declared)
+    if options.instance is not None:
+        given.append("instance")
+    for name in given:
+        if name not in allowed:
+            raise InputError(f"{as_flag(name)} does not apply to {subject}")
 
 
 def is_instance(path: Path) -> bool:
@@ -49,22 +61,16 @@ def is_instance(path: Path) -> bool:
     )
 
 
-def setups_in(text: Text) -> str:
-    """Return the text of a file of setups. Of several sheets, its name must tell which."""
-    named = [name for name in text.sheets if re.search(r"(?i)set.?up|change.?over", name)]
-    if len(text.sheets) > 1 and len(named) != 1:
-        raise text.error("has several sheets; name the one with the setup times Setups")
-    return text.sheets[named[0]] if named else text.content
-
-
 def _fits(text: Text, options: ReadOptions) -> bool:
-    return any(format.recognises(text, options) >= FITTING for format in FORMATS.values())
+    return any(format.recognises(text, options) >= FITTING for _, format in formats().values())
 
 
 def _sheet(book: Text, options: ReadOptions) -> Text:
     """Return the sheet that ``--instance`` names, or the only one that states a problem."""
-    taken = options.setups and options.setups[1]
-    names = [name for name, content in book.sheets.items() if content != taken] or list(book.sheets)
+    taken = [each.content for each in options.declared.values() if isinstance(each, Text)]
+    names = [name for name, content in book.sheets.items() if content not in taken] or list(
+        book.sheets
+    )
     if options.instance is not None:
         place = Names(names).find(options.instance)
         chosen = [] if place is None else [names[place]]
@@ -87,11 +93,11 @@ def parse_initial(problem: Problem, text: Text) -> Solution:
 
 def _recognised(text: Text, options: ReadOptions) -> tuple[str, int]:
     sureness = {}
-    for name, format in FORMATS.items():
+    for name, (_, format) in formats().items():
         sureness[name] = format.recognises(text, options)
         if sureness[name] == CERTAIN:
             return name, CERTAIN
-    surest = [name for name in FORMATS if sureness[name] == max(sureness.values())]
+    surest = [name for name in sureness if sureness[name] == max(sureness.values())]
     if not sureness[surest[0]]:
         raise text.error(
             "this is in no format that we know. A table needs the columns x,y or lat,lon or "

@@ -1,46 +1,62 @@
-"""The problems that we can read and generate."""
+"""The families of problems that we know.
 
-import inspect
-from collections.abc import Sequence
-from typing import Any
+A family is a package. Its ``__init__`` declares ``READING_OPTIONS`` and ``GENERATING_OPTIONS``, and
+imports nothing slow, since ``--help`` needs them. Its module ``family`` holds its ``FAMILY``.
+"""
 
-import numpy as np
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from portfolio.core.errors import InputError
-from portfolio.core.parameters import name_of
-from portfolio.problems import own as custom
-from portfolio.problems import routing as tour
-from portfolio.problems.own.plugin import Plugin
-from portfolio.problems.scheduling import one_machine as tardiness
-from portfolio.problems.scheduling import project, shop
+from portfolio.core.options import Option
 
-FAMILIES = (
-    custom.FAMILY,
-    tour.FAMILY,
-    project.FAMILY,
-    tardiness.FAMILY,
-    shop.JOB_SHOPS,
-    shop.FLOW_SHOPS,
+if TYPE_CHECKING:
+    from portfolio.problems.family import Family, Format
+
+PACKAGES = [
+    "portfolio.problems.own",
+    "portfolio.problems.routing",
+    "portfolio.problems.scheduling.project",
+    "portfolio.problems.scheduling.one_machine",
+    "portfolio.problems.scheduling.shop",
+]
+_COMMON_READING_OPTIONS = (
+    Option("format", "text", "One of 'portfolio list formats'.", "NAME"),
+    Option("instance", "text", "Which one, or which sheet, of several.", "NAME"),
+    Option("ignore_columns", "names", "Columns to keep in the output, but not to honour.", "A,B"),
 )
-FORMATS = {format.name: format for family in FAMILIES for format in family.formats}
-GENERATORS = {kind: make for family in FAMILIES for kind, make in family.generators.items()}
 
 
-def refuse_unknown_arms(specs: Sequence[str | Plugin]) -> None:
-    for spec in (spec for spec in specs if isinstance(spec, str)):
-        name = name_of(spec)
-        if not any(name in (arm.name, arm.family) for family in FAMILIES for arm in family.arms()):
-            raise InputError(f"there is no arm {name!r}; see 'portfolio list arms'")
+def families() -> dict[str, "Family"]:
+    """Return every family, by name."""
+    found = [import_module(f"{package}.family").FAMILY for package in PACKAGES]
+    return {family.name: family for family in found}
 
 
-def generate_text(kind: str, size: int, seed: int, **options: Any) -> str:
-    """Return the file of a random instance. Options that are None or False count as not given."""
-    make = GENERATORS.get(kind.lower())
-    if make is None:
-        raise InputError(f"cannot generate {kind!r}; choose from {', '.join(GENERATORS)}")
-    given = {
-        key: value for key, value in options.items() if value is not None and value is not False
-    }
-    for key in given.keys() - inspect.signature(make).parameters.keys():
-        raise InputError(f"--{key} does not apply to {kind}")
-    return make(size, np.random.default_rng(seed % 2**64), **given)
+def formats() -> dict[str, tuple["Family", "Format"]]:
+    """Return every file format with its family, by name."""
+    return {each.name: (family, each) for family in families().values() for each in family.formats}
+
+
+def generators() -> dict[str, Callable[..., str]]:
+    """Return every generator of instances, by the kind of problem that it makes."""
+    return {kind: make for each in families().values() for kind, make in each.generators.items()}
+
+
+def reading_options() -> dict[str, Option]:
+    """Return the options that change what a file means, by name."""
+    common = {option.name: option for option in _COMMON_READING_OPTIONS}
+    return common | _declared("READING_OPTIONS")
+
+
+def generating_options() -> dict[str, Option]:
+    """Return the options that shape a generated instance, by name."""
+    return _declared("GENERATING_OPTIONS")
+
+
+def _declared(attribute: str) -> dict[str, Option]:
+    options: dict[str, Option] = {}
+    for package in PACKAGES:
+        for option in getattr(import_module(package), attribute):
+            options[option.name] = option
+    return options

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator
 
+from portfolio.core.charts import BLUE, GREY, MOST_SHAPES, RED, plain
 from portfolio.core.result import Result
-from portfolio.reports.drawing import BLUE, GREY, MOST_SHAPES, RED, plain
 
 
 def _word(maximises: bool) -> str:

@@ -7,7 +7,8 @@ from importlib.resources import files
 from jinja2 import Environment
 from markupsafe import Markup
 
-from portfolio.reports.figures import Chart
+from portfolio.core.charts import Chart
+from portfolio.reports.figures import rendered
 
 MARK = '<meta name="generator" content="portfolio">'
 _MOST_ROWS = 2500
@@ -34,5 +35,5 @@ def render_page(sections: Sequence[Section]) -> str:
 
 def _svg(figure: Chart) -> Markup:
     """matplotlib has escaped every name in it."""
-    text = figure.rendered("svg").decode()
+    text = rendered(figure, "svg").decode()
     return Markup(text[text.index("<svg") :])

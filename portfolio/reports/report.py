@@ -7,8 +7,8 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from portfolio.core.errors import InputError
+from portfolio.core.problem import TextRows
 from portfolio.core.result import Result
-from portfolio.experiments.reuse import stored
 from portfolio.reports.experiment_tables import (
     batch_failures,
     batch_table,
@@ -19,7 +19,7 @@ from portfolio.reports.figures import batch_figures, comparison_figures, save_fi
 from portfolio.reports.page import MARK, Section, render_page
 from portfolio.reports.summary import arm_rows, facts, number
 from portfolio.solving.solves import recall
-from portfolio.storage.files import unwritable, write_text
+from portfolio.storage.files import stored, unwritable, write_text
 from portfolio.storage.folder import COMPARISON, RECORD, RESULT, SETTINGS, SUMMARY
 
 #: Each figure takes a tenth of a second or so, so a page shows only so many in full.
@@ -94,13 +94,8 @@ def _sections(folder: Path) -> list[Section]:
 
 def _solve(folder: Path) -> Section:
     result = recall(folder)
-    tables = {"Arms": arm_rows(result.arms)} if result.runs else {}
-    solution = result.solution or {}
-    if rows := solution.get("schedule"):
-        keys = [key for key in rows[0] if rows[0][key] is not None]
-        tables["Schedule"] = [keys, *([str(row[key]) for key in keys] for row in rows)]
-    elif stops := solution.get("tour"):
-        tables["Stops"] = [("order", "stop"), *((str(i), str(x)) for i, x in enumerate(stops, 1))]
+    tables: dict[str, TextRows] = {"Arms": arm_rows(result.arms)} if result.runs else {}
+    tables |= result.history.tables()
     about = facts(result) | {"instance": result.description, "allocator": result.allocator}
     notes = (stored(folder / RESULT) or {}).get("notes", result.notes)
     return Section(result.instance, about, notes, solve_figures(result), tables)

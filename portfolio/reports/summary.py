@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from portfolio.core.arm import Cost
 from portfolio.core.plain_data import as_json
-from portfolio.core.problem import Cost
 from portfolio.core.result import ArmResult, Result
 
 _STOPPED_BY = {

@@ -13,14 +13,16 @@ import numpy as np
 
 from portfolio.allocators import NAMES, make_allocator
 from portfolio.allocators.tally import add_result, new_tally
+from portfolio.core.arm import RunContext
 from portfolio.core.errors import InputError
-from portfolio.core.problem import PlanRequest, Polishable, RunContext
+from portfolio.core.plan import PlanRequest
 from portfolio.io.text import Text
 from portfolio.kernels.cache import cache_folder, save_errors
 from portfolio.kernels.jit import ints
-from portfolio.problems.formats import ReadOptions
+from portfolio.problems.family import ReadOptions
+from portfolio.problems.generating import generate_text
 from portfolio.problems.reading import parse_problem
-from portfolio.problems.registry import GENERATORS, generate_text
+from portfolio.problems.registry import generators
 from portfolio.storage.files import make_folder
 from portfolio.workers.mapping import default_backend, map_unordered
 
@@ -33,7 +35,7 @@ def compile_all(workers: int | None, on_progress: Callable[[int, int], None] | N
         make_folder(cache_folder(), "set NUMBA_CACHE_DIR to another")
     except RuntimeError:
         raise InputError("there is no home folder for the cache; set NUMBA_CACHE_DIR") from None
-    tasks = [partial(compile_problem, kind) for kind in GENERATORS]
+    tasks = [partial(compile_problem, kind) for kind in generators()]
     # Kinds of one family share their kernels, and would wait for one another side by side.
     tasks = [*tasks[::2], *(partial(compile_allocator, name) for name in NAMES), *tasks[1::2]]
     unsaved = None
@@ -72,9 +74,9 @@ def compile_problem(kind: str) -> None:
     if plan.combiner and first is not None:
         plan.combiner([first, first], {}).step(lambda call: call(), 0.0)
     for arm in reversed(problem.arms()):
-        if not arm.slow and arm.suits(problem):
+        if arm.uses_kernels and problem.admits(arm):
             arm.run(plan.model, RunContext(0, plan.effort, ints(1)))
-    if first is not None and isinstance(problem, Polishable):
+    if first is not None:
         problem.polished(first)
 
 

@@ -11,12 +11,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
+import msgspec
 
 from portfolio.allocators.experience import Experience
+from portfolio.core.arm import Solution
 from portfolio.core.errors import InputError
-from portfolio.core.plain_data import digest
-from portfolio.core.problem import Problem, Solution, Source
+from portfolio.core.plain_data import data_digest
+from portfolio.core.problem import InstanceFile, Problem
 from portfolio.core.result import History, Interrupted, Progress, Result, RunRecord
 from portfolio.core.settings import Arms, Settings
 from portfolio.engine.line_up import choose_arms, with_own_solvers
@@ -24,9 +25,11 @@ from portfolio.engine.solve import Solve
 from portfolio.engine.state import State
 from portfolio.engine.summing_up import sum_up
 from portfolio.io.text import Text
+from portfolio.problems.family import ReadOptions
 from portfolio.problems.own.line_up_file import named_again, stated_arms
 from portfolio.problems.own.plugin import Opaque, Plugin, without_secrets
-from portfolio.problems.reading import reread
+from portfolio.problems.reading import parse_problem
+from portfolio.problems.registry import families
 from portfolio.storage.files import unwritable
 from portfolio.storage.folder import (
     RECORD,
@@ -60,9 +63,18 @@ def start(
         if out is None:
             return _unless_interrupted(solve, solve.run(backend, None, on_progress))
         folder = claim(out, problem.name, problem.files)
-        content = np.frombuffer(zlib.compress(problem.source.content.encode(), 1), np.uint8)
         documents = {
-            "instance": vars(problem.source) | {"content": content, "initial": initial},
+            "instance": {
+                "family": problem.family,
+                "data": problem.data,
+                "read": problem.account,
+                "initial": initial,
+                "file": None
+                if isinstance(problem, Opaque)
+                or problem.file is None
+                or not any(isinstance(arm, Plugin) and arm.command for arm in settings.arms or ())
+                else [problem.file.path.name, problem.file.content],
+            },
             "settings": settings.essentials(),
             "versions": _versions(),
             "experience": experience and experience.to_data(),
@@ -167,21 +179,37 @@ def _contents(record: Record) -> tuple[Problem, Any, Any, Solution | None, Histo
         history.add(RunRecord(*run))
     if None in (stored, settings) or (state is None and history.arms):
         raise InputError("is damaged: a part of it is missing", record.path)
-    initial, content = stored.pop("initial"), zlib.decompress(stored["content"]).decode()
-    source = Source(**stored | {"content": content})
-    settings["arms"] = _recorded_arms(settings["arms"], source)
-    return reread(source), settings, state, initial, history
+    initial = stored["initial"]
+    if record.version == 1:
+        text = Text(zlib.decompress(stored["content"]).decode(), Path(stored["file_name"]))
+        settings["arms"] = _recorded_arms(settings["arms"], text, stored["options"])
+        options = {key: x for key, x in stored["options"].items() if x not in (None, False)}
+        if "setups" in options:
+            options["setups"] = Text(options["setups"][1], Path(options["setups"][0]))
+        common = options.pop("format"), options.pop("instance", None)
+        ignored = tuple(options.pop("ignore_columns", ()))
+        problem = parse_problem(text, ReadOptions(*common, ignored, options))
+        if isinstance(problem, Opaque):
+            problem = replace(problem, file=None)
+    else:
+        family = families()[stored["family"]]
+        data: Any = msgspec.convert(
+            stored["data"], family.data_type, dec_hook=lambda _, array: array
+        )
+        file = stored["file"] and InstanceFile(Path(stored["file"][0]), stored["file"][1])
+        problem = replace(family.problem(data), file=file, account=stored["read"])
+    return problem, settings, state, initial, history
 
 
-def _recorded_arms(arms: list[Any] | None, source: Source) -> list[Any] | None:
+def _recorded_arms(arms: list[Any] | None, text: Text, options: Any) -> list[Any] | None:
     """Return the arms of a record, with a name and a digest for each plug-in.
 
     The first records held plug-ins in full, or for an own problem, in the text of its file.
     """
     arms = without_secrets(arms)
-    if source.options.get("format") != "custom" or "arms" not in tomllib.loads(source.content):
+    if options.get("format") != "custom" or "arms" not in tomllib.loads(text.content):
         return arms
-    stated = stated_arms(Text(source.content, Path(source.file_name)))
+    stated = stated_arms(text)
     solvers = {arm.name: arm.to_data() for arm in stated if isinstance(arm, Plugin)}
     return [solvers.get(arm, arm) if isinstance(arm, str) else arm for arm in arms or solvers]
 
@@ -255,19 +283,13 @@ def _as_saved(problem: Problem, result: Result, best: Solution | None, record: R
     if is_current:
         result = replace(result, notes=tuple(earlier.get("notes", ())))
     if is_current and (saved is None or saved.exists()):
-        return replace(result, saved=saved, fingerprint=_fingerprint(problem))
+        return replace(result, saved=saved, fingerprint=data_digest(problem.data))
     return _saved(problem, result, best, record)
-
-
-def _fingerprint(problem: Problem) -> str:
-    """Return a digest of an instance. One of the user's own is known by its name alone."""
-    name = problem.name if isinstance(problem, Opaque) else None
-    return digest(name, problem.source.content, problem.source.options)
 
 
 def _saved(problem: Problem, result: Result, best: Solution | None, record: Record) -> Result:
     files = {} if best is None else problem.render(best)
-    result = replace(result, fingerprint=_fingerprint(problem))
+    result = replace(result, fingerprint=data_digest(problem.data))
     return save_result(record.path.parent, result, files, record.runs())
 
 

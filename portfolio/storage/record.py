@@ -13,11 +13,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from portfolio.core.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = 0x504F5254
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
@@ -101,6 +102,7 @@ class Record:
                 )
             )
             self._db.execute("COMMIT" if pages else "ROLLBACK")
+        self.version = version if pages else FORMAT_VERSION
         if documents is not None:
             if pages:
                 raise InputError(
@@ -117,7 +119,7 @@ class Record:
             )
         elif application != _APPLICATION_ID:
             raise InputError("is not the record of a solve", self.path)
-        elif version != FORMAT_VERSION:
+        elif not 1 <= version <= FORMAT_VERSION:
             message = f"has format {version}, and this portfolio reads {FORMAT_VERSION}; upgrade it"
             raise InputError(message, self.path)
         else:
@@ -133,6 +135,8 @@ class Record:
         def pack(array: np.ndarray) -> dict[str, Any]:
             if isinstance(array, np.generic):
                 return array.item()
+            if isinstance(array, range):
+                return list(array)
             entry = (
                 known.get(id(array))
                 or self._known.get(id(array))
@@ -143,7 +147,7 @@ class Record:
             self._uses[name].update(entry[1]["blobs"])
             return entry[1]
 
-        text = json.dumps(value, default=pack)
+        text = json.dumps(msgspec.to_builtins(value, enc_hook=pack))
         self._known = known
         row = name, text, zlib.crc32(text.encode())
         self._db.execute("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)", row)
@@ -169,7 +173,7 @@ class Record:
         }
 
     def _unpack(self, name: str, item: dict[str, Any]) -> Any:
-        if "blobs" not in item:
+        if "blobs" not in item or not isinstance(item.get("stored"), str):
             return item
         data = bytearray()
         for digest in item["blobs"]:

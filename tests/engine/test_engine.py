@@ -9,7 +9,7 @@ from support import EXAMPLES, outcome
 from toy import Toy, answer
 
 import portfolio
-from portfolio.core.problem import Arm, ArmOutput
+from portfolio.core.arm import Arm, ArmOutput
 from portfolio.engine.pool import admit
 
 
@@ -46,7 +46,7 @@ def test_a_decision_sees_only_the_runs_a_window_back():
         seen.append(len(context.parents))
         return answer(1)
 
-    toy = Toy((Arm("follow", "", follow, "seeded", parents=1),))
+    toy = Toy(more_arms=(Arm("follow", "", follow, "seeded", parents=1),))
     portfolio.solve(toy, 9, arms="follow", window=4, workers=1)
     assert seen == [0, 0, 0, 0, 1, 1, 1, 1, 1]
 
@@ -78,7 +78,7 @@ def test_ctrl_c_raises_with_the_best_so_far():
         threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
         return answer(5)
 
-    toy = Toy((Arm("interrupt", "", interrupt),))
+    toy = Toy(more_arms=(Arm("interrupt", "", interrupt),))
     with pytest.raises(portfolio.Interrupted) as caught:
         portfolio.solve(toy, 2, arms="interrupt,until_halted")
     assert (caught.value.result.stopped_by, caught.value.result.cost) == ("interrupt", 5)
@@ -138,6 +138,6 @@ def test_a_bound_above_a_checked_solution_is_the_arms_error_and_no_proof(bound):
     def boast(model, context):
         return ArmOutput(None, bound)
 
-    result = portfolio.solve(Toy((Arm("boast", "", boast),)), 20, arms="constant,boast")
+    result = portfolio.solve(Toy(more_arms=(Arm("boast", "", boast),)), 20, arms="constant,boast")
     assert (result.status, result.cost, result.lower_bound) == ("feasible", 1500, None)
     assert "lies above a solution of 1500" in result.arms[1].error

@@ -12,6 +12,7 @@ from portfolio.allocators import NAMES
 from portfolio.experiments.compare.cases import Case, read_recording
 from portfolio.experiments.compare.statistics import paired_tests
 from portfolio.io.text import read_text
+from portfolio.problems.generating import generate_text
 
 SHOP, TOUR = EXAMPLES / "jobshop15x15.txt", EXAMPLES / "clusters1000.tsp"
 PAIR = "--allocators", "double-exponential,round-robin"
@@ -165,7 +166,9 @@ def test_a_solve_starts_from_experience(tmp_path):
         "allocator": "lin-ucb:alpha=0.1",
     }
     portfolio.solve(SHOP, 15, out=tmp_path / "earlier", **options | {"allocator": "round-robin"})
-    result = portfolio.solve(EXAMPLES / "flexible15x8.fjs", 5, experience=tmp_path, **options)
+    another = tmp_path / "another.txt"
+    another.write_text(generate_text("jobshop", 15, 0))
+    result = portfolio.solve(another, 5, experience=tmp_path, **options)
     assert [arm.runs for arm in result.arms] == [0, 0, 5]
     with pytest.raises(portfolio.InputError, match="--experience needs"):
         portfolio.solve(SHOP, experience=tmp_path)

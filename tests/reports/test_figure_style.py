@@ -6,8 +6,9 @@ from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
 
+from portfolio.core.charts import Chart
 from portfolio.reports import fonts
-from portfolio.reports.figures import Chart
+from portfolio.reports.figures import rendered
 
 
 def chart(name):
@@ -46,10 +47,10 @@ def font_of_triangles(path, letter):
 
 @pytest.mark.parametrize("kind", ["svg", "png"])
 def test_a_user_s_matplotlibrc_changes_nothing(kind):
-    plain = chart("a_b 5%").rendered(kind)
+    plain = rendered(chart("a_b 5%"), kind)
     theirs = {"text.usetex": True, "font.size": 30, "savefig.bbox": "tight"}
     with matplotlib.rc_context(theirs):
-        styled = chart("a_b 5%").rendered(kind)
+        styled = rendered(chart("a_b 5%"), kind)
         assert matplotlib.rcParams["text.usetex"]
     # An SVG has random ids, of one length.
     assert styled == plain if kind == "png" else len(styled) == len(plain)
@@ -58,12 +59,12 @@ def test_a_user_s_matplotlibrc_changes_nothing(kind):
 def test_letters_without_a_font_get_one_line_and_are_drawn_once_there_is_one(tmp_path, installed):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        chart("東").rendered("svg")
+        rendered(chart("東"), "svg")
         assert not caught
-        boxes = chart("東").rendered("png")
-        chart("東京").rendered("png")
+        boxes = rendered(chart("東"), "png")
+        rendered(chart("東京"), "png")
     (warning,) = caught
     assert "--figures svg" in str(warning.message)
     installed.append(font_of_triangles(tmp_path / "Triangles.ttf", "東"))
     assert fonts.fonts_for("a東") == ["Triangles"]
-    assert chart("東").rendered("png") != boxes
+    assert rendered(chart("東"), "png") != boxes

@@ -14,6 +14,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from portfolio.allocators import parsed
 from portfolio.allocators.experience import Experience
 from portfolio.core.errors import InputError, WorkersLost
+from portfolio.core.parameters import name_of
 from portfolio.core.plain_data import digest
 from portfolio.core.result import Interrupted
 from portfolio.core.settings import Settings
@@ -23,12 +24,13 @@ from portfolio.experiments.batch.checkpoints import CheckpointQueue
 from portfolio.experiments.batch.result import BatchResult, BatchRow, row_of, with_summary
 from portfolio.experiments.batch.solve_task import SolveTask, begun_record, solve_afar, solve_in
 from portfolio.experiments.inputs import instance_files
-from portfolio.experiments.reuse import code_digest, experiment_folder, stated_reading
+from portfolio.experiments.reuse import code_digest, experiment_folder
 from portfolio.io.text import read_text
-from portfolio.problems.formats import ReadOptions
+from portfolio.problems.family import ReadOptions
 from portfolio.problems.own.line_up_file import own_problem_arms
 from portfolio.problems.own.plugin import Plugin
-from portfolio.problems.registry import refuse_unknown_arms
+from portfolio.problems.read_options import stated_reading
+from portfolio.problems.registry import families
 from portfolio.storage.files import (
     make_folder,
     shortened,
@@ -45,7 +47,6 @@ from portfolio.workers.mapping import default_backend, map_unordered
 from portfolio.workers.pool import CallFailed
 from portfolio.workers.signals import on_stop_signal, raise_for
 
-__all__ = ["Batch", "BatchResult", "BatchRow"]
 #: A file and a seed.
 _Item = tuple[Path, int]
 _EXPERIENCE = "experience.json"
@@ -82,7 +83,7 @@ class Batch:
         files = instance_files(paths)
         self._best_known = BestKnown(best_known)
         if not any(file.suffix.lower() == ".toml" for file in files):
-            refuse_unknown_arms(settings.arms or ())
+            _refuse_unknown_arms(settings.arms or ())
         self._settings = settings
         self._reading = reading
         self._shard = shard
@@ -273,6 +274,17 @@ class Batch:
                 self._without_experience.add(result["problem"])
         self._rows[item] = row
         self._on_progress(len(self._rows), len(self._work))
+
+
+def _refuse_unknown_arms(specs: Sequence[str | Plugin]) -> None:
+    """Raise ``InputError`` for a name that no problem's arm has."""
+    names = {name_of(spec) for spec in specs if isinstance(spec, str)}
+    line_ups = [arms for family in families().values() for arms in family.line_ups.values()]
+    for arms in line_ups:
+        if names:
+            names -= {name for arm in arms() for name in (arm.name, arm.group)}
+    if names:
+        raise InputError(f"there is no arm {min(names)!r}; see 'portfolio list arms'")
 
 
 def _folder_name(order: SolveTask) -> str:

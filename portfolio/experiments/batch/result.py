@@ -5,7 +5,7 @@ from dataclasses import asdict, astuple, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from portfolio.core.problem import Cost
+from portfolio.core.arm import Cost
 from portfolio.core.settings import Settings
 from portfolio.storage.files import csv_text, write_keeping_edits, write_text
 from portfolio.storage.folder import SUMMARY

@@ -14,7 +14,7 @@ from portfolio.core.errors import InputError
 from portfolio.core.settings import Settings
 from portfolio.experiments.batch.checkpoints import CheckpointQueue
 from portfolio.io.text import Text
-from portfolio.problems.formats import ReadOptions
+from portfolio.problems.family import ReadOptions
 from portfolio.problems.reading import parse_initial, parse_problem
 from portfolio.storage.files import stored
 from portfolio.storage.folder import RECORD, RESULT

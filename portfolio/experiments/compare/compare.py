@@ -13,6 +13,7 @@ from typing import Any
 from portfolio.allocators import parsed
 from portfolio.allocators.experience import Experience
 from portfolio.core.errors import InputError, WorkersLost
+from portfolio.core.plain_data import digest
 from portfolio.core.settings import Settings
 from portfolio.experiments.compare.cases import Case, read_recording
 from portfolio.experiments.compare.comparison import Comparison, sum_up
@@ -21,18 +22,13 @@ from portfolio.experiments.compare.recording import fresh_arms, record_cases
 from portfolio.experiments.compare.replay import Trial, replay_case
 from portfolio.experiments.compare.synthetic import SYNTHETIC
 from portfolio.experiments.inputs import expanded, instance_files
-from portfolio.experiments.reuse import (
-    code_digest,
-    digest,
-    experiment_folder,
-    stated_reading,
-    stored,
-)
+from portfolio.experiments.reuse import code_digest, experiment_folder
 from portfolio.io.tables.cells import SUFFIXES
 from portfolio.io.text import Text, read_text
-from portfolio.problems.formats import ReadOptions
+from portfolio.problems.family import ReadOptions
+from portfolio.problems.read_options import stated_reading
 from portfolio.problems.reading import is_instance, read_problem
-from portfolio.storage.files import make_folder, unwritable, write_csv, write_text
+from portfolio.storage.files import make_folder, stored, unwritable, write_csv, write_text
 from portfolio.storage.folder import RECORDED
 from portfolio.workers.backends import Backend, chosen_backend
 from portfolio.workers.mapping import default_backend, map_unordered

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from portfolio.core.plain_data import digest
 from portfolio.experiments.compare.cases import Case
 from portfolio.experiments.compare.replay import Trial, checkpoints
-from portfolio.experiments.reuse import digest
 from portfolio.storage.files import make_folder, write_csv, write_text
 from portfolio.storage.folder import COMPARISON
 

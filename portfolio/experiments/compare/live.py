@@ -9,13 +9,14 @@ import numpy as np
 
 from portfolio.allocators import parsed
 from portfolio.core.errors import InputError
+from portfolio.core.plain_data import digest
 from portfolio.core.settings import Settings
-from portfolio.experiments.batch.batch import Batch, BatchRow
+from portfolio.experiments.batch.batch import Batch
+from portfolio.experiments.batch.result import BatchRow
 from portfolio.experiments.compare.cases import Case
 from portfolio.experiments.compare.replay import Trial, checkpoints, figures, trace
-from portfolio.experiments.reuse import digest
 from portfolio.kernels.jit import Floats
-from portfolio.problems.formats import ReadOptions
+from portfolio.problems.family import ReadOptions
 from portfolio.storage.past_solves import runs_in
 from portfolio.workers.backends import Backend
 

@@ -2,17 +2,20 @@
 
 import json
 import math
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from portfolio.core.arm import RunContext
 from portfolio.core.errors import InputError
-from portfolio.core.problem import Plan, PlanRequest, Problem, RunContext, Source
+from portfolio.core.plain_data import data_digest, digest
+from portfolio.core.plan import Plan, PlanRequest
+from portfolio.core.problem import Problem
 from portfolio.core.settings import Settings
 from portfolio.engine.executor import PATIENCE
 from portfolio.engine.line_up import choose_arms, with_own_solvers
@@ -20,11 +23,10 @@ from portfolio.engine.runs import run_seed
 from portfolio.engine.state import ArmRecord
 from portfolio.engine.worker import run_here
 from portfolio.experiments.compare.cases import Case
-from portfolio.experiments.reuse import code_digest, digest, stored
+from portfolio.experiments.reuse import code_digest
 from portfolio.kernels.jit import ints
-from portfolio.problems.own.plugin import Opaque, Plugin
-from portfolio.problems.reading import reread
-from portfolio.storage.files import make_folder, shortened, write_text
+from portfolio.problems.own.plugin import Plugin
+from portfolio.storage.files import make_folder, shortened, stored, write_text
 from portfolio.workers.backends import Backend
 from portfolio.workers.mapping import map_unordered
 
@@ -37,7 +39,7 @@ def fresh_arms(problem: Problem, names: Sequence[str | Plugin] | None) -> dict[s
     arms = (
         choose_arms(problem, names, False)
         if names
-        else [a for a in problem.arms() if a.suits(problem) and not a.slow]
+        else [a for a in problem.arms() if problem.admits(a) and a.uses_kernels]
     )
     if not (fresh := [arm.name for arm in arms if arm.role == "fresh"]):
         raise InputError("replay needs arms that start afresh; use --live for the others")
@@ -59,22 +61,19 @@ def record_cases(
     files: dict[str, dict[str, list[Path]]] = {}
     for name, problem in problems.items():
         arms = fresh_arms(problem, settings.arms)
-        own = [arm for arm in choose_arms(problem, list(arms.values()), False) if arm.external]
+        own = [arm for arm in choose_arms(problem, list(arms.values()), False) if arm.is_plugin]
         timeouts += [arm.timeout or math.inf for arm in own]
         key = digest(
             code_digest(),
-            vars(problem.source),
+            data_digest(problem.data),
             problem.name,
             list(arms),
-            [arm.external for arm in own],
+            [arm.version for arm in own],
             settings.effort,
             settings.seed,
             size,
         )
-        # An own problem's source leaves out its line-up, which commands may read as {instance}.
-        line_up = problem.line_up if isinstance(problem, Opaque) else None
-        whole = replace(problem.source, content=line_up.content) if line_up else problem.source
-        source = json.dumps(vars(whole))
+        pickled = pickle.dumps(problem)
         files[name] = {arm: [] for arm in arms}
         for i, arm in enumerate(arms):
             for first in range(0, runs, size):
@@ -83,7 +82,7 @@ def record_cases(
                     run_seed(settings.seed, i << 40 | run) for run in range(first, first + size)
                 ]
                 pieces[path] = partial(
-                    _record, key, source, tuple(arms.values()), settings.effort, i, seeds
+                    _record, key, pickled, tuple(arms.values()), settings.effort, i, seeds
                 )
                 files[name][arm].append(path)
     missing: Iterator[Any] = (piece for piece in pieces.items() if stored(piece[0]) is None)
@@ -101,7 +100,7 @@ def record_cases(
                 arm: np.array([cost for path in paths for cost in stored(path)], np.float64)[:runs]
                 for arm, paths in by_arm.items()
             },
-            problems[name].features(),
+            problems[name].descriptors(),
             kind=problems[name].kind,
         )
         for name, by_arm in files.items()
@@ -110,23 +109,23 @@ def record_cases(
 
 @lru_cache(maxsize=2)
 def _planned(
-    version: str, source: str, names: tuple[str | Plugin, ...], effort: float
+    version: str, pickled: bytes, names: tuple[str | Plugin, ...], effort: float
 ) -> tuple[Problem, Plan]:
     """Plan once per worker, and anew for another ``version`` of the solvers' code."""
-    problem = reread(Source(**json.loads(source)))
+    problem = pickle.loads(pickled)
     arms = choose_arms(problem, names, False)
     return problem, problem.plan(PlanRequest(effort=effort, combine=False, arms=arms))
 
 
 def _record(
     version: str,
-    source: str,
+    pickled: bytes,
     names: tuple[str | Plugin, ...],
     effort: float,
     arm: int,
     seeds: list[int],
 ) -> list[float]:
-    problem, plan = _planned(version, source, names, effort)
+    problem, plan = _planned(version, pickled, names, effort)
     if plan.is_settled:
         raise InputError(
             f"{problem.name} is settled without any run, so there is nothing to compare"

@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from portfolio.core.problem import Halt, Source
+from portfolio.core.arm import Halt
+from portfolio.core.problem import InstanceFile
 from portfolio.io.text import Text, read_text
 from portfolio.workers.janitor import scratch_folder, supervised
 
@@ -30,7 +31,7 @@ class _Stopped(CommandFailed):
 
 
 def run_command(
-    command: Sequence[str], folder: Path, source: Source, seed: int, timeout: float, halt: Halt
+    command: Sequence[str], folder: Path, file: InstanceFile, seed: int, timeout: float, halt: Halt
 ) -> Text | None:
     """Run a command in a folder, and return its ``{output}`` file or else what it printed.
 
@@ -38,25 +39,25 @@ def run_command(
     fault, so it is run once more, unless the solve is stopped too.
     """
     with suppress(_Stopped):
-        return _run_once(command, folder, source, seed, timeout, halt)
+        return _run_once(command, folder, file, seed, timeout, halt)
     deadline = time.monotonic() + _SIGNAL_SECONDS
     while not halt[0] and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
-    return None if halt[0] else _run_once(command, folder, source, seed, timeout, halt)
+    return None if halt[0] else _run_once(command, folder, file, seed, timeout, halt)
 
 
 def _run_once(
-    command: Sequence[str], folder: Path, source: Source, seed: int, timeout: float, halt: Halt
+    command: Sequence[str], folder: Path, file: InstanceFile, seed: int, timeout: float, halt: Halt
 ) -> Text | None:
     used = {name for word in command for name in _PLACEHOLDER.findall(word)}
     with scratch_folder() as scratch:
         # The user's own file name stays out of the command, which may hand it to a shell.
-        instance = scratch / f"instance{_ending(source.file_name)}"
+        instance = scratch / f"instance{_ending(file.path.name)}"
         output = scratch / "output"
         printed = scratch / "stdout"
         errors = scratch / "stderr"
         if "instance" in used:
-            instance.write_text(source.content, encoding="utf-8")
+            instance.write_text(file.content, encoding="utf-8")
         values = {"instance": instance, "seed": seed, "output": output, "python": sys.executable}
         words = [_PLACEHOLDER.sub(lambda found: str(values[found[1]]), word) for word in command]
         with printed.open("wb") as stdout, errors.open("wb") as stderr:

@@ -21,9 +21,10 @@ from typing import Any, Protocol, runtime_checkable
 
 import cloudpickle
 
+from portfolio.core.arm import Arm, ArmOutput, OnProblem, RunContext
 from portfolio.core.errors import InputError, InvalidSolution
 from portfolio.core.plain_data import as_json, digest
-from portfolio.core.problem import Arm, ArmOutput, OnProblem, Problem, RunContext, Source
+from portfolio.core.problem import InstanceFile, Problem
 from portfolio.io.text import Text
 from portfolio.problems.own.command import run_command
 from portfolio.problems.own.sources import Sources, find_sources, make_importable
@@ -107,15 +108,16 @@ class Plugin:
             "your own",
             run,
             holds_gil=not self.command,
-            external=self.version,
+            uses_kernels=False,
+            version=self.version,
             timeout=timeout,
         )
 
-    def output(self, source: Source, context: RunContext) -> Text | None:
+    def output(self, file: InstanceFile, context: RunContext) -> Text | None:
         """Run the command. Return what it wrote, or None if it was halted or wrote nothing."""
         timeout = self.timeout or DEFAULT_TIMEOUT
         return run_command(
-            self.command, self.folder, source, short_seed(context.seed), timeout, context.halt
+            self.command, self.folder, file, short_seed(context.seed), timeout, context.halt
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -156,7 +158,9 @@ def short_seed(seed: int) -> int:
 class Opaque(Protocol):
     """A problem whose solvers say what their results cost."""
 
-    line_up: Text | None  #: the file that states it, and names its solvers
+    @property
+    def line_up(self) -> Text | None:
+        """The file that states the problem, and names its solvers."""
 
     def run_plugin(self, plugin: Plugin, function: Any, context: RunContext) -> ArmOutput: ...
 
@@ -231,11 +235,11 @@ def _run(plugin: Plugin, function: Any, problem: Problem, context: RunContext) -
     if isinstance(problem, Opaque):
         return problem.run_plugin(plugin, function, context)
     if function is None:
-        text = plugin.output(problem.source, context)
+        text = plugin.output(problem.as_file(), context)
     elif (found := function(copy.deepcopy(problem), short_seed(context.seed))) is None:
         text = None
     else:
-        parts = found if isinstance(found, dict) else {"tour": list(found), "schedule": found}
+        parts = found if isinstance(found, dict) else {problem.solution_key: list(found)}
         text = Text(as_json({"solution": parts}), Path("its result"))
     try:
         return ArmOutput(None if text is None else problem.read_solution(text))

@@ -5,41 +5,64 @@ import pickle
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
+from portfolio.core.arm import Arm, ArmOutput, Cost, RunContext, Solution
 from portfolio.core.errors import InputError, InvalidSolution
 from portfolio.core.plain_data import as_json
-from portfolio.core.problem import (
-    Arm,
-    ArmOutput,
-    Cost,
-    Plan,
-    PlanRequest,
-    RunContext,
-    Solution,
-    Source,
-)
+from portfolio.core.plan import Plan, PlanRequest
+from portfolio.core.problem import InstanceFile, Problem
 from portfolio.io.text import Text
-from portfolio.problems.formats import CERTAIN, ReadOptions
+from portfolio.problems.family import CERTAIN, ReadOptions
 from portfolio.problems.own.line_up_file import read_toml
 from portfolio.problems.own.plugin import Plugin, short_seed
 
 
-@dataclass(frozen=True, eq=False)
-class CustomProblem:
+@dataclass(frozen=True)
+class OwnData:
+    """All that we know of a user's own problem. Its solvers are not part of it."""
+
     kind: str
     name: str
-    sense: int
-    source: Source
-    line_up: Text | None  #: the file that states it, and names its solvers
+    maximises: bool
+
+
+@dataclass(frozen=True, eq=False)
+class OwnProblem(Problem[OwnData]):
+    """A problem whose solvers say what their results cost."""
+
     #: Whether payloads may be any object. Those in a record are never unpickled.
     pickles: bool = False
-    files = ("payload.json",)
+
+    family = "own"
+    solution_key = "payload"
+
+    @property
+    def kind(self) -> str:
+        return self.data.kind
+
+    @property
+    def name(self) -> str:
+        return self.data.name
+
+    @property
+    def line_up(self) -> Text | None:
+        """The file that states the problem and names its solvers, if it was read from one."""
+        return None if self.file is None else Text(self.file.content, self.file.path)
+
+    @property
+    def sense(self) -> int:
+        return -1 if self.data.maximises else 1
+
+    @property
+    def files(self) -> Sequence[str]:
+        return ["payload.json"]
 
     @property
     def description(self) -> str:
@@ -55,14 +78,15 @@ class CustomProblem:
     def render(self, solution: Solution) -> dict[str, str]:
         return {self.files[0]: _parts(solution)[1].decode() + "\n"}
 
-    def picture(self, solution: Solution) -> None:
-        return None
-
     def read_solution(self, text: Text) -> Solution:
         raise InputError(f"only its own solvers know what a solution of {self.name} costs")
 
-    def features(self) -> Sequence[float]:
-        return []
+    def written_out(self) -> InstanceFile:
+        name = json.dumps(self.kind, ensure_ascii=False)
+        goal = "maximise" if self.data.maximises else "minimise"
+        return InstanceFile(
+            Path(f"{self.name}.toml"), f'[problem]\nname = {name}\ngoal = "{goal}"\n'
+        )
 
     def arms(self) -> Sequence[Arm]:
         """There are none of ours. Its solvers come as plug-ins, which the user must name."""
@@ -74,12 +98,8 @@ class CustomProblem:
     def run_plugin(self, plugin: Plugin, function: Any, context: RunContext) -> ArmOutput:
         if function is not None:
             found = function(short_seed(context.seed))
-        elif self.line_up is None:
-            found = _printed(plugin.output(self.source, context))
         else:
-            found = _printed(
-                plugin.output(replace(self.source, content=self.line_up.content), context)
-            )
+            found = _printed(plugin.output(self.as_file(), context))
         if isinstance(found, dict) and "cost" in found:
             found = found["cost"], found.get("payload", found)
         cost, payload = (
@@ -120,8 +140,7 @@ def recognises(text: Text, options: ReadOptions) -> int:
     return CERTAIN * text.is_named(".toml")
 
 
-def read(text: Text, options: ReadOptions, source: Source) -> CustomProblem:
-    options.allow_only(kind="a problem of your own")
+def read(text: Text, options: ReadOptions) -> OwnData:
     table = read_toml(text).get("problem")
     if not isinstance(table, dict):
         raise text.error("has no [problem] table; to use it as a line-up, pass it to --arms")
@@ -130,15 +149,12 @@ def read(text: Text, options: ReadOptions, source: Source) -> CustomProblem:
         raise text.error(f"[problem] takes a name and a goal, and no {next(iter(table))}")
     if not re.fullmatch(r"(min|max)(imi[sz]e)?", goal):
         raise text.error(f"the goal must be minimise or maximise, not {goal!r}")
-    if not re.fullmatch(r"\w[\w -]{0,99}", name):
+    if not is_valid_name(name):
         raise text.error("the name must be letters, digits, spaces and dashes")
-    # Records keep the source. The arms stay out of it, since their settings may hold secrets.
-    stated = f'[problem]\nname = {json.dumps(name, ensure_ascii=False)}\ngoal = "{goal}"\n'
-    is_file = text.is_named(".toml")
-    return CustomProblem(
-        kind=name,
-        name=text.path.name[: text.path.name.lower().rindex(".toml")] if is_file else name,
-        sense=-1 if goal.startswith("max") else 1,
-        source=replace(source, content=stated),
-        line_up=text if is_file else None,
-    )
+    file_name = text.path.name
+    instance = file_name[: file_name.lower().rindex(".toml")] if text.is_named(".toml") else name
+    return OwnData(name, instance, goal.startswith("max"))
+
+
+def is_valid_name(name: str) -> bool:
+    return re.fullmatch(r"\w[\w -]{0,99}", name) is not None

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.core.errors import InvalidSolution
-from portfolio.problems.routing.data import TourInstance
+from portfolio.problems.routing.data import RoutingData
 
 #: From here on, 15 digits would hide whole differences between tours.
 _ALL_DIGITS = 1e13
 
 
-def tour_cost(instance: TourInstance, tour: NDArray[np.integer]) -> int | float:
+def tour_cost(instance: RoutingData, tour: NDArray[np.integer]) -> int | float:
     """Return the length of a valid tour: exact for whole legs, and else rounded by ``as_cost``."""
     legs = _checked_legs(instance, tour)
     is_whole = (np.rint(legs) == legs).all()
@@ -23,7 +23,7 @@ def tour_cost(instance: TourInstance, tour: NDArray[np.integer]) -> int | float:
     return int(length) if is_whole else as_cost(length)
 
 
-def exact_length(instance: TourInstance, tour: NDArray[np.integer]) -> Fraction:
+def exact_length(instance: RoutingData, tour: NDArray[np.integer]) -> Fraction:
     """Return the length of a valid tour, without any rounding."""
     return _exact_sum(_checked_legs(instance, tour))
 
@@ -42,7 +42,7 @@ def _exact_sum(legs: NDArray[np.float64]) -> Fraction:
     return Fraction(sum(above * (common // below) for above, below in ratios), common)
 
 
-def _checked_legs(instance: TourInstance, tour: NDArray[np.integer]) -> NDArray[np.float64]:
+def _checked_legs(instance: RoutingData, tour: NDArray[np.integer]) -> NDArray[np.float64]:
     _check_visits(instance, tour)
     origins, ends = tour, np.concatenate((tour[1:], tour[:1]))
     if instance.open or instance.size == 1:
@@ -56,7 +56,7 @@ def _checked_legs(instance: TourInstance, tour: NDArray[np.integer]) -> NDArray[
     return legs
 
 
-def _check_visits(instance: TourInstance, tour: NDArray[np.integer]) -> None:
+def _check_visits(instance: RoutingData, tour: NDArray[np.integer]) -> None:
     if len(tour) and not 0 <= tour.min() <= tour.max() < instance.size:
         raise InvalidSolution("the tour visits a stop that does not exist")
     visits = np.bincount(tour, minlength=instance.size)
@@ -74,7 +74,7 @@ def _check_visits(instance: TourInstance, tour: NDArray[np.integer]) -> None:
 
 
 def _check_fixed_edges(
-    instance: TourInstance, origins: NDArray[np.integer], ends: NDArray[np.integer]
+    instance: RoutingData, origins: NDArray[np.integer], ends: NDArray[np.integer]
 ) -> None:
     if not len(instance.fixed_edges):
         return

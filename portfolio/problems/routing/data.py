@@ -16,7 +16,7 @@ EXPLICIT = "EXPLICIT"
 
 
 @dataclass(frozen=True, eq=False)
-class TourInstance:
+class RoutingData:
     """Stops and the legs between them. Stops are indexed from 0 in the file's order."""
 
     name: str
@@ -58,7 +58,7 @@ class TourInstance:
 
     def with_ends(
         self, open: bool, start: str | int | None, end: str | int | None
-    ) -> "TourInstance":
+    ) -> "RoutingData":
         """Return the instance as a path or a rotated round trip. An end makes it a path."""
         first, last = self._index("start", start), self._index("end", end)
         if first is not None and first == last and self.size > 1:

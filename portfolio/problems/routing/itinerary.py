@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.core.pictures import Route
-from portfolio.core.problem import Solution
+from portfolio.core.arm import Solution
 from portfolio.io.numerals import MAX_NUMBER
 from portfolio.io.tables.writing import with_extras
 from portfolio.problems.routing.checker import as_cost
-from portfolio.problems.routing.data import EXPLICIT, TourInstance
+from portfolio.problems.routing.data import EXPLICIT, RoutingData
 from portfolio.problems.routing.metrics import SPHERE, radians
+from portfolio.problems.routing.picture import Route
 
 _LANDMARKS = 60
 #: A leg that is so many times the next shorter one is drawn like a forbidden leg.
 _OUTLIER = 100
 
 
-def itinerary(instance: TourInstance, tour: Solution) -> list[dict[str, Any]]:
+def itinerary(instance: RoutingData, tour: Solution) -> list[dict[str, Any]]:
     """Return a row per visit, with the leg that leads to it. A round trip ends at its start."""
     visits = tour if instance.open or len(tour) == 1 else np.append(tour, tour[0])
     legs = np.append(0.0, instance.legs(visits[:-1], visits[1:]))
@@ -52,7 +52,7 @@ def _short(value: float) -> int | float:
     return int(value) if value.is_integer() else float(f"{value:.15g}")
 
 
-def geojson(instance: TourInstance, tour: Solution, rows: list[dict[str, Any]]) -> str:
+def geojson(instance: RoutingData, tour: Solution, rows: list[dict[str, Any]]) -> str:
     latitude, longitude = instance.data[np.resize(tour, len(rows))].T
     longitude = np.where(longitude > 180, longitude - 360, longitude)
     places = np.column_stack((longitude, latitude)).tolist()
@@ -74,7 +74,7 @@ def geojson(instance: TourInstance, tour: Solution, rows: list[dict[str, Any]]) 
     return json.dumps({"type": "FeatureCollection", "features": features}) + "\n"
 
 
-def route(instance: TourInstance, tour: Solution) -> Route:
+def route(instance: RoutingData, tour: Solution) -> Route:
     names, is_closed = [instance.stops[stop] for stop in tour.tolist()], not instance.open
     if instance.metric == EXPLICIT:
         return Route(_laid_out(instance.data)[tour], names, is_closed, None)

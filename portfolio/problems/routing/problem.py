@@ -1,35 +1,38 @@
 """Tours behind the ``Problem`` seam."""
 
+import csv
+import io
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from portfolio.core.pictures import Route
-from portfolio.core.problem import Arm, Cost, Plan, PlanRequest, Solution, Source
+from portfolio.core.arm import Arm, Cost, Solution
+from portfolio.core.charts import Chart
+from portfolio.core.plan import Plan, PlanRequest
+from portfolio.core.problem import InstanceFile, Problem, TextRows
 from portfolio.io.tables.writing import render_rows
 from portfolio.io.text import Text
 from portfolio.problems.routing.checker import tour_cost
-from portfolio.problems.routing.data import EXPLICIT, TourInstance
+from portfolio.problems.routing.data import EXPLICIT, RoutingData
 from portfolio.problems.routing.formats.tour_file import read_tour, render_tour
 from portfolio.problems.routing.itinerary import geojson, itinerary, route
 from portfolio.problems.routing.metrics import SPHERE
+from portfolio.problems.routing.picture import route_chart
 
 
-@dataclass(frozen=True, eq=False)
-class TourProblem:
+class TourProblem(Problem[RoutingData]):
     """A solution lists the index of every stop once, in the order of travel."""
 
-    instance: TourInstance
-    origin: Source | Callable[[], Source]  #: a large array is written out only if need be
-    sense = 1
+    family = "routing"
+    solution_key = "tour"
 
-    @cached_property
-    def source(self) -> Source:
-        return self.origin() if callable(self.origin) else self.origin
+    @property
+    def instance(self) -> RoutingData:
+        """The data, under the name by which users' functions know it."""
+        return self.data
 
     @property
     def kind(self) -> str:
@@ -70,14 +73,27 @@ class TourProblem:
             files[self.files[1]] = geojson(instance, solution, rows)
         return files
 
-    def picture(self, solution: Solution) -> Route:
-        return route(self.instance, solution)
+    def charts(self, solution: Solution) -> list[Chart]:
+        return [route_chart(route(self.data, solution))]
+
+    def tables(self, solution: Solution) -> dict[str, TextRows]:
+        stops = self.describe(solution)["tour"]
+        rows = [(str(order), str(stop)) for order, stop in enumerate(stops, 1)]
+        return {"Stops": [("order", "stop"), *rows]}
+
+    def written_out(self) -> InstanceFile:
+        matrix = self.data.matrix().tolist()
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(["name", *self.data.stops])
+        writer.writerows([stop, *row] for stop, row in zip(self.data.stops, matrix, strict=True))
+        return InstanceFile(Path("matrix.csv"), text.getvalue())
 
     def read_solution(self, text: Text) -> Solution:
         tour, instance = read_tour(self.instance, text), self.instance
         return tour if instance.open else instance.rotated(tour)
 
-    def features(self) -> Sequence[float]:
+    def descriptors(self) -> Sequence[float]:
         """Return the size, whether legs are one-way or listed, and the spread of short legs."""
         instance, rng = self.instance, np.random.default_rng(0)
         origins, ends = rng.integers(instance.size, size=(2, 64, 64))
@@ -96,15 +112,15 @@ class TourProblem:
         ]
 
     def arms(self) -> Sequence[Arm]:
-        return arms()
+        return tour_arms()
 
     def plan(self, request: PlanRequest) -> Plan:
         from portfolio.problems.routing.tour.planning import plan_tour
 
-        return plan_tour(self.instance, [arm for arm in arms() if arm.suits(self)], request)
+        return plan_tour(self.instance, self.admitted_arms(), request)
 
 
-def arms() -> Sequence[Arm]:
+def tour_arms() -> Sequence[Arm]:
     # Imported late, like the plan, so that reading and checking do not wait for numba.
     from portfolio.problems.routing.tour.arms import ARMS
 

@@ -1,19 +1,23 @@
 """Schedules as CSV, or as the JSON of a solve: one row per operation."""
 
 import json
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from portfolio.core.charts import Chart
 from portfolio.core.errors import InputError, InvalidSolution
+from portfolio.core.problem import Data, Problem, TextRows
 from portfolio.io.names import Name, Names
 from portfolio.io.tables import rows as tables
 from portfolio.io.tables.cells import Layout
 from portfolio.io.tables.decimals import Decimals
 from portfolio.io.tables.writing import render_rows
 from portfolio.io.text import Text
+from portfolio.problems.scheduling.pictures import Gantt
 from portfolio.problems.scheduling.ticks import Indices, in_units
 
 _LAYOUT = Layout(
@@ -61,14 +65,31 @@ class Row:
         return durations.index(taken)
 
 
-class SavedAsSchedule:
+class SavedAsSchedule(Problem[Data]):
     """What the problems whose solutions are schedules have in common."""
 
-    sense = 1
-    files = ("schedule.csv",)
+    solution_key = "schedule"
 
-    def describe(self, solution: Indices) -> dict[str, Any]:
-        raise NotImplementedError
+    @property
+    def instance(self) -> Data:
+        return self.data
+
+    @property
+    def files(self) -> Sequence[str]:
+        return ["schedule.csv"]
+
+    @abstractmethod
+    def picture(self, solution: Indices) -> Gantt: ...
+
+    def charts(self, solution: Indices) -> list[Chart]:
+        from portfolio.problems.scheduling.drawing import gantt_charts
+
+        return gantt_charts(self.picture(solution))
+
+    def tables(self, solution: Indices) -> dict[str, TextRows]:
+        rows = self.describe(solution)["schedule"]
+        keys = [key for key in rows[0] if rows[0][key] is not None]
+        return {"Schedule": [keys, *([str(row[key]) for key in keys] for row in rows)]}
 
     def render(self, solution: Indices) -> dict[str, str]:
         return {self.files[0]: render_rows(self.describe(solution)["schedule"])}

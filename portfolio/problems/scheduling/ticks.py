@@ -1,11 +1,12 @@
 """Fractions as whole numbers of ticks, so that sums and comparisons are exact."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.core.problem import Cost
+from portfolio.core.arm import Cost
 from portfolio.io.text import Text
 
 Indices = NDArray[np.int64]
@@ -52,3 +53,12 @@ def file_refusal(text: Text, values: NDArray[np.float64]) -> Refuse:
             raise text.error(message.format(f"{values[wrong.argmax()]:.15g}"))
 
     return refuse
+
+
+def bound_in_units(bound: float, ticks: int) -> Cost | None:
+    """Return a solver's bound in the user's unit. It is infinite if there is no schedule."""
+    if bound == -math.inf:
+        return None
+    if bound == math.inf:
+        return bound
+    return in_units(math.ceil(bound), ticks)

@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.core.problem import Arm, ArmOutput, Cost, Role, RunContext
+from portfolio.core.arm import Arm, ArmOutput, Role, RunContext
 from portfolio.kernels.jit import Ints
-from portfolio.problems.scheduling.ticks import in_units
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ def cp_sat_arm(
     suits: Callable[[Any], bool] = lambda problem: True,
 ) -> Arm:
     summary, parents = f"OR-Tools CP-SAT {summary}", int(role == "seeded")
-    return Arm(name, summary, run, role, parents, family="ortools", suits=suits, slow=True)
+    return Arm(name, summary, run, role, parents, group="ortools", suits=suits, uses_kernels=False)
 
 
 def whole_model_arms(run: Callable[..., ArmOutput], suits: Callable[[Any], bool]) -> list[Arm]:
@@ -42,16 +41,6 @@ def whole_model_arms(run: Callable[..., ArmOutput], suits: Callable[[Any], bool]
         arm("cp-sat-random", "with randomised search", partial(run, 0, "RANDOMIZED_SEARCH")),
         arm("cp-sat", "for bounds and proofs", partial(run, 1, "AUTOMATIC_SEARCH"), "exact"),
     ]
-
-
-def bound_in_units(bound: float, ticks: int) -> Cost | None:
-    return (
-        None
-        if bound == -math.inf
-        else bound
-        if bound == math.inf
-        else in_units(math.ceil(bound), ticks)
-    )
 
 
 #: Set for each call into OR-Tools that is under way, once it has returned.

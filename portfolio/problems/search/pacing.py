@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from portfolio.core.problem import Arm, Plan, PlanRequest
+from portfolio.core.arm import Arm
+from portfolio.core.plan import Plan, PlanRequest
 
 #: Kernels count their work in steps that take about this long on a current core.
 _SECONDS_PER_WORK = 1e-9
@@ -26,7 +27,7 @@ def _pace(work: int, request: PlanRequest, brevity: int) -> tuple[float, int]:
 
     A standard run does ``work``. Under a time limit, ``brevity`` makes more and shorter runs.
     """
-    slow = any(arm.slow and arm.role != "exact" for arm in request.arms or ())
+    slow = any(arm.is_library and arm.role != "exact" for arm in request.arms or ())
     if request.budget is not None:
         return request.effort * (_SLOW_EFFORT if slow else 1), request.budget
     affordable = request.time_left() * request.workers / (work * _SECONDS_PER_WORK)

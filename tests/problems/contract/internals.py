@@ -1,16 +1,24 @@
 """All that the contract tests know of the package's insides. The rest use its public names."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from portfolio.core.problem import PlanRequest, RunContext
-from portfolio.problems.registry import FAMILIES, GENERATORS
+from portfolio.core.arm import RunContext
+from portfolio.core.plan import PlanRequest
+from portfolio.io.text import Text
+from portfolio.problems.family import ReadOptions
+from portfolio.problems.generating import generate_text
+from portfolio.problems.reading import parse_problem
+from portfolio.problems.registry import families, generators
 
-KINDS = list(GENERATORS)
+KINDS = list(generators())
 #: Users' own problems have no arms of ours, and no instances to generate.
-FAMILIES_WITHOUT_KINDS = [each.name for each in FAMILIES if each.arms() and not each.generators]
+FAMILIES_WITHOUT_KINDS = [
+    name for name, each in families().items() if each.line_ups and not each.generators
+]
 
 
 @dataclass(frozen=True)
@@ -23,9 +31,9 @@ class Claim:
 
 
 def arm_names(kind):
-    """Return the names of all arms of the kind's family, default or not."""
-    (family,) = (family for family in FAMILIES if kind in family.generators)
-    return [arm.name for arm in family.arms()]
+    """Return the names of all arms of the kind of problem, default or not."""
+    problem = parse_problem(Text(generate_text(kind, 12, 0), Path(kind)), ReadOptions())
+    return [arm.name for arm in problem.arms()]
 
 
 def report_progress_at_every_chance(monkeypatch):
@@ -43,7 +51,7 @@ class Search:
         """``cut_short`` plans as if time were up, which leaves slow bounds for later."""
         self._problem = problem
         self._plan = problem.plan(PlanRequest(budget=500, halt=_halt_flag(cut_short)))
-        self._arms = {arm.name: arm for arm in problem.arms() if arm.suits(problem)}
+        self._arms = {arm.name: arm for arm in problem.arms() if problem.admits(arm)}
 
     def arms(self, *roles):
         """Return the names of the arms that can run here: all, or those with one of the roles."""

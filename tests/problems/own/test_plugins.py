@@ -5,12 +5,9 @@ import re
 import runpy
 import shlex
 import shutil
-import sqlite3
 import sys
 import threading
 import time
-import zlib
-from contextlib import closing
 from statistics import fmean
 
 import psutil
@@ -210,11 +207,6 @@ def test_a_record_runs_no_code_unless_it_is_named_again(cli, tmp_path, is_own_pr
 
     for saved in (path for path in tmp_path.glob("[ab]/**/*") if path.is_file()):
         assert b"hunter2" not in saved.read_bytes()
-        if saved.suffix == ".sqlite":
-            with closing(sqlite3.connect(saved)) as record:
-                blobs = [data for (data,) in record.execute("SELECT data FROM blobs")]
-            texts = [zlib.decompress(data) for data in blobs if data.startswith(b"x\x01")]
-            assert texts and not any(b"hunter2" in text for text in texts)
 
 
 def test_python_functions_resume_when_they_are_passed_again(tmp_path):

@@ -9,6 +9,7 @@ from raw_bounds import highest_bound
 from support import matrix_file, points_file, write
 
 import portfolio
+from portfolio.problems.routing.itinerary import route
 
 STAND_INS = [99999999, 999999999, 1e12, 1e15, 2**63 - 1, 1e18, 1e30, 1e308]
 ENDS = [{}, {"open": True}, {"open": True, "start": 1}, {"open": True, "start": 1, "end": 3}]
@@ -189,7 +190,7 @@ def test_a_stand_in_does_not_change_the_picture():
     matrix, pictures = roads(30, False, True), []
     for stand_in in math.inf, 999999999, 1e308:
         matrix[5, 9] = matrix[9, 5] = stand_in
-        pictures.append(portfolio.matrix(matrix).picture(np.arange(30)).points.tolist())
+        pictures.append(route(portfolio.matrix(matrix).data, np.arange(30)).points.tolist())
     assert pictures[0] == pictures[1] == pictures[2]
 
 

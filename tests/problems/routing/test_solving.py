@@ -10,7 +10,8 @@ from raw_bounds import highest_bound
 from support import EXAMPLES, best_known, matrix_file, needs_shared, points_file, write
 
 import portfolio
-from portfolio.core.problem import PlanRequest, RunContext
+from portfolio.core.arm import RunContext
+from portfolio.core.plan import PlanRequest
 from portfolio.kernels.jit import ints
 from portfolio.problems.routing.tour import construct
 from portfolio.problems.routing.tour.arms import ARMS

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from support import best_known, damaged, needs_shared, write
 
 import portfolio
-from portfolio.problems.reading import reread
 
 STANDARD = "2 3\n0 3 1 2 2 4\n2 1 0 5 1 6\n"
 TAILLARD = (
@@ -124,7 +123,7 @@ def test_open_shops_are_refused_by_name(tmp_path, text, name):
 
 def test_an_open_shop_is_a_job_shop_for_who_says_so_and_for_its_record(tmp_path):
     problem = read(tmp_path, OPEN, format="jobshop")
-    assert portfolio.solve(reread(problem.source), 5).cost == 1 + 3 + 2
+    assert portfolio.solve(problem, 5).cost == 1 + 3 + 2
 
 
 @pytest.mark.parametrize(

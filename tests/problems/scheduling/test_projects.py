@@ -10,7 +10,7 @@ from raw_bounds import raw_bounds
 from support import EXAMPLES, best_known, damaged, needs_shared, shared_rows, write
 
 import portfolio
-from portfolio.problems.registry import generate_text
+from portfolio.problems.generating import generate_text
 
 #: Activities 2 and 3 cannot overlap, and 4 follows 2. Doing 2 first takes 3 + max(2, 4) = 7.
 RCP = "5 1\n3\n0 0 2 2 3\n3 2 1 4\n2 2 1 5\n4 1 1 5\n0 0 0\n"

@@ -9,7 +9,8 @@ from raw_bounds import raw_bounds
 from support import EXAMPLES, best_known, needs_shared, outcome, write
 
 import portfolio
-from portfolio.core.problem import PlanRequest, RunContext
+from portfolio.core.arm import RunContext
+from portfolio.core.plan import PlanRequest
 from portfolio.kernels.jit import ints
 from portfolio.problems.scheduling.shop.bounds import load_bound
 from portfolio.problems.scheduling.shop.problem import flow_shop_arms, job_shop_arms
@@ -73,7 +74,7 @@ def test_search_never_closes_a_cycle_with_zero_times_and_repeated_machines(tmp_p
     object.__setattr__(model, "shop", model.shop._replace(bound=0))  # so that no run ends early
     found = []
     for arm in job_shop_arms():
-        if not arm.family:
+        if not arm.group:
             found.append(arm.run(model, RunContext(seed, 0.2, ints(1), tuple(found[-2:]))).solution)
             assert problem.cost(found[-1]) >= load_bound(problem.instance)
 

@@ -10,7 +10,7 @@ from raw_bounds import raw_bounds
 from support import EXAMPLES, best_known, damaged, needs_shared, write
 
 import portfolio
-from portfolio.problems.registry import generate_text
+from portfolio.problems.generating import generate_text
 
 #: In the order 2, 1, 3 the jobs end at 2, 5 and 9, which costs 0 + 1 * 2 + 2 * 1 = 4.
 THREE = "3 2 4\n1 5 2\n3 2 8\n"

@@ -13,8 +13,8 @@ from portfolio.io.tables.columns import Table
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.matrix import outline, read_matrix
 from portfolio.io.text import Text
-from portfolio.problems.formats import CERTAIN, FITTING, GUESSED, HEADED, UNLIKE, ReadOptions
-from portfolio.problems.routing.data import EXPLICIT, TourInstance
+from portfolio.problems.family import CERTAIN, FITTING, GUESSED, HEADED, UNLIKE, ReadOptions
+from portfolio.problems.routing.data import EXPLICIT, RoutingData
 from portfolio.problems.routing.formats.tsplib import MAX_COORDINATE, MAX_POINTS
 from portfolio.problems.routing.metrics import PLANE, SPHERE
 
@@ -48,7 +48,7 @@ _ANGLE = re.compile(
 )
 
 
-def read_points(text: Text, options: ReadOptions) -> TourInstance:
+def read_points(text: Text, options: ReadOptions) -> RoutingData:
     table = Table(text, POINTS, options.ignore_columns, MAX_POINTS)
     if "z" in table and not any(table.cells[table.places["z"]]):
         del table.places["z"]
@@ -57,7 +57,7 @@ def read_points(text: Text, options: ReadOptions) -> TourInstance:
     return _stops(table, axes, PLANE, points)
 
 
-def read_places(text: Text, options: ReadOptions) -> TourInstance:
+def read_places(text: Text, options: ReadOptions) -> RoutingData:
     table = Table(text, PLACES, options.ignore_columns, MAX_POINTS)
     for axis, sides in ("lat", "NS"), ("lon", "EW"):
         if re.search(r"[°NSEW]", "".join(cells := table.words(axis))):
@@ -80,9 +80,7 @@ def _degrees(cell: str, sides: str) -> str:
     return repr(sign * (parts[0] + parts[1] / 60 + parts[2] / 3600))
 
 
-def _stops(
-    table: Table, axes: list[str], metric: str, columns: NDArray[np.float64]
-) -> TourInstance:
+def _stops(table: Table, axes: list[str], metric: str, columns: NDArray[np.float64]) -> RoutingData:
     extras = table.extras(_TIMES)
     if "name" not in table:
         # A first column of words names the stops, whatever its title.
@@ -95,7 +93,7 @@ def _stops(
             table.places["name"] = 0
             del extras[next(iter(extras))]
     given = table.cells[table.places["name"]] if "name" in table else [""] * len(table)
-    return TourInstance(
+    return RoutingData(
         table.text.stem,
         _distinct([name or str(row) for row, name in enumerate(given, 1)]),
         metric,
@@ -147,13 +145,13 @@ def recognises_matrix(text: Text, options: ReadOptions) -> int:
     return UNLIKE
 
 
-def read_legs(text: Text, options: ReadOptions) -> TourInstance:
+def read_legs(text: Text, options: ReadOptions) -> RoutingData:
     matrix = read_matrix(text, allow_huge=True)
     return from_matrix(text.stem, matrix.names or range(1, len(matrix.values) + 1), matrix.values)
 
 
-def from_matrix(name: str, stops: Sequence[Name], values: NDArray[np.float64]) -> TourInstance:
+def from_matrix(name: str, stops: Sequence[Name], values: NDArray[np.float64]) -> RoutingData:
     """Take over a matrix whose diagonal is 0. NaN forbids a leg, as infinity does."""
     values[np.isnan(values)] = np.inf
     directed = not np.array_equal(values, values.T)
-    return TourInstance(name, stops, EXPLICIT, np.ascontiguousarray(values), directed, axes=())
+    return RoutingData(name, stops, EXPLICIT, np.ascontiguousarray(values), directed, axes=())

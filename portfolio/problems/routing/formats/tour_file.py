@@ -6,22 +6,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from portfolio.core.arm import Solution
 from portfolio.core.errors import InvalidSolution
-from portfolio.core.problem import Solution
 from portfolio.io.names import Name
 from portfolio.io.numerals import read_numbers
 from portfolio.io.tables.cells import Layout, find_header, records
 from portfolio.io.tables.columns import Table
 from portfolio.io.tables.guards import unguarded
 from portfolio.io.text import Text
-from portfolio.problems.routing.data import TourInstance
+from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.formats.sections import Sections
 from portfolio.problems.routing.formats.tsplib import MAX_POINTS
 
 _ITINERARY = Layout({"name": "name stop", "order": "order position"}, ["name", "order"])
 
 
-def render_tour(instance: TourInstance, tour: Solution, cost: float) -> str:
+def render_tour(instance: RoutingData, tour: Solution, cost: float) -> str:
     header = [
         f"NAME : {' '.join(instance.name.split())}.tour",
         f"COMMENT : {'Open path' if instance.open else 'Round trip'} of length {cost}",
@@ -32,7 +32,7 @@ def render_tour(instance: TourInstance, tour: Solution, cost: float) -> str:
     return "\n".join([*header, *(str(instance.stops[i]) for i in tour.tolist()), "-1", "EOF", ""])
 
 
-def read_tour(instance: TourInstance, text: Text) -> Solution:
+def read_tour(instance: RoutingData, text: Text) -> Solution:
     """Return the stops' indices. Whether they make a valid tour is for the checker to say."""
     listed = _listed(instance, text)
     tour = [instance.names.find(stop) for stop in listed]
@@ -50,7 +50,7 @@ def read_tour(instance: TourInstance, text: Text) -> Solution:
     return np.array(tour[: len(tour) - is_closed], np.int64)
 
 
-def _listed(instance: TourInstance, text: Text) -> Sequence[Name]:
+def _listed(instance: RoutingData, text: Text) -> Sequence[Name]:
     if text.content.lstrip().startswith("{"):
         try:
             return list(map(str, json.loads(text.content)["solution"]["tour"]))

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from portfolio.io.numerals import MAX_NUMBER, Numbers
 from portfolio.io.text import Text
-from portfolio.problems.formats import CERTAIN, ReadOptions
-from portfolio.problems.routing.data import EXPLICIT, TourInstance
+from portfolio.problems.family import CERTAIN, ReadOptions
+from portfolio.problems.routing.data import EXPLICIT, RoutingData
 from portfolio.problems.routing.formats.sections import Sections
 from portfolio.problems.routing.metrics import METRICS, TSPLIB_METRICS
 
@@ -44,7 +44,7 @@ def recognises(text: Text, options: ReadOptions) -> int:
     return CERTAIN * bool(re.search(keywords, text.content[:100_000], re.IGNORECASE | re.MULTILINE))
 
 
-def read_tsplib(text: Text, options: ReadOptions) -> TourInstance:
+def read_tsplib(text: Text, options: ReadOptions) -> RoutingData:
     file = Sections(text)
     directed = file.choice("TYPE", ["TSP", "ATSP"], default="TSP") == "ATSP"
     file.allow_only(_SECTIONS)
@@ -57,7 +57,7 @@ def read_tsplib(text: Text, options: ReadOptions) -> TourInstance:
         if "EDGE_WEIGHT_SECTION" in file:
             raise file.error("EDGE_WEIGHT_SECTION", f"weights are listed, but the type is {metric}")
         stops, data = _points(file.numbers("NODE_COORD_SECTION"), size, METRICS[metric].dimensions)
-    instance = TourInstance(text.stem, stops, metric, data, directed)
+    instance = RoutingData(text.stem, stops, metric, data, directed)
     if metric != EXPLICIT and needs_matrix:
         instance = replace(instance, metric=EXPLICIT, data=instance.matrix())
     if "EDGE_DATA_SECTION" in file:
@@ -121,7 +121,7 @@ def _matrix(file: Sections, size: int, directed: bool) -> NDArray[np.float64]:
     return matrix
 
 
-def _stop_indices(instance: TourInstance, numbers: Numbers) -> NDArray[np.int64]:
+def _stop_indices(instance: RoutingData, numbers: Numbers) -> NDArray[np.int64]:
     """Return the index of each listed stop. The terminator -1 stays -1."""
     index = {stop: i for i, stop in enumerate(instance.stops)} | {-1: -1}
     found = np.array([index.get(stop, -2) for stop in numbers.whole().tolist()], np.int64)
@@ -129,7 +129,7 @@ def _stop_indices(instance: TourInstance, numbers: Numbers) -> NDArray[np.int64]
     return found
 
 
-def _edge_list(instance: TourInstance, numbers: Numbers) -> NDArray[np.int64]:
+def _edge_list(instance: RoutingData, numbers: Numbers) -> NDArray[np.int64]:
     stops = _stop_indices(instance, numbers)
     if not len(stops) or stops[-1] != -1:
         raise numbers.error("the list of edges must end with -1", len(stops))
@@ -139,7 +139,7 @@ def _edge_list(instance: TourInstance, numbers: Numbers) -> NDArray[np.int64]:
     return stops[:count].reshape(-1, 2)
 
 
-def _with_listed_edges_only(instance: TourInstance, file: Sections) -> TourInstance:
+def _with_listed_edges_only(instance: RoutingData, file: Sections) -> RoutingData:
     numbers = file.numbers("EDGE_DATA_SECTION")
     allowed = np.eye(instance.size, dtype=np.bool_)
     if file.choice("EDGE_DATA_FORMAT", ["EDGE_LIST", "ADJ_LIST"]) == "EDGE_LIST":
@@ -155,7 +155,7 @@ def _with_listed_edges_only(instance: TourInstance, file: Sections) -> TourInsta
     return replace(instance, data=np.where(allowed, instance.data, np.inf))
 
 
-def _with_fixed_edges(instance: TourInstance, numbers: Numbers) -> TourInstance:
+def _with_fixed_edges(instance: RoutingData, numbers: Numbers) -> RoutingData:
     edges = _edge_list(instance, numbers)
     numbers.refuse(np.repeat(edges[:, 0] == edges[:, 1], 2), "city {} is fixed to itself")
     distinct = edges if instance.directed else np.sort(edges, axis=1)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.core.problem import Arm, ArmOutput, RunContext
+from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.kernels.jit import HUGE
 from portfolio.problems.routing.tour import assignment, construct, cp_sat
 from portfolio.problems.routing.tour import ortools_routing as routing
@@ -65,8 +65,8 @@ def _routing(name: str, metaheuristic: str) -> Arm:
         f"OR-Tools routing with {metaheuristic.lower().replace('_', ' ')}",
         partial(routing.run, metaheuristic),
         holds_gil=True,
-        family="ortools",
-        slow=True,
+        group="ortools",
+        uses_kernels=False,
         suits=lambda problem: problem.instance.size <= routing.MAX_STOPS,
     )
 
@@ -121,8 +121,8 @@ ARMS = (
         "OR-Tools CP-SAT's circuit model, which can prove a tour optimal",
         cp_sat.run,
         role="exact",
-        family="ortools",
-        slow=True,
+        group="ortools",
+        uses_kernels=False,
         suits=lambda problem: problem.instance.size <= cp_sat.MAX_STOPS,
     ),
 )

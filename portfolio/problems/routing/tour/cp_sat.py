@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from portfolio.core.problem import ArmOutput, RunContext
+from portfolio.core.arm import ArmOutput, RunContext
 from portfolio.kernels.jit import Ints, ints
 from portfolio.problems.routing.checker import tour_cost
 from portfolio.problems.routing.tour.candidates import graph_of, held_karp_bound

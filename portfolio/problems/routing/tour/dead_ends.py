@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from portfolio.problems.routing.data import TourInstance
+from portfolio.problems.routing.data import RoutingData
 
 
-def dead_end(instance: TourInstance) -> str | None:
+def dead_end(instance: RoutingData) -> str | None:
     """Return why no tour exists, if a single stop shows it."""
     if np.isinf(instance.legs(*instance.fixed_edges.T)).any():
         return "a fixed edge is forbidden"

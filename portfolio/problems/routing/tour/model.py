@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from portfolio.kernels.jit import Floats, Ints, ints
-from portfolio.problems.routing.data import EXPLICIT, TourInstance
+from portfolio.problems.routing.data import EXPLICIT, RoutingData
 from portfolio.problems.routing.metrics import EARTH_RADIUS, PLANE, SPHERE, radians
 from portfolio.problems.routing.tour import space as spaces
 from portfolio.problems.routing.tour.space import FIXED, Space, measure
@@ -40,7 +40,7 @@ _FEWEST_NODES, _FEW_STOPS = 8, 100
 
 @dataclass(frozen=True, eq=False)
 class TourModel:
-    instance: TourInstance
+    instance: RoutingData
     space: Space
     stop_at: Ints  #: the stop at each model position; ``instance.size`` is the dummy
     units: Units
@@ -119,7 +119,7 @@ class TourModel:
         return bool(stops[0] > stops[-1])
 
 
-def build_model(instance: TourInstance) -> TourModel:
+def build_model(instance: RoutingData) -> TourModel:
     stop_at, hidden = np.arange(instance.size), ints((0, 2))
     edges = np.array(instance.required_edges(), np.int64).reshape(-1, 2)
     if instance.metric != EXPLICIT:
@@ -141,19 +141,19 @@ def build_model(instance: TourInstance) -> TourModel:
     return TourModel(instance, space, stop_at, units, hidden)
 
 
-def uses_geometry(instance: TourInstance) -> bool:
+def uses_geometry(instance: RoutingData) -> bool:
     """With few stops, weighing all pairs takes less time than importing the geometry."""
     return instance.metric != EXPLICIT and instance.size > _FEW_STOPS
 
 
-def _positions(instance: TourInstance, stops: Ints) -> Ints:
+def _positions(instance: RoutingData, stops: Ints) -> Ints:
     """Return where each stop, and the dummy, stands among these, or -1."""
     positions = ints(instance.size + 1, -1)
     positions[stops] = np.arange(len(stops))
     return positions
 
 
-def _surplus_copies(instance: TourInstance, edges: Ints) -> Ints:
+def _surplus_copies(instance: RoutingData, edges: Ints) -> Ints:
     """Return the stops to hide. Left in, they would fill one another's neighbour lists."""
     free = np.delete(np.arange(instance.size), edges[edges < instance.size])
     free = free[np.lexsort(instance.data[free].T)]
@@ -163,7 +163,7 @@ def _surplus_copies(instance: TourInstance, edges: Ints) -> Ints:
     return np.column_stack((free, free[first]))[surplus][: max(instance.size - _FEWEST_NODES, 0)]
 
 
-def embedding(instance: TourInstance) -> Floats:
+def embedding(instance: RoutingData) -> Floats:
     """Return points that are close in a straight line where the instance's are close."""
     if instance.metric not in ("GEO", SPHERE):
         return instance.data
@@ -174,7 +174,7 @@ def embedding(instance: TourInstance) -> Floats:
     )
 
 
-def _point_space(instance: TourInstance, stop_at: Ints, required: Ints) -> tuple[Space, Units]:
+def _point_space(instance: RoutingData, stop_at: Ints, required: Ints) -> tuple[Space, Units]:
     size, metric = len(stop_at), _METRIC_CODES[instance.metric.partition("_")[0]]
     data, scale = radians(instance.data) if metric == spaces.GEO else instance.data, 1.0
     if is_unrounded := instance.metric in (PLANE, SPHERE):
@@ -203,7 +203,7 @@ def _point_space(instance: TourInstance, stop_at: Ints, required: Ints) -> tuple
     return space, Units(offset=fixed_cost - FIXED * len(required) - detours, least=0)
 
 
-def _matrix_space(instance: TourInstance, required: Ints) -> tuple[Space, Units]:
+def _matrix_space(instance: RoutingData, required: Ints) -> tuple[Space, Units]:
     table, units = whole_lengths(instance, required)
     size = len(table)
     if instance.directed:

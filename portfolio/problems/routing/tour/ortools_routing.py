@@ -5,7 +5,7 @@ Its own seed has no effect on these metaheuristics, so the run's seed picks the 
 
 import numpy as np
 
-from portfolio.core.problem import ArmOutput, RunContext
+from portfolio.core.arm import ArmOutput, RunContext
 from portfolio.problems.routing.tour.construct import nearest_neighbour, savings
 from portfolio.problems.routing.tour.search import SECONDS_PER_WORK, TourSearch
 

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.errors import InputError, InvalidSolution
-from portfolio.core.problem import Arm, ArmOutput, ExactSchedule, Plan, PlanRequest, RunContext
+from portfolio.core.plan import ExactSchedule, Plan, PlanRequest, SlowBound
 from portfolio.kernels.jit import Ints
 from portfolio.problems.routing.checker import tour_cost
-from portfolio.problems.routing.data import TourInstance
+from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.tour.candidates import find_candidates, held_karp_bound
 from portfolio.problems.routing.tour.construct import savings
 from portfolio.problems.routing.tour.dead_ends import dead_end
@@ -46,7 +47,7 @@ _GENERATIONS, _FEWEST_GENERATIONS = 50, 25
 _SLOW_EFFORT = 100
 
 
-def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: PlanRequest) -> Plan:
+def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest) -> Plan:
     if cause := dead_end(instance):
         return Plan.infeasible(f"There is no tour: {cause}.")
     if instance.size <= _ENUMERATED_STOPS:
@@ -61,7 +62,7 @@ def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: PlanReques
 
     _refuse_if_too_costly(model.cost_bound(max(candidates.bound, 0)))
 
-    slow = any(arm.slow and arm.role != "exact" for arm in request.arms or ())
+    slow = any(arm.is_library and arm.role != "exact" for arm in request.arms or ())
     share = 1.0 if not request.combine else 0.9 if slow else _RUNS_SHARE
     # How many runs of standard length there is time for.
     affordable = share * request.time_left() * request.workers / SECONDS_PER_WORK / run_work
@@ -78,7 +79,7 @@ def plan_tour(instance: TourInstance, suited: Sequence[Arm], request: PlanReques
         known["local search from the initial tour"] = search.outcome(order)
     bound_runs = _PAIR_WORK * size * size / 2 / run_work
     worth_bounding = steps >= 10 and bound_runs < 0.1 * min(affordable, runs * effort) / share
-    slow_bound = _held_karp, math.ceil(bound_runs / effort)
+    slow_bound = SlowBound(_held_karp, math.ceil(bound_runs / effort))
     exact = ExactSchedule(min(runs // 4, 40), 64, 0.15 if request.budget else 0.4)
 
     return Plan(
@@ -132,11 +133,11 @@ def _pool_size(nodes: int, request: PlanRequest) -> int:
 
 
 def _line_up(
-    instance: TourInstance, suited: Sequence[Arm], runs: int, request: PlanRequest
+    instance: RoutingData, suited: Sequence[Arm], runs: int, request: PlanRequest
 ) -> list[Arm]:
     """Routing is left out: it needs worker processes, and loses to Lin-Kernighan at every size."""
     few = runs < _RUNS_FOR_ALL_ARMS and request.budget is None
-    own = [arm for arm in suited if not arm.slow and (arm.name in _STRONGEST_ARMS or not few)]
+    own = [arm for arm in suited if arm.uses_kernels and (arm.name in _STRONGEST_ARMS or not few)]
     provable = 40 if request.budget else min(20 * request.time_left(), 300)
     return own + [arm for arm in suited if arm.role == "exact" and instance.size <= provable]
 
@@ -155,7 +156,7 @@ def _combiner(
     return eax
 
 
-def _rounding_notes(instance: TourInstance) -> list[str]:
+def _rounding_notes(instance: RoutingData) -> list[str]:
     points = instance.data
     if instance.metric[:3] not in ("EUC", "MAN", "MAX", "CEI", "ATT") or not (points % 1).any():
         return []
@@ -172,7 +173,7 @@ def _held_karp(search: TourSearch, context: RunContext) -> ArmOutput:
     return search.outcome(None, bound)
 
 
-def _enumerated(instance: TourInstance, request: PlanRequest) -> Plan:
+def _enumerated(instance: RoutingData, request: PlanRequest) -> Plan:
     best, lowest = None, math.inf
     for tour in map(np.array, permutations(range(instance.size))):
         if instance.open or tour[0] == (instance.start or 0):

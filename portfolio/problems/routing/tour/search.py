@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 
-from portfolio.core.problem import ArmOutput
+from portfolio.core.arm import ArmOutput
 from portfolio.kernels.jit import Ints
 from portfolio.problems.routing.checker import tour_cost
 from portfolio.problems.routing.tour.candidates import Candidates

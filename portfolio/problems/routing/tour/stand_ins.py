@@ -12,7 +12,7 @@ import numpy as np
 
 from portfolio.kernels.jit import Floats, Ints
 from portfolio.problems.routing.checker import exact_length
-from portfolio.problems.routing.data import EXPLICIT, TourInstance
+from portfolio.problems.routing.data import EXPLICIT, RoutingData
 from portfolio.problems.routing.tour.candidates import find_candidates
 from portfolio.problems.routing.tour.construct import greedy
 from portfolio.problems.routing.tour.dead_ends import dead_end
@@ -28,7 +28,7 @@ _GAP, _RANGE = 4, 24
 _EFFORTS = (0, 1, 4)
 
 
-def without_stand_ins(instance: TourInstance, halt: Ints) -> tuple[TourInstance, Ints | None]:
+def without_stand_ins(instance: RoutingData, halt: Ints) -> tuple[RoutingData, Ints | None]:
     """Return an instance with the same optimum and, if it has fewer legs, one of its tours."""
     if instance.metric != EXPLICIT:
         return instance, None
@@ -62,7 +62,7 @@ def _suspects(weights: Floats, needed: float) -> Iterator[float]:
             yield least_from(weights, octave)
 
 
-def _quick_tours(instance: TourInstance, halt: Ints) -> Iterator[Ints]:
+def _quick_tours(instance: RoutingData, halt: Ints) -> Iterator[Ints]:
     """Yield ever better tours. The seeds are fixed, so that a resumed solve has the same plan."""
     model = build_model(instance)
     search = TourSearch(model, find_candidates(model, 0, halt))

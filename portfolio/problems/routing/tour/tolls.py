@@ -11,7 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from portfolio.kernels.jit import Floats
-from portfolio.problems.routing.data import TourInstance
+from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.tour.assignment import MAX_STOPS, duals
 
 #: Tolls are taken out when one is so many times what a choice between legs tends to be worth.
@@ -33,7 +33,7 @@ class Tolls:
         return bound + self.total
 
 
-def take_tolls(weights: Floats, instance: TourInstance) -> Tolls | None:
+def take_tolls(weights: Floats, instance: RoutingData) -> Tolls | None:
     """Subtract the tolls in place, if they are large. Fixed edges must be infinite."""
     legs = weights[: instance.size, : instance.size]
     if not _has_large_tolls(legs):

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from portfolio.kernels.jit import Floats, Ints
-from portfolio.problems.routing.data import TourInstance
+from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.tour.lowering import lower_even, lower_uneven
 from portfolio.problems.routing.tour.magnitudes import largest_size
 from portfolio.problems.routing.tour.space import FIXED
@@ -23,7 +23,7 @@ class _Scaling:
         return bound / Fraction(self.factor)
 
 
-def whole_lengths(instance: TourInstance, required: Ints) -> tuple[Ints, Units]:
+def whole_lengths(instance: RoutingData, required: Ints) -> tuple[Ints, Units]:
     """Return the table, with a path's dummy stop and the ``required`` edges, and its units."""
     weights = np.pad(instance.data, (0, int(instance.open)))
     size = len(weights)
@@ -64,7 +64,7 @@ def whole_lengths(instance: TourInstance, required: Ints) -> tuple[Ints, Units]:
     return table, Units(scale, offset, error, least, penalty, changes + shrinking, is_whole)
 
 
-def _shrink(weights: Floats, instance: TourInstance, fits: bool) -> list[Change]:
+def _shrink(weights: Floats, instance: RoutingData, fits: bool) -> list[Change]:
     """Take out, in place, whatever dwarfs the differences between tours."""
     changes: list[Change | None] = [lower_even(weights), take_tolls(weights, instance)]
     if not fits and not _scale(weights)[1]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.core.problem import RunContext
+from portfolio.core.arm import RunContext
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
 from portfolio.problems.scheduling.shop.work import standard_work

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from portfolio.core.problem import Solution
+from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling.shop.bounds import load_bound
 from portfolio.problems.scheduling.shop.instance import ShopInstance

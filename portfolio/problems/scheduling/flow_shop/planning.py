@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from portfolio.core.problem import Arm, ArmOutput, ExactSchedule, Plan, PlanRequest
+from portfolio.core.arm import Arm, ArmOutput
+from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.flow_shop.model import build_model
 from portfolio.problems.scheduling.shop.instance import ShopInstance
 from portfolio.problems.scheduling.shop.work import standard_work

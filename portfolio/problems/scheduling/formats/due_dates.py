@@ -1,7 +1,5 @@
 """Reads jobs with due dates from the user's own table, and their setups from a matrix."""
 
-from pathlib import Path
-
 import numpy as np
 
 from portfolio.io.names import Names, as_names
@@ -10,7 +8,7 @@ from portfolio.io.tables.cells import Layout, find_header, unit_of
 from portfolio.io.tables.columns import Table
 from portfolio.io.tables.matrix import read_matrix
 from portfolio.io.text import Text
-from portfolio.problems.formats import HEADED, ReadOptions
+from portfolio.problems.family import HEADED, ReadOptions
 from portfolio.problems.scheduling.one_machine.building import Values, build
 from portfolio.problems.scheduling.one_machine.instance import MAX_JOBS, TardinessInstance
 from portfolio.problems.scheduling.ticks import DURATION
@@ -48,9 +46,7 @@ def read_orders(text: Text, options: ReadOptions) -> TardinessInstance:
     duration, due = table.numbers("duration", "due", lowest=-MAX_NUMBER)
     table.refuse(duration < 0, "the duration {} is negative", duration)
     weight = table.numbers("weight")[0] if "weight" in table else np.ones(len(table))
-    setups = (
-        _setups(Text(options.setups[1], Path(options.setups[0])), names) if options.setups else None
-    )
+    setups = _setups(options.get("setups"), names) if options.get("setups") else None
     return build(text, text.stem, as_names(names), (duration, weight, due), setups, extras=extras)
 
 

@@ -11,7 +11,7 @@ from portfolio.io.tables.cells import Layout, key_of
 from portfolio.io.tables.columns import Table
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.text import Text
-from portfolio.problems.formats import ReadOptions
+from portfolio.problems.family import ReadOptions
 from portfolio.problems.scheduling.formats.shop_rows import MAX_MACHINES, MAX_OPERATIONS
 from portfolio.problems.scheduling.shop.instance import ShopInstance
 from portfolio.problems.scheduling.ticks import DURATION, Indices, in_ticks

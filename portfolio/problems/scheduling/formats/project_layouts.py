@@ -8,7 +8,7 @@ from portfolio.core.errors import InputError
 from portfolio.io.number_stream import Stream, lines_of
 from portfolio.io.numerals import MAX_NUMBER, Numbers, read_numbers
 from portfolio.io.text import Text
-from portfolio.problems.formats import CERTAIN, FITTING, UNLIKE, ReadOptions
+from portfolio.problems.family import CERTAIN, FITTING, UNLIKE, ReadOptions
 from portfolio.problems.scheduling.project.building import Draft
 from portfolio.problems.scheduling.project.instance import (
     MAX_ACTIVITIES,

@@ -9,7 +9,7 @@ import numpy as np
 from portfolio.core.errors import InputError
 from portfolio.io.tables.cells import SUFFIXES
 from portfolio.io.text import Text
-from portfolio.problems.formats import CERTAIN, FITTING, GUESSED, HEADED, UNLIKE, ReadOptions
+from portfolio.problems.family import CERTAIN, FITTING, GUESSED, HEADED, UNLIKE, ReadOptions
 from portfolio.problems.scheduling.formats.shop_layouts import READERS, has_short_jobs, read_shop
 from portfolio.problems.scheduling.formats.shop_rows import (
     Table,

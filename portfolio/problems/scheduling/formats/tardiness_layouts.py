@@ -8,7 +8,7 @@ from portfolio.core.errors import InputError
 from portfolio.io.numerals import MAX_NUMBER, Numbers, read_numbers
 from portfolio.io.tables.cells import SUFFIXES
 from portfolio.io.text import Text
-from portfolio.problems.formats import CERTAIN, FITTING, GUESSED, UNLIKE, ReadOptions
+from portfolio.problems.family import CERTAIN, FITTING, GUESSED, UNLIKE, ReadOptions
 from portfolio.problems.scheduling.one_machine.building import Values, build
 from portfolio.problems.scheduling.one_machine.instance import MAX_JOBS, TardinessInstance
 
@@ -31,7 +31,11 @@ def recognises_library(text: Text, options: ReadOptions) -> int:
     start = re.sub("#.*", "", text.content[:200_000])
     if re.search(r"[^\d\s.,;-]", start):
         return UNLIKE
-    if options.jobs is not None or _LIBRARY_NAME.fullmatch(text.stem) or text.is_named(".wt"):
+    if (
+        options.get("jobs") is not None
+        or _LIBRARY_NAME.fullmatch(text.stem)
+        or text.is_named(".wt")
+    ):
         return CERTAIN
     if text.is_named(*SUFFIXES):
         return UNLIKE
@@ -93,7 +97,7 @@ def read_library(text: Text, options: ReadOptions) -> TardinessInstance:
     """The file does not state its number of jobs, and may hold several instances."""
     numbers = read_numbers(text)
     widths, named = numbers.rows()[1], _LIBRARY_NAME.fullmatch(text.stem)
-    size = options.jobs
+    size = options.get("jobs")
     if size is None and len(widths) == 3:
         size = int(widths[0])
     elif size is None and named:

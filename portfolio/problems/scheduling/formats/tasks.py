@@ -8,7 +8,7 @@ from portfolio.io.tables.cells import Layout, key_of
 from portfolio.io.tables.columns import Table
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.text import Text
-from portfolio.problems.formats import ReadOptions
+from portfolio.problems.family import ReadOptions
 from portfolio.problems.scheduling.project.building import Draft
 from portfolio.problems.scheduling.project.instance import (
     MAX_ACTIVITIES,

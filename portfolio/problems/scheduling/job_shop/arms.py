@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
-from portfolio.core.problem import Arm, ArmOutput, RunContext, Solution
 from portfolio.kernels.jit import HUGE, Flags
 from portfolio.problems.scheduling.job_shop import cp_sat
 from portfolio.problems.scheduling.job_shop.dispatch import (
@@ -21,7 +21,8 @@ from portfolio.problems.scheduling.job_shop.graph import timed
 from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing
 from portfolio.problems.scheduling.job_shop.tabu import tabu_search
 from portfolio.problems.scheduling.shop.work import standard_work
-from portfolio.problems.search.cp_sat import bound_in_units, cp_sat_arm, whole_model_arms
+from portfolio.problems.scheduling.ticks import bound_in_units
+from portfolio.problems.search.cp_sat import cp_sat_arm, whole_model_arms
 
 Start = Callable[[JobShopModel, RunContext, np.random.Generator], Sequencing]
 Part = Callable[[JobShopModel, Solution, np.random.Generator], Flags]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.core.problem import RunContext, Solution
+from portfolio.core.arm import RunContext, Solution
 from portfolio.kernels.jit import Flags
 from portfolio.problems.scheduling.job_shop.graph import timed
 from portfolio.problems.scheduling.job_shop.model import JobShopModel

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.core.problem import Solution
+from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Ints, at, helper, inline, ints, kernel
 from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing, Shop
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.core.problem import Solution
+from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Ints, ints
 from portfolio.problems.scheduling.shop.bounds import load_bound
 from portfolio.problems.scheduling.shop.instance import ShopInstance

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from portfolio.core.problem import Arm, ArmOutput, ExactSchedule, Plan, PlanRequest
+from portfolio.core.arm import Arm, ArmOutput
+from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.job_shop.arms import first_schedule
 from portfolio.problems.scheduling.job_shop.cp_sat import SMALL_OPTIONS
 from portfolio.problems.scheduling.job_shop.model import build_model

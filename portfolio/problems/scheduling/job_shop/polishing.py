@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.core.problem import Solution
+from portfolio.core.arm import Solution
 from portfolio.kernels.jit import HUGE, Ints, helper, ints, kernel
 from portfolio.problems.scheduling.shop.instance import ShopInstance
 

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.parameters import Parameter
-from portfolio.core.problem import Arm, ArmOutput, RunContext
 from portfolio.kernels.jit import Ints, Rng, new_rng
 from portfolio.problems.scheduling.one_machine.line import new_line
 from portfolio.problems.scheduling.one_machine.model import TardinessModel
@@ -106,7 +106,7 @@ def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
     }
     run = partial(_sampling, rule, degree=degree)
     summary = f"value-biased sampling, then local search: {summary}"
-    return Arm(name, summary, run, family="rules", parameters=parameters)
+    return Arm(name, summary, run, group="rules", parameters=parameters)
 
 
 ARMS = (

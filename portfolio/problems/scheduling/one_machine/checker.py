@@ -4,8 +4,8 @@ from operator import mul
 
 import numpy as np
 
+from portfolio.core.arm import Cost, Solution
 from portfolio.core.errors import InvalidSolution
-from portfolio.core.problem import Cost, Solution
 from portfolio.problems.scheduling.one_machine.instance import TardinessInstance
 from portfolio.problems.scheduling.ticks import Indices, in_units
 

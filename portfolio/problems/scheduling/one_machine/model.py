@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.core.problem import Solution
+from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Floats
 from portfolio.problems.scheduling.one_machine.instance import TardinessInstance
 

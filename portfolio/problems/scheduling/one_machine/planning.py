@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from portfolio.core.problem import Arm, ArmOutput, Plan, PlanRequest
+from portfolio.core.arm import Arm, ArmOutput
+from portfolio.core.plan import Plan, PlanRequest
 from portfolio.problems.scheduling.one_machine.arms import by_due_date
 from portfolio.problems.scheduling.one_machine.instance import TardinessInstance
 from portfolio.problems.scheduling.one_machine.model import build_model

@@ -2,26 +2,27 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from portfolio.core.pictures import Gantt
-from portfolio.core.problem import Arm, Cost, Plan, PlanRequest, Solution, Source
+from portfolio.core.arm import Arm, Cost, Solution
+from portfolio.core.plan import Plan, PlanRequest
 from portfolio.io.tables.writing import with_extras
 from portfolio.io.text import Text
 from portfolio.problems.scheduling.one_machine.checker import weighted_tardiness
 from portfolio.problems.scheduling.one_machine.instance import TardinessInstance
+from portfolio.problems.scheduling.pictures import Gantt
 from portfolio.problems.scheduling.schedule_file import SavedAsSchedule, read_starts, schedule_rows
 from portfolio.problems.scheduling.ticks import in_units
 
 
-@dataclass(frozen=True, eq=False)
-class TardinessProblem(SavedAsSchedule):
-    instance: TardinessInstance
-    source: Source
-    kind = "tardiness"
+class TardinessProblem(SavedAsSchedule[TardinessInstance]):
+    family = "one_machine"
+
+    @property
+    def kind(self) -> str:
+        return "tardiness"
 
     @property
     def name(self) -> str:
@@ -66,7 +67,7 @@ class TardinessProblem(SavedAsSchedule):
         start, positions = read_starts(text, instance.names, instance.duration, instance.ticks)
         return np.concatenate((np.lexsort((np.array(positions), instance.duration, start)), start))
 
-    def features(self) -> Sequence[float]:
+    def descriptors(self) -> Sequence[float]:
         """Return the size, how tight and how spread the due dates are, and the setups' share."""
         instance = self.instance
         total = max(float(instance.duration.sum()), 1.0)
@@ -85,7 +86,7 @@ class TardinessProblem(SavedAsSchedule):
     def plan(self, request: PlanRequest) -> Plan:
         from portfolio.problems.scheduling.one_machine.planning import plan
 
-        return plan(self.instance, [arm for arm in arms() if arm.suits(self)], request)
+        return plan(self.instance, self.admitted_arms(), request)
 
 
 def arms() -> Sequence[Arm]:

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
-from portfolio.core.problem import Arm, ArmOutput, RunContext, Solution
 from portfolio.kernels.jit import HUGE, Flags, Ints, Rng, ints, new_rng
 from portfolio.problems.scheduling.project import cp_sat
 from portfolio.problems.scheduling.project.model import FORWARD, ProjectModel
@@ -22,7 +22,8 @@ from portfolio.problems.scheduling.project.sampling import (
 )
 from portfolio.problems.scheduling.project.search import Annealing, anneal
 from portfolio.problems.scheduling.project.serial import WORK, Board, new_board
-from portfolio.problems.search.cp_sat import bound_in_units, cp_sat_arm
+from portfolio.problems.scheduling.ticks import bound_in_units
+from portfolio.problems.search.cp_sat import cp_sat_arm
 
 #: How many activities CP-SAT may reorder in one run.
 _FREED = 35
@@ -141,9 +142,7 @@ def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
         "justify": Parameter(1, 0, 1, whole=True),
     }
     run = partial(_sampling, rule, degree=degree)
-    return Arm(
-        name, f"value-biased sampling: {summary}", run, family="rules", parameters=parameters
-    )
+    return Arm(name, f"value-biased sampling: {summary}", run, group="rules", parameters=parameters)
 
 
 _cp_sat = partial(cp_sat_arm, suits=lambda problem: cp_sat.suits(problem.instance))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from portfolio.core.arm import Cost, Solution
 from portfolio.core.errors import InvalidSolution
-from portfolio.core.problem import Cost, Solution
 from portfolio.problems.scheduling.project.instance import ProjectInstance
 from portfolio.problems.scheduling.ticks import Indices
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from portfolio.core.problem import RunContext, Solution
+from portfolio.core.arm import RunContext, Solution
 from portfolio.kernels.jit import Flags
 from portfolio.problems.scheduling.project.instance import ProjectInstance
 from portfolio.problems.scheduling.project.model import ProjectModel, build_model

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from portfolio.core.problem import Cost
+from portfolio.core.arm import Cost
 from portfolio.problems.scheduling.ticks import Indices, in_units
 
 MAX_ACTIVITIES = 20_000

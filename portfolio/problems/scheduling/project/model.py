@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.core.problem import Solution
+from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling.project import network, structures
 from portfolio.problems.scheduling.project.instance import ProjectInstance

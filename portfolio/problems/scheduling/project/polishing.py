@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from portfolio.core.problem import Solution
+from portfolio.core.arm import Solution
 from portfolio.kernels.jit import HUGE, Ints, ints, new_rng
 from portfolio.problems.scheduling.project.instance import ProjectInstance
 from portfolio.problems.scheduling.project.model import Project, build_project

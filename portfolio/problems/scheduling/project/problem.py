@@ -2,24 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from portfolio.core.pictures import Gantt, Profile
-from portfolio.core.problem import Arm, Cost, Plan, PlanRequest, Solution, Source
+from portfolio.core.arm import Arm, Cost, Solution
+from portfolio.core.plan import Plan, PlanRequest
 from portfolio.io.tables.writing import with_extras
 from portfolio.io.text import Text
+from portfolio.problems.scheduling.pictures import Gantt, Profile
 from portfolio.problems.scheduling.project.checker import makespan, usage
 from portfolio.problems.scheduling.project.instance import ProjectInstance
 from portfolio.problems.scheduling.schedule_file import SavedAsSchedule, read_starts, schedule_rows
 
 
-@dataclass(frozen=True, eq=False)
-class ProjectProblem(SavedAsSchedule):
-    instance: ProjectInstance
-    source: Source
+class ProjectProblem(SavedAsSchedule[ProjectInstance]):
+    family = "project"
 
     @property
     def kind(self) -> str:
@@ -74,7 +72,7 @@ class ProjectProblem(SavedAsSchedule):
         start = read_starts(text, instance.names, instance.duration, instance.ticks)[0]
         return start - instance.release
 
-    def features(self) -> Sequence[float]:
+    def descriptors(self) -> Sequence[float]:
         """Return the size, arcs per activity, share and load of resources used, and kind."""
         instance = self.instance
         load = instance.demand / instance.capacity.clip(1)
@@ -92,7 +90,7 @@ class ProjectProblem(SavedAsSchedule):
     def plan(self, request: PlanRequest) -> Plan:
         from portfolio.problems.scheduling.project.planning import plan
 
-        return plan(self.instance, [arm for arm in arms() if arm.suits(self)], request)
+        return plan(self.instance, self.admitted_arms(), request)
 
 
 def arms() -> Sequence[Arm]:

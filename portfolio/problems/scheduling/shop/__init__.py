@@ -1,43 +1,6 @@
-"""Shops: jobs pass over machines, and the last one should finish early.
+"""Shops: jobs pass over machines, and the last one should finish early."""
 
-``job_shop`` searches job shops, flexible or not, and ``flow_shop`` permutation flow shops.
-"""
+from portfolio.core.options import Option
 
-from functools import partial
-
-from portfolio.problems.formats import Family, Format, has_header
-from portfolio.problems.scheduling.formats.operations import OPERATIONS
-from portfolio.problems.scheduling.formats.shop_recognising import recognises
-from portfolio.problems.scheduling.shop.generate import (
-    generate_fjsp,
-    generate_flowshop,
-    generate_jobshop,
-)
-from portfolio.problems.scheduling.shop.problem import flow_shop_arms, job_shop_arms, read
-
-
-def _format(name: str, summary: str) -> Format:
-    return Format(name, summary, partial(recognises, name), partial(read, name))
-
-
-JOB_SHOPS = Family(
-    "job shops",
-    [
-        _format("jobshop", "job shop, in the standard layout or Taillard's"),
-        _format("fjsp", "flexible job shop (.fjs), with machines from 0 or 1"),
-        Format(
-            "operations",
-            "a table of job,machine,duration",
-            partial(has_header, OPERATIONS),
-            partial(read, "operations"),
-        ),
-    ],
-    job_shop_arms,
-    {"jobshop": generate_jobshop, "fjsp": generate_fjsp},
-)
-FLOW_SHOPS = Family(
-    "flow shops",
-    [_format("flowshop", "permutation flow shop, in Taillard's layout or VRF's")],
-    flow_shop_arms,
-    {"flowshop": generate_flowshop},
-)
+READING_OPTIONS = ()
+GENERATING_OPTIONS = (Option("machines", "whole", "For shops. Default: 10.", "N"),)

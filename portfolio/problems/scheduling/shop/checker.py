@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
+from portfolio.core.arm import Cost, Solution
 from portfolio.core.errors import InvalidSolution
-from portfolio.core.problem import Cost, Solution
 from portfolio.io.names import Names
 from portfolio.problems.scheduling.schedule_file import Row
 from portfolio.problems.scheduling.shop.instance import ShopInstance

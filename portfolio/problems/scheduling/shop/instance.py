@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from portfolio.core.problem import Cost
+from portfolio.core.arm import Cost
 from portfolio.io.names import Name
 from portfolio.problems.scheduling.ticks import Indices, in_units
 

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from portfolio.core.pictures import Gantt
-from portfolio.core.problem import Arm, Cost, Plan, PlanRequest, Solution, Source
+from portfolio.core.arm import Arm, Cost, Solution
+from portfolio.core.errors import InputError
+from portfolio.core.plan import Plan, PlanRequest
 from portfolio.io.tables.writing import with_extras
 from portfolio.io.text import Text
-from portfolio.problems.formats import ReadOptions, has_header
+from portfolio.problems.family import ReadOptions, has_header
 from portfolio.problems.scheduling.formats.operations import OPERATIONS, read_operations
 from portfolio.problems.scheduling.formats.shop_layouts import read_shop
 from portfolio.problems.scheduling.formats.shop_recognising import refuse_open_shop
+from portfolio.problems.scheduling.pictures import Gantt
 from portfolio.problems.scheduling.schedule_file import (
     SavedAsSchedule,
     read_schedule,
@@ -24,10 +25,8 @@ from portfolio.problems.scheduling.shop.instance import ShopInstance
 _KINDS = {"jobshop": "job shop", "fjsp": "flexible job shop", "flowshop": "flow shop"}
 
 
-@dataclass(frozen=True, eq=False)
-class ShopProblem(SavedAsSchedule):
-    instance: ShopInstance
-    source: Source
+class ShopProblem(SavedAsSchedule[ShopInstance]):
+    family = "shop"
 
     @property
     def kind(self) -> str:
@@ -78,7 +77,7 @@ class ShopProblem(SavedAsSchedule):
     def read_solution(self, text: Text) -> Solution:
         return from_rows(self.instance, read_schedule(text))
 
-    def features(self) -> Sequence[float]:
+    def descriptors(self) -> Sequence[float]:
         """Return the size, shape, options per operation, spread of times, and kind."""
         instance, times = self.instance, self.instance.duration
         return [
@@ -97,7 +96,7 @@ class ShopProblem(SavedAsSchedule):
             from portfolio.problems.scheduling.flow_shop.planning import plan
         else:
             from portfolio.problems.scheduling.job_shop.planning import plan
-        return plan(self.instance, [arm for arm in self.arms() if arm.suits(self)], request)
+        return plan(self.instance, self.admitted_arms(), request)
 
 
 # Arms and plans are imported late, so that reading and checking do not wait for numba.
@@ -113,11 +112,11 @@ def flow_shop_arms() -> Sequence[Arm]:
     return ARMS
 
 
-def read(kind: str, text: Text, options: ReadOptions, source: Source) -> ShopProblem:
+def read(kind: str, text: Text, options: ReadOptions) -> ShopInstance:
     if kind == "operations" or has_header(OPERATIONS, text, options):
-        options.allow_only(kind="a shop")
-        return ShopProblem(read_operations(text, options, kind == "flowshop"), source)
-    options.allow_only("instance", kind="a shop")
+        if options.instance is not None:
+            raise InputError("--instance does not apply to a shop")
+        return read_operations(text, options, kind == "flowshop")
     if options.format is None:
         refuse_open_shop(text)
-    return ShopProblem(read_shop(kind, text, options.instance), source)
+    return read_shop(kind, text, options.instance)

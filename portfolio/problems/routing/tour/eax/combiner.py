@@ -48,7 +48,7 @@ class Eax:
             "idle": 0,
         }
 
-    def step(self, spread: Callable[[Callable[[], None]], None], time_used: float) -> bool:
+    def step(self, on_every_thread: Callable[[Callable[[], None]], None], time_used: float) -> bool:
         state, population = self._state, self._population
         cooled = min((state["generation"] + 1) / self._generations, 1.0)
         if time_used / _COOLING_TIME > cooled and cooled < 1:
@@ -63,7 +63,7 @@ class Eax:
             _BLOCK_SHARE if state["blocks"] or cooled > 0.4 else 0.0,
         )
         before = population.lengths.min()
-        spread(partial(self._breed, plan))
+        on_every_thread(partial(self._breed, plan))
         changes = int(population.changes.sum())
         publish(population)
         state["generation"] += 1

@@ -1,7 +1,7 @@
-"""Draws solutions on matplotlib axes: routes, Gantt charts and the use of resources."""
+"""Draws solutions on matplotlib axes: Gantt charts and the use of resources."""
 
-import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,49 +10,26 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
-from portfolio.core.pictures import Gantt, Profile, Route
+from portfolio.core.charts import BLUE, MOST_SHAPES, RED, Chart, height_for_lanes, plain
+from portfolio.problems.scheduling.pictures import Gantt, Profile
 
-BLUE, RED, GREY = "#2b6cb0", "#c53030", "#718096"
-_NAMED_STOPS, _DOTTED_STOPS, _NAMED_LANES, _NAMED_BARS = 60, 2000, 70, 400
-#: More shapes than this are drawn as pixels, to keep an SVG small.
-MOST_SHAPES = 5000
-
-
-def plain(name: object, longest: int = 28) -> str:
-    """Return a name that is short, is valid in XML, and will not be set as mathematics."""
-    text = re.sub(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", str(name))
-    return (text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
+_NAMED_LANES = 70
+_NAMED_BARS = 400
+_MOST_PROFILES = 20
 
 
-def draw_route(route: Route, axes: Axes) -> None:
-    size = len(route.points)
-    x, y = (np.vstack((route.points, route.points[:1])) if route.is_closed else route.points).T
-    width = float(np.clip(40 / np.sqrt(size), 0.5, 1.5))
-    axes.plot(x, y, color=BLUE, lw=width, rasterized=size > 40 * MOST_SHAPES)
-    if size <= _DOTTED_STOPS:
-        axes.plot(x, y, "o", color=BLUE, ms=float(np.clip(60 / np.sqrt(size), 1.5, 5)))
-    axes.plot(x[:1], y[:1], "s", color=RED, ms=8, label="start")
-    if not route.is_closed:
-        axes.plot(x[-1:], y[-1:], "D", color="#2f855a", ms=7, label="end")
-    if size <= _NAMED_STOPS:
-        spots: dict[tuple[float, float], list[str]] = {}
-        for name, spot in zip(route.names, zip(x.tolist(), y.tolist(), strict=True), strict=False):
-            spots.setdefault(spot, []).append(plain(name))
-        for spot, names in spots.items():
-            axes.annotate(
-                "\n".join(names[:4]), spot, (5, 5), textcoords="offset points", fontsize=9
-            )
-    if size > 1 and size <= _DOTTED_STOPS:
-        ahead = (x[0] + x[1]) / 2, (y[0] + y[1]) / 2
-        axes.annotate("", ahead, (x[0], y[0]), arrowprops={"arrowstyle": "-|>", "color": RED})
-    axes.set_aspect(route.aspect, adjustable="datalim")
-    axes.margins(0.08 if size <= _NAMED_STOPS else 0.02)
-    axes.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
-    if route.axes:
-        axes.set(xlabel=plain(route.axes[0]), ylabel=plain(route.axes[1]))
-        axes.ticklabel_format(useOffset=False)
-    else:
-        axes.set(xticks=[], yticks=[], xlabel="positions are estimated from the matrix")
+def gantt_charts(gantt: Gantt) -> list[Chart]:
+    inches = height_for_lanes(len(gantt.lanes), 0.36 if gantt.labels else 0.15) + 0.4
+    if len(gantt.lanes) > _NAMED_LANES:
+        inches = min(inches, 8)
+    charts = [Chart("solution", "The schedule", partial(draw_gantt, gantt), inches)]
+    if profiles := gantt.profiles[:_MOST_PROFILES]:
+        title = "Resources in use"
+        if len(gantt.profiles) > _MOST_PROFILES:
+            title += f" (the first {_MOST_PROFILES})"
+        height = height_for_lanes(len(profiles), 0.7)
+        charts.append(Chart("resources", title, partial(draw_profiles, profiles), height))
+    return charts
 
 
 def draw_gantt(gantt: Gantt, axes: Axes) -> None:

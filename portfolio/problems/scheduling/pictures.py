@@ -10,15 +10,6 @@ from numpy.typing import NDArray
 Values = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
-class Route:
-    points: Values  #: x and y of each stop, in the order of travel
-    names: Sequence[object]
-    is_closed: bool
-    axes: tuple[str, str] | None  #: None where the points are only estimated from a matrix
-    aspect: float = 1.0
-
-
 class Profile(NamedTuple):
     name: str
     times: Values

@@ -1,0 +1,85 @@
+"""An arm, which is one heuristic of a portfolio, with what a run of it takes and returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from portfolio.core.parameters import Parameter
+
+Cost = int | float
+#: What the numbers mean is the problem's business. Equal solutions must have equal arrays.
+Solution = NDArray[np.int64]
+#: One cell, which turns 1 when running work should return what it has.
+Halt = NDArray[np.int64]
+Role = Literal["fresh", "seeded", "exact"]
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """What one run is given."""
+
+    seed: int
+    effort: float  #: the work to do, as a multiple of a standard run
+    halt: Halt
+    parents: tuple[Solution, ...] = ()  #: fewer than the arm asks for if the pool is short
+
+
+@dataclass(frozen=True)
+class ArmOutput:
+    """What one run returns."""
+
+    solution: Solution | None = None
+    lower_bound: Cost | None = None  #: infinite when no solution exists
+
+
+#: Makes one run. Its first argument is the plan's model.
+Runner = Callable[[Any, RunContext], ArmOutput]
+
+
+@dataclass(frozen=True)
+class OnProblem:
+    """A runner that is given the problem in place of the plan's model, as plug-ins are."""
+
+    load: Callable[[], Runner]  #: imports the user's code; its time is not part of the run's
+
+    def __call__(self, problem: Any, context: RunContext) -> ArmOutput:
+        return self.load()(problem, context)
+
+
+@dataclass(frozen=True)
+class Arm:
+    """A heuristic with its parameters.
+
+    A fresh arm starts from nothing. A seeded arm starts from ``parents`` members of the pool.
+    An exact arm runs in the background for longer and longer, from the best solution.
+    """
+
+    name: str
+    summary: str
+    run: Runner  #: must be picklable
+    role: Role = "fresh"
+    parents: int = 0
+    #: The features of an instance that it respects, such as ``setups``. It is offered only
+    #: instances that use no others, so a new feature is safe from every arm that ignores it.
+    honours: frozenset[str] = frozenset()
+    #: Whether it is worth running on a problem whose features it honours, say by its size.
+    suits: Callable[[Any], bool] = lambda problem: True
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)  #: keywords of ``run``
+    group: str | None = None  #: a name that selects several arms at once, such as ``ortools``
+    uses_kernels: bool = True  #: False for OR-Tools, whose runs are far longer, and for plug-ins
+    holds_gil: bool = False
+    version: str | None = None  #: of a plug-in: a digest of its settings and its code
+    timeout: float | None = None  #: in seconds; else it follows from the planned length of a run
+
+    @property
+    def is_plugin(self) -> bool:
+        """Whether it is the user's own solver, whose runs take as long as they take."""
+        return self.version is not None
+
+    @property
+    def is_library(self) -> bool:
+        """Whether it is built in and runs in a library, such as OR-Tools."""
+        return not self.uses_kernels and not self.is_plugin

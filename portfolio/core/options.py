@@ -1,0 +1,26 @@
+"""Options that a problem declares for itself. The command and the API both follow them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+#: ``names`` is a list, written with commas in the command. A ``file`` is read before it is used.
+OptionKind = Literal["flag", "text", "whole", "number", "names", "file"]
+
+
+@dataclass(frozen=True)
+class Option:
+    """A keyword in Python. In the command it is ``--name``, with dashes for underscores."""
+
+    name: str
+    kind: OptionKind
+    help: str
+    metavar: str = ""  #: what ``--help`` shows in place of the value
+
+    @property
+    def flag(self) -> str:
+        return as_flag(self.name)
+
+
+def as_flag(keyword: str) -> str:
+    """Return how the command spells a keyword: ``--time-limit`` for ``time_limit``."""
+    return "--" + keyword.replace("_", "-")

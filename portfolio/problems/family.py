@@ -1,0 +1,67 @@
+"""What a family of problems and a file format must offer to be registered."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from portfolio.core.arm import Arm, Solution
+from portfolio.core.problem import Problem
+from portfolio.io.tables.cells import Layout, find_header
+from portfolio.io.text import Text
+
+#: How sure a format can be of a file: a guess, a layout that fits, a header that names its
+#: columns, or a telltale name or keyword.
+UNLIKE, GUESSED, FITTING, HEADED, CERTAIN = range(5)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The options that change what a file means."""
+
+    format: str | None = None
+    instance: str | None = None  #: which one, or which sheet, of several
+    ignore_columns: tuple[str, ...] = ()
+    #: The given options that a family has declared, by name. A file is there as its ``Text``.
+    declared: Mapping[str, Any] = field(default_factory=dict)
+
+    def get(self, name: str) -> Any:
+        """Return the value of a family's option, or None if it was not given."""
+        return self.declared.get(name)
+
+
+def has_header(layout: Layout, text: Text, options: ReadOptions) -> int:
+    """Recognise a table by the titles of its columns."""
+    return HEADED if find_header(text, layout, options.ignore_columns) else UNLIKE
+
+
+@dataclass(frozen=True)
+class Format:
+    """One way in which a file states an instance."""
+
+    name: str
+    summary: str
+    #: How sure it is that the file is in this format. The surest one reads it.
+    recognises: Callable[[Text, ReadOptions], int]
+    read: Callable[[Text, ReadOptions], Any]  #: returns the family's data
+    states: str  #: what such a file holds, for messages: ``a tour``
+    options: Sequence[str] = ()  #: those that apply to it, ``instance`` included
+
+
+def _unchanged(problem: Problem, solution: Solution) -> Solution:
+    return solution
+
+
+@dataclass(frozen=True)
+class Family:
+    """The problems that share one type of data."""
+
+    name: str  #: stored in records, so it never changes
+    data_type: type  #: a frozen dataclass, whose fields are the schema of the stored instance
+    problem: Callable[[Any], Problem]  #: makes the problem of such data
+    formats: Sequence[Format]
+    #: The arms, by the title that ``portfolio list`` shows. They are imported only when called.
+    line_ups: Mapping[str, Callable[[], Sequence[Arm]]]
+    #: By kind of problem. Each takes the size, ``rng`` and its own options, and returns a file.
+    generators: Mapping[str, Callable[..., str]]
+    #: Converts a solution of record format 1, for a family whose solutions have changed since.
+    solution_from_format_1: Callable[[Problem, Solution], Solution] = _unchanged

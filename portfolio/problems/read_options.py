@@ -1,0 +1,69 @@
+"""Turns the user's keywords into ``ReadOptions``, and those into what may be saved of them."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from portfolio.core.options import Option
+from portfolio.core.plain_data import digest
+from portfolio.io.text import Text, read_text
+from portfolio.problems.family import ReadOptions
+from portfolio.problems.registry import reading_options
+
+
+def read_options(keywords: Mapping[str, Any]) -> ReadOptions:
+    """Check the keywords, and read the files that they name. None and False are not given."""
+    known = reading_options()
+    values = {}
+    for name, value in keywords.items():
+        if name not in known:
+            raise TypeError(f"there is no option {name!r}")
+        if value is not None and value is not False:
+            values[name] = _converted(known[name], value)
+    return ReadOptions(
+        format=values.pop("format", None),
+        instance=values.pop("instance", None),
+        ignore_columns=values.pop("ignore_columns", ()),
+        declared={name: value for name, value in values.items() if value is not False},
+    )
+
+
+def split_off_reading(keywords: Mapping[str, Any]) -> tuple[ReadOptions, dict[str, Any]]:
+    """Return the options of reading, and the other keywords."""
+    known = reading_options()
+    reading = {name: value for name, value in keywords.items() if name in known}
+    others = {name: value for name, value in keywords.items() if name not in known}
+    return read_options(reading), others
+
+
+def stated_reading(options: ReadOptions) -> dict[str, Any]:
+    """Return the options that were given, fit for JSON. A file is there as a digest."""
+    given: dict[str, Any] = {
+        "format": options.format,
+        "instance": options.instance,
+        "ignore_columns": list(options.ignore_columns) or None,
+    }
+    for name, value in options.declared.items():
+        given[name] = digest((str(value.path), value.content)) if isinstance(value, Text) else value
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _converted(option: Option, value: Any) -> Any:
+    if option.kind == "flag":
+        return bool(value)
+    if option.kind == "text":
+        return str(value)
+    if option.kind == "names":
+        return tuple(value.split(",") if isinstance(value, str) else value)
+    if option.kind == "file":
+        return _sheet_for(option, read_text(Path(value)))
+    return value
+
+
+def _sheet_for(option: Option, text: Text) -> Text:
+    """Return a file's only table. Of several sheets, the name must tell which is meant."""
+    named = [name for name in text.sheets if re.search(r"(?i)set.?up|change.?over", name)]
+    if len(text.sheets) > 1 and len(named) != 1:
+        raise text.error("has several sheets; name the one with the setup times Setups")
+    return Text(text.sheets[named[0]] if named else text.content, text.path)
