@@ -17,13 +17,6 @@ if TYPE_CHECKING:
     from portfolio.api import read as read
     from portfolio.api import resume as resume
     from portfolio.api import solve as solve
-    from portfolio.arrays import flow_shop as flow_shop
-    from portfolio.arrays import job_shop as job_shop
-    from portfolio.arrays import matrix as matrix
-    from portfolio.arrays import places as places
-    from portfolio.arrays import points as points
-    from portfolio.arrays import project as project
-    from portfolio.arrays import tardiness as tardiness
     from portfolio.core.errors import InputError as InputError
     from portfolio.core.errors import InvalidSolution as InvalidSolution
     from portfolio.core.errors import WorkersLost as WorkersLost
@@ -33,6 +26,13 @@ if TYPE_CHECKING:
     from portfolio.core.result import Result as Result
     from portfolio.experiments.batch.result import BatchResult as BatchResult
     from portfolio.experiments.compare.comparison import Comparison as Comparison
+    from portfolio.problems.routing.arrays import matrix as matrix
+    from portfolio.problems.routing.arrays import places as places
+    from portfolio.problems.routing.arrays import points as points
+    from portfolio.problems.scheduling.arrays import flow_shop as flow_shop
+    from portfolio.problems.scheduling.arrays import job_shop as job_shop
+    from portfolio.problems.scheduling.arrays import project as project
+    from portfolio.problems.scheduling.arrays import tardiness as tardiness
     from portfolio.reports.report import plot as plot
     from portfolio.reports.report import report as report
 
@@ -52,8 +52,9 @@ _HOMES = {
         ],
         "api",
     ),
+    **dict.fromkeys(["points", "places", "matrix"], "problems.routing.arrays"),
     **dict.fromkeys(
-        ["points", "places", "matrix", "job_shop", "flow_shop", "project", "tardiness"], "arrays"
+        ["job_shop", "flow_shop", "project", "tardiness"], "problems.scheduling.arrays"
     ),
     **dict.fromkeys(["plot", "report"], "reports.report"),
     **dict.fromkeys(["ArmResult", "Interrupted", "Progress", "Result"], "core.result"),
