@@ -9,10 +9,10 @@ import numpy as np
 from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import Ints, Rng, new_rng
-from portfolio.problems.scheduling.one_machine.line import new_line
 from portfolio.problems.scheduling.one_machine.model import TardinessModel
 from portfolio.problems.scheduling.one_machine.sampling import COVERT, EDD, RM, WSPT, sample
 from portfolio.problems.scheduling.one_machine.search import iterate, new_search
+from portfolio.problems.scheduling.one_machine.sequence import new_line
 
 Start = Callable[[TardinessModel, RunContext, Rng], Ints]
 

@@ -3,8 +3,8 @@
 import math
 
 from portfolio.kernels.jit import Floats, Ints, Rng, halted, kernel, roulette
-from portfolio.problems.scheduling.one_machine.line import setup
 from portfolio.problems.scheduling.one_machine.model import Jobs
+from portfolio.problems.scheduling.one_machine.sequence import setup
 
 #: Weight per time, due date, cost over time, and Rachamadugu and Morton's apparent cost.
 WSPT, EDD, COVERT, RM = range(4)

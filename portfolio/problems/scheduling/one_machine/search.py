@@ -18,7 +18,8 @@ from portfolio.kernels.jit import (
     kernel,
     uniform,
 )
-from portfolio.problems.scheduling.one_machine.line import (
+from portfolio.problems.scheduling.one_machine.model import Jobs
+from portfolio.problems.scheduling.one_machine.sequence import (
     Line,
     change,
     copy,
@@ -26,7 +27,6 @@ from portfolio.problems.scheduling.one_machine.line import (
     retime,
     setup,
 )
-from portfolio.problems.scheduling.one_machine.model import Jobs
 
 #: Only the shift of a single job reaches further than this.
 _REACH = 100

@@ -10,6 +10,7 @@ from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import HUGE, Flags, Ints, Rng, ints, new_rng
 from portfolio.problems.scheduling.project import cp_sat
+from portfolio.problems.scheduling.project.annealing import Annealing, anneal
 from portfolio.problems.scheduling.project.model import FORWARD, ProjectModel
 from portfolio.problems.scheduling.project.sampling import (
     LPF,
@@ -20,7 +21,6 @@ from portfolio.problems.scheduling.project.sampling import (
     new_sampler,
     sample,
 )
-from portfolio.problems.scheduling.project.search import Annealing, anneal
 from portfolio.problems.scheduling.project.serial import WORK, Board, new_board
 from portfolio.problems.scheduling.ticks import bound_in_units
 from portfolio.problems.search.cp_sat import cp_sat_arm

@@ -6,10 +6,10 @@ import numpy as np
 
 from portfolio.core.arm import Solution
 from portfolio.kernels.jit import HUGE, Ints, ints, new_rng
+from portfolio.problems.scheduling.project.annealing import Annealing, anneal
 from portfolio.problems.scheduling.project.instance import ProjectInstance
 from portfolio.problems.scheduling.project.model import Project, build_project
 from portfolio.problems.scheduling.project.network import ordering
-from portfolio.problems.scheduling.project.search import Annealing, anneal
 from portfolio.problems.scheduling.project.serial import new_board
 
 
