@@ -12,7 +12,7 @@ from portfolio.kernels.jit import Ints, Rng, new_rng
 from portfolio.problems.scheduling.one_machine.model import TardinessModel
 from portfolio.problems.scheduling.one_machine.sampling import COVERT, EDD, RM, WSPT, sample
 from portfolio.problems.scheduling.one_machine.search import iterate, new_search
-from portfolio.problems.scheduling.one_machine.sequence import new_line
+from portfolio.problems.scheduling.one_machine.sequence import new_sequence
 
 Start = Callable[[TardinessModel, RunContext, Rng], Ints]
 
@@ -38,7 +38,7 @@ def _searched(
     model: TardinessModel, order: Ints, work: int, rng: Rng, halt: Ints, shifts: bool = True
 ) -> tuple[float, Ints, int]:
     """Return the cost and the order that the search ends with, and the work that it took."""
-    jobs, line = model.jobs, new_line(order)
+    jobs, line = model.jobs, new_sequence(order)
     # Where due dates are loose, only moves that save setup time pay. Where they are tight, any may.
     tolerance = jobs.mean_setup * 0.1 ** (int(rng[0]) % 100 / 100)
     heat = 0.03 * jobs.weight.mean() * (jobs.mean_setup or jobs.duration.mean())

@@ -20,7 +20,7 @@ from portfolio.kernels.jit import (
 )
 from portfolio.problems.scheduling.one_machine.model import Jobs
 from portfolio.problems.scheduling.one_machine.sequence import (
-    Line,
+    TimedSequence,
     change,
     copy,
     exchange,
@@ -57,7 +57,7 @@ def new_search(
 
 
 @kernel
-def iterate(jobs: Jobs, line: Line, search: Search, rng: Rng, halt: Ints) -> float:
+def iterate(jobs: Jobs, line: TimedSequence, search: Search, rng: Rng, halt: Ints) -> float:
     """Descend, then kick and descend until the work is done. Fill ``best``; return its cost."""
     size, current, lowest = len(line.order) - 2, math.inf, math.inf
     first, width = 1, size
@@ -104,14 +104,16 @@ def _wake(search: Search, job: int) -> None:
 
 
 @helper
-def _move(line: Line, search: Search, a: int, b: int, c: int, d: int) -> None:
+def _move(line: TimedSequence, search: Search, a: int, b: int, c: int, d: int) -> None:
     for cut in a, b, c, d:
         _wake(search, line.order[cut])
     exchange(line, a, b, c, d)
 
 
 @helper
-def _kick(jobs: Jobs, line: Line, search: Search, first: int, width: int, rng: Rng) -> None:
+def _kick(
+    jobs: Jobs, line: TimedSequence, search: Search, first: int, width: int, rng: Rng
+) -> None:
     """Exchange two stretches, which without setups are single jobs."""
     length = 2 + below(rng, width - 1)
     a = first + below(rng, width - length + 1)
@@ -123,7 +125,7 @@ def _kick(jobs: Jobs, line: Line, search: Search, first: int, width: int, rng: R
 
 
 @helper
-def _descend(jobs: Jobs, line: Line, search: Search, halt: Ints) -> None:
+def _descend(jobs: Jobs, line: TimedSequence, search: Search, halt: Ints) -> None:
     """Take the best move that breaks the link into a waiting job, until no job waits."""
     size = len(line.order) - 2
     while search.queue[-1] and line.work[0] < search.most and not halted(halt):
@@ -137,7 +139,9 @@ def _descend(jobs: Jobs, line: Line, search: Search, halt: Ints) -> None:
 
 
 @inline
-def _best_move(jobs: Jobs, line: Line, search: Search, x: int) -> tuple[int, int, int, int]:
+def _best_move(
+    jobs: Jobs, line: TimedSequence, search: Search, x: int
+) -> tuple[int, int, int, int]:
     """Of three cuts, the job before x gets the one at y next, that before y the one at z, and
     that before z the one at x. Or two jobs swap."""
     order, into, size = line.order, line.into, len(line.order) - 2
@@ -181,7 +185,7 @@ def _best_move(jobs: Jobs, line: Line, search: Search, x: int) -> tuple[int, int
 
 
 @helper
-def _reinsert(jobs: Jobs, line: Line, search: Search, first: int, stop: int) -> bool:
+def _reinsert(jobs: Jobs, line: TimedSequence, search: Search, first: int, stop: int) -> bool:
     """Without setups, move each job of a stretch to its best place there. Tell whether any did."""
     moved = False
     for source in range(first, stop):
@@ -206,7 +210,7 @@ def _reinsert(jobs: Jobs, line: Line, search: Search, first: int, stop: int) -> 
 
 
 @helper
-def _dynasearch(jobs: Jobs, line: Line, search: Search, first: int, stop: int) -> bool:
+def _dynasearch(jobs: Jobs, line: TimedSequence, search: Search, first: int, stop: int) -> bool:
     """Make the best set of swaps that do not overlap, and tell whether there was one.
 
     After Congram, Potts and van de Velde (2002).

@@ -8,7 +8,7 @@ from portfolio.kernels.jit import Floats, Ints, at, helper, inline, ints
 from portfolio.problems.scheduling.one_machine.model import Jobs
 
 
-class Line(NamedTuple):
+class TimedSequence(NamedTuple):
     """Positions count from 1. The sums are of all positions up to and with their own."""
 
     order: Ints
@@ -23,11 +23,13 @@ class Line(NamedTuple):
     work: Ints  # one cell
 
 
-def new_line(order: Ints) -> Line:
+def new_sequence(order: Ints) -> TimedSequence:
     size = len(order)
     end, lateness, weight, costs, late, into = np.zeros((6, size + 2))
     padded, spare = np.concatenate(([size], order, [size])), ints(size + 2)
-    return Line(padded, ints(size + 1), end, lateness, weight, costs, late, into, spare, ints(1))
+    return TimedSequence(
+        padded, ints(size + 1), end, lateness, weight, costs, late, into, spare, ints(1)
+    )
 
 
 @inline
@@ -36,7 +38,7 @@ def setup(jobs: Jobs, first: int, second: int) -> float:
 
 
 @helper
-def retime(jobs: Jobs, line: Line, first: int) -> float:
+def retime(jobs: Jobs, line: TimedSequence, first: int) -> float:
     """Bring everything from a position on up to date, and return the cost."""
     size = len(line.order) - 2
     end, cost, late = line.end[first - 1], line.costs[first - 1], line.late_weights[first - 1]
@@ -55,14 +57,14 @@ def retime(jobs: Jobs, line: Line, first: int) -> float:
 
 
 @inline
-def _floor(line: Line, first: int, stop: int, shift: float) -> float:
+def _floor(line: TimedSequence, first: int, stop: int, shift: float) -> float:
     """Return the least that shifting a stretch can add: as if no job became late, or early."""
     late = at(line.late_weights, stop - 1) - at(line.late_weights, first - 1)
     return max(shift * late, at(line.costs, first - 1) - at(line.costs, stop - 1))
 
 
 @inline
-def _beyond_floor(line: Line, first: int, stop: int, shift: float, room: float) -> float:
+def _beyond_floor(line: TimedSequence, first: int, stop: int, shift: float, room: float) -> float:
     """Return what shifting a stretch adds beyond its floor. Give up once that is past the room."""
     late = at(line.late_weights, stop - 1) - at(line.late_weights, first - 1)
     excess = shift * late - _floor(line, first, stop, shift)
@@ -80,7 +82,7 @@ def _beyond_floor(line: Line, first: int, stop: int, shift: float, room: float) 
 
 
 @inline
-def change(jobs: Jobs, line: Line, a: int, b: int, c: int, d: int, limit: float) -> float:
+def change(jobs: Jobs, line: TimedSequence, a: int, b: int, c: int, d: int, limit: float) -> float:
     """Return what exchanging the stretches a to b and c to d adds, if that is below the limit.
 
     Else return some value that is not. Ends are excluded, and b may equal c. Tardiness is convex
@@ -107,7 +109,7 @@ def change(jobs: Jobs, line: Line, a: int, b: int, c: int, d: int, limit: float)
 
 @helper
 def _in_full(
-    line: Line,
+    line: TimedSequence,
     firsts: tuple[int, ...],
     stops: tuple[int, ...],
     shifts: tuple[float, ...],
@@ -122,7 +124,7 @@ def _in_full(
 
 
 @helper
-def exchange(line: Line, a: int, b: int, c: int, d: int) -> None:
+def exchange(line: TimedSequence, a: int, b: int, c: int, d: int) -> None:
     """Exchange two stretches in the order. The rest of the line waits for ``retime``."""
     for position in range(a, d):
         line.spare[position] = line.order[position]

@@ -9,7 +9,13 @@ from typing import NamedTuple
 
 from portfolio.kernels.jit import HUGE, Ints, Rng, at, below, halted, helper, kernel, uniform
 from portfolio.problems.scheduling.project.model import FORWARD, Project
-from portfolio.problems.scheduling.project.serial import WORK, Board, mirror, read_off, schedule
+from portfolio.problems.scheduling.project.serial import (
+    WORK,
+    PartialSchedule,
+    mirror,
+    read_off,
+    schedule,
+)
 
 _MOST_SHIFTS = 5
 
@@ -25,7 +31,7 @@ class Annealing(NamedTuple):
 @kernel
 def anneal(
     project: Project,
-    board: Board,
+    board: PartialSchedule,
     lists: Ints,
     settings: Annealing,
     best: Ints,

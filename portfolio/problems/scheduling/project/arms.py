@@ -21,7 +21,7 @@ from portfolio.problems.scheduling.project.sampling import (
     new_sampler,
     sample,
 )
-from portfolio.problems.scheduling.project.serial import WORK, Board, new_board
+from portfolio.problems.scheduling.project.serial import WORK, PartialSchedule, new_partial_schedule
 from portfolio.problems.scheduling.ticks import bound_in_units
 from portfolio.problems.search.cp_sat import cp_sat_arm
 
@@ -33,7 +33,7 @@ _HEAT, _SLACK = 0.02, 0.8
 
 def _searched(
     model: ProjectModel,
-    board: Board,
+    board: PartialSchedule,
     order: Ints,
     rng: Rng,
     halt: Ints,
@@ -48,7 +48,7 @@ def _searched(
 
 def first_schedule(model: ProjectModel) -> Solution | None:
     order = model.lists(-model.tails)[FORWARD]
-    return _searched(model, new_board(model.project), order, new_rng(0), ints(1), 1)[1]
+    return _searched(model, new_partial_schedule(model.project), order, new_rng(0), ints(1), 1)[1]
 
 
 def _sampling(
@@ -61,7 +61,11 @@ def _sampling(
     parallel: float = 0.5,
     justify: int = 1,
 ) -> ArmOutput:
-    board, rng, order = new_board(model.project), new_rng(context.seed), ints(model.instance.size)
+    board, rng, order = (
+        new_partial_schedule(model.project),
+        new_rng(context.seed),
+        ints(model.instance.size),
+    )
     samplers = [new_sampler(model, rule, degree, each) for each in (False, True)]
     shortest, best, drawn = HUGE, None, 0
     while not drawn or (
@@ -82,7 +86,7 @@ def _sampling(
 def _annealed(
     start: Callable[[ProjectModel, RunContext], Ints], model: ProjectModel, context: RunContext
 ) -> ArmOutput:
-    board, work = new_board(model.project), model.steps(context.effort)
+    board, work = new_partial_schedule(model.project), model.steps(context.effort)
     return ArmOutput(
         _searched(
             model, board, start(model, context), new_rng(context.seed), context.halt, 2, work
@@ -95,7 +99,12 @@ def _member(model: ProjectModel, context: RunContext) -> Ints:
         return model.lists(context.parents[0])[FORWARD]
     order, sampler = ints(model.instance.size), new_sampler(model, LST, 10.0, context.seed % 2 == 1)
     sample(
-        model.project, new_board(model.project), sampler, order, new_rng(context.seed), context.halt
+        model.project,
+        new_partial_schedule(model.project),
+        sampler,
+        order,
+        new_rng(context.seed),
+        context.halt,
     )
     return order
 

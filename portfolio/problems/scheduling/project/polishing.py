@@ -10,7 +10,7 @@ from portfolio.problems.scheduling.project.annealing import Annealing, anneal
 from portfolio.problems.scheduling.project.instance import ProjectInstance
 from portfolio.problems.scheduling.project.model import Project, build_project
 from portfolio.problems.scheduling.project.network import ordering
-from portfolio.problems.scheduling.project.serial import new_board
+from portfolio.problems.scheduling.project.serial import new_partial_schedule
 
 
 def left_shifted(instance: ProjectInstance, start: Solution) -> Solution:
@@ -39,7 +39,9 @@ def _serial(project: Project, order: Ints) -> Solution | None:
     one_pass = Annealing(work=0, passes=1, heat=0.0, slack=0, bound=0)
     lists = np.tile(order, (4, 1))
     start = ints(len(order))
-    makespan = anneal(project, new_board(project), lists, one_pass, start, new_rng(0), ints(1))
+    makespan = anneal(
+        project, new_partial_schedule(project), lists, one_pass, start, new_rng(0), ints(1)
+    )
     return start if makespan < HUGE else None
 
 

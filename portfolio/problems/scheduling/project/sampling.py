@@ -18,7 +18,14 @@ from portfolio.kernels.jit import (
     roulette,
 )
 from portfolio.problems.scheduling.project.model import FORWARD, Project, ProjectModel
-from portfolio.problems.scheduling.project.serial import WORK, Board, clear, fit, place, ready
+from portfolio.problems.scheduling.project.serial import (
+    WORK,
+    PartialSchedule,
+    clear,
+    fit,
+    place,
+    ready,
+)
 
 #: Latest start, least slack, most successors, longest path, and least delay to the others.
 LST, MST, MTS, LPF, RSM = range(5)
@@ -68,7 +75,7 @@ def new_sampler(model: ProjectModel, rule: int, degree: float, parallel: bool) -
 
 @kernel
 def sample(
-    project: Project, board: Board, sampler: Sampler, order: Ints, rng: Rng, halt: Ints
+    project: Project, board: PartialSchedule, sampler: Sampler, order: Ints, rng: Rng, halt: Ints
 ) -> None:
     """Fill in an order. Maximum lags may be broken; the serial scheme mends that afterwards."""
     size, eligible = len(order), 0
@@ -105,7 +112,7 @@ def sample(
 
 
 @helper
-def _weigh(project: Project, board: Board, sampler: Sampler, eligible: Ints) -> None:
+def _weigh(project: Project, board: PartialSchedule, sampler: Sampler, eligible: Ints) -> None:
     """Write the logarithm of each value. A cycle structure that has been begun goes first."""
     begun, now, tightest, next_tightest = False, HUGE, HUGE, HUGE
     for activity in eligible:

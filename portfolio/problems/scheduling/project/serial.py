@@ -8,13 +8,13 @@ from typing import NamedTuple
 from portfolio.kernels.jit import HUGE, Ints, at, helper, inline, ints
 from portfolio.problems.scheduling.project.model import Project
 
-#: Cells of ``Board.counts``.
+#: Cells of ``PartialSchedule.counts``.
 STEPS, WORK = 0, 1
 #: A list fails when maximum lags have made its activities move so often, on average.
 _MOVES = 30
 
 
-class Board(NamedTuple):
+class PartialSchedule(NamedTuple):
     """A schedule in the making."""
 
     start: Ints  # per activity; -HUGE until it is placed
@@ -30,15 +30,15 @@ class Board(NamedTuple):
     counts: Ints
 
 
-def new_board(project: Project) -> Board:
+def new_partial_schedule(project: Project) -> PartialSchedule:
     size = len(project.duration)
     steps = 2 * size + 2
     arrays = [size] * 6 + [steps] * 3 + [steps * len(project.full), 2]
-    return Board(*map(ints, arrays))
+    return PartialSchedule(*map(ints, arrays))
 
 
 @helper
-def clear(project: Project, board: Board) -> None:
+def clear(project: Project, board: PartialSchedule) -> None:
     for activity in range(len(board.start)):
         board.start[activity], board.release[activity] = -HUGE, 0
     board.time[0], board.time[1], board.next[0], board.counts[STEPS] = 0, HUGE, 1, 2
@@ -47,7 +47,7 @@ def clear(project: Project, board: Board) -> None:
 
 
 @inline
-def ready(project: Project, board: Board, row: int, start: int) -> tuple[int, int]:
+def ready(project: Project, board: PartialSchedule, row: int, start: int) -> tuple[int, int]:
     """Return the start that the placed activities allow, and a step that is no later."""
     step = 0
     for arc in range(at(project.first, row), at(project.first, row + 1)):
@@ -59,7 +59,9 @@ def ready(project: Project, board: Board, row: int, start: int) -> tuple[int, in
 
 
 @inline
-def fit(project: Project, board: Board, activity: int, start: int, step: int) -> tuple[int, int]:
+def fit(
+    project: Project, board: PartialSchedule, activity: int, start: int, step: int
+) -> tuple[int, int]:
     """Return the first start from the given one at which the resources suffice, and its step."""
     time, words = board.time, len(project.full)
     while at(time, at(board.next, step)) <= start:
@@ -81,7 +83,7 @@ def fit(project: Project, board: Board, activity: int, start: int, step: int) ->
 
 
 @inline
-def _split(board: Board, words: int, step: int, time: int) -> int:
+def _split(board: PartialSchedule, words: int, step: int, time: int) -> int:
     new = board.counts[STEPS]
     board.counts[STEPS] = new + 1
     board.time[new], board.next[new], board.parent[new] = time, at(board.next, step), step
@@ -93,7 +95,7 @@ def _split(board: Board, words: int, step: int, time: int) -> int:
 
 
 @inline
-def _take(project: Project, board: Board, activity: int, step: int, sign: int) -> None:
+def _take(project: Project, board: PartialSchedule, activity: int, step: int, sign: int) -> None:
     words = len(project.full)
     board.free[step * words] -= sign * at(project.need, activity * words)
     if words > 1:
@@ -102,7 +104,7 @@ def _take(project: Project, board: Board, activity: int, step: int, sign: int) -
 
 
 @inline
-def place(project: Project, board: Board, activity: int, start: int, step: int) -> None:
+def place(project: Project, board: PartialSchedule, activity: int, start: int, step: int) -> None:
     words, end = len(project.full), start + at(project.duration, activity)
     board.start[activity], board.steps_before[activity] = start, board.counts[STEPS]
     if at(board.time, step) < start:
@@ -119,7 +121,7 @@ def place(project: Project, board: Board, activity: int, start: int, step: int) 
 
 
 @inline
-def _lift(project: Project, board: Board, activity: int) -> None:
+def _lift(project: Project, board: PartialSchedule, activity: int) -> None:
     """Take back the activity that was placed last."""
     step = board.first_step[activity]
     while step != board.last_step[activity]:
@@ -131,7 +133,9 @@ def _lift(project: Project, board: Board, activity: int) -> None:
 
 
 @helper
-def schedule(project: Project, board: Board, direction: int, order: Ints, limit: int) -> int:
+def schedule(
+    project: Project, board: PartialSchedule, direction: int, order: Ints, limit: int
+) -> int:
     """Place the activities in order. Return the makespan, or HUGE if it would pass the limit.
 
     When an activity starts too late for a maximum lag, those at the lag's other end are
@@ -176,7 +180,7 @@ def schedule(project: Project, board: Board, direction: int, order: Ints, limit:
 
 
 @helper
-def mirror(board: Board, order: Ints, opposite: Ints) -> None:
+def mirror(board: PartialSchedule, order: Ints, opposite: Ints) -> None:
     """List the placed activities by their ends, last first. This uses up ``board.parent``."""
     places, step, place = board.parent, 0, len(order)
     for each in range(board.counts[STEPS]):
@@ -194,7 +198,7 @@ def mirror(board: Board, order: Ints, opposite: Ints) -> None:
 
 
 @helper
-def read_off(project: Project, board: Board, direction: int, starts: Ints) -> None:
+def read_off(project: Project, board: PartialSchedule, direction: int, starts: Ints) -> None:
     """Write the starts of the placed activities, as they are forward in time and from 0."""
     first = HUGE
     for activity in range(len(starts)):
