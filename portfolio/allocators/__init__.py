@@ -35,7 +35,7 @@ NAMES = {name: module for module, names in _MODULES.items() for name in names}
 def definition(name: str) -> Definition:
     if name not in NAMES:
         raise InputError(f"there is no allocator {name!r}; choose from {', '.join(NAMES)}")
-    return import_module(f"portfolio.allocators.{NAMES[name]}").ALLOCATORS[name]
+    return import_module(f"portfolio.allocators.rules.{NAMES[name]}").ALLOCATORS[name]
 
 
 def parsed(spec: str) -> Definition:

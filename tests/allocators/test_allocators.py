@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from portfolio.allocators import NAMES, gev, make_allocator
+from portfolio.allocators import NAMES, make_allocator
 from portfolio.allocators.experience import Experience
+from portfolio.allocators.rules import gev
 from portfolio.allocators.tally import gumbel_fit
 from portfolio.core.errors import InputError
 from portfolio.engine.line_up import place_arms

@@ -13,7 +13,7 @@ import numpy as np
 
 from portfolio.allocators.base import Definition, compiled
 from portfolio.allocators.choosing import boltzmann_draw, insert_sorted, is_warm, least_launched
-from portfolio.allocators.gev import chance_below, refit
+from portfolio.allocators.rules.gev import chance_below, refit
 from portfolio.allocators.tally import (
     FEASIBLE,
     FITTED,

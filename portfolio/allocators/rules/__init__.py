@@ -1,0 +1,1 @@
+"""The built-in rules for choosing the next arm, a module to a rule."""
