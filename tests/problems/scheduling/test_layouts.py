@@ -148,7 +148,7 @@ def test_a_flexible_shop_whose_lines_also_pair_up_stays_flexible(tmp_path):
 
 @needs_shared
 def test_large_public_job_shops_are_read():
-    from portfolio.problems.scheduling.shop.bounds import load_bound
+    from portfolio.problems.scheduling.bounds import load_bound
 
     for name, (path, best) in best_known("jobshop-large").items():
         problem = portfolio.read(path)
@@ -219,7 +219,7 @@ def test_a_damaged_file_is_solved_or_refused_in_one_line(tmp_path, data):
 @needs_shared
 @pytest.mark.parametrize(("folder", "kind"), [("jobshop",) * 2, ("fjsp",) * 2, ("flowshop",) * 2])
 def test_public_instances_are_recognised_and_no_bound_passes_a_known_schedule(folder, kind):
-    from portfolio.problems.scheduling.shop.bounds import load_bound
+    from portfolio.problems.scheduling.bounds import load_bound
 
     for name, (path, best) in best_known(folder).items():
         problem = portfolio.read(path)

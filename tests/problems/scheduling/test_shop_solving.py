@@ -12,7 +12,7 @@ import portfolio
 from portfolio.core.arm import RunContext
 from portfolio.core.plan import PlanRequest
 from portfolio.kernels.jit import ints
-from portfolio.problems.scheduling.shop.bounds import load_bound
+from portfolio.problems.scheduling.bounds import load_bound
 from portfolio.problems.scheduling.shop.problem import flow_shop_arms, job_shop_arms
 
 TIMES = st.sampled_from([0, 1, 2, 3, 5, 8, 9])

@@ -13,8 +13,8 @@ from portfolio.problems.scheduling.flow_shop import cp_sat
 from portfolio.problems.scheduling.flow_shop.beam import descend_by_beams
 from portfolio.problems.scheduling.flow_shop.insertion import iterated_greedy, neh
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
-from portfolio.problems.scheduling.shop.work import standard_work
 from portfolio.problems.scheduling.ticks import bound_in_units
+from portfolio.problems.scheduling.work import standard_work
 from portfolio.problems.search.cp_sat import cp_sat_arm, whole_model_arms
 
 Start = Callable[[FlowShopModel, RunContext, np.random.Generator], Ints]

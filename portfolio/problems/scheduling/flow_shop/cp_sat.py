@@ -10,7 +10,7 @@ import numpy as np
 from portfolio.core.arm import RunContext
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
-from portfolio.problems.scheduling.shop.work import standard_work
+from portfolio.problems.scheduling.work import standard_work
 from portfolio.problems.search.cp_sat import minimise, new_model
 from portfolio.problems.search.pacing import cp_sat_units
 

@@ -9,7 +9,7 @@ from portfolio.core.arm import Arm, ArmOutput
 from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.flow_shop.model import build_model
 from portfolio.problems.scheduling.shop.instance import ShopInstance
-from portfolio.problems.scheduling.shop.work import standard_work
+from portfolio.problems.scheduling.work import standard_work
 from portfolio.problems.search.pacing import paced_plan
 
 _DEFAULT_ARMS = ("iterated-greedy", "beam", "continue", "relink", "beam-below", "wide-beam")

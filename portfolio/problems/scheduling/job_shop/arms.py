@@ -20,8 +20,8 @@ from portfolio.problems.scheduling.job_shop.dispatch import (
 from portfolio.problems.scheduling.job_shop.graph import timed
 from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing
 from portfolio.problems.scheduling.job_shop.tabu import tabu_search
-from portfolio.problems.scheduling.shop.work import standard_work
 from portfolio.problems.scheduling.ticks import bound_in_units
+from portfolio.problems.scheduling.work import standard_work
 from portfolio.problems.search.cp_sat import cp_sat_arm, whole_model_arms
 
 Start = Callable[[JobShopModel, RunContext, np.random.Generator], Sequencing]

@@ -9,10 +9,10 @@ import numpy as np
 
 from portfolio.core.arm import RunContext, Solution
 from portfolio.kernels.jit import Flags
+from portfolio.problems.scheduling.bounds import heads_and_tails
 from portfolio.problems.scheduling.job_shop.graph import timed
 from portfolio.problems.scheduling.job_shop.model import JobShopModel
-from portfolio.problems.scheduling.shop.bounds import heads_and_tails
-from portfolio.problems.scheduling.shop.work import standard_work
+from portfolio.problems.scheduling.work import standard_work
 from portfolio.problems.search.cp_sat import minimise, new_model
 from portfolio.problems.search.pacing import cp_sat_units
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.kernels.jit import HUGE, Floats, Ints, Rng, at, ints, kernel, new_rng, uniform
+from portfolio.problems.scheduling.bounds import heads_and_tails
 from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing, Shop
-from portfolio.problems.scheduling.shop.bounds import heads_and_tails
 
 MOST_WORK_LEFT, SHORTEST_FIRST, LEAST_WORK_DONE = range(3)
 #: Only so many jobs, or four per machine, compete at a time. That keeps huge shops near linear.

@@ -11,7 +11,7 @@ import numpy as np
 
 from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Ints, ints
-from portfolio.problems.scheduling.shop.bounds import load_bound
+from portfolio.problems.scheduling.bounds import load_bound
 from portfolio.problems.scheduling.shop.instance import ShopInstance
 
 

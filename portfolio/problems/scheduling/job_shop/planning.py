@@ -11,7 +11,7 @@ from portfolio.problems.scheduling.job_shop.arms import first_schedule
 from portfolio.problems.scheduling.job_shop.cp_sat import SMALL_OPTIONS
 from portfolio.problems.scheduling.job_shop.model import build_model
 from portfolio.problems.scheduling.shop.instance import ShopInstance
-from portfolio.problems.scheduling.shop.work import standard_work
+from portfolio.problems.scheduling.work import standard_work
 from portfolio.problems.search.pacing import paced_plan
 
 #: Up to so many operations, CP-SAT often proves in seconds what tabu search has found.

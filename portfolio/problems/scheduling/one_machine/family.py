@@ -3,7 +3,7 @@
 from portfolio.problems.family import Family, Format
 from portfolio.problems.scheduling.formats import due_dates as orders
 from portfolio.problems.scheduling.formats import tardiness_layouts as layouts
-from portfolio.problems.scheduling.one_machine.generate import generate_tardiness
+from portfolio.problems.scheduling.generators.one_machine import generate_tardiness
 from portfolio.problems.scheduling.one_machine.instance import TardinessInstance
 from portfolio.problems.scheduling.one_machine.problem import TardinessProblem, arms
 

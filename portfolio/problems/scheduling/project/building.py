@@ -8,7 +8,7 @@ import numpy as np
 
 from portfolio.io.names import Name
 from portfolio.io.text import Text
-from portfolio.problems.scheduling.project.amounts import in_parts
+from portfolio.problems.scheduling.amounts import in_parts
 from portfolio.problems.scheduling.project.instance import ProjectInstance
 from portfolio.problems.scheduling.ticks import file_refusal, in_ticks
 

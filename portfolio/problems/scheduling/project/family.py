@@ -5,7 +5,7 @@ from functools import partial
 from portfolio.problems.family import Family, Format, has_header
 from portfolio.problems.scheduling.formats import project_layouts as layouts
 from portfolio.problems.scheduling.formats.tasks import TASKS, read_tasks
-from portfolio.problems.scheduling.project.generate import generate_rcpsp, generate_rcpspmax
+from portfolio.problems.scheduling.generators.projects import generate_rcpsp, generate_rcpspmax
 from portfolio.problems.scheduling.project.instance import ProjectInstance
 from portfolio.problems.scheduling.project.problem import ProjectProblem, arms
 

@@ -8,7 +8,7 @@ from functools import partial
 from portfolio.problems.family import Family, Format, has_header
 from portfolio.problems.scheduling.formats.operations import OPERATIONS
 from portfolio.problems.scheduling.formats.shop_recognising import recognises
-from portfolio.problems.scheduling.shop.generate import (
+from portfolio.problems.scheduling.generators.shops import (
     generate_fjsp,
     generate_flowshop,
     generate_jobshop,

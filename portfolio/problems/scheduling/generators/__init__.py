@@ -1,0 +1,1 @@
+"""Random instances, written as the files of their benchmarks."""
