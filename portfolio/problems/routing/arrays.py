@@ -1,46 +1,60 @@
-"""Problems from numpy arrays and lists. Whatever has no name is numbered from 0.
+"""Tours from numpy arrays, lists and data frames."""
 
-Each is written as the table that a user would have saved, so that it means just what the file
-would, and a solve of it can be resumed.
-"""
-
-import csv
-import io
 import re
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from portfolio.core.errors import InputError
-from portfolio.core.problem import Problem
-from portfolio.io.arrays import Named, checked_array, checked_names
-from portfolio.io.names import Name, as_names
-from portfolio.io.numerals import MAX_NUMBER
-from portfolio.io.tables.matrix import MAX_SIZE
-from portfolio.io.text import Text
-from portfolio.problems.family import ReadOptions
-from portfolio.problems.read_options import read_options
-from portfolio.problems.reading import parse_problem
-from portfolio.problems.routing.formats.tables import from_matrix
+from portfolio.io.arrays import (
+    Named,
+    aligned,
+    as_floats,
+    column_labels,
+    distinct_names,
+    refuse_outside,
+    row_labels,
+)
+from portfolio.io.names import Name
+from portfolio.problems.routing import building
+from portfolio.problems.routing.data import Coordinates, RoutingData
+from portfolio.problems.routing.metrics import PLANE, SPHERE
 from portfolio.problems.routing.problem import TourProblem
 
-Stop = Name | None
+#: The words by which the title of a frame's column is known as an axis.
+_PLANE_AXES = ({"x", "easting"}, {"y", "northing"}, {"z"})
+_SPHERE_AXES = ({"lat", "latitude", "y"}, {"lon", "lng", "long", "longitude", "x"})
 
 
 def points(
-    xy: ArrayLike, names: Named = None, *, open: bool = False, start: Stop = None, end: Stop = None
-) -> Problem:
-    """Stops with a row of x and y each, or x, y and z. Legs are straight, and not rounded."""
-    values = checked_array("the points", xy, (None, None))
-    if values.shape[1] not in (2, 3):
-        raise InputError(f"the points need 2 or 3 columns, not {values.shape[1]}")
-    rows = _labelled("xyz"[: values.shape[1]], values, names)
-    return _problem(
-        rows, read_options({"format": "points", "open": open, "start": start, "end": end})
-    )
+    xy: ArrayLike,
+    names: Named = None,
+    *,
+    open: bool = False,
+    start: Name | None = None,
+    end: Name | None = None,
+) -> TourProblem:
+    """Return the problem of visiting points by straight legs, which are not rounded.
+
+    Args:
+        xy: A row for each stop, with x and y, or x, y and z. A frame's columns of those names may
+            be in any order.
+        names: A name for each row. By default, a frame's index, or else the numbers from 0.
+        open: Whether to find a path, which does not return to its start.
+        start: The name of the first stop.
+        end: The name of the last stop. It implies ``open``.
+    """
+    xy = _with_axes_in_order("xy", xy, _PLANE_AXES)
+    values = as_floats("xy", xy, (None, None))
+    count, dimensions = values.shape
+    if dimensions not in (2, 3):
+        raise InputError(f"xy must have 2 or 3 columns, not {dimensions}")
+    refuse_outside("xy", values, -building.MAX_COORDINATE, building.MAX_COORDINATE)
+    stops = _stop_names("xy", xy, names, count)
+    coordinates = Coordinates(values, PLANE, ("x", "y", "z")[:dimensions])
+    return _problem(building.from_coordinates("points", stops, coordinates), open, start, end)
 
 
 def places(
@@ -48,14 +62,28 @@ def places(
     names: Named = None,
     *,
     open: bool = False,
-    start: Stop = None,
-    end: Stop = None,
-) -> Problem:
-    """Stops with a row of latitude and longitude each. Legs are great circles, in km."""
-    rows = _labelled(("lat", "lon"), checked_array("the places", lat_lon, (None, 2)), names)
-    return _problem(
-        rows, read_options({"format": "places", "open": open, "start": start, "end": end})
-    )
+    start: Name | None = None,
+    end: Name | None = None,
+) -> TourProblem:
+    """Return the problem of visiting places on the globe by great circles. Costs are in km.
+
+    Args:
+        lat_lon: A row for each stop, with its latitude and longitude in degrees. A frame's columns
+            are known by their titles, such as ``lat`` and ``lon``, in either order.
+        names: A name for each row. By default, a frame's index, or else the numbers from 0.
+        open: Whether to find a path, which does not return to its start.
+        start: The name of the first stop.
+        end: The name of the last stop. It implies ``open``.
+    """
+    titles = column_labels("lat_lon", lat_lon)
+    if titles is not None and None in _axis_columns(titles, _SPHERE_AXES):
+        raise InputError(f"lat_lon must have one column named lat and one named lon, not {titles}")
+    lat_lon = _with_axes_in_order("lat_lon", lat_lon, _SPHERE_AXES)
+    values = as_floats("lat_lon", lat_lon, (None, 2))
+    refuse_outside("lat_lon", values, building.LOWEST_DEGREES, building.HIGHEST_DEGREES)
+    stops = _stop_names("lat_lon", lat_lon, names, len(values))
+    coordinates = Coordinates(values, SPHERE, ("lat", "lon"))
+    return _problem(building.from_coordinates("places", stops, coordinates), open, start, end)
 
 
 def matrix(
@@ -63,41 +91,88 @@ def matrix(
     names: Named = None,
     *,
     open: bool = False,
-    start: Stop = None,
-    end: Stop = None,
-) -> Problem:
-    """Legs with a row for each origin. ``inf`` forbids one, and the diagonal is ignored."""
-    values = checked_array("the matrix", costs, (None, None), finite=False)
-    if len(values) != values.shape[1] or len(values) > MAX_SIZE:
+    start: Name | None = None,
+    end: Name | None = None,
+) -> TourProblem:
+    """Return the problem of visiting stops whose legs cost what a matrix says.
+
+    Args:
+        costs: A row for each origin and a column for each end. ``inf`` forbids a leg, and the
+            diagonal is ignored. A frame's columns are matched to its rows by their labels.
+        names: A name for each row. By default, a frame's labels, or else the numbers from 0.
+        open: Whether to find a path, which does not return to its start.
+        start: The name of the first stop.
+        end: The name of the last stop. It implies ``open``.
+    """
+    labels = _matrix_labels(costs)
+    costs = aligned("costs", costs, columns=labels)
+    values = as_floats("costs", costs, (None, None))
+    count = len(values)
+    if values.shape != (count, count) or count > building.MAX_MATRIX_SIZE:
         raise InputError(
-            f"the matrix must be square and at most {MAX_SIZE} wide, not {values.shape}"
+            f"costs must be square and at most {building.MAX_MATRIX_SIZE} wide, not {values.shape}"
         )
-    np.fill_diagonal(values, 0)
-    if len(wrong := np.argwhere(np.isnan(values) | (values < -MAX_NUMBER))):
-        row, column = wrong[0]
-        raise InputError(f"the matrix cannot have {values[row, column]:g} at [{row}, {column}]")
-    stops = as_names(checked_names(names, len(values)))
-    instance = from_matrix("matrix", stops, values).with_ends(open, start, end)
-    return TourProblem(instance)
+    np.fill_diagonal(values, 0.0)
+    refuse_outside("costs", values, building.LOWEST_COST, np.inf)
+    stops = labels or range(count)
+    if names is not None:
+        stops = _given_names("costs", names, labels, count)
+    return _problem(building.from_matrix("matrix", stops, values), open, start, end)
 
 
-def _labelled(
-    titles: Iterable[Name], values: NDArray[np.float64], names: Named
-) -> Iterable[Sequence[Any]]:
-    yield "name", *titles
-    for name, row in zip(checked_names(names, len(values)), values, strict=True):
-        yield name, *row.tolist()
+def _problem(data: RoutingData, open: bool, start: Name | None, end: Name | None) -> TourProblem:
+    return TourProblem(building.with_ends(data, bool(open), start, end, spell=str))
 
 
-def _csv(rows: Iterable[Sequence[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
+def _stop_names(parameter: str, given: Any, names: Named, count: int) -> Sequence[Name]:
+    """Return the names that were passed, or else a frame's index, or else the numbers from 0."""
+    if names is None:
+        return row_labels(parameter, given) or range(count)
+    # The user may pass names just because the index repeats itself, so it is not checked.
+    index = given.index.tolist() if hasattr(given, "columns") and hasattr(given, "index") else None
+    return _given_names(parameter, names, index, count)
 
 
-def _problem(rows: Iterable[Sequence[Any]], options: ReadOptions) -> Problem:
-    # With the header on line -1, the number of a line is the index of its row.
-    try:
-        return parse_problem(Text(_csv(rows), Path(f"{options.format}.csv"), -1), options)
-    except InputError as error:
-        raise InputError(re.sub(r"^[\w-]+\.csv, line", "row", str(error))) from None
+def _given_names(parameter: str, names: Named, labels: Named, count: int) -> Sequence[Name]:
+    """Check names that take the place of the labels of a frame's rows."""
+    stops = distinct_names("names", names, count)
+    is_labelled_by_text = labels is not None and isinstance(labels[0], str)
+    if is_labelled_by_text and stops != labels and set(stops) == set(labels or ()):
+        raise InputError(f"names has the labels of {parameter} in another order; leave it out")
+    return stops
+
+
+def _matrix_labels(costs: Any) -> Sequence[Name] | None:
+    """Return the stops that the rows of a frame stand for, if its labels tell."""
+    rows = row_labels("costs", costs)
+    columns = column_labels("costs", costs)
+    if rows is not None or columns is None:
+        return rows
+    # The rows only count from 0. They stand for the columns in turn, unless those count too.
+    numbers = range(len(columns))
+    return numbers if set(map(str, columns)) == set(map(str, numbers)) else columns
+
+
+def _with_axes_in_order(parameter: str, given: Any, axes: Sequence[set[str]]) -> Any:
+    """Sort a frame's columns by axis, if their titles name the first two. Refuse other columns."""
+    titles = column_labels(parameter, given)
+    if titles is None:
+        return given
+    columns = _axis_columns(titles, axes)
+    if None in columns[:2]:
+        return given
+    ordered = [title for title in columns if title is not None]
+    if len(ordered) < len(titles):
+        raise InputError(f"{parameter} must have only coordinates; pass its columns {ordered}")
+    return aligned(parameter, given, columns=ordered)
+
+
+def _axis_columns(titles: Sequence[Name], axes: Sequence[set[str]]) -> list[Name | None]:
+    """Return the title of each axis, or None unless just one title names that axis and no other."""
+    naming: list[list[Name]] = [[] for _ in axes]
+    for title in titles:
+        words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(title))}
+        named = [axis for axis, known in enumerate(axes) if words & known]
+        if len(named) == 1:
+            naming[named[0]].append(title)
+    return [found[0] if len(found) == 1 else None for found in naming]

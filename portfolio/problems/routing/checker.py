@@ -9,79 +9,101 @@ from numpy.typing import NDArray
 from portfolio.core.errors import InvalidSolution
 from portfolio.problems.routing.data import RoutingData
 
-#: From here on, 15 digits would hide whole differences between tours.
-_ALL_DIGITS = 1e13
+#: Below this, a cost is rounded to 15 digits. Above it, that could hide whole differences.
+SMALL_COST = 1e13
+#: From here on, a float lacks some whole numbers.
+_FLOAT_LIMIT = 2**53
+
+Stops = NDArray[np.integer]
 
 
-def tour_cost(instance: RoutingData, tour: NDArray[np.integer]) -> int | float:
-    """Return the length of a valid tour: exact for whole legs, and else rounded by ``as_cost``."""
+def tour_cost(instance: RoutingData, tour: Stops) -> int | float:
+    """Return the length of a tour: exact for whole legs, and else rounded by ``as_cost``.
+
+    Raise ``InvalidSolution`` if it breaks a rule.
+    """
     legs = _checked_legs(instance, tour)
     is_whole = (np.rint(legs) == legs).all()
-    if np.abs(legs).max(initial=0.0) < _ALL_DIGITS / instance.size:
+    if np.abs(legs).max(initial=0.0) < SMALL_COST / instance.size:
         return int(legs.sum()) if is_whole else as_cost(math.fsum(legs))
     length = _exact_sum(legs)
     return int(length) if is_whole else as_cost(length)
 
 
-def exact_length(instance: RoutingData, tour: NDArray[np.integer]) -> Fraction:
+def exact_length(instance: RoutingData, tour: Stops) -> Fraction:
     """Return the length of a valid tour, without any rounding."""
     return _exact_sum(_checked_legs(instance, tour))
 
 
 def as_cost(length: Fraction | float) -> int | float:
     """Round to 15 digits, so that 0.1 + 0.2 is 0.3. A huge length keeps at least its units."""
-    if -_ALL_DIGITS < length < _ALL_DIGITS:
+    if -SMALL_COST < length < SMALL_COST:
         return float(f"{float(length):.15g}")
-    return float(length) if -(2**53) < length < 2**53 else round(length)
+    if -_FLOAT_LIMIT < length < _FLOAT_LIMIT:
+        return float(length)
+    return round(length)
 
 
 def _exact_sum(legs: NDArray[np.float64]) -> Fraction:
     # A float is a whole number over a power of two, so the largest denominator serves all.
     ratios = [leg.as_integer_ratio() for leg in legs.tolist()]
-    common = max((below for _, below in ratios), default=1)
-    return Fraction(sum(above * (common // below) for above, below in ratios), common)
+    common = max((denominator for _, denominator in ratios), default=1)
+    total = sum(numerator * (common // denominator) for numerator, denominator in ratios)
+    return Fraction(total, common)
 
 
-def _checked_legs(instance: RoutingData, tour: NDArray[np.integer]) -> NDArray[np.float64]:
+def _checked_legs(instance: RoutingData, tour: Stops) -> NDArray[np.float64]:
+    """Check every rule, and return the cost of each leg that the tour travels."""
     _check_visits(instance, tour)
-    origins, ends = tour, np.concatenate((tour[1:], tour[:1]))
+    if instance.open:
+        _check_ends(instance, tour)
     if instance.open or instance.size == 1:
-        origins, ends = origins[:-1], ends[:-1]
+        origins = tour[:-1]
+        ends = tour[1:]
+    else:
+        origins = tour
+        ends = np.concatenate((tour[1:], tour[:1]))
     _check_fixed_edges(instance, origins, ends)
     legs = instance.legs(origins, ends)
     if np.isinf(legs).any():
         leg = int(legs.argmax())
-        a, b = instance.stops[origins[leg]], instance.stops[ends[leg]]
-        raise InvalidSolution(f"the leg from {a} to {b} is forbidden")
+        origin = instance.stops[origins[leg]]
+        end = instance.stops[ends[leg]]
+        raise InvalidSolution(f"the leg from {origin} to {end} is forbidden")
     return legs
 
 
-def _check_visits(instance: RoutingData, tour: NDArray[np.integer]) -> None:
+def _check_visits(instance: RoutingData, tour: Stops) -> None:
     if len(tour) and not 0 <= tour.min() <= tour.max() < instance.size:
         raise InvalidSolution("the tour visits a stop that does not exist")
     visits = np.bincount(tour, minlength=instance.size)
     if visits.max() > 1:
-        raise InvalidSolution(
-            f"stop {instance.stops[int(visits.argmax())]} is visited more than once"
-        )
+        repeated = instance.stops[int(visits.argmax())]
+        raise InvalidSolution(f"stop {repeated} is visited more than once")
     if len(tour) < instance.size:
-        raise InvalidSolution(f"stop {instance.stops[int(visits.argmin())]} is not visited")
-    for verb, wanted, found in ("start", instance.start, tour[0]), ("end", instance.end, tour[-1]):
-        if instance.open and wanted is not None and wanted != found:
-            raise InvalidSolution(
-                f"the path must {verb} at {instance.stops[wanted]}, not {instance.stops[found]}"
-            )
+        missing = instance.stops[int(visits.argmin())]
+        raise InvalidSolution(f"stop {missing} is not visited")
 
 
-def _check_fixed_edges(
-    instance: RoutingData, origins: NDArray[np.integer], ends: NDArray[np.integer]
-) -> None:
+def _check_ends(instance: RoutingData, path: Stops) -> None:
+    names = instance.stops
+    start = instance.start
+    if start is not None and path[0] != start:
+        raise InvalidSolution(f"the path must start at {names[start]}, not {names[path[0]]}")
+    end = instance.end
+    if end is not None and path[-1] != end:
+        raise InvalidSolution(f"the path must end at {names[end]}, not {names[path[-1]]}")
+
+
+def _check_fixed_edges(instance: RoutingData, origins: Stops, ends: Stops) -> None:
     if not len(instance.fixed_edges):
         return
-    following = np.full(instance.size, -1)
-    following[origins] = ends
-    a, b = instance.fixed_edges.T
-    kept = (following[a] == b) | ((following[b] == a) & (not instance.directed))
-    if not kept.all():
-        a, b = instance.fixed_edges[kept.argmin()]
-        raise InvalidSolution(f"the fixed edge {instance.stops[a]} {instance.stops[b]} is missing")
+    successor = np.full(instance.size, -1)
+    successor[origins] = ends
+    firsts, seconds = instance.fixed_edges.T
+    is_used = successor[firsts] == seconds
+    if not instance.directed:
+        is_used |= successor[seconds] == firsts
+    if not is_used.all():
+        first, second = (instance.stops[stop] for stop in instance.fixed_edges[is_used.argmin()])
+        raise InvalidSolution(f"the fixed edge {first} {second} is missing")

@@ -1,114 +1,123 @@
-"""A tour problem as the user stated it."""
+"""A routing problem as the user stated it. It knows no file and no solver.
+
+Make it with the functions of ``building``, which check the values. Records store the fields by
+name, so a new field needs a default, and a renamed one a migration.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.core.errors import InputError
 from portfolio.io.names import Name, Names
 from portfolio.problems.routing.metrics import METRICS
 
+#: The metric of an instance whose legs are listed in a matrix. The word is TSPLIB's.
 EXPLICIT = "EXPLICIT"
+
+# The features of an instance. An arm is offered only instances all of whose features it honours.
+ONE_WAY_LEGS = "one-way legs"
+FORBIDDEN_LEGS = "forbidden legs"
+FIXED_EDGES = "fixed edges"
+OPEN_PATH = "open path"
+
+SolutionFormat = Literal["table", "tsplib"]
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates:
+    """Where the stops are."""
+
+    points: NDArray[np.float64]  #: (stops, axes): x, y and perhaps z, or latitude and longitude
+    metric: str  #: a key of ``METRICS``, which says what the numbers mean
+    titles: Sequence[str] = ()  #: the user's name for each axis, if they have any
 
 
 @dataclass(frozen=True, eq=False)
 class RoutingData:
-    """Stops and the legs between them. Stops are indexed from 0 in the file's order."""
+    """Stops, and the legs between them. Stops are indexed from 0, in the user's order.
+
+    It has ``costs``, ``coordinates`` or both. With both, the coordinates only give the map.
+    """
 
     name: str
-    stops: Sequence[Name]  #: each stop's name in the file
-    metric: str  #: a key of ``METRICS``, or ``EXPLICIT``
-    data: NDArray[np.float64]  #: a point per stop, or a matrix (row = from; inf = forbidden)
-    directed: bool = False
+    stops: Sequence[Name]  #: each stop's name
+    coordinates: Coordinates | None = None
+    #: (stops, stops), with a row for each origin. The diagonal is 0, and infinity forbids a leg.
+    costs: NDArray[np.float64] | None = None
+    directed: bool = False  #: whether a leg is another one than the way back
+    #: (edges, 2): pairs of stops of which one must follow the other.
     fixed_edges: NDArray[np.int64] = field(default_factory=lambda: np.empty((0, 2), np.int64))
-    open: bool = False
+    open: bool = False  #: a path, which does not return to its start
     start: int | None = None
-    end: int | None = None
-    axes: Sequence[str] | None = None  #: for a user's table, the titles of its coordinates
-    extras: Mapping[str, Sequence[str]] = field(default_factory=dict)  #: columns to hand back
+    end: int | None = None  #: only a path has one
+    #: The user's other columns, by title, with a cell for each stop. Solutions hand them back.
+    extras: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    solution_format: SolutionFormat = "table"  #: the form in which the user expects a tour
 
     @property
     def size(self) -> int:
+        """The number of stops."""
         return len(self.stops)
 
+    @property
+    def metric(self) -> str:
+        """What gives the cost of a leg: ``EXPLICIT``, or the metric of the coordinates."""
+        if self.costs is None and self.coordinates is not None:
+            return self.coordinates.metric
+        return EXPLICIT
+
+    @property
+    def points(self) -> NDArray[np.float64]:
+        """The coordinates of each stop, for an instance that has them."""
+        if self.coordinates is None:
+            raise ValueError(f"{self.name} has no coordinates")
+        return self.coordinates.points
+
+    @property
+    def data(self) -> NDArray[np.float64]:
+        """For users' functions: the coordinates if there are any, and else the matrix."""
+        if self.coordinates is None and self.costs is not None:
+            return self.costs
+        return self.points
+
     @cached_property
-    def forbidden(self) -> int:
-        """How many legs may not be used. In a symmetric matrix, both ways count as one."""
-        count = np.count_nonzero(np.isinf(self.data)) if self.metric == EXPLICIT else 0
-        return int(count) // (2 - self.directed)
+    def forbidden_legs(self) -> int:
+        """How many legs may not be used. Unless legs are one-way, both ways count as one."""
+        if self.costs is None:
+            return 0
+        count = int(np.count_nonzero(np.isinf(self.costs)))
+        return count if self.directed else count // 2
+
+    @cached_property
+    def features(self) -> frozenset[str]:
+        """What the instance uses that an arm must honour."""
+        is_used = {
+            ONE_WAY_LEGS: self.directed,
+            FORBIDDEN_LEGS: self.forbidden_legs > 0,
+            FIXED_EDGES: len(self.fixed_edges) > 0,
+            OPEN_PATH: self.open,
+        }
+        return frozenset(feature for feature in is_used if is_used[feature])
 
     @cached_property
     def names(self) -> Names:
+        """Finds a stop's index by its name."""
         return Names(self.stops)
 
-    def matrix(self) -> NDArray[np.float64]:
-        """Return the cost of every leg, with a row for each origin."""
-        everyone = np.arange(self.size)
-        return np.array([self.legs(np.full(self.size, stop), everyone) for stop in everyone])
-
     def legs(self, origins: NDArray[np.integer], ends: NDArray[np.integer]) -> NDArray[np.float64]:
-        """Return the cost of each leg, in the file's units."""
-        if self.metric == EXPLICIT:
-            return self.data[origins, ends]
-        return METRICS[self.metric].distance(self.data.take(origins, 0), self.data.take(ends, 0))
+        """Return the cost of the leg from each origin to its end, in the user's units."""
+        if self.costs is not None:
+            return self.costs[origins, ends]
+        distance = METRICS[self.metric].distance
+        return distance(self.points.take(origins, axis=0), self.points.take(ends, axis=0))
 
-    def with_ends(
-        self, open: bool, start: str | int | None, end: str | int | None
-    ) -> "RoutingData":
-        """Return the instance as a path or a rotated round trip. An end makes it a path."""
-        first, last = self._index("start", start), self._index("end", end)
-        if first is not None and first == last and self.size > 1:
-            if open:
-                raise InputError(f"an open path cannot both start and end at {start}")
-            last = None
-        routed = replace(self, open=open or last is not None, start=first, end=last)
-        if routed.open and (fault := routed.fixed_edge_fault()):
-            raise InputError(f"no open path with these ends keeps the fixed edges: {fault[1]}")
-        return routed
-
-    def rotated(self, tour: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Return a round trip from its start, if it has one."""
-        return np.roll(tour, -int((tour == self.start).argmax())) if len(tour) else tour
-
-    def _index(self, option: str, stop: str | int | None) -> int | None:
-        if stop is None:
-            return None
-        index = self.names.find(stop)
-        if index is None:
-            words = [name for name in self.stops[:5000] if isinstance(name, str)]
-            hints = "".join(
-                f"; did you mean {name!r}?" for name in get_close_matches(str(stop), words, 1)
-            )
-            raise InputError(f"--{option} {stop} names no stop of {self.name}{hints}")
-        return index
-
-    def required_edges(self) -> list[tuple[int, int]]:
-        """Return the fixed edges, and those that tie a path's ends to a dummy stop, ``size``."""
-        edges = [(a, b) for a, b in self.fixed_edges.tolist()]
-        if self.open and self.start is not None:
-            edges.append((self.size, self.start))
-        if self.open and self.end is not None:
-            edges.append((self.end, self.size))
-        return edges
-
-    def fixed_edge_fault(self) -> tuple[int, str] | None:
-        """Return the first required edge that no tour can add to the earlier ones, and why."""
-        far_end: dict[int, int] = {}
-        uses: dict[tuple[int, int], int] = {}
-        for number, (a, b) in enumerate(self.required_edges()):
-            for side, stop in enumerate((a, b)):
-                key = stop, side * self.directed
-                uses[key] = uses.get(key, 0) + 1
-                if uses[key] > 2 - self.directed:
-                    return number, f"stop {self.stops[stop]} has too many fixed edges"
-            head, tail = far_end.get(a, a), far_end.get(b, b)
-            if head == b and number + 1 < self.size + self.open:
-                return number, "fixed edges close a loop that leaves out some stops"
-            if head == b and self.open and self.start is None and self.end is None:
-                return number, "fixed edges close a loop"
-            far_end[head], far_end[tail] = tail, head
-        return None
+    def matrix(self) -> NDArray[np.float64]:
+        """Return a new array with the cost of every leg, and a row for each origin."""
+        if self.costs is not None:
+            return self.costs.copy()
+        stops = np.arange(self.size)
+        return np.array([self.legs(np.full(self.size, origin), stops) for origin in stops])

@@ -5,6 +5,7 @@ from functools import partial
 
 from portfolio.io.text import Text
 from portfolio.problems.family import Family, Format, ReadOptions, has_header
+from portfolio.problems.routing.building import with_ends
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.formats import tables, tsplib
 from portfolio.problems.routing.generate import generate_atsp, generate_tsp
@@ -19,7 +20,7 @@ def _format(
 ) -> Format:
     def read(text: Text, options: ReadOptions) -> RoutingData:
         data = read_stops(text, options)
-        return data.with_ends(bool(options.get("open")), options.get("start"), options.get("end"))
+        return with_ends(data, bool(options.get("open")), options.get("start"), options.get("end"))
 
     return Format(name, summary, recognises, read, "a tour", ("open", "start", "end"))
 

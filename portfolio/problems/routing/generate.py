@@ -3,7 +3,7 @@
 import numpy as np
 
 from portfolio.core.errors import InputError
-from portfolio.problems.routing.formats.tsplib import MAX_POINTS
+from portfolio.problems.routing.building import MAX_POINTS
 
 _SIDE = 10_000
 _MAX_DIRECTED = 3000

@@ -17,14 +17,20 @@ from portfolio.io.tables.writing import render_rows
 from portfolio.io.text import Text
 from portfolio.problems.routing.checker import tour_cost
 from portfolio.problems.routing.data import EXPLICIT, RoutingData
+from portfolio.problems.routing.formats.geojson import render_geojson
 from portfolio.problems.routing.formats.tour_file import read_tour, render_tour
-from portfolio.problems.routing.itinerary import geojson, itinerary, route
+from portfolio.problems.routing.itinerary import itinerary
 from portfolio.problems.routing.metrics import SPHERE
-from portfolio.problems.routing.picture import route_chart
+from portfolio.problems.routing.picture import route_chart, route_of
+
+_TABLE_FILE = "tour.csv"
+_MAP_FILE = "tour.geojson"
+#: The spread of short legs is estimated from so many stops, with so many legs each.
+_SAMPLES = 64
 
 
 class TourProblem(Problem[RoutingData]):
-    """A solution lists the index of every stop once, in the order of travel."""
+    """One vehicle visits every stop. A solution lists their indices in the order of travel."""
 
     family = "routing"
     solution_key = "tour"
@@ -36,45 +42,58 @@ class TourProblem(Problem[RoutingData]):
 
     @property
     def kind(self) -> str:
-        return "atsp" if self.instance.directed else "tsp"
+        return "atsp" if self.data.directed else "tsp"
 
     @property
     def name(self) -> str:
-        return self.instance.name
+        return self.data.name
 
     @property
     def description(self) -> str:
-        instance = self.instance
-        shape = "path" if instance.open else "round trip"
-        stops = f"{instance.size} stop{'s' * (instance.size != 1)}"
-        legs = f", with {instance.forbidden} forbidden leg{'s' * (instance.forbidden != 1)}"
-        remarks = ", in km" * (instance.metric == SPHERE) + legs * bool(instance.forbidden)
-        return f"{'one-way ' * instance.directed}{shape} of {stops}{remarks}"
+        data = self.data
+        shape = "path" if data.open else "round trip"
+        if data.directed:
+            shape = f"one-way {shape}"
+        parts = [f"{shape} of {_counted(data.size, 'stop')}"]
+        if data.metric == SPHERE:
+            parts.append("in km")
+        if data.forbidden_legs:
+            parts.append(f"with {_counted(data.forbidden_legs, 'forbidden leg')}")
+        return ", ".join(parts)
+
+    @property
+    def features(self) -> frozenset[str]:
+        return self.data.features
 
     @property
     def files(self) -> Sequence[str]:
-        if self.instance.axes is None:
+        if self.data.solution_format == "tsplib":
             return [f"{self.name}.tour"]
-        return ["tour.csv", "tour.geojson"][: 1 + (self.instance.metric == SPHERE)]
+        coordinates = self.data.coordinates
+        if coordinates is not None and coordinates.metric == SPHERE:
+            return [_TABLE_FILE, _MAP_FILE]
+        return [_TABLE_FILE]
 
     def cost(self, solution: Solution) -> Cost:
-        return tour_cost(self.instance, solution)
+        return tour_cost(self.data, solution)
 
     def describe(self, solution: Solution) -> dict[str, Any]:
-        return {"tour": [self.instance.stops[i] for i in solution.tolist()]}
+        return {"tour": [self.data.stops[stop] for stop in solution.tolist()]}
 
     def render(self, solution: Solution) -> dict[str, str]:
-        instance = self.instance
-        if instance.axes is None:
-            return {self.files[0]: render_tour(instance, solution, self.cost(solution))}
-        rows = itinerary(instance, solution)
-        files = {self.files[0]: render_rows(rows)}
-        if instance.metric == SPHERE:
-            files[self.files[1]] = geojson(instance, solution, rows)
+        if self.data.solution_format == "tsplib":
+            return {self.files[0]: render_tour(self.data, solution, self.cost(solution))}
+        rows = itinerary(self.data, solution)
+        files = {_TABLE_FILE: render_rows(rows)}
+        if _MAP_FILE in self.files:
+            files[_MAP_FILE] = render_geojson(self.data, solution, rows)
         return files
 
+    def read_solution(self, text: Text) -> Solution:
+        return read_tour(self.data, text)
+
     def charts(self, solution: Solution) -> list[Chart]:
-        return [route_chart(route(self.data, solution))]
+        return [route_chart(route_of(self.data, solution))]
 
     def tables(self, solution: Solution) -> dict[str, TextRows]:
         stops = self.describe(solution)["tour"]
@@ -82,33 +101,29 @@ class TourProblem(Problem[RoutingData]):
         return {"Stops": [("order", "stop"), *rows]}
 
     def written_out(self) -> InstanceFile:
-        matrix = self.data.matrix().tolist()
+        """Return a table of what gives the costs: the matrix, or else the coordinates."""
+        data = self.data
+        titles: Sequence[object]
+        if data.costs is not None:
+            name, titles, values = "matrix.csv", data.stops, data.costs
+        elif data.metric == SPHERE:
+            name, titles, values = "places.csv", ("lat", "lon"), data.points
+        else:
+            name, titles, values = "points.csv", "xyz"[: data.points.shape[1]], data.points
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(["name", *self.data.stops])
-        writer.writerows([stop, *row] for stop, row in zip(self.data.stops, matrix, strict=True))
-        return InstanceFile(Path("matrix.csv"), text.getvalue())
-
-    def read_solution(self, text: Text) -> Solution:
-        tour, instance = read_tour(self.instance, text), self.instance
-        return tour if instance.open else instance.rotated(tour)
+        writer.writerow(["name", *titles])
+        for stop, row in zip(data.stops, values, strict=True):
+            writer.writerow([stop, *row.tolist()])
+        return InstanceFile(Path(name), text.getvalue())
 
     def descriptors(self) -> Sequence[float]:
         """Return the size, whether legs are one-way or listed, and the spread of short legs."""
-        instance, rng = self.instance, np.random.default_rng(0)
-        origins, ends = rng.integers(instance.size, size=(2, 64, 64))
-        legs = instance.legs(origins[:, :1].repeat(64), ends.ravel()).reshape(64, 64)
-        nearest = np.sort(legs, axis=1)[:, 1]
-        nearest = np.abs(nearest[np.isfinite(nearest)])
-        spread = 0.0
-        if nearest.any():
-            nearest /= nearest.max()  # the squares of huge weights would overflow
-            spread = float(nearest.std() / nearest.mean())
         return [
-            math.log10(instance.size) - 2.5,
-            float(instance.directed),
-            float(instance.metric == EXPLICIT),
-            spread,
+            math.log10(self.data.size) - 2.5,
+            float(self.data.directed),
+            float(self.data.metric == EXPLICIT),
+            _spread_of_short_legs(self.data),
         ]
 
     def arms(self) -> Sequence[Arm]:
@@ -117,11 +132,29 @@ class TourProblem(Problem[RoutingData]):
     def plan(self, request: PlanRequest) -> Plan:
         from portfolio.problems.routing.tour.planning import plan_tour
 
-        return plan_tour(self.instance, self.admitted_arms(), request)
+        return plan_tour(self.data, self.admitted_arms(), request)
 
 
 def tour_arms() -> Sequence[Arm]:
+    """Return every arm for tours."""
     # Imported late, like the plan, so that reading and checking do not wait for numba.
     from portfolio.problems.routing.tour.arms import ARMS
 
     return ARMS
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def _spread_of_short_legs(data: RoutingData) -> float:
+    """Estimate how much the distance to a near stop varies, as a share of its mean."""
+    origins, ends = np.random.default_rng(0).integers(data.size, size=(2, _SAMPLES, _SAMPLES))
+    legs = data.legs(origins[:, 0].repeat(_SAMPLES), ends.ravel()).reshape(_SAMPLES, _SAMPLES)
+    # The second shortest, since the shortest may lead from the stop to itself.
+    short = np.sort(legs, axis=1)[:, 1]
+    short = np.abs(short[np.isfinite(short)])
+    if not short.any():
+        return 0.0
+    short /= short.max()  # the squares of huge weights would overflow
+    return float(short.std() / short.mean())

@@ -9,7 +9,7 @@ from raw_bounds import highest_bound
 from support import matrix_file, points_file, write
 
 import portfolio
-from portfolio.problems.routing.itinerary import route
+from portfolio.problems.routing.picture import route_of
 
 STAND_INS = [99999999, 999999999, 1e12, 1e15, 2**63 - 1, 1e18, 1e30, 1e308]
 ENDS = [{}, {"open": True}, {"open": True, "start": 1}, {"open": True, "start": 1, "end": 3}]
@@ -190,7 +190,7 @@ def test_a_stand_in_does_not_change_the_picture():
     matrix, pictures = roads(30, False, True), []
     for stand_in in math.inf, 999999999, 1e308:
         matrix[5, 9] = matrix[9, 5] = stand_in
-        pictures.append(route(portfolio.matrix(matrix).data, np.arange(30)).points.tolist())
+        pictures.append(route_of(portfolio.matrix(matrix).data, np.arange(30)).points.tolist())
     assert pictures[0] == pictures[1] == pictures[2]
 
 
@@ -198,5 +198,7 @@ def test_weights_below_the_limit_are_refused(tmp_path):
     for name, text in ("t.csv", "0,-1e16\n1,0\n"), ("t.tsp", matrix_file(2, [-1e16], "UPPER_ROW")):
         with pytest.raises(portfolio.InputError, match=r"line \d: .*the limit is -1e15"):
             portfolio.read(write(tmp_path, name, text))
-    with pytest.raises(portfolio.InputError, match=r"cannot have -1e\+16 at \[0, 1\]"):
+    with pytest.raises(
+        portfolio.InputError, match=r"costs\[0, 1\] is -1e\+16; expected at least -1e\+15"
+    ):
         portfolio.matrix([[0, -1e16], [1, 0]])

@@ -133,7 +133,7 @@ def test_schedules_from_arrays():
     result = portfolio.solve(portfolio.job_shop(jobs), 5)
     assert result.cost == 7 and result.solution["schedule"][2]["machine"] == 0
     for make, message in (
-        (lambda: portfolio.points([[0, 0], [1, np.nan]]), r"nan at \[1, 1\]"),
+        (lambda: portfolio.points([[0, 0], [1, np.nan]]), r"xy\[1, 1\] is nan"),
         (lambda: portfolio.matrix(np.ones((2, 3))), "must be square"),
         (lambda: portfolio.job_shop([[(0, 1)], [(0, -1)]]), "row 1: duration"),
         (lambda: portfolio.solve(np.ones((3, 2))), "portfolio.points"),

@@ -7,6 +7,9 @@ from portfolio.core.errors import InputError
 from portfolio.io.numerals import Numbers, read_numbers
 from portfolio.io.text import Text
 
+#: What ends a list of cities.
+END_OF_LIST = -1
+
 _KEYS = (
     "NAME|TYPE|COMMENT|DIMENSION|CAPACITY|EDGE_WEIGHT_TYPE|EDGE_WEIGHT_FORMAT|EDGE_DATA_FORMAT"
     "|NODE_COORD_TYPE|DISPLAY_DATA_TYPE|EOF|[A-Z_]{1,40}_SECTION"

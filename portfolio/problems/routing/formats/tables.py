@@ -14,8 +14,13 @@ from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.matrix import outline, read_matrix
 from portfolio.io.text import Text
 from portfolio.problems.family import CERTAIN, FITTING, GUESSED, HEADED, UNLIKE, ReadOptions
-from portfolio.problems.routing.data import EXPLICIT, RoutingData
-from portfolio.problems.routing.formats.tsplib import MAX_COORDINATE, MAX_POINTS
+from portfolio.problems.routing.building import (
+    MAX_COORDINATE,
+    MAX_POINTS,
+    from_coordinates,
+    from_matrix,
+)
+from portfolio.problems.routing.data import Coordinates, RoutingData
 from portfolio.problems.routing.metrics import PLANE, SPHERE
 
 _NAME = (
@@ -93,12 +98,10 @@ def _stops(table: Table, axes: list[str], metric: str, columns: NDArray[np.float
             table.places["name"] = 0
             del extras[next(iter(extras))]
     given = table.cells[table.places["name"]] if "name" in table else [""] * len(table)
-    return RoutingData(
+    return from_coordinates(
         table.text.stem,
         _distinct([name or str(row) for row, name in enumerate(given, 1)]),
-        metric,
-        np.ascontiguousarray(columns.T),
-        axes=[table.title(axis) for axis in axes],
+        Coordinates(np.ascontiguousarray(columns.T), metric, [table.title(axis) for axis in axes]),
         extras=extras,
     )
 
@@ -148,10 +151,3 @@ def recognises_matrix(text: Text, options: ReadOptions) -> int:
 def read_legs(text: Text, options: ReadOptions) -> RoutingData:
     matrix = read_matrix(text, allow_huge=True)
     return from_matrix(text.stem, matrix.names or range(1, len(matrix.values) + 1), matrix.values)
-
-
-def from_matrix(name: str, stops: Sequence[Name], values: NDArray[np.float64]) -> RoutingData:
-    """Take over a matrix whose diagonal is 0. NaN forbids a leg, as infinity does."""
-    values[np.isnan(values)] = np.inf
-    directed = not np.array_equal(values, values.T)
-    return RoutingData(name, stops, EXPLICIT, np.ascontiguousarray(values), directed, axes=())

@@ -14,9 +14,9 @@ from portfolio.io.tables.cells import Layout, find_header, records
 from portfolio.io.tables.columns import Table
 from portfolio.io.tables.guards import unguarded
 from portfolio.io.text import Text
+from portfolio.problems.routing.building import MAX_POINTS
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.formats.sections import Sections
-from portfolio.problems.routing.formats.tsplib import MAX_POINTS
 
 _ITINERARY = Layout({"name": "name stop", "order": "order position"}, ["name", "order"])
 
@@ -47,7 +47,12 @@ def read_tour(instance: RoutingData, text: Text) -> Solution:
             "This is a path, counted as a round trip. Pass --open to count it as a path.",
             stacklevel=1,
         )
-    return np.array(tour[: len(tour) - is_closed], np.int64)
+    if is_closed:
+        tour.pop()
+    if not instance.open and instance.start in tour:
+        first = tour.index(instance.start)
+        tour = tour[first:] + tour[:first]
+    return np.array(tour, np.int64)
 
 
 def _listed(instance: RoutingData, text: Text) -> Sequence[Name]:
@@ -61,7 +66,7 @@ def _listed(instance: RoutingData, text: Text) -> Sequence[Name]:
         names = list(map(unguarded, table.words("name")))
         order = table.numbers("order")[0]
         return [names[row] for row in order.argsort(kind="stable").tolist()]
-    if isinstance(instance.stops[0], str):
+    if any(isinstance(stop, str) for stop in instance.stops):
         lines = [line.strip() for line in text.content.split("\n") if line.strip()]
         return lines if len(lines) > 1 else next(records(text, ","), (0, []))[1]
     file = Sections(text)

@@ -1,33 +1,48 @@
-"""Reads TSPLIB instances: TSP and ATSP."""
+"""Reads TSPLIB instances: TSP and ATSP (Reinelt, TSPLIB 95)."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.io.numerals import MAX_NUMBER, Numbers
+from portfolio.io.names import Name
+from portfolio.io.numerals import Numbers
 from portfolio.io.text import Text
-from portfolio.problems.family import CERTAIN, ReadOptions
-from portfolio.problems.routing.data import EXPLICIT, RoutingData
-from portfolio.problems.routing.formats.sections import Sections
-from portfolio.problems.routing.metrics import METRICS, TSPLIB_METRICS
+from portfolio.problems.family import CERTAIN, UNLIKE, ReadOptions
+from portfolio.problems.routing.building import (
+    LOWEST_COST,
+    MAX_COORDINATE,
+    MAX_MATRIX_SIZE,
+    MAX_POINTS,
+    from_coordinates,
+    from_matrix,
+)
+from portfolio.problems.routing.data import EXPLICIT, Coordinates, RoutingData
+from portfolio.problems.routing.fixed_edges import first_conflict
+from portfolio.problems.routing.formats.sections import END_OF_LIST, Sections
+from portfolio.problems.routing.metrics import TSPLIB_METRICS
 
-MAX_POINTS = 1_000_000
-MAX_MATRIX_SIZE = 10_000
-MAX_COORDINATE = 1e10
 
-#: The first diagonal that a triangle holds, counted upward. In a symmetric matrix the columns
-#: of one triangle are the rows of the other.
+class _Triangle(NamedTuple):
+    """The half of a symmetric matrix that a file lists, row by row."""
+
+    is_upper: bool
+    has_diagonal: bool
+
+
+#: In a symmetric matrix, the columns of one triangle are the rows of the other.
 _TRIANGLES = {
-    "UPPER_ROW": ("upper", 1),
-    "LOWER_COL": ("upper", 1),
-    "UPPER_DIAG_ROW": ("upper", 0),
-    "LOWER_DIAG_COL": ("upper", 0),
-    "LOWER_ROW": ("lower", -1),
-    "UPPER_COL": ("lower", -1),
-    "LOWER_DIAG_ROW": ("lower", 0),
-    "UPPER_DIAG_COL": ("lower", 0),
+    "UPPER_ROW": _Triangle(is_upper=True, has_diagonal=False),
+    "LOWER_COL": _Triangle(is_upper=True, has_diagonal=False),
+    "UPPER_DIAG_ROW": _Triangle(is_upper=True, has_diagonal=True),
+    "LOWER_DIAG_COL": _Triangle(is_upper=True, has_diagonal=True),
+    "LOWER_ROW": _Triangle(is_upper=False, has_diagonal=False),
+    "UPPER_COL": _Triangle(is_upper=False, has_diagonal=False),
+    "LOWER_DIAG_ROW": _Triangle(is_upper=False, has_diagonal=True),
+    "UPPER_DIAG_COL": _Triangle(is_upper=False, has_diagonal=True),
 }
 _SECTIONS = {
     "NODE_COORD_SECTION",
@@ -37,39 +52,75 @@ _SECTIONS = {
     "DISPLAY_DATA_SECTION",
     "TOUR_SECTION",
 }
+_TELLTALE = re.compile(
+    r'^[ \t"]*(TYPE\W+A?TSP|TYPE *:|DIMENSION\W+\d|EDGE_WEIGHT_|NODE_COORD_SECTION)',
+    re.IGNORECASE | re.MULTILINE,
+)
+_UNKNOWN_CITY = -2
 
 
 def recognises(text: Text, options: ReadOptions) -> int:
-    keywords = r"^[ \t\"]*(TYPE\W+A?TSP|TYPE *:|DIMENSION\W+\d|EDGE_WEIGHT_|NODE_COORD_SECTION)"
-    return CERTAIN * bool(re.search(keywords, text.content[:100_000], re.IGNORECASE | re.MULTILINE))
+    """Know a TSPLIB file by a keyword near its top."""
+    return CERTAIN if _TELLTALE.search(text.content[:100_000]) else UNLIKE
 
 
 def read_tsplib(text: Text, options: ReadOptions) -> RoutingData:
+    """Read an instance of the type TSP or ATSP."""
     file = Sections(text)
     directed = file.choice("TYPE", ["TSP", "ATSP"], default="TSP") == "ATSP"
     file.allow_only(_SECTIONS)
     metric = file.choice("EDGE_WEIGHT_TYPE", [*TSPLIB_METRICS, EXPLICIT])
-    needs_matrix = metric == EXPLICIT or directed or "EDGE_DATA_SECTION" in file
+    has_edge_list = "EDGE_DATA_SECTION" in file
+    needs_matrix = metric == EXPLICIT or directed or has_edge_list
     size = file.count("DIMENSION", MAX_MATRIX_SIZE if needs_matrix else MAX_POINTS)
+
+    stops: Sequence[Name]
     if metric == EXPLICIT:
-        stops, data = tuple(range(1, size + 1)), _matrix(file, size, directed)
+        stops = range(1, size + 1)
+        coordinates = None
+        costs = _read_weights(file, size, directed)
     else:
         if "EDGE_WEIGHT_SECTION" in file:
             raise file.error("EDGE_WEIGHT_SECTION", f"weights are listed, but the type is {metric}")
-        stops, data = _points(file.numbers("NODE_COORD_SECTION"), size, METRICS[metric].dimensions)
-    instance = RoutingData(text.stem, stops, metric, data, directed)
-    if metric != EXPLICIT and needs_matrix:
-        instance = replace(instance, metric=EXPLICIT, data=instance.matrix())
-    if "EDGE_DATA_SECTION" in file:
-        instance = _with_listed_edges_only(instance, file)
-    if "FIXED_EDGES_SECTION" in file:
-        instance = _with_fixed_edges(instance, file.numbers("FIXED_EDGES_SECTION"))
-    return instance
+        stops, coordinates = _read_cities(file.numbers("NODE_COORD_SECTION"), size, metric)
+        instance = from_coordinates(text.stem, stops, coordinates, solution_format="tsplib")
+        if not needs_matrix:
+            return _with_fixed_edges(instance, file)
+        costs = instance.matrix()
+    if has_edge_list:
+        costs[~_listed_edges(file, stops, directed)] = np.inf
+    instance = from_matrix(
+        text.stem,
+        stops,
+        costs,
+        coordinates=coordinates,
+        directed=directed,
+        solution_format="tsplib",
+    )
+    return _with_fixed_edges(instance, file)
 
 
-def _points(
-    numbers: Numbers, size: int, dimensions: int
-) -> tuple[tuple[int, ...], NDArray[np.float64]]:
+def _read_cities(numbers: Numbers, size: int, metric: str) -> tuple[list[int], Coordinates]:
+    """Read the lines of an id and its coordinates."""
+    dimensions = TSPLIB_METRICS[metric].dimensions
+    _check_city_lines(numbers, size, dimensions)
+    width = 1 + dimensions
+    values = numbers.values
+    table = values.reshape(size, width)
+    ids = table[:, 0]
+
+    is_id = np.arange(len(values)) % width == 0
+    numbers.refuse(np.abs(values) > MAX_COORDINATE, "{} is too large; the limit is 1e10")
+    numbers.refuse(is_id & ((values < 0) | (values % 1 != 0)), "{} is not a city id")
+    _, first_uses = np.unique(ids, return_index=True)
+    is_repeated = is_id.copy()
+    is_repeated[first_uses * width] = False
+    numbers.refuse(is_repeated, "city {} is listed twice")
+    return ids.astype(np.int64).tolist(), Coordinates(table[:, 1:].copy(), metric)
+
+
+def _check_city_lines(numbers: Numbers, size: int, dimensions: int) -> None:
+    """Refuse anything but ``size`` lines, each with an id and that many coordinates."""
     width = 1 + dimensions
     lines, counts = numbers.rows()
     if (counts != width).any():
@@ -81,37 +132,26 @@ def _points(
     if len(lines) != size:
         message = f"DIMENSION is {size}, but {len(lines)} cities are listed"
         raise numbers.error(message, size * width)
-    values = numbers.values
-    is_id = np.arange(len(values)) % width == 0
-    numbers.refuse(np.abs(values) > MAX_COORDINATE, "{} is too large; the limit is 1e10")
-    numbers.refuse(is_id & ((values < 0) | (values % 1 != 0)), "{} is not a city id")
-    repeated = is_id.copy()
-    repeated[np.unique(values[::width], return_index=True)[1] * width] = False
-    numbers.refuse(repeated, "city {} is listed twice")
-    table = values.reshape(size, width)
-    return tuple(table[:, 0].astype(np.int64).tolist()), table[:, 1:].copy()
 
 
-def _matrix(file: Sections, size: int, directed: bool) -> NDArray[np.float64]:
+def _read_weights(file: Sections, size: int, directed: bool) -> NDArray[np.float64]:
+    """Read a full matrix, or a triangle and mirror it. The diagonal becomes 0."""
     layout = file.choice("EDGE_WEIGHT_FORMAT", ["FULL_MATRIX", *_TRIANGLES])
+    triangle = _TRIANGLES.get(layout)
     numbers = file.numbers("EDGE_WEIGHT_SECTION")
-    side, diagonal = _TRIANGLES.get(layout, ("full", 0))
-    expected = size * size if side == "full" else size * (size + 1 - 2 * abs(diagonal)) // 2
+    expected = _count_of_weights(size, triangle)
     if len(numbers) != expected:
         message = f"DIMENSION {size} as {layout} needs {expected} weights, found {len(numbers)}"
         raise numbers.error(message, expected)
-    if side == "full":
-        listed = np.ones((size, size), np.bool_)
-    else:
-        listed = np.tri(size, k=-abs(diagonal), dtype=np.bool_)
-        listed = listed.T if side == "upper" else listed
-    values = numbers.values
-    is_leg = ~np.eye(size, dtype=np.bool_)[listed]
-    numbers.refuse(is_leg & (values < -MAX_NUMBER), "the weight {} is too low; the limit is -1e15")
+
+    is_listed = _listed_cells(size, triangle)
+    is_leg = ~np.eye(size, dtype=np.bool_)[is_listed]
+    is_too_low = is_leg & (numbers.values < LOWEST_COST)
+    numbers.refuse(is_too_low, "the weight {} is too low; the limit is -1e15")
     matrix = np.zeros((size, size))
-    matrix[listed] = values
+    matrix[is_listed] = numbers.values
     np.fill_diagonal(matrix, 0.0)
-    if side != "full":
+    if triangle is not None:
         return matrix + matrix.T
     if not directed:
         numbers.refuse(
@@ -121,46 +161,71 @@ def _matrix(file: Sections, size: int, directed: bool) -> NDArray[np.float64]:
     return matrix
 
 
-def _stop_indices(instance: RoutingData, numbers: Numbers) -> NDArray[np.int64]:
-    """Return the index of each listed stop. The terminator -1 stays -1."""
-    index = {stop: i for i, stop in enumerate(instance.stops)} | {-1: -1}
-    found = np.array([index.get(stop, -2) for stop in numbers.whole().tolist()], np.int64)
-    numbers.refuse(found == -2, "there is no city {}")
-    return found
+def _count_of_weights(size: int, triangle: _Triangle | None) -> int:
+    if triangle is None:
+        return size * size
+    pairs = size * (size - 1) // 2
+    return pairs + size if triangle.has_diagonal else pairs
 
 
-def _edge_list(instance: RoutingData, numbers: Numbers) -> NDArray[np.int64]:
-    stops = _stop_indices(instance, numbers)
-    if not len(stops) or stops[-1] != -1:
-        raise numbers.error("the list of edges must end with -1", len(stops))
-    count = int((stops == -1).argmax())
-    if count % 2 or (stops[count:] != -1).any():
+def _listed_cells(size: int, triangle: _Triangle | None) -> NDArray[np.bool_]:
+    if triangle is None:
+        return np.ones((size, size), np.bool_)
+    lower = np.tri(size, k=0 if triangle.has_diagonal else -1, dtype=np.bool_)
+    return lower.T if triangle.is_upper else lower
+
+
+def _stop_indices(numbers: Numbers, stops: Sequence[Name]) -> NDArray[np.int64]:
+    """Return the index of each listed city. ``END_OF_LIST`` stays as it is."""
+    index_of = {stop: index for index, stop in enumerate(stops)}
+    index_of[END_OF_LIST] = END_OF_LIST
+    cities = numbers.whole().tolist()
+    indices = np.array([index_of.get(city, _UNKNOWN_CITY) for city in cities], np.int64)
+    numbers.refuse(indices == _UNKNOWN_CITY, "there is no city {}")
+    return indices
+
+
+def _read_edges(numbers: Numbers, stops: Sequence[Name]) -> NDArray[np.int64]:
+    """Read pairs of cities, and return a row of two indices for each."""
+    indices = _stop_indices(numbers, stops)
+    if not len(indices) or indices[-1] != END_OF_LIST:
+        raise numbers.error("the list of edges must end with -1", len(indices))
+    count = int((indices == END_OF_LIST).argmax())
+    if count % 2 or (indices[count:] != END_OF_LIST).any():
         raise numbers.error("expected pairs of cities, then -1", count)
-    return stops[:count].reshape(-1, 2)
+    return indices[:count].reshape(-1, 2)
 
 
-def _with_listed_edges_only(instance: RoutingData, file: Sections) -> RoutingData:
+def _listed_edges(file: Sections, stops: Sequence[Name], directed: bool) -> NDArray[np.bool_]:
+    """Read the edges of a graph that is not complete, and return its adjacency matrix."""
     numbers = file.numbers("EDGE_DATA_SECTION")
-    allowed = np.eye(instance.size, dtype=np.bool_)
+    is_edge = np.zeros((len(stops), len(stops)), np.bool_)
     if file.choice("EDGE_DATA_FORMAT", ["EDGE_LIST", "ADJ_LIST"]) == "EDGE_LIST":
-        allowed[tuple(_edge_list(instance, numbers).T)] = True
+        origins, ends = _read_edges(numbers, stops).T
+        is_edge[origins, ends] = True
     else:
-        stops = _stop_indices(instance, numbers)
-        if stops[-2:].tolist() != [-1, -1]:
-            raise numbers.error("each list must end with -1, and the last with another", len(stops))
-        for row in np.split(stops, np.flatnonzero(stops == -1) + 1):
-            allowed[row[:1], row[1:-1]] = True
-    if not instance.directed:
-        allowed |= allowed.T
-    return replace(instance, data=np.where(allowed, instance.data, np.inf))
+        indices = _stop_indices(numbers, stops)
+        if indices[-2:].tolist() != [END_OF_LIST, END_OF_LIST]:
+            message = "each list must end with -1, and the last with another"
+            raise numbers.error(message, len(indices))
+        # Each list is a city, its neighbours, and -1.
+        for listed in np.split(indices, np.flatnonzero(indices == END_OF_LIST) + 1):
+            is_edge[listed[:1], listed[1:-1]] = True
+    return is_edge if directed else is_edge | is_edge.T
 
 
-def _with_fixed_edges(instance: RoutingData, numbers: Numbers) -> RoutingData:
-    edges = _edge_list(instance, numbers)
+def _with_fixed_edges(instance: RoutingData, file: Sections) -> RoutingData:
+    """Add the file's fixed edges, if it has any. One that is listed twice counts once."""
+    if "FIXED_EDGES_SECTION" not in file:
+        return instance
+    numbers = file.numbers("FIXED_EDGES_SECTION")
+    edges = _read_edges(numbers, instance.stops)
     numbers.refuse(np.repeat(edges[:, 0] == edges[:, 1], 2), "city {} is fixed to itself")
-    distinct = edges if instance.directed else np.sort(edges, axis=1)
-    kept = np.sort(np.unique(distinct, axis=0, return_index=True)[1])
+    comparable = edges if instance.directed else np.sort(edges, axis=1)
+    _, first_uses = np.unique(comparable, axis=0, return_index=True)
+    kept = np.sort(first_uses)
     instance = replace(instance, fixed_edges=edges[kept])
-    if fault := instance.fixed_edge_fault():
-        raise numbers.error(fault[1], 2 * int(kept[fault[0]]))
+    conflict = first_conflict(instance)
+    if conflict is not None:
+        raise numbers.error(conflict.cause, 2 * int(kept[conflict.edge]))
     return instance

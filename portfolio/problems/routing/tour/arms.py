@@ -1,12 +1,19 @@
 """The arms for tours."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, RunContext
+from portfolio.core.problem import Problem
 from portfolio.kernels.jit import HUGE
+from portfolio.problems.routing.data import (
+    FIXED_EDGES,
+    FORBIDDEN_LEGS,
+    ONE_WAY_LEGS,
+    OPEN_PATH,
+    RoutingData,
+)
 from portfolio.problems.routing.tour import assignment, construct, cp_sat
 from portfolio.problems.routing.tour import ortools_routing as routing
 from portfolio.problems.routing.tour.annealing import anneal
@@ -15,6 +22,10 @@ from portfolio.problems.routing.tour.local_search import improve
 from portfolio.problems.routing.tour.moves import MAX_DEPTH, OR_OPT, THREE_OPT, TWO_OPT
 from portfolio.problems.routing.tour.search import TourSearch
 
+#: The model turns all of these into a plain symmetric round trip.
+_ANY_TOUR = frozenset({ONE_WAY_LEGS, FORBIDDEN_LEGS, FIXED_EDGES, OPEN_PATH})
+#: A 2-opt move reverses a part of the tour, which one-way legs never allow.
+_SYMMETRIC_TOUR = _ANY_TOUR - {ONE_WAY_LEGS}
 #: An annealing proposal takes about as long as this much of the work of local search.
 _PROPOSAL_WORK = 1.6
 
@@ -51,12 +62,12 @@ def _annealing(search: TourSearch, context: RunContext) -> ArmOutput:
     return search.outcome(order)
 
 
-def _symmetric(problem: Any) -> bool:
-    return not problem.instance.directed
+def _has_few_stops(most: int, problem: Problem[RoutingData]) -> bool:
+    return problem.data.size <= most
 
 
-def _assignable(problem: Any) -> bool:
-    return problem.instance.directed and problem.instance.size < assignment.MAX_STOPS
+def _suits_assignment(problem: Problem[RoutingData]) -> bool:
+    return problem.data.directed and problem.data.size < assignment.MAX_STOPS
 
 
 def _routing(name: str, metaheuristic: str) -> Arm:
@@ -64,10 +75,11 @@ def _routing(name: str, metaheuristic: str) -> Arm:
         f"ortools-{name}",
         f"OR-Tools routing with {metaheuristic.lower().replace('_', ' ')}",
         partial(routing.run, metaheuristic),
-        holds_gil=True,
+        honours=_ANY_TOUR,
+        suits=partial(_has_few_stops, routing.MAX_STOPS),
         group="ortools",
         uses_kernels=False,
-        suits=lambda problem: problem.instance.size <= routing.MAX_STOPS,
+        holds_gil=True,
     )
 
 
@@ -76,43 +88,57 @@ ARMS = (
         "greedy-lk3",
         "noisy greedy edges, then iterated Lin-Kernighan with 3-opt steps",
         partial(_iterated, construct.greedy, THREE_OPT, MAX_DEPTH),
+        honours=_ANY_TOUR,
     ),
     Arm(
         "nearest-lk3",
         "nearest neighbour, then iterated Lin-Kernighan with at most ten 3-opt steps",
         partial(_iterated, construct.nearest_neighbour, THREE_OPT, 10),
+        honours=_ANY_TOUR,
     ),
     Arm(
         "assignment-lk3",
         "a noisy cheapest assignment of successors, then as nearest-lk3 (asymmetric)",
         partial(_iterated, construct.from_assignment, THREE_OPT, 10),
-        suits=_assignable,
+        honours=_ANY_TOUR,
+        suits=_suits_assignment,
     ),
     Arm(
         "savings-lk2",
         "savings around a random hub, then iterated Lin-Kernighan with 2-opt steps (symmetric)",
         partial(_iterated, construct.savings, TWO_OPT, MAX_DEPTH),
-        suits=_symmetric,
+        honours=_SYMMETRIC_TOUR,
     ),
     Arm(
         "greedy-3opt",
         "noisy greedy edges, then iterated 3-opt",
         partial(_iterated, construct.greedy, THREE_OPT, 1),
+        honours=_ANY_TOUR,
     ),
     Arm(
         "savings-or-opt",
         "savings, then iterated 2-opt and Or-opt (symmetric)",
         partial(_iterated, construct.savings, OR_OPT, 1),
-        suits=_symmetric,
+        honours=_SYMMETRIC_TOUR,
     ),
     Arm(
         "nearest-2opt",
         "nearest neighbour, then iterated 2-opt (symmetric)",
         partial(_iterated, construct.nearest_neighbour, TWO_OPT, 1),
-        suits=_symmetric,
+        honours=_SYMMETRIC_TOUR,
     ),
-    Arm("restarts-lk3", "the best of several Lin-Kernighan descents, without kicks", _restarts),
-    Arm("annealing", "savings, then annealing by 2-opt moves and segment swaps", _annealing),
+    Arm(
+        "restarts-lk3",
+        "the best of several Lin-Kernighan descents, without kicks",
+        _restarts,
+        honours=_ANY_TOUR,
+    ),
+    Arm(
+        "annealing",
+        "savings, then annealing by 2-opt moves and segment swaps",
+        _annealing,
+        honours=_ANY_TOUR,
+    ),
     _routing("gls", "GUIDED_LOCAL_SEARCH"),
     _routing("annealing", "SIMULATED_ANNEALING"),
     _routing("tabu", "TABU_SEARCH"),
@@ -121,8 +147,9 @@ ARMS = (
         "OR-Tools CP-SAT's circuit model, which can prove a tour optimal",
         cp_sat.run,
         role="exact",
+        honours=_ANY_TOUR,
+        suits=partial(_has_few_stops, cp_sat.MAX_STOPS),
         group="ortools",
         uses_kernels=False,
-        suits=lambda problem: problem.instance.size <= cp_sat.MAX_STOPS,
     ),
 )

@@ -9,9 +9,9 @@ def dead_end(instance: RoutingData) -> str | None:
     """Return why no tour exists, if a single stop shows it."""
     if np.isinf(instance.legs(*instance.fixed_edges.T)).any():
         return "a fixed edge is forbidden"
-    if not instance.forbidden:
+    if instance.costs is None or not instance.forbidden_legs:
         return None
-    names, allowed = instance.stops, np.isfinite(instance.data)
+    names, allowed = instance.stops, np.isfinite(instance.costs)
     np.fill_diagonal(allowed, False)
     loose = np.arange(instance.size)
     may_start, may_end = (

@@ -15,7 +15,8 @@ import numpy as np
 
 from portfolio.kernels.jit import Floats, Ints, ints
 from portfolio.problems.routing.data import EXPLICIT, RoutingData
-from portfolio.problems.routing.metrics import EARTH_RADIUS, PLANE, SPHERE, radians
+from portfolio.problems.routing.fixed_edges import required_edges
+from portfolio.problems.routing.metrics import EARTH_RADIUS, PLANE, SPHERE, geo_radians
 from portfolio.problems.routing.tour import space as spaces
 from portfolio.problems.routing.tour.space import FIXED, Space, measure
 from portfolio.problems.routing.tour.units import LONGEST_TOUR, Units
@@ -121,7 +122,7 @@ class TourModel:
 
 def build_model(instance: RoutingData) -> TourModel:
     stop_at, hidden = np.arange(instance.size), ints((0, 2))
-    edges = np.array(instance.required_edges(), np.int64).reshape(-1, 2)
+    edges = np.array(required_edges(instance), np.int64).reshape(-1, 2)
     if instance.metric != EXPLICIT:
         hidden = _surplus_copies(instance, edges)
         stop_at = np.delete(stop_at, hidden[:, 0])
@@ -156,8 +157,8 @@ def _positions(instance: RoutingData, stops: Ints) -> Ints:
 def _surplus_copies(instance: RoutingData, edges: Ints) -> Ints:
     """Return the stops to hide. Left in, they would fill one another's neighbour lists."""
     free = np.delete(np.arange(instance.size), edges[edges < instance.size])
-    free = free[np.lexsort(instance.data[free].T)]
-    is_first = np.append(True, np.diff(instance.data[free], axis=0).any(axis=1))[: len(free)]
+    free = free[np.lexsort(instance.points[free].T)]
+    is_first = np.append(True, np.diff(instance.points[free], axis=0).any(axis=1))[: len(free)]
     first = np.maximum.accumulate(np.where(is_first, np.arange(len(free)), 0))
     surplus = np.arange(len(free)) - first >= 2
     return np.column_stack((free, free[first]))[surplus][: max(instance.size - _FEWEST_NODES, 0)]
@@ -166,8 +167,10 @@ def _surplus_copies(instance: RoutingData, edges: Ints) -> Ints:
 def embedding(instance: RoutingData) -> Floats:
     """Return points that are close in a straight line where the instance's are close."""
     if instance.metric not in ("GEO", SPHERE):
-        return instance.data
-    latitude, longitude = (radians if instance.metric == "GEO" else np.radians)(instance.data).T
+        return instance.points
+    latitude, longitude = (geo_radians if instance.metric == "GEO" else np.radians)(
+        instance.points
+    ).T
     across = np.cos(latitude)
     return np.column_stack(
         (across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude))
@@ -176,7 +179,7 @@ def embedding(instance: RoutingData) -> Floats:
 
 def _point_space(instance: RoutingData, stop_at: Ints, required: Ints) -> tuple[Space, Units]:
     size, metric = len(stop_at), _METRIC_CODES[instance.metric.partition("_")[0]]
-    data, scale = radians(instance.data) if metric == spaces.GEO else instance.data, 1.0
+    data, scale = geo_radians(instance.points) if metric == spaces.GEO else instance.points, 1.0
     if is_unrounded := instance.metric in (PLANE, SPHERE):
         data = embedding(instance) * (EARTH_RADIUS if metric == spaces.ARC else 1.0)
         data = data - data.min(axis=0)

@@ -95,7 +95,7 @@ def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest
         bound=slow_bound if candidates.bound == -math.inf and worth_bounding else None,
         combiner=partial(_combiner, search, request) if request.combine else None,
         runs_share=share,
-        wrap_up_seconds=(2e-6 if instance.axes is None else 2e-5) * instance.size,
+        wrap_up_seconds=(2e-6 if instance.solution_format == "tsplib" else 2e-5) * instance.size,
         fallback=partial(_fallback, search, first_tour),
     )
 
@@ -157,10 +157,10 @@ def _combiner(
 
 
 def _rounding_notes(instance: RoutingData) -> list[str]:
-    points = instance.data
-    if instance.metric[:3] not in ("EUC", "MAN", "MAX", "CEI", "ATT") or not (points % 1).any():
+    if instance.metric[:3] not in ("EUC", "MAN", "MAX", "CEI", "ATT"):
         return []
-    if np.ptp(points, axis=0).max() > 2 * math.sqrt(instance.size):
+    points = instance.points
+    if not (points % 1).any() or np.ptp(points, axis=0).max() > 2 * math.sqrt(instance.size):
         return []
     return [
         f"{instance.metric} rounds each leg to a whole number, which hides most of these "

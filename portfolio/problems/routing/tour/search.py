@@ -41,7 +41,9 @@ class TourSearch:
     @cached_property
     def _may_overflow(self) -> bool:
         instance = self.model.instance
-        return largest_size(instance.data) > MAX_COST / instance.size
+        return (
+            instance.costs is not None and largest_size(instance.costs) > MAX_COST / instance.size
+        )
 
 
 def standard_work(size: int, effort: float = 1.0) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 
 from portfolio.kernels.jit import Floats, Ints
 from portfolio.problems.routing.checker import exact_length
-from portfolio.problems.routing.data import EXPLICIT, RoutingData
+from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.tour.candidates import find_candidates
 from portfolio.problems.routing.tour.construct import greedy
 from portfolio.problems.routing.tour.dead_ends import dead_end
@@ -30,15 +30,16 @@ _EFFORTS = (0, 1, 4)
 
 def without_stand_ins(instance: RoutingData, halt: Ints) -> tuple[RoutingData, Ints | None]:
     """Return an instance with the same optimum and, if it has fewer legs, one of its tours."""
-    if instance.metric != EXPLICIT:
+    costs = instance.costs
+    if costs is None:
         return instance, None
-    cheapest = np.array([np.delete(row, stop).min() for stop, row in enumerate(instance.data)])
+    cheapest = np.array([np.delete(row, stop).min() for stop, row in enumerate(costs)])
     # All legs of a tour but one cost at least this much, since each leaves another stop.
     other_legs = np.sort(cheapest)[: instance.size - instance.open - 1]
-    for stand_in in _suspects(instance.data, float(other_legs[-1])):
+    for stand_in in _suspects(costs, float(other_legs[-1])):
         if halt[0]:
             break
-        narrowed = replace(instance, data=np.where(instance.data < stand_in, instance.data, np.inf))
+        narrowed = replace(instance, costs=np.where(costs < stand_in, costs, np.inf))
         if dead_end(narrowed):
             continue
         least_with_one = sum(map(Fraction, other_legs.tolist()), Fraction(stand_in))

@@ -12,6 +12,7 @@ import numpy as np
 
 from portfolio.kernels.jit import Floats
 from portfolio.problems.routing.data import RoutingData
+from portfolio.problems.routing.fixed_edges import required_edges
 from portfolio.problems.routing.tour.assignment import MAX_STOPS, duals
 
 #: Tolls are taken out when one is so many times what a choice between legs tends to be worth.
@@ -51,7 +52,7 @@ def take_tolls(weights: Floats, instance: RoutingData) -> Tolls | None:
         row[:] = _minus(row, toll + entrances)
     paid = exits.tolist() + entrances.tolist()
     # A fixed edge has been counted in full already.
-    refunded = [exits[a] + entrances[b] for a, b in instance.required_edges()]
+    refunded = [exits[a] + entrances[b] for a, b in required_edges(instance)]
     return Tolls(Fraction(sum(map(int, paid)) - sum(map(int, refunded))))
 
 

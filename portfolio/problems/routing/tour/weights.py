@@ -25,7 +25,8 @@ class _Scaling:
 
 def whole_lengths(instance: RoutingData, required: Ints) -> tuple[Ints, Units]:
     """Return the table, with a path's dummy stop and the ``required`` edges, and its units."""
-    weights = np.pad(instance.data, (0, int(instance.open)))
+    assert instance.costs is not None
+    weights = np.pad(instance.costs, (0, int(instance.open)))
     size = len(weights)
     changes: list[Change] = []
     is_whole = _is_whole(weights, 1.0)
