@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from portfolio.core.result import Result as Result
     from portfolio.experiments.batch.result import BatchResult as BatchResult
     from portfolio.experiments.compare.comparison import Comparison as Comparison
+    from portfolio.experiments.reporting import plot as plot
+    from portfolio.experiments.reporting import report as report
     from portfolio.problems.routing.arrays import matrix as matrix
     from portfolio.problems.routing.arrays import places as places
     from portfolio.problems.routing.arrays import points as points
@@ -33,8 +35,6 @@ if TYPE_CHECKING:
     from portfolio.problems.scheduling.arrays import job_shop as job_shop
     from portfolio.problems.scheduling.arrays import project as project
     from portfolio.problems.scheduling.arrays import tardiness as tardiness
-    from portfolio.reports.report import plot as plot
-    from portfolio.reports.report import report as report
 
 #: Each public name's module, which is imported on first use.
 _HOMES = {
@@ -56,7 +56,7 @@ _HOMES = {
     **dict.fromkeys(
         ["job_shop", "flow_shop", "project", "tardiness"], "problems.scheduling.arrays"
     ),
-    **dict.fromkeys(["plot", "report"], "reports.report"),
+    **dict.fromkeys(["plot", "report"], "experiments.reporting"),
     **dict.fromkeys(["ArmResult", "Interrupted", "Progress", "Result"], "core.result"),
     **dict.fromkeys(["InputError", "InvalidSolution", "WorkersLost"], "core.errors"),
     "BatchResult": "experiments.batch.result",
