@@ -1,29 +1,36 @@
-"""Shows the results of a solve, a batch or a comparison: as a page, as files, or on an axis."""
+"""Opens the folder of a solve, a batch or a comparison, and shows it: as a page or on an axis."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
 
+from portfolio.core.charts import Chart
 from portfolio.core.errors import InputError
-from portfolio.core.problem import TextRows
 from portfolio.core.result import Result
-from portfolio.reports.experiment_tables import (
-    batch_failures,
-    batch_table,
-    comparison_heading,
-    comparison_table,
+from portfolio.reports.figures import (
+    WIDTH_INCHES,
+    batch_figures,
+    comparison_figures,
+    rendered,
+    solve_figures,
 )
-from portfolio.reports.figures import batch_figures, comparison_figures, save_figures, solve_figures
 from portfolio.reports.page import MARK, Section, render_page
-from portfolio.reports.summary import arm_rows, facts, number
+from portfolio.reports.sections import (
+    batch_section,
+    comparison_section,
+    solve_section,
+    solves_to_show,
+)
 from portfolio.solving.solves import recall
-from portfolio.storage.files import stored, unwritable, write_text
+from portfolio.storage.files import stored, unwritable, write_beside_edits, write_text
 from portfolio.storage.folder import COMPARISON, RECORD, RESULT, SETTINGS, SUMMARY
 
-#: Each figure takes a tenth of a second or so, so a page shows only so many in full.
-_SOLVES_SHOWN, _INSTANCES_SHOWN = 3, 10
+_PAGE = "report.html"
+#: A page of ours has its mark within so many bytes of its start.
+_MARKED_BYTES = 500
 
 
 def report(
@@ -32,17 +39,22 @@ def report(
     figures: str | None = None,
     out: str | PathLike[str] | None = None,
 ) -> Path:
-    """Write a page, and return its path. ``figures``, ``svg`` or ``png``, saves those beside it."""
+    """Write one HTML page of results, and return its path.
+
+    Args:
+        folder: The folder of a solve, a batch or a comparison.
+        figures: ``svg`` or ``png``, to save each figure as a file beside the page too.
+        out: The page's file or folder. By default it is ``report.html`` in ``folder``.
+    """
     if figures is not None and figures.lower() not in ("svg", "png"):
         raise InputError(f"--figures must be svg or png, not {figures!r}")
-    page = Path(folder, "report.html") if out is None else Path(out)
-    page = page / "report.html" if page.is_dir() else page
-    sections = _sections(Path(folder))
+    page = Path(folder, _PAGE) if out is None else Path(out)
+    if page.is_dir():
+        page /= _PAGE
+    sections = _read_sections(Path(folder))
     try:
-        if page.exists():
-            with page.open("rb") as file:
-                if MARK.encode() not in file.read(500):
-                    raise InputError("is not a report of ours; choose another --out", page)
+        if page.exists() and not _is_our_page(page):
+            raise InputError("is not a report of ours; choose another --out", page)
         page.parent.mkdir(parents=True, exist_ok=True)
         write_text(page, render_page(sections))
         if figures:
@@ -53,38 +65,63 @@ def report(
 
 
 def plot(result: Any, figure: str | None = None, ax: Axes | None = None) -> Axes:
-    """Draw one figure of a result, a batch, a comparison or a folder; by default the first.
+    """Draw one figure, and return the axes that it is on.
 
-    A solve has ``solution``, ``resources``, ``progress``, ``runs`` and ``arms``.
+    Args:
+        result: What ``solve``, ``batch`` or ``compare`` returned, or the folder of one of them.
+        figure: The figure's name, or how that starts. By default it is the first. A solve has
+            ``solution``, ``resources``, ``progress``, ``runs`` and ``arms``.
+        ax: The matplotlib axes to draw on. By default they are those of a new pyplot figure.
     """
-    if isinstance(result, Result):
-        figures = solve_figures(result)
-    elif isinstance(result, str | PathLike):
-        figures = list(_sections(Path(result))[0].figures)
-    else:
-        data = result.to_json()
-        figures = comparison_figures(data) if "fits" in data else batch_figures(data["results"])
-    chosen = next((each for each in figures if each.name.startswith(figure or "")), None)
-    if chosen is None:
-        names = ", ".join(each.name for each in figures) or "none"
-        raise InputError(f"there is no figure {figure!r} here; it has {names}")
+    chosen = _figure_named(figure or "", _figures_of(result))
     if ax is None:
+        # Importing pyplot chooses a back end, which a caller with axes may not want.
         from matplotlib import pyplot
 
-        ax = pyplot.subplots(figsize=(10, chosen.height), layout="constrained")[1]
+        _, ax = pyplot.subplots(figsize=(WIDTH_INCHES, chosen.height), layout="constrained")
     chosen.draw(ax)
     return ax
 
 
-def _sections(folder: Path) -> list[Section]:
+def save_figures(figures: Sequence[Chart], folder: Path, kind: str) -> None:
+    """Save each figure as an ``svg`` or ``png`` file, but replace none that the user has edited."""
+    for figure in figures:
+        write_beside_edits(folder / f"{figure.name}.{kind}", rendered(figure, kind))
+
+
+def _is_our_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return MARK.encode() in file.read(_MARKED_BYTES)
+
+
+def _figures_of(result: Any) -> Sequence[Chart]:
+    if isinstance(result, Result):
+        return solve_figures(result)
+    if isinstance(result, str | PathLike):
+        return _read_sections(Path(result))[0].figures
+    data = result.to_json()
+    return comparison_figures(data) if "fits" in data else batch_figures(data["results"])
+
+
+def _figure_named(start: str, figures: Sequence[Chart]) -> Chart:
+    for figure in figures:
+        if figure.name.startswith(start):
+            return figure
+    names = ", ".join(figure.name for figure in figures) or "none"
+    raise InputError(f"there is no figure {start or None!r} here; it has {names}")
+
+
+def _read_sections(folder: Path) -> list[Section]:
+    """Return the sections of a folder's page. The first is about the folder as a whole."""
     if (folder / RECORD).is_file():
-        return [_solve(folder)]
+        return [_read_solve(folder)]
     comparisons = [*folder.glob(COMPARISON), *folder.glob(f"*/{COMPARISON}")]
     try:
         if comparisons:
-            return [_comparison(stored(max(comparisons, key=lambda path: path.stat().st_mtime)))]
+            latest = max(comparisons, key=lambda path: path.stat().st_mtime)
+            return [comparison_section(stored(latest))]
         if (folder / SUMMARY).is_file():
-            return _batch(folder, stored(folder / SUMMARY)["results"])
+            return _read_batch(folder)
     except (KeyError, TypeError, IndexError):
         raise InputError("is damaged; run its command again", folder) from None
     if (folder / SETTINGS).is_file():
@@ -92,45 +129,17 @@ def _sections(folder: Path) -> list[Section]:
     raise InputError("is not the folder of a solve, a batch or a comparison", folder)
 
 
-def _solve(folder: Path) -> Section:
+def _read_solve(folder: Path) -> Section:
     result = recall(folder)
-    tables: dict[str, TextRows] = {"Arms": arm_rows(result.arms)} if result.runs else {}
-    tables |= result.history.tables()
-    about = facts(result) | {"instance": result.description, "allocator": result.allocator}
-    notes = (stored(folder / RESULT) or {}).get("notes", result.notes)
-    return Section(result.instance, about, notes, solve_figures(result), tables)
+    # Notes from the end of a solve, such as on saving, are in its result but not in its record.
+    saved = stored(folder / RESULT) or {}
+    return solve_section(result, saved.get("notes", result.notes))
 
 
-def _batch(folder: Path, rows: list[dict[str, Any]]) -> list[Section]:
-    about = {"solves": str(len(rows)), "failed": str(sum(bool(row["error"]) for row in rows))}
-    if gaps := [row["gap"] for row in rows if row["gap"] is not None]:
-        about["mean gap"] = f"{number(sum(gaps) / len(gaps), 4)}%"
-    best: dict[str, dict[str, Any]] = {}
-    for row in rows:
-        if row["cost"] is not None:
-            pick = max if row["maximises"] else min
-            best[row["file"]] = pick(best.get(row["file"], row), row, key=lambda each: each["cost"])
-    shown = list(best.values())[:_SOLVES_SHOWN]
-    about["below"] = (
-        f"the best solve of {len(shown)} of the {len(best)} files; "
-        "any folder under solves makes a report of its own"
-    )
-    tables = {"Solves": batch_table(rows)}
-    first = Section("Batch", about, batch_failures(rows)[:20], batch_figures(rows), tables, True)
-    return [first, *(_solve(folder / "solves" / Path(row["folder"]).name) for row in shown)]
-
-
-def _comparison(comparison: dict[str, Any]) -> Section:
-    (rows, legend), figures = comparison_table(comparison), comparison_figures(comparison)
-    about = {"method": comparison_heading(comparison), **legend}
-    if len(figures) > _INSTANCES_SHOWN + 1:
-        about["below"] = f"the arms on the first {_INSTANCES_SHOWN} instances"
-    keys = "instance", "allocator", "mean_best", "low", "high"
-    each = [
-        [x if isinstance(x, str) else number(x, 7) for x in map(row.get, keys)]
-        for row in comparison["results"]
-    ]
-    tables = {"Allocators": rows, "By instance": [keys, *each]}
-    return Section(
-        "Comparison of allocators", about, (), figures[: _INSTANCES_SHOWN + 1], tables, True
-    )
+def _read_batch(folder: Path) -> list[Section]:
+    rows = stored(folder / SUMMARY)["results"]
+    sections = [batch_section(rows)]
+    for row in solves_to_show(rows):
+        # The batch's folder may have been moved since the row was written.
+        sections.append(_read_solve(folder / "solves" / Path(row["folder"]).name))
+    return sections

@@ -1,1 +1,1 @@
-"""Results for people to read and keep."""
+"""Turns results into text, figures and pages. It opens no folder and stores nothing."""

@@ -19,7 +19,7 @@ from portfolio.core.result import Result
 from portfolio.reports import charts
 from portfolio.reports.fits import fitted
 from portfolio.reports.fonts import USUAL_FONT, fonts_for
-from portfolio.storage.files import shortened, write_beside_edits
+from portfolio.storage.files import shortened
 
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -28,7 +28,7 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "agg.path.chunksize": 20_000,
 }
-_WIDTH = 10
+WIDTH_INCHES = 10
 #: The squares of larger costs overflow, so a search that met one is not drawn.
 _LARGEST_DRAWN = 1e150
 
@@ -51,7 +51,7 @@ def rendered(chart: Chart, kind: str) -> bytes:
 
 
 def _figure(chart: Chart) -> Figure:
-    figure = Figure((_WIDTH, chart.height), layout="constrained")
+    figure = Figure((WIDTH_INCHES, chart.height), layout="constrained")
     chart.draw(figure.subplots())
     return figure
 
@@ -133,8 +133,3 @@ def comparison_figures(comparison: Mapping[str, Any]) -> list[Chart]:
             _fits(name, f"{instance}: each arm's runs, with their Gumbel fit", fits, False)
         )
     return figures
-
-
-def save_figures(figures: Sequence[Chart], folder: Path, kind: str) -> None:
-    for figure in figures:
-        write_beside_edits(folder / f"{figure.name}.{kind}", rendered(figure, kind))

@@ -17,65 +17,87 @@ _STOPPED_BY = {
 }
 
 
-def number(value: Cost | None, digits: int = 12) -> str:
-    return "-" if value is None else str(value) if isinstance(value, int) else f"{value:.{digits}g}"
-
-
-def table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
-    """Align the first columns to the left, and the rest to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(width) if i < text_columns else cell.rjust(width)
-            for i, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in rows
-    )
-
-
-def arm_table(arms: Sequence[ArmResult]) -> str:
-    return table(arm_rows(arms))
-
-
-def arm_rows(arms: Sequence[ArmResult]) -> list[Sequence[str]]:
-    def rounded(value: float | None) -> str:
-        return f"{value:.0f}" if value and 1e4 <= abs(value) < 1e15 else number(value, 5)
-
-    rows = [
-        (
-            arm.name,
-            str(arm.runs),
-            number(arm.best),
-            *map(rounded, (arm.mean, arm.gumbel_location, arm.gumbel_scale)),
-        )
-        for arm in arms
-    ]
-    return [("arm", "runs", "best", "mean", "Gumbel location", "scale"), *rows]
-
-
 def summary(result: Result) -> str:
-    blocks = [arm_table(result.arms)] if result.runs else []
+    """Return what ``portfolio solve`` prints at its end."""
+    blocks = []
+    if result.runs:
+        blocks.append(arm_table(result.arms))
     if result.save_error and result.solution and not result.saved:
         blocks.append(f"The solution could not be saved. It is:\n{as_json(result.solution)}")
-    return "\n\n".join([*blocks, "\n".join(f"{key}: {x}" for key, x in facts(result).items())])
+    blocks.append("\n".join(f"{label}: {text}" for label, text in facts(result).items()))
+    return "\n\n".join(blocks)
 
 
 def facts(result: Result) -> dict[str, str]:
+    """Return the main facts of a solve, by their labels, for the summary and the page."""
     lines = {"instance": f"{result.instance} ({result.description})", "status": result.status}
     if result.cost is not None:
         lines["score" if result.maximises else "cost"] = number(result.cost)
         if result.status != "optimal" and result.lower_bound is not None:
-            lines["lower bound"] = number(result.lower_bound)
-            if result.lower_bound > 0:
-                gap = 100 * (result.cost / result.lower_bound - 1)
-                lines["lower bound"] += f" (the cost is at most {gap + 0.005:.2f}% above optimal)"
+            lines["lower bound"] = _bound_with_gap(result.lower_bound, result.cost)
         lines["found by"] = str(result.winner)
-        scored = [(arm.best, arm.name) for arm in result.arms if arm.best is not None]
-        if scored and result.winner == "combining":
-            best, name = min(scored)
+        arm_bests = [(arm.best, arm.name) for arm in result.arms if arm.best is not None]
+        if arm_bests and result.winner == "combining":
+            best, name = min(arm_bests)
             lines["best arm"] = f"{name}, with {number(best)}"
-    runs = f"{result.runs} run{'s' * (result.runs != 1)}"
+    runs = counted(result.runs, "run")
     lines["spent"] = f"{runs} in {result.seconds:.1f} s, until {_STOPPED_BY[result.stopped_by]}"
     if result.saved:
         lines["saved"] = str(result.saved)
     return lines
+
+
+def _bound_with_gap(bound: Cost, cost: Cost) -> str:
+    if bound <= 0:
+        return number(bound)
+    gap = 100 * (cost / bound - 1)
+    # Half of the last digit rounds the gap up, so that "at most" stays true.
+    return f"{number(bound)} (the cost is at most {gap + 0.005:.2f}% above optimal)"
+
+
+def arm_table(arms: Sequence[ArmResult]) -> str:
+    """Return ``arm_rows`` as aligned text."""
+    return table(arm_rows(arms))
+
+
+def arm_rows(arms: Sequence[ArmResult]) -> list[Sequence[str]]:
+    """Return a header, and a row on each arm's runs."""
+    rows: list[Sequence[str]] = [("arm", "runs", "best", "mean", "Gumbel location", "scale")]
+    for arm in arms:
+        estimates = map(_estimate, (arm.mean, arm.gumbel_location, arm.gumbel_scale))
+        rows.append((arm.name, str(arm.runs), number(arm.best), *estimates))
+    return rows
+
+
+def _estimate(value: float | None) -> str:
+    """Write five digits, or the whole part of a larger value, which reads better than 1.2e+06."""
+    if value is not None and 1e4 <= abs(value) < 1e15:
+        return f"{value:.0f}"
+    return number(value, digits=5)
+
+
+def number(value: Cost | None, digits: int = 12) -> str:
+    """Write an integer in full, a float to so many significant digits, and None as a dash."""
+    if value is None:
+        return "-"
+    if isinstance(value, int):
+        return str(value)
+    return f"{value:.{digits}g}"
+
+
+def counted(count: int, noun: str) -> str:
+    """Write a count with its noun, as in ``1 run`` and ``2 runs``."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
+    """Return rows as lines of text: the first columns aligned left, and the rest right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        cells = [
+            cell.ljust(widths[column]) if column < text_columns else cell.rjust(widths[column])
+            for column, cell in enumerate(row)
+        ]
+        lines.append("  ".join(cells).rstrip())
+    return "\n".join(lines)

@@ -71,7 +71,8 @@ def sum_up(
         )
     write_text(report / COMPARISON, json.dumps(comparison.to_json()) + "\n")
     if plots:
-        from portfolio.reports.figures import comparison_figures, save_figures
+        from portfolio.experiments.reporting import save_figures
+        from portfolio.reports.figures import comparison_figures
 
         save_figures(comparison_figures(content), report, "svg")
     return comparison

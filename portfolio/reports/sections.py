@@ -1,0 +1,90 @@
+"""What a page says of a solve, a batch or a comparison."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from portfolio.core.problem import TextRows
+from portfolio.core.result import Result
+from portfolio.reports.experiment_tables import (
+    batch_failures,
+    batch_table,
+    comparison_heading,
+    comparison_table,
+)
+from portfolio.reports.figures import batch_figures, comparison_figures, solve_figures
+from portfolio.reports.page import Section
+from portfolio.reports.summary import arm_rows, facts, number
+
+#: Each figure takes about a tenth of a second, so a page draws only the first few of a long list.
+_SOLVES_SHOWN = 3
+_INSTANCES_SHOWN = 10
+_FAILURES_SHOWN = 20
+
+
+def solve_section(result: Result, notes: Sequence[str]) -> Section:
+    """Return the section on one solve."""
+    about = facts(result)
+    about["instance"] = result.description  # its name is the title
+    about["allocator"] = result.allocator
+    tables: dict[str, TextRows] = {}
+    if result.runs:
+        tables["Arms"] = arm_rows(result.arms)
+    tables.update(result.history.tables())
+    return Section(result.instance, about, notes, solve_figures(result), tables)
+
+
+def batch_section(rows: Sequence[Mapping[str, Any]]) -> Section:
+    """Return the section on a batch as a whole. Those on ``solves_to_show`` are to follow it."""
+    failed = [row for row in rows if row["error"]]
+    about = {"solves": str(len(rows)), "failed": str(len(failed))}
+    gaps = [row["gap"] for row in rows if row["gap"] is not None]
+    if gaps:
+        about["mean gap"] = f"{number(sum(gaps) / len(gaps), digits=4)}%"
+    about["below"] = (
+        f"the best solve of {len(solves_to_show(rows))} of the {len(_best_per_file(rows))} files; "
+        "any folder under solves makes a report of its own"
+    )
+    return Section(
+        "Batch",
+        about,
+        notes=batch_failures(rows)[:_FAILURES_SHOWN],
+        figures=batch_figures(rows),
+        tables={"Solves": batch_table(rows)},
+        tables_first=True,
+    )
+
+
+def solves_to_show(rows: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """Return the solves of a batch that get a section each: the best of its first few files."""
+    return _best_per_file(rows)[:_SOLVES_SHOWN]
+
+
+def _best_per_file(rows: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    best: dict[str, Mapping[str, Any]] = {}
+    for row in rows:
+        if row["cost"] is not None:
+            better_of = max if row["maximises"] else min
+            so_far = best.get(row["file"], row)
+            best[row["file"]] = better_of(so_far, row, key=lambda each: each["cost"])
+    return list(best.values())
+
+
+def comparison_section(comparison: Mapping[str, Any]) -> Section:
+    """Return the section on a comparison."""
+    rows, legend = comparison_table(comparison)
+    curves, *fits = comparison_figures(comparison)
+    about = {"method": comparison_heading(comparison), **legend}
+    if len(fits) > _INSTANCES_SHOWN:
+        about["below"] = f"the arms on the first {_INSTANCES_SHOWN} instances"
+    keys = "instance", "allocator", "mean_best", "low", "high"
+    each = [
+        [x if isinstance(x, str) else number(x, 7) for x in map(row.get, keys)]
+        for row in comparison["results"]
+    ]
+    return Section(
+        "Comparison of allocators",
+        about,
+        figures=[curves, *fits[:_INSTANCES_SHOWN]],
+        tables={"Allocators": rows, "By instance": [keys, *each]},
+        tables_first=True,
+    )
