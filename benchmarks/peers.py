@@ -95,7 +95,7 @@ def _project(project, model):
 
 def _tardiness(jobs, model):
     """A circuit through the jobs, whose arcs enforce the setups."""
-    size, durations, setup = jobs.size, jobs.duration.tolist(), jobs.setup
+    size, durations, setup = len(jobs.names), jobs.duration.tolist(), jobs.setup
     horizon = sum(durations) + (0 if setup is None else size * int(setup.max()))
     starts = [model.new_int_var(0, horizon, "") for _ in durations]
     model.add_no_overlap(
@@ -114,7 +114,7 @@ def _tardiness(jobs, model):
 
 
 def _job_shop(shop, model):
-    horizon, machines = int(shop.duration.sum()), [[] for _ in range(shop.machines)]
+    horizon, machines = int(shop.duration.sum()), [[] for _ in shop.machine_names]
     makespan = model.new_int_var(0, horizon, "")
     for first, stop in pairwise(shop.first_operation):
         ready = 0

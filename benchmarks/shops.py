@@ -61,9 +61,7 @@ def arms() -> None:
 def small() -> None:
     """Each solve stops at the optimum. CP-SAT is run only where we miss it."""
     closed = (each for name in ("jobshop", "fjsp") for each in instances(name).values())
-    group = [
-        each for each in closed if not each.is_open and read(each.path).instance.operations <= 150
-    ]
+    group = [each for each in closed if not each.is_open and read(each.path).data.num_tasks <= 150]
     misses = []
     for each in group:
         if gap := solve(each.path, "--time-limit", SECONDS, "--target", each.best).gap(each):

@@ -15,6 +15,10 @@ class Member:
     key: str
 
 
+def key_of(solution: Solution) -> str:
+    return hashlib.sha1(solution.tobytes(), usedforsecurity=False).hexdigest()
+
+
 def admit(
     pool: list[Member],
     size: int,
@@ -30,7 +34,7 @@ def admit(
     """
     if len(pool) >= size and cost > pool[-1].cost:
         return
-    key = hashlib.sha1(solution.tobytes(), usedforsecurity=False).hexdigest()
+    key = key_of(solution)
     if any(member.key == key for member in pool):
         return
     if distance is not None and radius > 0:

@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 PACKAGES = [
     "portfolio.problems.own",
     "portfolio.problems.routing",
-    "portfolio.problems.scheduling.project",
-    "portfolio.problems.scheduling.one_machine",
-    "portfolio.problems.scheduling.shop",
+    "portfolio.problems.scheduling",
 ]
 _COMMON_READING_OPTIONS = (
     Option("format", "text", "One of 'portfolio list formats'.", "NAME"),

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
@@ -21,6 +21,7 @@ from portfolio.core.problem import InstanceFile, Problem
 from portfolio.core.result import History, Interrupted, Progress, Result, RunRecord
 from portfolio.core.settings import Arms, Settings
 from portfolio.engine.line_up import choose_arms, with_own_solvers
+from portfolio.engine.pool import key_of
 from portfolio.engine.solve import Solve
 from portfolio.engine.state import State
 from portfolio.engine.summing_up import sum_up
@@ -191,6 +192,10 @@ def _contents(record: Record) -> tuple[Problem, Any, Any, Solution | None, Histo
         problem = parse_problem(text, ReadOptions(*common, ignored, options))
         if isinstance(problem, Opaque):
             problem = replace(problem, file=None)
+        convert = partial(families()[problem.family].solution_from_format_1, problem)
+        initial = None if initial is None else convert(initial)
+        if state is not None:
+            _convert_solutions(state, convert)
     else:
         family = families()[stored["family"]]
         data: Any = msgspec.convert(
@@ -199,6 +204,20 @@ def _contents(record: Record) -> tuple[Problem, Any, Any, Solution | None, Histo
         file = stored["file"] and InstanceFile(Path(stored["file"][0]), stored["file"][1])
         problem = replace(family.problem(data), file=file, account=stored["read"])
     return problem, settings, state, initial, history
+
+
+def _convert_solutions(state: dict[str, Any], convert: Callable[[Solution], Solution]) -> None:
+    """Convert every solution in a stored state, in place."""
+    if state["best"] is not None:
+        state["best"] = convert(state["best"])
+    for member in state["pool"]:
+        member["solution"] = convert(member["solution"])
+        member["key"] = key_of(member["solution"])
+    for run in state["pending"]:
+        run["parents"] = [convert(parent) for parent in run["parents"]]
+    for _, run in state["finished"]:
+        if run["solution"] is not None:
+            run["solution"] = convert(run["solution"])
 
 
 def _recorded_arms(arms: list[Any] | None, text: Text, options: Any) -> list[Any] | None:

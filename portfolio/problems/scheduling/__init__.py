@@ -1,1 +1,20 @@
-"""Scheduling: shops, projects and sequences on one machine."""
+"""Scheduling: shops, projects and jobs on one machine, as special cases of one model.
+
+``data`` states the model, ``checker`` its rules, and ``cp_sat`` the same rules for a solver. The
+packages ``job_shop``, ``flow_shop``, ``project`` and ``one_machine`` are specialists: fast searches
+that honour only some of its features.
+"""
+
+from portfolio.core.options import Option
+
+READING_OPTIONS = (
+    Option("jobs", "whole", "Jobs per instance, in the OR-Library's layout.", "N"),
+    Option("setups", "file", "A matrix of setup times between jobs.", "FILE"),
+)
+GENERATING_OPTIONS = (
+    Option("resources", "whole", "For projects. Default: 4.", "N"),
+    Option("tightness", "number", "Of due dates, 0 to 1. Default: 0.6.", "X"),
+    Option("spread", "number", "Of due dates, 0 to 1. Default: 0.6.", "X"),
+    Option("setups", "flag", "Add setup times (tardiness)."),
+    Option("machines", "whole", "For shops. Default: 10.", "N"),
+)

@@ -1,14 +1,10 @@
-"""Problems from numpy arrays and lists. Whatever has no name is numbered from 0.
+"""Scheduling problems from lists, numpy arrays, and pandas frames and series.
 
-Each is written as the table that a user would have saved, so that it means just what the file
-would, and a solve of it can be resumed.
+A frame's labels are the names. Whatever has no name is numbered from 0.
 """
 
-import csv
-import io
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -16,57 +12,121 @@ from numpy.typing import ArrayLike, NDArray
 
 from portfolio.core.errors import InputError
 from portfolio.core.problem import Problem
-from portfolio.io.arrays import Named, checked_array, checked_names
+from portfolio.io.arrays import (
+    aligned,
+    as_float,
+    as_floats,
+    as_name,
+    as_numbers,
+    column_labels,
+    distinct_names,
+    refuse_outside,
+    row_labels,
+)
 from portfolio.io.names import Name
-from portfolio.io.text import Text
-from portfolio.problems.family import ReadOptions
-from portfolio.problems.reading import parse_problem
+from portfolio.io.numerals import MAX_NUMBER
+from portfolio.problems.scheduling import limits
+from portfolio.problems.scheduling.building import Draft, Link, build
+from portfolio.problems.scheduling.problem import SchedulingProblem
 
 
-def job_shop(jobs: Sequence[Sequence[Any]]) -> Problem:
-    """Each job lists its operations: ``(machine, duration)``, or a list of such alternatives."""
-    rows: list[Sequence[Any]] = [("job", "operation", "machine", "duration")]
-    for job, operations in enumerate(jobs):
-        try:
-            for step, options in enumerate(operations):
-                if isinstance(options, Mapping):
-                    options = list(options.items())
-                pairs = [options] if np.isscalar(options[0]) else options
-                rows += [(job, step, _plain(machine), float(time)) for machine, time in pairs]
-        except (TypeError, ValueError, IndexError):
-            raise InputError(f"job {job} must list pairs of machine and duration") from None
-        if rows[-1][0] != job:
-            raise InputError(f"job {job} has no operation")
-    return _problem(rows, ReadOptions("operations"))
+def job_shop(jobs: Sequence[Sequence[Any]] | Mapping[Name, Sequence[Any]]) -> Problem:
+    """Return a job shop, in which the last job should end as early as possible.
+
+    Args:
+        jobs: For each job, its operations in their order; as a dictionary or a series, by the
+            job's name. An operation is ``(machine, duration)``. One that several machines can do
+            is a list of such pairs, or a dictionary of durations by machine.
+    """
+    job_names, routes = _named_items("jobs", jobs)
+    machines: dict[str, tuple[int, Name]] = {}  # by their text, which is how a file tells them
+    first_task = [0]
+    first_mode = [0]
+    steps: list[Name] = []
+    machine = []
+    duration = []
+    for job, route in zip(job_names, routes, strict=True):
+        for step, operation in enumerate(_listed(f"jobs[{job!r}]", route, "operations")):
+            for name, time in _modes(f"jobs[{job!r}][{step}]", operation):
+                number, _ = machines.setdefault(str(name).strip(), (len(machines), name))
+                machine.append(number)
+                duration.append(time)
+            steps.append(step)
+            first_mode.append(len(machine))
+        first_task.append(len(steps))
+        _refuse_above("jobs", len(machine), limits.MAX_OPERATIONS, "operations")
+    _refuse_above("jobs", len(machines), limits.MAX_MACHINES, "machines")
+    draft = Draft(
+        "operations",
+        job_names,
+        duration,
+        first_task=np.array(first_task),
+        task_names=steps,
+        first_mode=np.array(first_mode),
+        machine=np.array(machine),
+        machine_names=[name for _, name in machines.values()],
+    )
+    return _problem(draft, "jobs")
 
 
 def flow_shop(times: ArrayLike) -> Problem:
-    """Durations with a row per job and a column per machine. All machines keep one job order."""
-    values = checked_array("the times", times, (None, None)).tolist()
-    rows = ((job, i, i, time) for job, row in enumerate(values) for i, time in enumerate(row))
-    return _problem([("job", "operation", "machine", "duration"), *rows], ReadOptions("flowshop"))
+    """Return a flow shop: all jobs pass the machines in turn, and keep one order on all of them.
+
+    Args:
+        times: The durations, with a row per job and a column per machine.
+    """
+    duration = as_numbers("times", times, (None, None), lowest=0)
+    num_jobs, num_machines = duration.shape
+    _refuse_above("times", duration.size, limits.MAX_OPERATIONS, "operations")
+    _refuse_above("times", num_machines, limits.MAX_MACHINES, "machines")
+    machine = np.tile(np.arange(num_machines), num_jobs)
+    draft = Draft(
+        "flowshop",
+        row_labels("times", times) or range(num_jobs),
+        duration,
+        first_task=num_machines * np.arange(num_jobs + 1),
+        task_names=machine.tolist(),
+        machine=machine,
+        machine_names=column_labels("times", times) or range(num_machines),
+        one_job_order=True,
+    )
+    return _problem(draft, "times")
 
 
 def project(
     durations: ArrayLike,
-    predecessors: Sequence[Iterable[int]],
+    predecessors: Sequence[Iterable[Name]],
     demands: ArrayLike,
     capacities: ArrayLike,
 ) -> Problem:
-    """Per activity: its duration, those that it waits for, and a row of demands on resources."""
-    times, limits = (
-        checked_array("the durations", durations, (None,)),
-        checked_array("the capacities", capacities, (None,)),
+    """Return a project, whose last activity should end as early as possible.
+
+    Args:
+        durations: One for each activity.
+        predecessors: For each activity, a list of those that must end before it starts: by their
+            labels, if the activities have any, and else by their numbers.
+        demands: A row per activity and a column per resource.
+        capacities: How much there is of each resource.
+    """
+    names = _names(durations=durations, predecessors=predecessors, demands=demands)
+    size = len(names)
+    _refuse_above("durations", size, limits.MAX_ACTIVITIES, "activities")
+    labels = column_labels("demands", demands) or row_labels("capacities", capacities)
+    is_empty = isinstance(capacities, Sized) and len(capacities) == 0
+    capacities = aligned("capacities", capacities, labels)
+    capacity = as_numbers("capacities", capacities, (0 if is_empty else None,), lowest=0)
+    _refuse_above("capacities", len(capacity), limits.MAX_RESOURCES, "resources")
+    demands = aligned("demands", demands, names, labels)
+    draft = Draft(
+        "tasks",
+        names,
+        as_numbers("durations", aligned("durations", durations, names), (size,), lowest=0),
+        links=list(_links(aligned("predecessors", predecessors, names), names)),
+        capacity=capacity,
+        demand=as_numbers("demands", demands, (size, len(capacity)), lowest=0),
+        resource_names=labels or [f"resource {i}" for i in range(len(capacity))],
     )
-    needs = checked_array("the demands", demands, (len(times), len(limits))).tolist()
-    if len(predecessors) != len(times):
-        raise InputError(f"expected {len(times)} lists of predecessors, not {len(predecessors)}")
-    titles = ("task", "duration", "predecessors", *(f"resource {i}" for i in range(len(limits))))
-    rows = [
-        (task, time, ";".join(map(str, predecessors[task])), *needs[task])
-        for task, time in enumerate(times.tolist())
-    ]
-    return _problem([titles, *rows, ("capacity", "", "", *limits.tolist())], ReadOptions("tasks"))
+    return _problem(draft, "durations or demands")
 
 
 def tardiness(
@@ -75,46 +135,123 @@ def tardiness(
     weights: ArrayLike | None = None,
     setups: ArrayLike | None = None,
 ) -> Problem:
-    """Jobs on one machine. A row of ``setups`` is the job before; one more is for the first job."""
-    times = checked_array("the durations", durations, (None,))
-    size, table = len(times), None
-    weights = np.ones(size) if weights is None else weights
-    columns = (
-        times,
-        checked_array("the due dates", due, (size,)),
-        checked_array("the weights", weights, (size,)),
+    """Return jobs on one machine, whose weighted time past their due dates should be least.
+
+    Args:
+        durations: One for each job.
+        due: When each job should have ended, counted from the start.
+        weights: What a unit of lateness costs, for each job. By default 1.
+        setups: The time between two jobs, with a row for the job before and a column for the job
+            after. One more row, the last or the one whose label is no job's, is for the first job.
+    """
+    names = _names(durations=durations, due=due, weights=weights, setups=setups)
+    size = len(names)
+    _refuse_above("durations", size, limits.MAX_JOBS, "jobs")
+    draft = Draft(
+        "due-dates",
+        names,
+        as_numbers("durations", aligned("durations", durations, names), (size,), lowest=0),
+        due=as_numbers("due", aligned("due", due, names), (size,)),
     )
+    if weights is not None:
+        draft.weight = as_numbers("weights", aligned("weights", weights, names), (size,), lowest=0)
     if setups is not None:
-        values = checked_array("the setups", setups, (None, size))
-        if len(values) not in (size, size + 1):
-            raise InputError(f"the setups need {size} or {size + 1} rows, not {len(values)}")
-        labels: list[Name] = [*range(size), "start"]
-        table = Text(_csv(_labelled(range(size), values, labels[: len(values)])), Path("setups"))
-    rows = _labelled(("duration", "due", "weight"), np.column_stack(columns), None)
-    return _problem(rows, ReadOptions("due-dates", declared={"setups": table} if table else {}))
+        draft.setups = _setups(setups, names)
+    return _problem(draft, "durations, due, weights or setups")
 
 
-def _plain(name: Any) -> Any:
-    return int(name) if isinstance(name, float | np.floating) and name.is_integer() else name
+def _problem(draft: Draft, parameters: str) -> Problem:
+    return SchedulingProblem(build(draft, lambda fault: InputError(f"{parameters}: {fault}")))
 
 
-def _labelled(
-    titles: Iterable[Name], values: NDArray[np.float64], names: Named
-) -> Iterable[Sequence[Any]]:
-    yield "name", *titles
-    for name, row in zip(checked_names(names, len(values)), values, strict=True):
-        yield name, *row.tolist()
+def _names(durations: ArrayLike, setups: Any = None, **others: Any) -> Sequence[Name]:
+    """Return the labels of the first argument that has any, or else numbers from 0."""
+    size = len(as_floats("durations", durations, (None,)))
+    for parameter, given in {"durations": durations, **others}.items():
+        labels = row_labels(parameter, given)
+        if labels is not None:
+            return distinct_names(f"{parameter}.index", labels, size)
+    return distinct_names("setups.columns", column_labels("setups", setups), size)
 
 
-def _csv(rows: Iterable[Sequence[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
+def _named_items(parameter: str, given: Any) -> tuple[Sequence[Name], list[Any]]:
+    """Return the names and the items of a list, a dictionary or a series."""
+    if hasattr(given, "columns"):
+        raise InputError(f"{parameter} must be a list; a frame of operations goes to solve()")
+    if isinstance(given, Mapping):
+        items = _listed(parameter, given.values(), "jobs")
+        return distinct_names(f"{parameter}.keys()", list(given), len(items)), items
+    items = _listed(parameter, given, "jobs")
+    return row_labels(parameter, given) or range(len(items)), items
 
 
-def _problem(rows: Iterable[Sequence[Any]], options: ReadOptions) -> Problem:
-    # With the header on line -1, the number of a line is the index of its row.
-    try:
-        return parse_problem(Text(_csv(rows), Path(f"{options.format}.csv"), -1), options)
-    except InputError as error:
-        raise InputError(re.sub(r"^[\w-]+\.csv, line", "row", str(error))) from None
+def _listed(place: str, given: Any, what: str) -> list[Any]:
+    items = list(given) if _is_list(given) else []
+    if not items:
+        raise InputError(f"{place} must be a list of {what}, with at least one")
+    return items
+
+
+def _is_list(given: Any) -> bool:
+    if isinstance(given, np.ndarray):
+        return given.ndim > 0
+    return isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+
+
+def _modes(place: str, operation: Any) -> list[tuple[Name, float]]:
+    """Return the machine and the duration of each way to do an operation."""
+    given = operation.items() if isinstance(operation, Mapping) else operation
+    pairs = _listed(place, given, "(machine, duration)")
+    if not _is_list(pairs[0]):
+        pairs = [pairs]
+    modes = {}
+    for pair in pairs:
+        try:
+            machine, duration = pair
+        except (TypeError, ValueError):
+            raise InputError(f"{place} must be (machine, duration), or a list of those") from None
+        name = as_name(f"the machine of {place}", machine)
+        time = as_float(f"the duration of {place}", duration)
+        if math.isnan(time) or not 0 <= time <= MAX_NUMBER:
+            refuse_outside(f"the duration of {place}", np.array(time), 0, MAX_NUMBER)
+        if str(name).strip() in modes:
+            raise InputError(f"{place} lists the machine {name!r} twice")
+        modes[str(name).strip()] = name, time
+    return list(modes.values())
+
+
+def _links(predecessors: Any, names: Sequence[Name]) -> Iterator[Link]:
+    lists = _listed("predecessors", predecessors, "lists, one for each activity")
+    if len(lists) != len(names):
+        raise InputError(f"predecessors must have {len(names)} lists, not {len(lists)}")
+    numbers = {str(name): number for number, name in enumerate(names)}
+    for after, waited_for in enumerate(lists):
+        place = f"predecessors[{names[after]!r}]"
+        if not _is_list(waited_for):
+            raise InputError(f"{place} is {waited_for!r:.40}; expected a list, which may be empty")
+        for given in waited_for:
+            name = as_name(f"an entry of {place}", given)
+            if str(name) not in numbers:
+                raise InputError(f"{place} has {name!r}, which is no activity")
+            yield Link(numbers[str(name)], after)
+
+
+def _setups(given: Any, names: Sequence[Name]) -> NDArray[np.float64]:
+    """Return a row for each job before, and then one for the first job."""
+    size = len(names)
+    jobs = {str(name) for name in names}
+    others = [label for label in row_labels("setups", given) or () if str(label) not in jobs]
+    rows = [*names, *others] if len(others) == 1 else names
+    values = as_floats("setups", aligned("setups", given, rows, names), (None, size))
+    if len(values) not in (size, size + 1):
+        raise InputError(f"setups must have {size} or {size + 1} rows, not {len(values)}")
+    # No job follows itself, so people leave the diagonal empty.
+    own = np.arange(size)
+    values[own, own] = np.where(np.isfinite(values[own, own]), values[own, own], 0)
+    refuse_outside("setups", values, 0, MAX_NUMBER)
+    return values if len(values) > size else np.vstack((values, np.zeros(size)))
+
+
+def _refuse_above(parameter: str, count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"{parameter} has more than the limit of {limit} {what}")

@@ -1,11 +1,13 @@
-"""What a solution looks like, as plain data. Problems make these, and reports draw them."""
+"""What a schedule looks like, as plain data that ``drawing`` draws."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from portfolio.problems.scheduling.schedule import Schedule
 
 Values = NDArray[np.float64]
 
@@ -29,3 +31,64 @@ class Gantt:
     legend: Sequence[str] = ()  #: per number of a colour
     due: Values | None = None  #: per bar
     profiles: Sequence[Profile] = ()
+
+
+def gantt_of(schedule: Schedule) -> Gantt:
+    """Return a lane per machine for a shop, and else a lane per job."""
+    return _by_machine(schedule) if schedule.data.is_shop else _by_job(schedule)
+
+
+def _by_machine(schedule: Schedule) -> Gantt:
+    data = schedule.data
+    return Gantt(
+        lanes=data.machine_names,
+        lane_title="machine",
+        lane=schedule.machine,
+        start=schedule.start / data.ticks,
+        end=schedule.end / data.ticks,
+        colour=data.job_of,
+        labels=data.job_names,
+        profiles=_profiles(schedule),
+    )
+
+
+def _by_job(schedule: Schedule) -> Gantt:
+    """Each job must be one task. The earliest is at the top."""
+    data = schedule.data
+    if schedule.position is None:
+        order = np.lexsort((schedule.end, schedule.start))
+    else:
+        order = schedule.position.argsort()
+    gantt = Gantt(
+        lanes=[data.job_names[job] for job in order.tolist()],
+        lane_title="activity" if data.is_project else "job",
+        lane=order.argsort(),
+        start=schedule.start / data.ticks,
+        end=schedule.end / data.ticks,
+        colour=np.zeros_like(order),
+        profiles=_profiles(schedule),
+    )
+    if data.due_dates is None:
+        return gantt
+    return replace(
+        gantt,
+        colour=np.where(schedule.tardiness > 0, 1, 0),
+        legend=("on time", "late"),
+        due=data.due_dates.due / data.ticks,
+    )
+
+
+def _profiles(schedule: Schedule) -> list[Profile]:
+    resources = schedule.data.resources
+    if not resources:
+        return []
+    times, used = schedule.resource_use()
+    return [
+        Profile(
+            str(resources.names[resource]),
+            times / schedule.data.ticks,
+            used[:, resource] / parts,
+            int(resources.capacity[resource]) / parts,
+        )
+        for resource, parts in enumerate(resources.parts)
+    ]

@@ -1,24 +1,24 @@
-"""Schedules as CSV, or as the JSON of a solve: one row per operation."""
+"""Schedules as CSV, or as the JSON of a solve: one row per task, in the user's names and units."""
 
 import json
-from abc import abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from portfolio.core.charts import Chart
 from portfolio.core.errors import InputError, InvalidSolution
-from portfolio.core.problem import Data, Problem, TextRows
-from portfolio.io.names import Name, Names
+from portfolio.io.names import Names
 from portfolio.io.tables import rows as tables
 from portfolio.io.tables.cells import Layout
 from portfolio.io.tables.decimals import Decimals
-from portfolio.io.tables.writing import render_rows
+from portfolio.io.tables.writing import with_extras
 from portfolio.io.text import Text
-from portfolio.problems.scheduling.pictures import Gantt
-from portfolio.problems.scheduling.ticks import Indices, in_units
+from portfolio.problems.scheduling.data import NO_MACHINE, SchedulingData
+from portfolio.problems.scheduling.schedule import Schedule, positions_on_machines
+from portfolio.problems.scheduling.ticks import in_units
 
 _LAYOUT = Layout(
     {
@@ -27,128 +27,148 @@ _LAYOUT = Layout(
     },
     ["job", "start"],
 )
+_UNLISTED = -1
+
+
+def schedule_rows(schedule: Schedule) -> list[dict[str, Any]]:
+    """Return a row per task. Users' scripts rely on the keys and their order."""
+    data = schedule.data
+    ticks = data.ticks
+    jobs = data.job_of.tolist()
+    machine_names = {NO_MACHINE: None} | dict(enumerate(data.machine_names))
+    columns = (schedule.machine.tolist(), schedule.start.tolist(), schedule.end.tolist())
+    rows: list[dict[str, Any]] = [
+        {
+            "job": data.job_names[job],
+            "operation": step,
+            "machine": machine_names[machine],
+            "start": in_units(start, ticks),
+            "end": in_units(end, ticks),
+        }
+        for job, step, machine, start, end in zip(jobs, data.step_names, *columns, strict=True)
+    ]
+    if schedule.position is not None:
+        for row, position in zip(rows, schedule.position.tolist(), strict=True):
+            row["position"] = position + 1
+    if data.due_dates is not None:
+        for row, tardiness in zip(rows, schedule.tardiness[data.job_of].tolist(), strict=True):
+            row["tardiness"] = in_units(tardiness, ticks)
+    return with_extras(rows, data.extras, schedule.mode.tolist())
 
 
 @dataclass(frozen=True)
-class Row:
-    """A row of a schedule that is still to be checked. A column that it lacks is None."""
+class _Row:
+    """A row of a schedule's file, with its times in ticks. A column that it lacks is None."""
 
     job: str
     operation: str | None
     machine: str | None
-    start: float
-    end: float | None
+    start: int
+    end: int | None
     position: float | None
-    error: Callable[[str], InputError]  #: makes an error that names the file and the line
 
-    def job_among(self, jobs: Names) -> int:
-        job = jobs.find(self.job)
+
+def read_schedule(data: SchedulingData, text: Text) -> Schedule:
+    """Match a file's rows to tasks and modes. The schedule is still to be checked."""
+    mode = np.full(data.num_tasks, _UNLISTED)
+    start = np.zeros(data.num_tasks, np.int64)
+    stated_position = np.zeros(data.num_tasks)
+    find_task = _task_finder(data)
+    machines = Names([str(name) for name in data.machine_names])
+    for row in sorted(_rows(data, text), key=lambda row: (row.start, row.end or 0)):
+        task = find_task(row)
+        if mode[task] != _UNLISTED:
+            raise InvalidSolution(f"{_label(data, task)} is listed twice")
+        mode[task] = _mode(data, task, row, machines)
+        start[task] = row.start
+        stated_position[task] = row.position or 0
+    if mode.min() == _UNLISTED:
+        raise InvalidSolution(f"{_label(data, int(mode.argmin()))} is missing")
+    schedule = Schedule(data, mode, start)
+    if not data.has_positions:
+        return schedule
+    # Times decide the order. The stated positions only settle what they leave open.
+    order = np.lexsort((stated_position, schedule.duration, start))
+    return replace(schedule, position=positions_on_machines(schedule.machine, order))
+
+
+def _label(data: SchedulingData, task: int) -> str:
+    """Name a task as the columns of the file do, in which an activity is a job."""
+    return data.label(task) if data.is_shop else f"job {data.job_names[task]}"
+
+
+def _task_finder(data: SchedulingData) -> Callable[[_Row], int]:
+    """Return a function from a row to its task. Rows must come in the order of their times.
+
+    A row that names no operation is the next one of its job.
+    """
+    jobs = Names(data.job_names)
+    rows_seen: Counter[int] = Counter()
+
+    @cache
+    def steps_of(job: int) -> Names:
+        return Names(data.step_names[data.first_task[job] : data.first_task[job + 1]])
+
+    def find(row: _Row) -> int:
+        job = jobs.find(row.job)
         if job is None:
-            raise InvalidSolution(f"there is no job {self.job}; the first is {jobs.names[0]}")
-        return job
+            raise InvalidSolution(f"there is no job {row.job}; the first is {data.job_names[0]}")
+        if not data.is_shop:
+            return job
+        step = rows_seen[job] if row.operation is None else steps_of(job).find(row.operation)
+        rows_seen[job] += 1
+        if step is None or step >= len(steps_of(job).names):
+            missing = row.operation or rows_seen[job]
+            raise InvalidSolution(f"job {row.job} has no operation {missing}")
+        return int(data.first_task[job]) + step
 
-    def ticks(self, time: float, per_unit: int) -> int:
-        ticks = time * per_unit
-        if abs(ticks - round(ticks)) > 1e-6 + 1e-15 * abs(ticks) or abs(ticks) > 2**60:
-            tick = in_units(1, per_unit)
-            raise self.error(f"times must be multiples of {tick}, unlike {time:.15g}")
-        return round(ticks)
-
-    def choice(self, durations: list[int], per_unit: int, label: str) -> int:
-        """Return which of the durations the row has; without an end, the shortest."""
-        if self.end is None:
-            return durations.index(min(durations))
-        taken = self.ticks(self.end, per_unit) - self.ticks(self.start, per_unit)
-        if taken not in durations:
-            needed = in_units(durations[0], per_unit)
-            raise InvalidSolution(f"{label} takes {needed}, not {in_units(taken, per_unit)}")
-        return durations.index(taken)
+    return find
 
 
-class SavedAsSchedule(Problem[Data]):
-    """What the problems whose solutions are schedules have in common."""
-
-    solution_key = "schedule"
-
-    @property
-    def instance(self) -> Data:
-        return self.data
-
-    @property
-    def files(self) -> Sequence[str]:
-        return ["schedule.csv"]
-
-    @abstractmethod
-    def picture(self, solution: Indices) -> Gantt: ...
-
-    def charts(self, solution: Indices) -> list[Chart]:
-        from portfolio.problems.scheduling.drawing import gantt_charts
-
-        return gantt_charts(self.picture(solution))
-
-    def tables(self, solution: Indices) -> dict[str, TextRows]:
-        rows = self.describe(solution)["schedule"]
-        keys = [key for key in rows[0] if rows[0][key] is not None]
-        return {"Schedule": [keys, *([str(row[key]) for key in keys] for row in rows)]}
-
-    def render(self, solution: Indices) -> dict[str, str]:
-        return {self.files[0]: render_rows(self.describe(solution)["schedule"])}
+def _mode(data: SchedulingData, task: int, row: _Row, machines: Names) -> int:
+    """Return the mode with the row's machine and duration. Without an end, the shortest."""
+    modes = list(data.modes_of(task))
+    if row.machine is None and len(modes) > 1:
+        raise InvalidSolution(f"{_label(data, task)} needs a machine")
+    if row.machine is not None and data.is_shop:
+        machine = machines.find(row.machine)
+        modes = [mode for mode in modes if data.machine[mode] == machine]
+    if not modes:
+        raise InvalidSolution(f"{_label(data, task)} cannot be done on machine {row.machine}")
+    durations = data.duration[modes].tolist()
+    taken = min(durations) if row.end is None else row.end - row.start
+    if taken not in durations:
+        needed = data.in_units(durations[0])
+        raise InvalidSolution(f"{_label(data, task)} takes {needed}, not {data.in_units(taken)}")
+    return modes[durations.index(taken)]
 
 
-def schedule_rows(
-    jobs: Sequence[Name],
-    start: Indices,
-    duration: Indices,
-    ticks: int,
-    operations: Sequence[Name] | None = None,
-    machines: Sequence[Name] | None = None,
-) -> list[dict[str, Any]]:
-    columns: tuple[Sequence[Any], ...] = (
-        jobs,
-        operations or [1] * len(jobs),
-        machines or [None] * len(jobs),
-    )
-    return [
-        {
-            "job": job,
-            "operation": operation,
-            "machine": machine,
-            "start": in_units(begin, ticks),
-            "end": in_units(begin + length, ticks),
-        }
-        for job, operation, machine, begin, length in zip(
-            *columns, start.tolist(), duration.tolist(), strict=True
-        )
-    ]
-
-
-def read_schedule(text: Text) -> list[Row]:
+def _rows(data: SchedulingData, text: Text) -> list[_Row]:
     is_json = text.content.lstrip().startswith("{")
     rows = []
-    for row in _json_rows(text) if is_json else tables.read_rows(text, _LAYOUT):
-        job, operation, machine = map(row.get, ("job", "operation", "machine"))
-        start, end, position = map(row.finite, ("start", "end", "position"))
+    for cells in _json_rows(text) if is_json else tables.read_rows(text, _LAYOUT):
+        job = cells.get("job")
+        start = cells.finite("start")
+        end = cells.finite("end")
         if job is None or start is None:
-            raise row.error("every row needs a job and a start")
-        rows.append(Row(job, operation, machine, start, end, position, row.error))
+            raise cells.error("every row needs a job and a start")
+        row = _Row(
+            job=job,
+            operation=cells.get("operation"),
+            machine=cells.get("machine"),
+            start=_in_ticks(data, start, cells.error),
+            end=None if end is None else _in_ticks(data, end, cells.error),
+            position=cells.finite("position"),
+        )
+        rows.append(row)
     return rows
 
 
-def read_starts(
-    text: Text, names: Sequence[Name], duration: Indices, ticks: int
-) -> tuple[Indices, list[float]]:
-    """Read a schedule with one row per job. Return each job's start, and its position if given."""
-    jobs, found = Names(names), {}
-    for row in read_schedule(text):
-        job = row.job_among(jobs)
-        if job in found:
-            raise InvalidSolution(f"job {row.job} is listed twice")
-        row.choice([int(duration[job])], ticks, f"job {row.job}")
-        found[job] = row.ticks(row.start, ticks), row.position or 0
-    for job in set(range(len(names))) - found.keys():
-        raise InvalidSolution(f"job {names[job]} is missing")
-    starts, positions = zip(*(found[job] for job in range(len(names))), strict=True)
-    return np.array(starts, np.int64), list(positions)
+def _in_ticks(data: SchedulingData, time: float, error: Callable[[str], InputError]) -> int:
+    ticks = time * data.ticks
+    if abs(ticks) > 2**60 or abs(ticks - round(ticks)) > 1e-6 + 1e-15 * abs(ticks):
+        raise error(f"times must be multiples of {data.in_units(1)}, unlike {time:.15g}")
+    return round(ticks)
 
 
 def _json_rows(text: Text) -> list[tables.Row]:

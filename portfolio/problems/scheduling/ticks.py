@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.core.arm import Cost
-from portfolio.io.text import Text
 
 Indices = NDArray[np.int64]
 #: Raises for the first value that is marked, with a message in which ``{}`` stands for it.
@@ -43,16 +42,6 @@ def in_ticks(values: NDArray[np.float64], refuse: Refuse, what: str) -> tuple[In
 def in_units(ticks: int | np.integer, per_unit: int) -> Cost:
     whole, rest = divmod(int(ticks), per_unit)
     return int(ticks) / per_unit if rest else whole
-
-
-def file_refusal(text: Text, values: NDArray[np.float64]) -> Refuse:
-    """Refuse a value for what it does to a total, which no single line is to blame for."""
-
-    def refuse(wrong: NDArray[np.bool_], message: str) -> None:
-        if wrong.any():
-            raise text.error(message.format(f"{values[wrong.argmax()]:.15g}"))
-
-    return refuse
 
 
 def bound_in_units(bound: float, ticks: int) -> Cost | None:

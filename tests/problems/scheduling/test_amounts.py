@@ -9,6 +9,7 @@ from support import write
 
 import portfolio
 from portfolio.core.errors import InvalidSolution
+from portfolio.problems.scheduling.schedule import Schedule
 
 
 def tasks(folder, demands, capacity):
@@ -17,9 +18,14 @@ def tasks(folder, demands, capacity):
     return portfolio.read(write(folder, "tasks.csv", text))
 
 
+def all_at_once(problem):
+    starts = np.zeros(problem.data.num_tasks, np.int64)
+    return Schedule.from_starts(problem.data, starts).to_solution()
+
+
 def all_fit_at_once(problem):
     try:
-        problem.cost(np.zeros(problem.instance.size, np.int64))
+        problem.cost(all_at_once(problem))
     except InvalidSolution:
         return False
     return True
@@ -64,4 +70,4 @@ def test_fractions_fill_their_sum_and_no_less(tmp_path, demands, digits):
 def test_an_overload_is_told_in_each_resource_s_own_unit():
     problem = portfolio.project([1, 1], [[], []], [[1 / 3, 0.75], [1 / 3, 0.75]], [1, 1])
     with pytest.raises(InvalidSolution, match=r"1\.5 of .* are in use, and there are 1$"):
-        problem.cost(np.zeros(2, np.int64))
+        problem.cost(all_at_once(problem))

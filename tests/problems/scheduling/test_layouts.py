@@ -45,10 +45,10 @@ def read(tmp_path, text, name="shop", **options):
     ],
 )
 def test_job_shop_layouts_need_no_flag(tmp_path, data):
-    instance = read(tmp_path, data).instance
-    assert instance.kind == "jobshop"
-    assert instance.machine.tolist() == [0, 1, 2, 2, 0, 1]
-    assert instance.duration.tolist() == [3, 2, 4, 1, 5, 6]
+    shop = read(tmp_path, data).data
+    assert shop.kind == "jobshop"
+    assert shop.machine.tolist() == [0, 1, 2, 2, 0, 1]
+    assert shop.duration.tolist() == [3, 2, 4, 1, 5, 6]
 
 
 @pytest.mark.parametrize(
@@ -62,10 +62,10 @@ def test_job_shop_layouts_need_no_flag(tmp_path, data):
     ],
 )
 def test_flexible_layouts_count_machines_from_0_or_1(tmp_path, text, name, names):
-    instance = read(tmp_path, text, name).instance
-    assert (instance.kind, tuple(instance.machine_names)) == ("fjsp", names)
-    assert instance.first_option.tolist() == [0, 2, 3, 5]
-    assert instance.machine.tolist() == [0, 1, 2, 2, 0]
+    shop = read(tmp_path, text, name).data
+    assert (shop.kind, tuple(shop.machine_names)) == ("fjsp", names)
+    assert shop.first_mode.tolist() == [0, 2, 3, 5]
+    assert shop.machine.tolist() == [0, 1, 2, 2, 0]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_one_job_order_is_imposed_only_when_the_file_or_the_user_says_so(
     tmp_path, text, name, format, kind
 ):
     problem = read(tmp_path, text, name, format=format)
-    assert (problem.kind, problem.instance.duration.tolist()) == (kind, [3, 1, 1, 4, 2, 2])
+    assert (problem.kind, problem.data.duration.tolist()) == (kind, [3, 1, 1, 4, 2, 2])
     assert portfolio.solve(problem, 10).cost == 8  # Johnson's order: 2, 3, 1
 
 
@@ -95,11 +95,10 @@ def test_a_file_of_several_instances_lists_them(tmp_path):
     library += f"{rule} EOF\n"
     with pytest.raises(portfolio.InputError, match="pick one with --instance: abc1, abc2"):
         read(tmp_path, library)
-    assert read(tmp_path, library, instance="ABC1").instance.duration.max() == 6
-    assert read(tmp_path, library, instance="abc2").instance.duration.max() == 60
+    assert read(tmp_path, library, instance="ABC1").data.duration.max() == 6
+    assert read(tmp_path, library, instance="abc2").data.duration.max() == 60
     assert (
-        read(tmp_path, FLOW + FLOW.replace("1 4 2", "1 9 2"), instance="2").instance.duration.max()
-        == 9
+        read(tmp_path, FLOW + FLOW.replace("1 4 2", "1 9 2"), instance="2").data.duration.max() == 9
     )
 
 
@@ -135,8 +134,8 @@ def test_an_open_shop_is_a_job_shop_for_who_says_so_and_for_its_record(tmp_path)
     ],
 )
 def test_jobs_may_differ_in_length(tmp_path, text, lengths):
-    instance = read(tmp_path, text).instance
-    assert (instance.kind, np.diff(instance.first_operation).tolist()) == ("jobshop", lengths)
+    shop = read(tmp_path, text).data
+    assert (shop.kind, np.diff(shop.first_task).tolist()) == ("jobshop", lengths)
 
 
 def test_a_flexible_shop_whose_lines_also_pair_up_stays_flexible(tmp_path):
@@ -152,7 +151,7 @@ def test_large_public_job_shops_are_read():
 
     for name, (path, best) in best_known("jobshop-large").items():
         problem = portfolio.read(path)
-        assert problem.kind == "jobshop" and 0.5 * best < load_bound(problem.instance) <= best, name
+        assert problem.kind == "jobshop" and 0.5 * best < load_bound(problem.data) <= best, name
 
 
 def test_fractions_are_kept(tmp_path):
@@ -223,8 +222,8 @@ def test_public_instances_are_recognised_and_no_bound_passes_a_known_schedule(fo
 
     for name, (path, best) in best_known(folder).items():
         problem = portfolio.read(path)
-        assert problem.kind == kind and 0.5 * best < load_bound(problem.instance) <= best, name
+        assert problem.kind == kind and 0.5 * best < load_bound(problem.data) <= best, name
         if name.endswith("-taillard-layout"):
-            twin = portfolio.read(path.parents[1] / name[:4]).instance
-            assert np.array_equal(problem.instance.duration, twin.duration)
-            assert np.array_equal(problem.instance.machine, twin.machine)
+            twin = portfolio.read(path.parents[1] / name[:4]).data
+            assert np.array_equal(problem.data.duration, twin.duration)
+            assert np.array_equal(problem.data.machine, twin.machine)

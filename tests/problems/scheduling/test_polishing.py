@@ -6,6 +6,7 @@ from support import write
 
 import portfolio
 from portfolio.core.errors import InvalidSolution
+from portfolio.problems.scheduling.schedule import Schedule
 
 
 def is_valid(problem, solution):
@@ -16,14 +17,19 @@ def is_valid(problem, solution):
     return True
 
 
-def assert_polished(problem, solution, first_start=0):
+def with_starts(problem, start):
+    return Schedule.from_starts(problem.data, np.array(start)).to_solution()
+
+
+def assert_polished(problem, start):
+    solution = with_starts(problem, start)
     given = solution.copy()
     polished = problem.polished(solution)
     assert np.array_equal(solution, given)
     assert problem.cost(polished) <= problem.cost(solution)
     assert (polished <= solution).all()
     assert np.array_equal(problem.polished(polished), polished)
-    for place in range(first_start, len(polished)):
+    for place in range(len(start), len(polished)):
         for earlier in range(polished[place]):
             moved = polished.copy()
             moved[place] = earlier
@@ -59,7 +65,8 @@ def test_projects(tmp_path, has_maximum_lags):
 
 def test_activities_that_are_tied_closely_move_far_together(tmp_path):
     problem = lagged(tmp_path, [0, 2, 2], [0, 1, 1], 1, [(1, 2, 2), (2, 1, -3)])
-    assert problem.polished(np.array([0, 10**12, 10**12 + 2])).tolist() == [0, 0, 2]
+    polished = problem.polished(with_starts(problem, [0, 10**12, 10**12 + 2]))
+    assert np.array_equal(polished, with_starts(problem, [0, 0, 2]))
 
 
 def test_job_shops():
@@ -72,9 +79,7 @@ def test_job_shops():
             machine, duration = jobs[job][len(starts[job])]
             starts[job].append(max(ready[job], free[machine]) + rng.integers(2))
             ready[job] = free[machine] = starts[job][-1] + duration
-        start = np.concatenate(starts)
-        solution = np.concatenate((np.arange(len(start)), start))
-        assert_polished(portfolio.job_shop(jobs), solution, len(start))
+        assert_polished(portfolio.job_shop(jobs), np.concatenate(starts))
 
 
 def test_a_flow_shop_keeps_its_order_and_loses_its_idle_time():
@@ -84,8 +89,9 @@ def test_a_flow_shop_keeps_its_order_and_loses_its_idle_time():
 
 
 def test_jobs_with_due_dates_wait_only_for_their_setups():
-    late = np.array([1, 0, 2, 20, 5, 30])
+    # The modes, the starts and the positions.
+    late = np.array([0, 1, 2, 20, 5, 30, 1, 0, 2])
     problem = portfolio.tardiness([2, 3, 0], [0, 0, 0])
-    assert problem.polished(late).tolist() == [2, 1, 0, 3, 0, 0]
+    assert problem.polished(late).tolist() == [0, 1, 2, 3, 0, 0, 2, 1, 0]
     problem = portfolio.tardiness([2, 3, 0], [0, 0, 0], setups=[[1] * 3] * 4)
-    assert problem.polished(late).tolist() == [1, 0, 2, 5, 1, 8]
+    assert problem.polished(late).tolist() == [0, 1, 2, 5, 1, 8, 1, 0, 2]

@@ -135,7 +135,7 @@ def test_schedules_from_arrays():
     for make, message in (
         (lambda: portfolio.points([[0, 0], [1, np.nan]]), r"xy\[1, 1\] is nan"),
         (lambda: portfolio.matrix(np.ones((2, 3))), "must be square"),
-        (lambda: portfolio.job_shop([[(0, 1)], [(0, -1)]]), "row 1: duration"),
+        (lambda: portfolio.job_shop([[(0, 1)], [(0, -1)]]), r"duration of jobs\[1\]\[0\] is -1"),
         (lambda: portfolio.solve(np.ones((3, 2))), "portfolio.points"),
     ):
         with pytest.raises(portfolio.InputError, match=message):

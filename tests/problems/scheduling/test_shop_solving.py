@@ -13,7 +13,7 @@ from portfolio.core.arm import RunContext
 from portfolio.core.plan import PlanRequest
 from portfolio.kernels.jit import ints
 from portfolio.problems.scheduling.bounds import load_bound
-from portfolio.problems.scheduling.shop.problem import flow_shop_arms, job_shop_arms
+from portfolio.problems.scheduling.job_shop.arms import ARMS as JOB_SHOP_ARMS
 
 TIMES = st.sampled_from([0, 1, 2, 3, 5, 8, 9])
 OPERATIONS = st.dictionaries(st.integers(1, 3), TIMES, min_size=1, max_size=2)
@@ -73,10 +73,10 @@ def test_search_never_closes_a_cycle_with_zero_times_and_repeated_machines(tmp_p
     ).model
     object.__setattr__(model, "shop", model.shop._replace(bound=0))  # so that no run ends early
     found = []
-    for arm in job_shop_arms():
+    for arm in JOB_SHOP_ARMS:
         if not arm.group:
             found.append(arm.run(model, RunContext(seed, 0.2, ints(1), tuple(found[-2:]))).solution)
-            assert problem.cost(found[-1]) >= load_bound(problem.instance)
+            assert problem.cost(found[-1]) >= load_bound(problem.data)
 
 
 @settings(max_examples=60)
@@ -94,10 +94,6 @@ def test_small_flow_shops_match_brute_force(tmp_path, times, arms):
     assert result.cost == optimum and not result.notes
     assert max(raw_bounds(portfolio.read(path))) <= optimum
     assert result.status == "optimal" or arms == "iterated-greedy"
-
-
-ARMS = [(kind, arm) for kind in ("jobshop", "fjsp") for arm in job_shop_arms()]
-ARMS += [("flowshop", arm) for arm in flow_shop_arms()]
 
 
 @pytest.mark.parametrize("name", ["jobshop15x15.txt", "flexible15x8.fjs", "flowshop50x20.txt"])

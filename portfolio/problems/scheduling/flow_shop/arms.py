@@ -9,6 +9,7 @@ import numpy as np
 from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import Ints
+from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.flow_shop import cp_sat
 from portfolio.problems.scheduling.flow_shop.beam import descend_by_beams
 from portfolio.problems.scheduling.flow_shop.insertion import iterated_greedy, neh
@@ -52,12 +53,12 @@ def _relinked(model: FlowShopModel, context: RunContext, rng: np.random.Generato
 
 
 def _sampling(model: FlowShopModel, context: RunContext) -> ArmOutput:
-    rng, left = np.random.default_rng(context.seed), standard_work(model.instance, context.effort)
+    rng, left = np.random.default_rng(context.seed), standard_work(model.data, context.effort)
     orders = []
     while True:
         order, work = neh(model, int(rng.integers(2**63)), 0.5, context.halt)
         orders.append(order)
-        left -= work + 50_000 + 5000 * model.instance.machines
+        left -= work + 50_000 + 5000 * model.data.num_machines
         if left < work or context.halt[0]:
             return ArmOutput(model.timed(min(orders, key=model.makespan)))
 
@@ -71,16 +72,16 @@ def _greedy(
     heat: float = _HEAT,
 ) -> ArmOutput:
     order = start(model, context, np.random.default_rng(context.seed))
-    work = standard_work(model.instance, context.effort)
+    work = standard_work(model.data, context.effort)
     return ArmOutput(
         model.timed(iterated_greedy(model, order, removed, heat, work, context.seed, context.halt))
     )
 
 
 def _beam(model: FlowShopModel, context: RunContext) -> ArmOutput:
-    rng, work = np.random.default_rng(context.seed), standard_work(model.instance, context.effort)
+    rng, work = np.random.default_rng(context.seed), standard_work(model.data, context.effort)
     order, bound = descend_by_beams(model, _member(model, context), work, rng, context.halt)
-    return ArmOutput(model.timed(order), model.instance.in_units(bound))
+    return ArmOutput(model.timed(order), model.data.in_units(bound))
 
 
 def _whole(gain: int, branching: str, model: FlowShopModel, context: RunContext) -> ArmOutput:
@@ -88,7 +89,7 @@ def _whole(gain: int, branching: str, model: FlowShopModel, context: RunContext)
     order, bound = cp_sat.improve(
         model, order, 0, len(order), context, gain, search_branching=branching
     )
-    proved = bound_in_units(bound, model.instance.ticks)
+    proved = bound_in_units(bound, model.data.ticks)
     return ArmOutput(model.timed(order), proved)
 
 
@@ -100,10 +101,17 @@ def _window(model: FlowShopModel, context: RunContext) -> ArmOutput:
 
 
 def _small(problem: Any) -> bool:
-    return problem.instance.jobs * problem.instance.operations / 2 <= cp_sat.MAX_PAIRS
+    return problem.data.num_jobs * problem.data.num_tasks / 2 <= cp_sat.MAX_PAIRS
 
 
-ARMS = (
+_HONOURS = (
+    features.MACHINES,
+    features.SEVERAL_MACHINES,
+    features.ROUTES,
+    features.ONE_JOB_ORDER,
+    features.MAKESPAN_OBJECTIVE,
+)
+_ARMS = (
     Arm(
         "iterated-greedy",
         "NEH, then iterated greedy",
@@ -137,3 +145,4 @@ ARMS = (
     cp_sat_arm("cp-sat-window", "on a stretch of the order", _window, "seeded"),
     *whole_model_arms(_whole, _small),
 )
+ARMS = features.honouring(_HONOURS, _ARMS)

@@ -62,7 +62,7 @@ def improve(
             shop.add(starts[b][k] + times[b][k] <= starts[a][k]).only_enforce_if(~ahead)
     shop.minimize(makespan)
 
-    units = cp_sat_units(standard_work(model.instance, context.effort))
+    units = cp_sat_units(standard_work(model.data, context.effort))
     answer = minimise(
         shop, context, units, linearization_level=0, cp_model_probing_level=0, **parameters
     )

@@ -7,12 +7,12 @@ import numpy as np
 from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling.bounds import load_bound
-from portfolio.problems.scheduling.shop.instance import ShopInstance
+from portfolio.problems.scheduling.data import SchedulingData
 
 
 @dataclass(frozen=True, eq=False)
 class FlowShopModel:
-    instance: ShopInstance
+    data: SchedulingData
     times: Ints  #: (jobs, machines), with the machines in the order of the route
     bound: int
 
@@ -42,7 +42,5 @@ class FlowShopModel:
         return float(np.abs(np.argsort(self.encode(a)) - np.argsort(self.encode(b))).sum())
 
 
-def build_model(instance: ShopInstance) -> FlowShopModel:
-    return FlowShopModel(
-        instance, instance.duration.reshape(instance.jobs, -1), load_bound(instance)
-    )
+def build_model(data: SchedulingData) -> FlowShopModel:
+    return FlowShopModel(data, data.duration.reshape(data.num_jobs, -1), load_bound(data))

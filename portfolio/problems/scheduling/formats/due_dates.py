@@ -1,6 +1,7 @@
 """Reads jobs with due dates from the user's own table, and their setups from a matrix."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from portfolio.io.names import Names, as_names
 from portfolio.io.numerals import MAX_NUMBER
@@ -9,8 +10,9 @@ from portfolio.io.tables.columns import Table
 from portfolio.io.tables.matrix import read_matrix
 from portfolio.io.text import Text
 from portfolio.problems.family import HEADED, ReadOptions
-from portfolio.problems.scheduling.one_machine.building import Values, build
-from portfolio.problems.scheduling.one_machine.instance import MAX_JOBS, TardinessInstance
+from portfolio.problems.scheduling.building import Draft, build
+from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.limits import MAX_JOBS
 from portfolio.problems.scheduling.ticks import DURATION
 
 _ORDERS = Layout(
@@ -31,7 +33,7 @@ def recognises_orders(text: Text, options: ReadOptions) -> int:
     return HEADED * bool(header and _OTHER_PROBLEMS.isdisjoint(header.keys))
 
 
-def read_orders(text: Text, options: ReadOptions) -> TardinessInstance:
+def read_orders(text: Text, options: ReadOptions) -> SchedulingData:
     table = Table(text, _ORDERS, options.ignore_columns, MAX_JOBS)
     names = table.distinct("job") if "job" in table else [str(i + 1) for i in range(len(table))]
     units = {unit_of(table.title(column)) for column in ("duration", "due")} - {None}
@@ -47,10 +49,13 @@ def read_orders(text: Text, options: ReadOptions) -> TardinessInstance:
     table.refuse(duration < 0, "the duration {} is negative", duration)
     weight = table.numbers("weight")[0] if "weight" in table else np.ones(len(table))
     setups = _setups(options.get("setups"), names) if options.get("setups") else None
-    return build(text, text.stem, as_names(names), (duration, weight, due), setups, extras=extras)
+    draft = Draft(
+        text.stem, as_names(names), duration, due=due, weight=weight, setups=setups, extras=extras
+    )
+    return build(draft, text.error)
 
 
-def _setups(text: Text, names: list[str]) -> Values:
+def _setups(text: Text, names: list[str]) -> NDArray[np.float64]:
     """A row is the job before. One more, named ``start``, has the setups of the first job."""
     size, jobs = len(names), Names(names)
     matrix = read_matrix(text, [name for name in _FIRST_ROW if jobs.find(name) is None])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
@@ -12,9 +11,10 @@ from portfolio.io.tables.columns import Table
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.text import Text
 from portfolio.problems.family import ReadOptions
-from portfolio.problems.scheduling.formats.shop_rows import MAX_MACHINES, MAX_OPERATIONS
-from portfolio.problems.scheduling.shop.instance import ShopInstance
-from portfolio.problems.scheduling.ticks import DURATION, Indices, in_ticks
+from portfolio.problems.scheduling.building import Draft, build
+from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.limits import MAX_MACHINES, MAX_OPERATIONS
+from portfolio.problems.scheduling.ticks import DURATION, Indices
 
 OPERATIONS = Layout(
     {
@@ -30,7 +30,7 @@ OPERATIONS = Layout(
 )
 
 
-def read_operations(text: Text, options: ReadOptions, one_order: bool) -> ShopInstance:
+def read_operations(text: Text, options: ReadOptions, one_order: bool) -> SchedulingData:
     table = Table(text, OPERATIONS, options.ignore_columns, MAX_OPERATIONS)
     extras = table.extras()
     job, job_names = _numbered(table.words("job"))
@@ -41,7 +41,6 @@ def read_operations(text: Text, options: ReadOptions, one_order: bool) -> ShopIn
     if len(machine_names) > MAX_MACHINES:
         raise table.error(f"there are more machines than the limit of {MAX_MACHINES}")
     (times,) = table.numbers("duration")
-    duration, ticks = in_ticks(times, partial(table.refuse, values=times), "durations")
     is_new_job = np.diff(job[rows], prepend=-1) != 0
     is_new = is_new_job | (np.diff(step[rows], prepend=-1) != 0)
     if "operation" in table and key_of(table.title("operation")) in ("order", "position", "task"):
@@ -65,18 +64,20 @@ def read_operations(text: Text, options: ReadOptions, one_order: bool) -> ShopIn
         message = "in a flow shop every job passes each machine once, in one order"
         table.refuse(stray[rows.argsort()], message, cells)
     named = table.words("operation") if "operation" in table else None
-    return ShopInstance(
+    draft = Draft(
         text.stem,
-        "flowshop" if one_order else "jobshop" if is_new.all() else "fjsp",
-        first_operation,
-        first_option,
-        machine,
-        duration[rows],
-        machine_names,
         job_names,
-        ticks,
-        named and as_names([named[row] for row in rows[is_new].tolist()]),
-        {title: [column[row] for row in rows.tolist()] for title, column in extras.items()},
+        times[rows],
+        first_task=first_operation,
+        task_names=named and as_names([named[row] for row in rows[is_new].tolist()]),
+        first_mode=first_option,
+        machine=machine,
+        machine_names=machine_names,
+        one_job_order=one_order,
+        extras={title: [column[row] for row in rows.tolist()] for title, column in extras.items()},
+    )
+    return build(
+        draft, text.error, lambda wrong, fault: table.refuse(wrong[rows.argsort()], fault, times)
     )
 
 

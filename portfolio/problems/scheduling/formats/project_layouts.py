@@ -9,12 +9,9 @@ from portfolio.io.number_stream import Stream, lines_of
 from portfolio.io.numerals import MAX_NUMBER, Numbers, read_numbers
 from portfolio.io.text import Text
 from portfolio.problems.family import CERTAIN, FITTING, UNLIKE, ReadOptions
-from portfolio.problems.scheduling.project.building import Draft
-from portfolio.problems.scheduling.project.instance import (
-    MAX_ACTIVITIES,
-    MAX_RESOURCES,
-    ProjectInstance,
-)
+from portfolio.problems.scheduling.building import Draft, Link, build
+from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.limits import MAX_ACTIVITIES, MAX_RESOURCES
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _PRECEDENCE, _REQUESTS = r"precedence\s+relations", r"requests\s*/\s*durations"
@@ -47,17 +44,17 @@ def recognises_patterson(text: Text, options: ReadOptions) -> int:
     return UNLIKE
 
 
-def read_psplib(text: Text, options: ReadOptions) -> ProjectInstance:
+def read_psplib(text: Text, options: ReadOptions) -> SchedulingData:
     size = _stated(text, r"jobs\s*\(incl", "jobs", 1, MAX_ACTIVITIES)
     resources = _stated(text, r"renewable", "renewable resources", 0, MAX_RESOURCES)
     for kind in "nonrenewable", "doubly constrained":
         if re.search(rf"^[^\w\n]*{kind}", text.content, _FLAGS):
             _stated(text, kind, f"{kind} resources, which we do not schedule,", 0, 0)
-    draft = Draft(text, range(1, size + 1), release=_release_date(text))
+    draft = Draft(text.stem, range(1, size + 1), release=_release_date(text))
     seen: set[int] = set()
     for line in lines_of(_section(text, _PRECEDENCE, "PRECEDENCE RELATIONS"), size, "successors"):
         activity = _activity(line, seen, 1, size)
-        _successors(line, draft, activity, 1)
+        draft.links += [Link(activity, after) for after in _successors(line, size, 1)]
         line.finish("its successors")
     _requests(
         list(lines_of(_section(text, _REQUESTS, "REQUESTS/DURATIONS"), size, "demands")),
@@ -68,48 +65,54 @@ def read_psplib(text: Text, options: ReadOptions) -> ProjectInstance:
     if resources:
         numbers = _section(text, _AVAILABLE, "RESOURCEAVAILABILITIES")
         _capacities(Stream(numbers, 0, len(numbers), "the line"), draft, resources)
-    return draft.finish()
+    return build(draft, text.error)
 
 
-def read_patterson(text: Text, options: ReadOptions) -> ProjectInstance:
+def read_patterson(text: Text, options: ReadOptions) -> SchedulingData:
     numbers = _body(text)
     stream = Stream(numbers, 0, len(numbers))
     size = stream.count("the number of activities", 1, MAX_ACTIVITIES)
     resources = stream.count("the number of resources", 0, MAX_RESOURCES)
-    draft = Draft(text, range(1, size + 1), capacities=stream.take(resources, "the capacities"))
+    draft = Draft(text.stem, range(1, size + 1), capacity=stream.take(resources, "the capacities"))
+    durations = []
+    demands = []
     for activity in range(size):
         if stream.at == stream.stop:
             raise stream.error(f"expected {size} activities, found {activity}")
-        draft.durations += stream.take(1, f"the duration of activity {activity + 1} of {size}")
-        draft.demands.append(stream.take(resources, f"the demands of activity {activity + 1}"))
-        _successors(stream, draft, activity, 1)
+        durations += stream.take(1, f"the duration of activity {activity + 1} of {size}")
+        demands.append(stream.take(resources, f"the demands of activity {activity + 1}"))
+        draft.links += [Link(activity, after) for after in _successors(stream, size, 1)]
+    draft.duration = durations
+    draft.demand = demands
     stream.finish(f"its {size} activities")
-    return draft.finish()
+    return build(draft, text.error)
 
 
-def read_progen(text: Text, options: ReadOptions) -> ProjectInstance:
+def read_progen(text: Text, options: ReadOptions) -> SchedulingData:
     numbers = _body(Text(re.sub(r"[][]", " ", text.content), text.path, text.first_line))
     head = Stream(numbers, 0, int(numbers.rows()[1][0]), "the line")
     size = head.count("the number of activities", 0, MAX_ACTIVITIES - 2) + 2
     resources = head.count("the number of resources", 0, MAX_RESOURCES)
     head.counts(head.stop - head.at, "the number of resources that are not renewable", 0, 0)
-    lags: list[float] = []
-    draft, seen = Draft(text, range(size), lags=lags), set[int]()
+    draft = Draft(text.stem, range(size), kind="rcpspmax")
+    seen: set[int] = set()
     lines = lines_of(
         numbers, 2 * size + 1 + bool(resources), "counts, lags, demands and capacities"
     )
     for line in islice(lines, 1, size + 1):
         activity = _activity(line, seen, 0, size)
-        lags += line.take(_successors(line, draft, activity, 0), "the lags", -MAX_NUMBER)
+        successors = _successors(line, size, 0)
+        lags = line.take(len(successors), "the lags", -MAX_NUMBER)
+        for after, lag in zip(successors, lags, strict=True):
+            draft.links.append(Link(activity, after, lag, from_end=False))
         line.finish("its lags")
     rest = list(lines)
     _requests(rest[:size], draft, resources, 0)
     for line in rest[size:]:
         _capacities(line, draft, resources)
     # Activity 0 is the start of the project.
-    draft.pairs += [(0, activity) for activity in range(1, size)]
-    lags += [0] * (size - 1)
-    return draft.finish()
+    draft.links += [Link(0, activity, from_end=False) for activity in range(1, size)]
+    return build(draft, text.error)
 
 
 def _body(text: Text) -> Numbers:
@@ -165,24 +168,26 @@ def _activity(line: Stream, seen: set[int], base: int, size: int) -> int:
     return activity
 
 
-def _successors(line: Stream, draft: Draft, activity: int, base: int) -> int:
-    size = len(draft.names)
+def _successors(line: Stream, size: int, base: int) -> list[int]:
+    """Read a count and so many activities, and return those counted from 0."""
     count = line.count("the number of successors", 0, 2 * size)
-    following = line.counts(count, "the successors", base, base + size - 1)
-    draft.pairs += [(activity, each - base) for each in following]
-    return count
+    return [each - base for each in line.counts(count, "the successors", base, base + size - 1)]
 
 
 def _requests(lines: list[Stream], draft: Draft, resources: int, base: int) -> None:
+    """Read a line per activity into the draft's durations and demands."""
     seen: set[int] = set()
-    draft.durations, draft.demands = [0.0] * len(lines), [[]] * len(lines)
+    durations = {}
+    demands = {}
     for line in lines:
         activity = _activity(line, seen, base, len(lines))
-        draft.durations[activity] = line.take(1, "the duration")[0]
-        draft.demands[activity] = line.take(resources, "the demands")
+        durations[activity] = line.take(1, "the duration")[0]
+        demands[activity] = line.take(resources, "the demands")
         line.finish(f"its {resources} demands")
+    draft.duration = [durations[activity] for activity in range(len(lines))]
+    draft.demand = [demands[activity] for activity in range(len(lines))]
 
 
 def _capacities(line: Stream, draft: Draft, resources: int) -> None:
-    draft.capacities = line.take(resources, "the capacities")
+    draft.capacity = line.take(resources, "the capacities")
     line.finish(f"its {resources} capacities")

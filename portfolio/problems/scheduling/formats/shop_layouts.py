@@ -1,22 +1,24 @@
 """Reads the layouts of job shops, flexible job shops and flow shops."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from portfolio.io.text import Text
+from portfolio.problems.scheduling.building import Draft, build
+from portfolio.problems.scheduling.data import Kind, SchedulingData
 from portfolio.problems.scheduling.formats.shop_rows import (
-    MAX_OPERATIONS,
     Table,
     instances_in,
     read_table,
 )
-from portfolio.problems.scheduling.shop.instance import ShopInstance
-from portfolio.problems.scheduling.ticks import Indices, in_ticks
+from portfolio.problems.scheduling.limits import MAX_OPERATIONS
+from portfolio.problems.scheduling.ticks import Indices
 
 
-def read_shop(kind: str, text: Text, wanted: str | None) -> ShopInstance:
+def read_shop(kind: str, text: Text, wanted: str | None) -> SchedulingData:
     name = text.stem
     several = {key.lower(): part for key, part in instances_in(text).items()}
     if several:
@@ -48,7 +50,7 @@ def has_short_jobs(table: Table) -> bool:
     return bool(is_short.any() and np.ptp(widths) > 0 and not _has_end_marks(table))
 
 
-def _job_shop(name: str, table: Table, kind: str = "jobshop") -> ShopInstance:
+def _job_shop(name: str, table: Table, kind: Kind = "jobshop") -> SchedulingData:
     jobs, machines, starts = table.jobs, table.machines, table.starts
     body = np.arange(starts[1], starts[-1])
     if table.header_width == 6 or (table.rows > jobs and table.widths[0] == machines):
@@ -76,7 +78,7 @@ def _job_shop(name: str, table: Table, kind: str = "jobshop") -> ShopInstance:
     return _build(name, kind, table, widths // 2, None, body[::2], body[1::2])
 
 
-def _flow_shop(name: str, table: Table) -> ShopInstance:
+def _flow_shop(name: str, table: Table) -> SchedulingData:
     jobs, machines = table.jobs, table.machines
     by_job = table.rows == jobs and (table.widths == 2 * machines).all()
     by_machine = table.header_width == 5 or (table.rows and table.widths[0] == jobs != 2 * machines)
@@ -85,17 +87,10 @@ def _flow_shop(name: str, table: Table) -> ShopInstance:
         table.require_rows(machines, "rows, one per machine")
         times = np.arange(table.starts[1], table.starts[-1]).reshape(machines, jobs).T.ravel()
         return _build(name, "flowshop", table, np.full(jobs, machines), None, None, times)
-    instance = _job_shop(name, table, "flowshop")
-    routes = np.split(instance.machine, instance.first_operation[1:-1])
-    for job, route in enumerate(routes):
-        if len(set(route.tolist())) != len(route) or not np.array_equal(route, routes[0]):
-            raise table.error(
-                "in a flow shop every job passes each machine once, in one order", job
-            )
-    return instance
+    return _job_shop(name, table, "flowshop")
 
 
-def _flexible(name: str, table: Table) -> ShopInstance:
+def _flexible(name: str, table: Table) -> SchedulingData:
     values = table.numbers.values.tolist()
     lengths: list[int] = []
     options: list[int] = []
@@ -125,13 +120,13 @@ def _count(table: Table, value: float, row: int, what: str) -> int:
 
 def _build(
     name: str,
-    kind: str,
+    kind: Kind,
     table: Table,
     lengths: Indices,
     options: Indices | None,
     machines_at: Indices | None,
     times_at: Indices,
-) -> ShopInstance:
+) -> SchedulingData:
     """Make the instance, given where in the table each option's machine and time stand."""
     operations = int(lengths.sum())
     if operations > MAX_OPERATIONS:
@@ -142,18 +137,31 @@ def _build(
         machine, base = np.arange(operations) % table.machines, 1
     else:
         machine, base = _machines(table, machines_at, usual_base=int(kind == "fjsp"))
-    duration, ticks = _durations(table, times_at)
-    return ShopInstance(
+    times = table.numbers.values[times_at]
+    _refuse(table, times_at, times < 0, "the duration {} is negative")
+    draft = Draft(
         name,
-        kind,
-        np.append(0, lengths.cumsum()),
-        np.arange(operations + 1) if options is None else np.append(0, options.cumsum()),
-        machine,
-        duration,
-        range(base, base + table.machines),
         range(1, len(lengths) + 1),
-        ticks,
+        times,
+        first_task=np.append(0, lengths.cumsum()),
+        first_mode=None if options is None else np.append(0, options.cumsum()),
+        machine=machine,
+        machine_names=range(base, base + table.machines),
+        kind=kind,
+        one_job_order=kind == "flowshop",
     )
+    if draft.one_job_order:
+        _require_one_route(table, np.split(machine, lengths.cumsum()[:-1]))
+    return build(draft, table.numbers.text.error, partial(_refuse, table, times_at))
+
+
+def _require_one_route(table: Table, routes: list[Indices]) -> None:
+    first = routes[0].tolist()
+    has_repeats = len(set(first)) < len(first)
+    for job, route in enumerate(routes):
+        if has_repeats or route.tolist() != first:
+            message = "in a flow shop every job passes each machine once, in one order"
+            raise table.error(message, job)
 
 
 def _machines(table: Table, places: Indices, usual_base: int) -> tuple[Indices, int]:
@@ -167,16 +175,14 @@ def _machines(table: Table, places: Indices, usual_base: int) -> tuple[Indices, 
     return named.astype(np.int64) - base, base
 
 
-def _durations(table: Table, places: Indices) -> tuple[Indices, int]:
-    times = table.numbers.values[places]
-    _refuse(table, places, times < 0, "the duration {} is negative")
-    return in_ticks(times, partial(_refuse, table, places), "durations")
-
-
 def _refuse(table: Table, places: Indices, wrong: np.ndarray, message: str) -> None:
     marked = np.zeros(len(table.numbers), np.bool_)
     marked[places] = wrong
     table.numbers.refuse(marked, message)
 
 
-READERS = {"jobshop": _job_shop, "fjsp": _flexible, "flowshop": _flow_shop}
+READERS: dict[str, Callable[[str, Table], SchedulingData]] = {
+    "jobshop": _job_shop,
+    "fjsp": _flexible,
+    "flowshop": _flow_shop,
+}

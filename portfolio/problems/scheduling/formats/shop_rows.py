@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from portfolio.core.errors import InputError
 from portfolio.io.numerals import Numbers, read_numbers
 from portfolio.io.text import Text
-
-MAX_OPERATIONS = 1_000_000
-MAX_MACHINES = 100_000
+from portfolio.problems.scheduling.limits import MAX_MACHINES, MAX_OPERATIONS
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _NUMBERS_ONLY = re.compile(r'^[ \t"]*\d[\d.]*[ \t,;"]+\d[-+\d \t.,;"eE]*(?:#.*)?$', re.MULTILINE)

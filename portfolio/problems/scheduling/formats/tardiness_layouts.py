@@ -3,14 +3,16 @@
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from portfolio.core.errors import InputError
 from portfolio.io.numerals import MAX_NUMBER, Numbers, read_numbers
 from portfolio.io.tables.cells import SUFFIXES
 from portfolio.io.text import Text
 from portfolio.problems.family import CERTAIN, FITTING, GUESSED, UNLIKE, ReadOptions
-from portfolio.problems.scheduling.one_machine.building import Values, build
-from portfolio.problems.scheduling.one_machine.instance import MAX_JOBS, TardinessInstance
+from portfolio.problems.scheduling.building import Draft, build
+from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.limits import MAX_JOBS
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _TITLES = {
@@ -46,7 +48,7 @@ def recognises_library(text: Text, options: ReadOptions) -> int:
     return FITTING * (max(widths[:1], default=0) > 6 and len(widths) != widths[0])
 
 
-def read_wtsds(text: Text, options: ReadOptions) -> TardinessInstance:
+def read_wtsds(text: Text, options: ReadOptions) -> SchedulingData:
     stated = re.search(r"^[^\w\n]*problem\s+size\W*(\d{1,18})\b", text.content, _FLAGS)
     if stated is None or not 1 <= int(stated[1]) <= MAX_JOBS:
         line = text.line_at(stated.start(1)) if stated else 1
@@ -59,7 +61,9 @@ def read_wtsds(text: Text, options: ReadOptions) -> TardinessInstance:
         _refuse_extremes(numbers, np.full(size, title != "Duedates"))
         columns.append(numbers.values)
     setups = _setups(_section(text, "Setup Times"), size)
-    return build(text, text.stem, range(size), columns, setups)
+    duration, weight, due = columns
+    draft = Draft(text.stem, range(size), duration, due=due, weight=weight, setups=setups)
+    return build(draft, text.error)
 
 
 def _section(text: Text, title: str) -> Numbers:
@@ -73,9 +77,10 @@ def _section(text: Text, title: str) -> Numbers:
     return read_numbers(text.part(found.end(), end.start() if end else None))
 
 
-def _setups(numbers: Numbers, size: int) -> Values:
+def _setups(numbers: Numbers, size: int) -> NDArray[np.float64]:
     lines, widths = numbers.rows()
-    for row in np.flatnonzero(widths != 3)[:1]:
+    if (widths != 3).any():
+        row = (widths != 3).argmax()
         message = f"expected from, to and a time, found {widths[row]} numbers"
         raise numbers.text.error(message, int(lines[row]))
     values, column = numbers.values, np.arange(len(numbers)) % 3
@@ -93,7 +98,7 @@ def _setups(numbers: Numbers, size: int) -> Values:
     return setup
 
 
-def read_library(text: Text, options: ReadOptions) -> TardinessInstance:
+def read_library(text: Text, options: ReadOptions) -> SchedulingData:
     """The file does not state its number of jobs, and may hold several instances."""
     numbers = read_numbers(text)
     widths, named = numbers.rows()[1], _LIBRARY_NAME.fullmatch(text.stem)
@@ -110,13 +115,13 @@ def read_library(text: Text, options: ReadOptions) -> TardinessInstance:
     if rest or not count:
         message = f"expected {3 * size} numbers for an instance of {size} jobs, found {rest}"
         raise numbers.error(message, len(numbers))
-    wanted = options.instance or "1" * (count == 1)
-    if wanted not in map(str, range(1, count + 1)):
+    wanted = options.instance or ("1" if count == 1 else None)
+    if wanted is None or wanted not in map(str, range(1, count + 1)):
         raise text.error(f"holds instances 1 to {count} of {size} jobs; pick one with --instance")
     _refuse_extremes(numbers, np.arange(len(numbers)) // size % 3 < 2)
-    columns = numbers.values.reshape(count, 3, size)[int(wanted) - 1]
-    name = text.stem + f"-{wanted}" * (count > 1)
-    return build(text, name, range(1, size + 1), list(columns))
+    duration, weight, due = numbers.values.reshape(count, 3, size)[int(wanted) - 1]
+    name = f"{text.stem}-{wanted}" if count > 1 else text.stem
+    return build(Draft(name, range(1, size + 1), duration, due=due, weight=weight), text.error)
 
 
 def _refuse_extremes(numbers: Numbers, unsigned: np.ndarray) -> None:

@@ -9,12 +9,9 @@ from portfolio.io.tables.columns import Table
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.text import Text
 from portfolio.problems.family import ReadOptions
-from portfolio.problems.scheduling.project.building import Draft
-from portfolio.problems.scheduling.project.instance import (
-    MAX_ACTIVITIES,
-    MAX_RESOURCES,
-    ProjectInstance,
-)
+from portfolio.problems.scheduling.building import Draft, Link, build
+from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.limits import MAX_ACTIVITIES, MAX_RESOURCES
 from portfolio.problems.scheduling.ticks import DURATION
 
 TASKS = Layout(
@@ -34,7 +31,7 @@ _INDEX = r"|index|unnamed_0|row|no|nr"
 _REMARKS = rf"{_INDEX}|(.*_)?(cost|price|budget|id|no|number|code|wbs|notes?|priority|phase)"
 
 
-def read_tasks(text: Text, options: ReadOptions) -> ProjectInstance:
+def read_tasks(text: Text, options: ReadOptions) -> SchedulingData:
     table = Table(text, TASKS, options.ignore_columns, MAX_ACTIVITIES + 1)
     resources, capacities = _capacities(table)
     if not len(table):
@@ -59,11 +56,19 @@ def read_tasks(text: Text, options: ReadOptions) -> ProjectInstance:
             )
     names = table.distinct("task")
     tasks, numbers = Names(names), Names(ids)
-    draft = Draft(text, as_names(names), table.numbers("duration")[0].tolist())
-    draft.demands, draft.capacities = table.numbers(*resources, blank=0).T.tolist(), capacities
+    draft = Draft(
+        text.stem,
+        as_names(names),
+        table.numbers("duration")[0],
+        capacity=capacities,
+        demand=table.numbers(*resources, blank=0).T,
+        resource_names=[table.title(resource) for resource in resources],
+        extras=extras,
+    )
     for row, cell in enumerate(table.cells[table.places["predecessors"]]):
-        draft.pairs += [(before, row) for before in _predecessors(table, row, cell, tasks, numbers)]
-    return draft.finish([table.title(resource) for resource in resources], extras=extras)
+        for before in _predecessors(table, row, cell, tasks, numbers):
+            draft.links.append(Link(before, row))
+    return build(draft, text.error)
 
 
 def _capacities(table: Table) -> tuple[list[str], list[float]]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from portfolio.core.errors import InputError
-from portfolio.problems.scheduling.one_machine.instance import MAX_JOBS
+from portfolio.problems.scheduling.limits import MAX_JOBS
 
 _MOST_WITH_SETUPS, _LONGEST_SETUP = 2000, 50
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from portfolio.core.errors import InputError
-from portfolio.problems.scheduling.project.instance import MAX_ACTIVITIES, MAX_RESOURCES
+from portfolio.problems.scheduling.limits import MAX_ACTIVITIES, MAX_RESOURCES
 from portfolio.problems.scheduling.ticks import Indices
 
 #: Predecessors are drawn from among so many activities before.

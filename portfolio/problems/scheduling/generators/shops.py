@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from portfolio.core.errors import InputError
-from portfolio.problems.scheduling.formats.shop_rows import MAX_MACHINES, MAX_OPERATIONS
+from portfolio.problems.scheduling.limits import MAX_MACHINES, MAX_OPERATIONS
 
 
 def generate_jobshop(size: int, rng: np.random.Generator, machines: int = 10) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import HUGE, Flags
+from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.job_shop import cp_sat
 from portfolio.problems.scheduling.job_shop.dispatch import (
     LEAST_WORK_DONE,
@@ -37,7 +38,7 @@ def first_schedule(model: JobShopModel, seed: int) -> Solution:
 
 
 def _sampling(rule: int, model: JobShopModel, context: RunContext, *, degree: float) -> ArmOutput:
-    weights, left = rule_values(model, rule, degree), standard_work(model.instance, context.effort)
+    weights, left = rule_values(model, rule, degree), standard_work(model.data, context.effort)
     rng, shortest = np.random.default_rng(context.seed), HUGE
     while True:
         sequencing, makespan, work = dispatch(model, weights, int(rng.integers(2**63)))
@@ -52,7 +53,7 @@ def _tabu(
     start: Start, model: JobShopModel, context: RunContext, *, tenure: int = _TENURE
 ) -> ArmOutput:
     sequencing = start(model, context, np.random.default_rng(context.seed))
-    work = standard_work(model.instance, context.effort)
+    work = standard_work(model.data, context.effort)
     return ArmOutput(
         timed(model, tabu_search(model, sequencing, work, context.seed, context.halt, tenure))
     )
@@ -62,7 +63,7 @@ def _annealing(model: JobShopModel, context: RunContext) -> ArmOutput:
     sequencing = _dispatched(model, context, np.random.default_rng(context.seed))
     # Weighing a move takes longer here than in tabu search, since none can be skipped.
     work, heat = (
-        standard_work(model.instance, 0.6 * context.effort),
+        standard_work(model.data, 0.6 * context.effort),
         0.7 * model.shop.duration.mean(),
     )
     return ArmOutput(
@@ -82,18 +83,18 @@ def _perturbed(model: JobShopModel, context: RunContext, rng: np.random.Generato
     """Move two jobs, each as a whole, earlier or later among the others."""
     if not context.parents:
         return _dispatched(model, context, rng)
-    instance, shifts = model.instance, np.zeros(model.instance.jobs)
-    shifts[rng.integers(instance.jobs, size=2)] = rng.normal(0, 0.1 * instance.operations, 2)
-    priorities = model.ranks(context.parents[0]) + shifts[instance.job_of]
-    return model.sequencing(priorities, context.parents[0][: instance.operations])
+    data, shifts = model.data, np.zeros(model.data.num_jobs)
+    shifts[rng.integers(data.num_jobs, size=2)] = rng.normal(0, 0.1 * data.num_tasks, 2)
+    priorities = model.ranks(context.parents[0]) + shifts[data.job_of]
+    return model.sequencing(priorities, context.parents[0][: data.num_tasks])
 
 
 def _relinked(model: JobShopModel, context: RunContext, rng: np.random.Generator) -> Sequencing:
     """Place each job between its places in two members, mostly close to one of them."""
     if len(context.parents) < 2:
         return _perturbed(model, context, rng)
-    (a, b), instance = context.parents, model.instance
-    count, share = instance.operations, rng.beta(0.2, 0.2, instance.jobs)[instance.job_of]
+    (a, b), data = context.parents, model.data
+    count, share = data.num_tasks, rng.beta(0.2, 0.2, data.num_jobs)[data.job_of]
     options = np.where(rng.random(count) < share, b[:count], a[:count])
     return model.sequencing((1 - share) * model.ranks(a) + share * model.ranks(b), options)
 
@@ -103,11 +104,11 @@ def _hint(model: JobShopModel, context: RunContext) -> Solution:
 
 
 def _whole(gain: int, branching: str, model: JobShopModel, context: RunContext) -> ArmOutput:
-    everything = np.ones(model.instance.operations, np.bool_)
+    everything = np.ones(model.data.num_tasks, np.bool_)
     found, bound = cp_sat.improve(
         model, _hint(model, context), everything, context, gain, search_branching=branching
     )
-    return ArmOutput(found, bound_in_units(bound, model.instance.ticks))
+    return ArmOutput(found, bound_in_units(bound, model.data.ticks))
 
 
 def _neighbourhood(part: Part, model: JobShopModel, context: RunContext) -> ArmOutput:
@@ -117,18 +118,18 @@ def _neighbourhood(part: Part, model: JobShopModel, context: RunContext) -> ArmO
 
 
 def _time_window(model: JobShopModel, hint: Solution, rng: np.random.Generator) -> Flags:
-    centre = rng.integers(model.instance.operations)
+    centre = rng.integers(model.data.num_tasks)
     return np.argsort(np.argsort(np.abs(model.ranks(hint) - centre), kind="stable")) < _FREED
 
 
 def _some_jobs(model: JobShopModel, hint: Solution, rng: np.random.Generator) -> Flags:
-    instance = model.instance
-    count = max(2, _FREED * instance.jobs // (2 * instance.operations))
-    return (rng.permutation(instance.jobs) < count)[instance.job_of]
+    data = model.data
+    count = max(2, _FREED * data.num_jobs // (2 * data.num_tasks))
+    return (rng.permutation(data.num_jobs) < count)[data.job_of]
 
 
 def _small(problem: Any) -> bool:
-    return len(problem.instance.machine) <= cp_sat.MAX_OPTIONS
+    return len(problem.data.machine) <= cp_sat.MAX_OPTIONS
 
 
 _cp_sat = partial(cp_sat_arm, suits=_small)
@@ -152,7 +153,14 @@ def _rule_arm(name: str, rule: int, degree: float) -> Arm:
     return Arm(name, "value-biased sampling of that dispatch rule", run, parameters=parameters)
 
 
-ARMS = (
+_HONOURS = (
+    features.MACHINES,
+    features.SEVERAL_MACHINES,
+    features.ROUTES,
+    features.ALTERNATIVES,
+    features.MAKESPAN_OBJECTIVE,
+)
+_ARMS = (
     _tabu_arm("tabu", "a dispatched schedule", _dispatched, 0),
     Arm("annealing", "annealing from a dispatched schedule", _annealing),
     _rule_arm("most-work-left", MOST_WORK_LEFT, 10.0),
@@ -167,3 +175,4 @@ ARMS = (
     _cp_sat("cp-sat-jobs", "on a few jobs", partial(_neighbourhood, _some_jobs), "seeded"),
     *whole_model_arms(_whole, _small),
 )
+ARMS = features.honouring(_HONOURS, _ARMS)

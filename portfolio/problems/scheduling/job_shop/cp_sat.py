@@ -35,20 +35,20 @@ def improve(
     """
     if context.halt[0]:
         return hint, -math.inf
-    instance, shop = model.instance, new_model()
+    data, shop = model.data, new_model()
     hinted_option, hinted_start = hint.reshape(2, -1)
-    current = int((hinted_start + instance.duration[hinted_option]).max())
+    current = int((hinted_start + data.duration[hinted_option]).max())
     horizon = current - gain
     if horizon < model.shop.bound:
         return hint, current
-    machine, duration = instance.machine.tolist(), instance.duration.tolist()
+    machine, duration = data.machine.tolist(), data.duration.tolist()
     makespan = shop.new_int_var(model.shop.bound, horizon, "")
     starts, ends, chosen = [], [], {}
     intervals = defaultdict(list)
-    limits = (column.tolist() for column in (*heads_and_tails(instance), hinted_option, free))
+    limits = (column.tolist() for column in (*heads_and_tails(data), hinted_option, free))
     for operation, (head, shortest, tail, hinted, is_free) in enumerate(zip(*limits, strict=True)):
         start = shop.new_int_var(head, horizon - tail - shortest, "")
-        options = range(*instance.first_option[operation : operation + 2]) if is_free else [hinted]
+        options = range(*data.first_mode[operation : operation + 2]) if is_free else [hinted]
         if len(options) == 1:
             end = start + duration[hinted]
             intervals[machine[hinted]].append(
@@ -70,23 +70,23 @@ def improve(
         shop.add_hint(start, int(hinted_start[operation]))
         starts.append(start)
         ends.append(end)
-    for first, stop in pairwise(instance.first_operation.tolist()):
+    for first, stop in pairwise(data.first_task.tolist()):
         for operation in range(first, stop):
             shop.add(
                 ends[operation] <= (starts[operation + 1] if operation + 1 < stop else makespan)
             )
     for group in intervals.values():
         shop.add_no_overlap(group)
-    on = instance.machine[hinted_option]
+    on = data.machine[hinted_option]
     order = np.lexsort((model.ranks(hint), on))
     for a, b in pairwise(order[~free[order]].tolist()):
         if on[a] == on[b]:
             shop.add(ends[a] <= starts[b])
     shop.minimize(makespan)
 
-    units = cp_sat_units(standard_work(instance, context.effort))
+    units = cp_sat_units(standard_work(data, context.effort))
     # Larger shops must not turn to use_dynamic_precedence_in_disjunctive: it can abort the process.
-    if len(instance.machine) <= SMALL_OPTIONS:
+    if len(data.machine) <= SMALL_OPTIONS:
         parameters["use_strong_propagation_in_disjunctive"] = True
     answer = minimise(shop, context, units, linearization_level=0, **parameters)
     bound = min(answer.bound, current)
@@ -95,6 +95,6 @@ def improve(
     option = hinted_option.copy()
     for i, literal in chosen.items():
         if answer.values[literal.index]:
-            option[np.searchsorted(instance.first_option, i, "right") - 1] = i
+            option[np.searchsorted(data.first_mode, i, "right") - 1] = i
     found = np.concatenate((option, answer.values[[start.index for start in starts]]))
     return timed(model, model.encode(found)), bound

@@ -22,7 +22,7 @@ class _Floor(NamedTuple):
 
 def rule_values(model: JobShopModel, rule: int, degree: float) -> Floats:
     """Return each operation's weight: the rule's value to the power of the bias degree."""
-    head, shortest, tail = heads_and_tails(model.instance)
+    head, shortest, tail = heads_and_tails(model.data)
     value = (shortest + tail + 1.0, 1.0 / (shortest + 1.0), 1.0 / (head + shortest + 1.0))[rule]
     weights = np.zeros(len(model.shop.first_option))
     weights[model.numbers] = np.maximum((value / value.max()) ** degree, 1e-300)
@@ -31,7 +31,7 @@ def rule_values(model: JobShopModel, rule: int, degree: float) -> Floats:
 
 def dispatch(model: JobShopModel, weights: Floats, seed: int) -> tuple[Sequencing, int, int]:
     """Return a schedule in which no machine idles while work waits, its makespan, and the work."""
-    shop, jobs = model.shop, model.instance.jobs
+    shop, jobs = model.shop, model.data.num_jobs
     waiting = shop.job_starts[np.argsort(-weights[shop.job_starts], kind="stable")]
     floor = _Floor(waiting, ints(jobs), ints(jobs), ints(shop.machines))
     result = Sequencing(ints(len(model.numbers)), ints(len(shop.first_option) - 1))

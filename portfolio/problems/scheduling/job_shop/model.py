@@ -12,7 +12,7 @@ import numpy as np
 from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Ints, ints
 from portfolio.problems.scheduling.bounds import load_bound
-from portfolio.problems.scheduling.shop.instance import ShopInstance
+from portfolio.problems.scheduling.data import SchedulingData
 
 
 class Shop(NamedTuple):
@@ -33,14 +33,14 @@ class Sequencing(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class JobShopModel:
-    instance: ShopInstance
+    data: SchedulingData
     shop: Shop
     numbers: Ints  #: the number here of each of the instance's operations
 
     def ranks(self, solution: Solution) -> Ints:
         """Return each operation's place when they are sorted by time."""
         option, start = solution.reshape(2, -1)
-        return np.argsort(np.lexsort((self.instance.duration[option], start)))
+        return np.argsort(np.lexsort((self.data.duration[option], start)))
 
     def sequencing(self, priorities: np.ndarray, options: Ints) -> Sequencing:
         """Order the instance's operations by priorities that never fall within a job."""
@@ -60,7 +60,7 @@ class JobShopModel:
 
     def _machine_places(self, solution: Solution) -> Ints:
         option, start = solution.reshape(2, -1)
-        machine = self.instance.machine[option]
+        machine = self.data.machine[option]
         order = np.argsort(machine + start / (start.max() + 1.0), kind="stable")
         loads = np.bincount(machine)
         places = np.empty_like(order)
@@ -68,16 +68,16 @@ class JobShopModel:
         return places
 
 
-def build_model(instance: ShopInstance) -> JobShopModel:
-    numbers = np.arange(instance.operations) + instance.job_of + 1
-    options = ints(instance.operations + instance.jobs + 1)
-    options[numbers] = np.diff(instance.first_option)
+def build_model(data: SchedulingData) -> JobShopModel:
+    numbers = np.arange(data.num_tasks) + data.job_of + 1
+    options = ints(data.num_tasks + data.num_jobs + 1)
+    options[numbers] = np.diff(data.first_mode)
     shop = Shop(
-        numbers[instance.first_operation[:-1]],
+        numbers[data.first_task[:-1]],
         np.append(0, options.cumsum()),
-        instance.machine,
-        instance.duration,
-        instance.machines,
-        load_bound(instance),
+        data.machine,
+        data.duration,
+        data.num_machines,
+        load_bound(data),
     )
-    return JobShopModel(instance, shop, numbers)
+    return JobShopModel(data, shop, numbers)

@@ -7,10 +7,10 @@ import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput
 from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
+from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.job_shop.arms import first_schedule
 from portfolio.problems.scheduling.job_shop.cp_sat import SMALL_OPTIONS
 from portfolio.problems.scheduling.job_shop.model import build_model
-from portfolio.problems.scheduling.shop.instance import ShopInstance
 from portfolio.problems.scheduling.work import standard_work
 from portfolio.problems.search.pacing import paced_plan
 
@@ -21,30 +21,26 @@ _FLOW_NOTE = (
 )
 
 
-def plan(instance: ShopInstance, suited: Sequence[Arm], request: PlanRequest) -> Plan:
+def plan(data: SchedulingData, suited: Sequence[Arm], request: PlanRequest) -> Plan:
     """By default, tabu search fills the pool and relinking combines it."""
-    model = build_model(instance)
-    provable = instance.operations <= _PROVABLE and len(instance.machine) <= 2 * SMALL_OPTIONS
+    model = build_model(data)
+    provable = data.num_tasks <= _PROVABLE and len(data.machine) <= 2 * SMALL_OPTIONS
     names = ["tabu", "relink", *["cp-sat"] * provable]
-    paced, runs = paced_plan(
-        model, standard_work(instance), instance.operations, suited, names, request
-    )
+    paced, runs = paced_plan(model, standard_work(data), data.num_tasks, suited, names, request)
     return replace(
         paced,
         pool_size=min(10, 2 + runs // 20),
         distance=model.distance,
         radius=0.4,
         exact={"cp-sat": ExactSchedule(runs // 20, max(runs // 3, 32), 0.8)},
-        known={"bound": ArmOutput(None, instance.in_units(model.shop.bound))},
-        notes=[_FLOW_NOTE] if _has_one_route(instance) else [],
+        known={"bound": ArmOutput(None, data.in_units(model.shop.bound))},
+        notes=[_FLOW_NOTE] if _has_one_route(data) else [],
         fallback=lambda: ArmOutput(first_schedule(model, 0)),
     )
 
 
-def _has_one_route(instance: ShopInstance) -> bool:
+def _has_one_route(data: SchedulingData) -> bool:
     """On up to three machines, one job order loses nothing."""
-    if instance.kind != "jobshop" or instance.jobs < 2 or instance.machines <= 3:
+    if data.kind != "jobshop" or data.num_jobs < 2 or data.num_machines <= 3:
         return False
-    return np.array_equal(
-        instance.machine, np.tile(instance.machine[: instance.machines], instance.jobs)
-    )
+    return np.array_equal(data.machine, np.tile(data.machine[: data.num_machines], data.num_jobs))

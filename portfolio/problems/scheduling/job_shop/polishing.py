@@ -6,7 +6,7 @@ import numpy as np
 
 from portfolio.core.arm import Solution
 from portfolio.kernels.jit import HUGE, Ints, helper, ints, kernel
-from portfolio.problems.scheduling.shop.instance import ShopInstance
+from portfolio.problems.scheduling.data import SchedulingData
 
 #: Node 0 stands for no node.
 _NONE = 0
@@ -28,14 +28,14 @@ class _Gaps(NamedTuple):
     child: Ints  # (nodes, 2)
 
 
-def left_shifted(instance: ShopInstance, solution: Solution) -> Solution:
+def polished(data: SchedulingData, solution: Solution) -> Solution:
     """Return a valid schedule on the same machines, in which no operation starts later."""
     option, start = solution.reshape(2, -1).copy()
-    duration = instance.duration[option]
-    nodes = 1 + instance.machines + instance.operations
+    duration = data.duration[option]
+    nodes = 1 + data.num_machines + data.num_tasks
     # At first, each machine has one endless gap.
     gaps = _Gaps(
-        root=1 + np.arange(instance.machines),
+        root=1 + np.arange(data.num_machines),
         begin=ints(nodes),
         end=ints(nodes, HUGE),
         longest=ints(nodes, HUGE),
@@ -45,7 +45,7 @@ def left_shifted(instance: ShopInstance, solution: Solution) -> Solution:
     )
     gaps.longest[_NONE] = -1
     order = np.lexsort((duration, start))
-    _shift(order, instance.job_of, instance.machine[option], duration, gaps, start)
+    _shift(order, data.job_of, data.machine[option], duration, gaps, start)
     return np.concatenate((option, start))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import Ints, Rng, new_rng
+from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.one_machine.model import TardinessModel
 from portfolio.problems.scheduling.one_machine.sampling import COVERT, EDD, RM, WSPT, sample
 from portfolio.problems.scheduling.one_machine.search import iterate, new_search
@@ -18,7 +19,7 @@ Start = Callable[[TardinessModel, RunContext, Rng], Ints]
 
 
 def by_due_date(model: TardinessModel) -> Ints:
-    return np.lexsort((model.instance.due, model.instance.weight == 0))
+    return np.lexsort((model.dates.due, model.dates.weight == 0))
 
 
 def _sampled(
@@ -31,7 +32,7 @@ def _sampled(
 
 def _fresh(model: TardinessModel, context: RunContext, rng: Rng) -> Ints:
     """The more jobs there are to draw from, the stronger the bias must be."""
-    return _sampled(model, context, rng, RM, 2 * max(1, model.instance.size / 60) ** 2)
+    return _sampled(model, context, rng, RM, 2 * max(1, model.data.num_jobs / 60) ** 2)
 
 
 def _searched(
@@ -66,32 +67,26 @@ def _sampling(
         if context.halt[0] or lowest <= model.bound:
             break
         drawn, left = drawn + 1, left - work - 8 * len(order) ** 2 - 20_000
-    return ArmOutput(model.instance.timed(best))
+    return ArmOutput(model.timed(best))
 
 
 def _iterated(start: Start, model: TardinessModel, context: RunContext) -> ArmOutput:
     rng, work = new_rng(context.seed), model.steps(context.effort)
     return ArmOutput(
-        model.instance.timed(
-            _searched(model, start(model, context, rng), work, rng, context.halt)[1]
-        )
+        model.timed(_searched(model, start(model, context, rng), work, rng, context.halt)[1])
     )
 
 
 def _member(model: TardinessModel, context: RunContext, rng: Rng) -> Ints:
-    return (
-        context.parents[0][: model.instance.size]
-        if context.parents
-        else _fresh(model, context, rng)
-    )
+    return model.order(context.parents[0]) if context.parents else _fresh(model, context, rng)
 
 
 def _crossed(model: TardinessModel, context: RunContext, rng: Rng) -> Ints:
     """Keep a stretch of one member in its place, and put the rest in the other's order."""
     if len(context.parents) < 2:
         return _member(model, context, rng)
-    size, chance = model.instance.size, np.random.default_rng(context.seed)
-    a, b = (parent[:size] for parent in context.parents)
+    size, chance = model.data.num_jobs, np.random.default_rng(context.seed)
+    a, b = (model.order(parent) for parent in context.parents)
     length = int(size * chance.uniform(0.3, 0.7))
     first = chance.integers(size - length + 1)
     kept = a[first : first + length]
@@ -109,7 +104,13 @@ def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
     return Arm(name, summary, run, group="rules", parameters=parameters)
 
 
-ARMS = (
+_HONOURS = (
+    features.MACHINES,
+    features.DUE_DATES,
+    features.SETUPS,
+    features.TARDINESS_OBJECTIVE,
+)
+_ARMS = (
     _rule_arm("wspt", "most weight per time", WSPT, 1),
     _rule_arm("edd", "earliest due date", EDD, 4),
     _rule_arm("covert", "cost over time", COVERT, 3),
@@ -124,3 +125,4 @@ ARMS = (
     ),
     Arm("continue", "the same from a member", partial(_iterated, _member), "seeded", 1),
 )
+ARMS = features.honouring(_HONOURS, _ARMS)

@@ -9,7 +9,9 @@ import numpy as np
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import HUGE, Flags, Ints, Rng, ints, new_rng
+from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.project import cp_sat
+from portfolio.problems.scheduling.project.activities import Activities
 from portfolio.problems.scheduling.project.annealing import Annealing, anneal
 from portfolio.problems.scheduling.project.model import FORWARD, ProjectModel
 from portfolio.problems.scheduling.project.sampling import (
@@ -48,7 +50,8 @@ def _searched(
 
 def first_schedule(model: ProjectModel) -> Solution | None:
     order = model.lists(-model.tails)[FORWARD]
-    return _searched(model, new_partial_schedule(model.project), order, new_rng(0), ints(1), 1)[1]
+    _, start = _searched(model, new_partial_schedule(model.project), order, new_rng(0), ints(1), 1)
+    return model.solution(start)
 
 
 def _sampling(
@@ -80,23 +83,21 @@ def _sampling(
             break
         drawn += 1
         board.counts[WORK] += 15_000  # for the calls
-    return ArmOutput(best)
+    return ArmOutput(model.solution(best))
 
 
 def _annealed(
     start: Callable[[ProjectModel, RunContext], Ints], model: ProjectModel, context: RunContext
 ) -> ArmOutput:
     board, work = new_partial_schedule(model.project), model.steps(context.effort)
-    return ArmOutput(
-        _searched(
-            model, board, start(model, context), new_rng(context.seed), context.halt, 2, work
-        )[1]
-    )
+    order = start(model, context)
+    _, found = _searched(model, board, order, new_rng(context.seed), context.halt, 2, work)
+    return ArmOutput(model.solution(found))
 
 
 def _member(model: ProjectModel, context: RunContext) -> Ints:
     if context.parents:
-        return model.lists(context.parents[0])[FORWARD]
+        return model.lists(model.starts(context.parents[0]))[FORWARD]
     order, sampler = ints(model.instance.size), new_sampler(model, LST, 10.0, context.seed % 2 == 1)
     sample(
         model.project,
@@ -114,7 +115,7 @@ def _crossed(model: ProjectModel, context: RunContext) -> Ints:
     if len(context.parents) < 2:
         return _member(model, context)
     (a, b), rng = (
-        (model.lists(each)[FORWARD] for each in context.parents),
+        (model.lists(model.starts(each))[FORWARD] for each in context.parents),
         np.random.default_rng(context.seed),
     )
     length = int(len(a) * rng.uniform(0.3, 0.6))
@@ -128,19 +129,25 @@ def _whole(model: ProjectModel, context: RunContext) -> ArmOutput:
     if not context.parents and cp_sat.has_no_schedule(model, context):
         return ArmOutput(None, math.inf)
     found, bound = cp_sat.improve(
-        model, context.parents[0] if context.parents else None, None, context
+        model, model.starts(context.parents[0]) if context.parents else None, None, context
     )
-    return ArmOutput(found, bound_in_units(bound + model.instance.release, model.instance.ticks))
+    return ArmOutput(
+        model.solution(found), bound_in_units(bound + model.data.release, model.data.ticks)
+    )
 
 
 def _neighbourhood(by_time: bool, model: ProjectModel, context: RunContext) -> ArmOutput:
     if not context.parents:
         return ArmOutput(_whole(model, context).solution)
-    hint, size, rng = context.parents[0], model.instance.size, np.random.default_rng(context.seed)
+    hint, size, rng = (
+        model.starts(context.parents[0]),
+        model.instance.size,
+        np.random.default_rng(context.seed),
+    )
     places = model.lists(hint)[FORWARD].argsort()
     keys = np.abs(places - rng.integers(size)) if by_time else rng.random(size)
     free: Flags = keys.argsort(kind="stable").argsort() < _FREED
-    return ArmOutput(cp_sat.improve(model, hint, free, context)[0])
+    return ArmOutput(model.solution(cp_sat.improve(model, hint, free, context)[0]))
 
 
 def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
@@ -154,9 +161,16 @@ def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
     return Arm(name, f"value-biased sampling: {summary}", run, group="rules", parameters=parameters)
 
 
-_cp_sat = partial(cp_sat_arm, suits=lambda problem: cp_sat.suits(problem.instance))
+_cp_sat = partial(cp_sat_arm, suits=lambda problem: cp_sat.suits(Activities.of(problem.data)))
 
-ARMS = (
+_HONOURS = (
+    features.RESOURCES,
+    features.LINKS,
+    features.TIME_LAGS,
+    features.RELEASE_DATE,
+    features.MAKESPAN_OBJECTIVE,
+)
+_ARMS = (
     _rule_arm("lst", "the earliest latest start", LST, 10),
     _rule_arm("mst", "the least slack", MST, 10),
     _rule_arm("mts", "the most successors", MTS, 2),
@@ -185,3 +199,4 @@ ARMS = (
     _cp_sat("cp-sat-some", "on random activities", partial(_neighbourhood, False), "seeded"),
     _cp_sat("cp-sat", "for bounds and proofs", _whole, "exact"),
 )
+ARMS = features.honouring(_HONOURS, _ARMS)

@@ -6,7 +6,7 @@ import numpy as np
 
 from portfolio.core.arm import RunContext, Solution
 from portfolio.kernels.jit import Flags
-from portfolio.problems.scheduling.project.instance import ProjectInstance
+from portfolio.problems.scheduling.project.activities import Activities
 from portfolio.problems.scheduling.project.model import ProjectModel, build_model
 from portfolio.problems.scheduling.project.structures import Clash, structures
 from portfolio.problems.search.cp_sat import minimise, new_model
@@ -15,14 +15,14 @@ from portfolio.problems.search.pacing import cp_sat_units
 _MAX_ACTIVITIES = 1200
 
 
-def horizon(instance: ProjectInstance) -> int:
+def horizon(instance: Activities) -> int:
     """If there is any schedule, there is one of at most this length."""
     longest = instance.duration.copy()
     np.maximum.at(longest, instance.arcs[:, 0], instance.arcs[:, 2])
     return int(longest.sum())
 
 
-def suits(instance: ProjectInstance) -> bool:
+def suits(instance: Activities) -> bool:
     energy = horizon(instance) * (int(instance.demand.sum(axis=0).max(initial=0)) + instance.size)
     return instance.size <= _MAX_ACTIVITIES and energy < 2**61
 
@@ -32,7 +32,8 @@ def has_no_schedule(model: ProjectModel, context: RunContext) -> bool:
     parts = (part for _, part in structures(model.instance, model.group) if not context.halt[0])
     try:
         return any(
-            improve(build_model(part), None, None, context, True)[1] == math.inf for part in parts
+            improve(build_model(part.as_data()), None, None, context, True)[1] == math.inf
+            for part in parts
         )
     except Clash:
         return True
@@ -90,7 +91,7 @@ def improve(
     return found - found.min(), bound
 
 
-def _held_pairs(instance: ProjectInstance, hint: Solution, free: Flags) -> list[list[int]]:
+def _held_pairs(instance: Activities, hint: Solution, free: Flags) -> list[list[int]]:
     """Return the held activities that share a resource and follow each other directly."""
     held = np.flatnonzero(~free & (instance.duration > 0))
     uses = (instance.demand[held] > 0).astype(np.float32)

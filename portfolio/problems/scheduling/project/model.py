@@ -7,8 +7,10 @@ import numpy as np
 
 from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Ints
+from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.project import network, structures
-from portfolio.problems.scheduling.project.instance import ProjectInstance
+from portfolio.problems.scheduling.project.activities import Activities
+from portfolio.problems.scheduling.schedule import Schedule
 
 FORWARD, BACKWARD = 0, 1
 _WORK_PER_ACTIVITY, _MOST_WORK = 150_000, 400_000_000
@@ -33,7 +35,8 @@ class Project(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ProjectModel:
-    instance: ProjectInstance  #: with the arcs that follow from its resources
+    data: SchedulingData
+    instance: Activities  #: with the arcs that follow from its resources
     project: Project
     ranks: Ints  #: (2, activities): places in an order that follows the lags, per direction
     least_lag: int  #: forward, an arc with this lag or more puts its activities in order
@@ -57,25 +60,36 @@ class ProjectModel:
         """The least time from each activity's start to the end of the project."""
         return self.project.head[self.instance.size :] + self.instance.duration
 
-    def lists(self, start: Solution) -> Ints:
+    def lists(self, start: Ints) -> Ints:
         """Return the activities of a schedule in their order, forward and backward."""
         times = start, -start - self.instance.duration
         return np.array([np.lexsort(keys) for keys in zip(self.ranks, times, strict=True)])
 
+    def starts(self, solution: Solution) -> Ints:
+        """Return a solution's starts as the kernels count them, from the release."""
+        return Schedule.from_solution(self.data, solution).start - self.data.release
+
+    def solution(self, start: Ints | None) -> Solution | None:
+        """Return the solution with these starts of the kernels, if they found any."""
+        if start is None:
+            return None
+        return Schedule.from_starts(self.data, start + self.data.release).to_solution()
+
     def distance(self, a: Solution, b: Solution) -> float:
-        return float(np.abs(a - b).mean())
+        return float(np.abs(self.starts(a) - self.starts(b)).mean())
 
 
-def build_model(instance: ProjectInstance) -> ProjectModel:
+def build_model(data: SchedulingData) -> ProjectModel:
     """Raise ``Cycle`` or ``Clash``. No demand may be above its capacity."""
-    model = _model(instance, np.arange(instance.size))
+    instance = Activities.of(data)
+    model = _model(data, instance, np.arange(instance.size))
     if not model.project.tied:
         return model
     group = structures.labels(instance)
-    return _model(structures.tightened(instance, group), group)
+    return _model(data, structures.tightened(instance, group), group)
 
 
-def _model(instance: ProjectInstance, group: Ints) -> ProjectModel:
+def _model(data: SchedulingData, instance: Activities, group: Ints) -> ProjectModel:
     size, duration = instance.size, instance.duration
     both = instance.arcs, network.mirrored(instance.arcs, duration)
     forward, least_lag = network.ordering(both[0], size)
@@ -84,6 +98,7 @@ def _model(instance: ProjectInstance, group: Ints) -> ProjectModel:
     heads.append(network.earliest_starts(both[1], backward))
     demand = instance.demand * (duration > 0)[:, None]
     return ProjectModel(
+        data,
         instance,
         build_project(instance, np.ravel(heads), least_lag),
         np.argsort((forward, backward)),
@@ -94,7 +109,7 @@ def _model(instance: ProjectInstance, group: Ints) -> ProjectModel:
     )
 
 
-def build_project(instance: ProjectInstance, heads: Ints, least_lag: int) -> Project:
+def build_project(instance: Activities, heads: Ints, least_lag: int) -> Project:
     """Lay an instance out for the kernels. ``least_lag`` is what ``network.ordering`` returns."""
     size, duration = instance.size, instance.duration
     backward = network.mirrored(instance.arcs, duration) + np.array([0, size, 0], np.int64)

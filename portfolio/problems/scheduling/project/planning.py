@@ -7,8 +7,8 @@ import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput
 from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
+from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.project.arms import first_schedule
-from portfolio.problems.scheduling.project.instance import ProjectInstance
 from portfolio.problems.scheduling.project.model import build_model
 from portfolio.problems.scheduling.project.network import Cycle
 from portfolio.problems.scheduling.project.structures import Clash
@@ -17,22 +17,22 @@ from portfolio.problems.search.pacing import paced_plan
 _LONGEST_CYCLE_SHOWN = 12
 
 
-def plan(instance: ProjectInstance, suited: Sequence[Arm], request: PlanRequest) -> Plan:
+def plan(data: SchedulingData, suited: Sequence[Arm], request: PlanRequest) -> Plan:
     """Local search is left out: it repeats its member's cost, and so takes runs from crossover."""
-    excess = (instance.demand > instance.capacity) & (instance.duration > 0)[:, None]
+    resources = data.resources
+    excess = (resources.demand > resources.capacity) & (data.duration > 0)[:, None]
     if excess.any():
         activity, resource = np.argwhere(excess)[0]
-        needed, there = instance.demand[activity, resource], instance.capacity[resource]
+        needed = resources.in_units(resources.demand[activity, resource], resource)
+        capacity = resources.in_units(resources.capacity[resource], resource)
         return Plan.infeasible(
-            f"There is no schedule: activity {instance.names[activity]} needs "
-            f"{instance.amount(needed, resource)} of "
-            f"{instance.resource_names[resource]}, whose capacity is "
-            f"{instance.amount(there, resource)}."
+            f"There is no schedule: {data.label(activity)} needs {needed} of "
+            f"{resources.names[resource]}, whose capacity is {capacity}."
         )
     try:
-        model = build_model(instance)
+        model = build_model(data)
     except Cycle as cycle:
-        names = [str(instance.names[activity]) for activity in cycle.activities]
+        names = [str(data.job_names[activity]) for activity in cycle.activities]
         if len(names) > _LONGEST_CYCLE_SHOWN:
             names[_LONGEST_CYCLE_SHOWN - 2 : -1] = ["..."]
         return Plan.infeasible(
@@ -44,7 +44,7 @@ def plan(instance: ProjectInstance, suited: Sequence[Arm], request: PlanRequest)
             "and the lags leave no room to keep them apart.".format(*clash.args)
         )
     names = ["lst", "mst", "mts", "lpf", "rsm", "annealing", "crossover", "cp-sat"]
-    paced, runs = paced_plan(model, model.work(), instance.size, suited, names, request, brevity=3)
+    paced, runs = paced_plan(model, model.work(), data.num_tasks, suited, names, request, brevity=3)
     return replace(
         paced,
         pool_size=min(16, 2 + runs // 20),
@@ -55,6 +55,6 @@ def plan(instance: ProjectInstance, suited: Sequence[Arm], request: PlanRequest)
                 runs // 30, max(32, runs // 30), 0.25 if model.project.tied else 0.1
             )
         },
-        known={"bound": ArmOutput(None, instance.time(model.bound))},
+        known={"bound": ArmOutput(None, data.in_units(data.release + model.bound))},
         fallback=lambda: ArmOutput(first_schedule(model)),
     )

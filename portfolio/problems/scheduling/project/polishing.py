@@ -6,14 +6,23 @@ import numpy as np
 
 from portfolio.core.arm import Solution
 from portfolio.kernels.jit import HUGE, Ints, ints, new_rng
+from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.project.activities import Activities
 from portfolio.problems.scheduling.project.annealing import Annealing, anneal
-from portfolio.problems.scheduling.project.instance import ProjectInstance
 from portfolio.problems.scheduling.project.model import Project, build_project
 from portfolio.problems.scheduling.project.network import ordering
 from portfolio.problems.scheduling.project.serial import new_partial_schedule
+from portfolio.problems.scheduling.schedule import Schedule
 
 
-def left_shifted(instance: ProjectInstance, start: Solution) -> Solution:
+def polished(data: SchedulingData, solution: Solution) -> Solution:
+    """Return the schedule with no activity that could start earlier by itself."""
+    start = Schedule.from_solution(data, solution).start - data.release
+    shifted = left_shifted(Activities.of(data), start)
+    return Schedule.from_starts(data, shifted + data.release).to_solution()
+
+
+def left_shifted(instance: Activities, start: Solution) -> Solution:
     """Return a valid schedule in which no activity starts later than in the given one.
 
     The serial scheme places no activity later if it takes them in the order of their starts.
@@ -45,9 +54,7 @@ def _serial(project: Project, order: Ints) -> Solution | None:
     return start if makespan < HUGE else None
 
 
-def _one_by_one(
-    instance: ProjectInstance, project: Project, start: Solution, order: Ints
-) -> Solution:
+def _one_by_one(instance: Activities, project: Project, start: Solution, order: Ints) -> Solution:
     """Start each activity in turn as early as it can, with the later ones held where they are."""
     place = order.argsort()
     first, second, lag = instance.arcs.T
@@ -59,7 +66,7 @@ def _one_by_one(
     return shifted
 
 
-def _all_together(instance: ProjectInstance, start: Solution) -> Solution:
+def _all_together(instance: Activities, start: Solution) -> Solution:
     """Move all activities as far as the lags allow, without letting any two newly overlap.
 
     An activity can move by its slack to another, plus what that one moves. That makes the moves

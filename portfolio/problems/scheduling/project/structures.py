@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from portfolio.problems.scheduling.project.instance import ProjectInstance
+from portfolio.problems.scheduling.project.activities import Activities
 from portfolio.problems.scheduling.ticks import Indices
 
 #: Tightening takes cubic time, so it stops at this many steps in all.
@@ -19,7 +19,7 @@ class Clash(Exception):
     """Two activities that cannot overlap, and that the lags leave no way to keep apart."""
 
 
-def labels(instance: ProjectInstance) -> Indices:
+def labels(instance: Activities) -> Indices:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -28,9 +28,7 @@ def labels(instance: ProjectInstance) -> Indices:
     return connected_components(graph, connection="strong")[1].astype(np.int64)
 
 
-def structures(
-    instance: ProjectInstance, group: Indices
-) -> Iterator[tuple[Indices, ProjectInstance]]:
+def structures(instance: Activities, group: Indices) -> Iterator[tuple[Indices, Activities]]:
     """Yield the members of each that has several, and the project of those alone; small first."""
     sizes = np.bincount(group)
     inner = instance.arcs[group[instance.arcs[:, 0]] == group[instance.arcs[:, 1]]]
@@ -39,10 +37,10 @@ def structures(
         arcs[:, :2] = np.searchsorted(members, arcs[:, :2])
         names = [instance.names[member] for member in members.tolist()]
         parts = {"duration": instance.duration[members], "demand": instance.demand[members]}
-        yield members, replace(instance, names=names, arcs=arcs, **parts)  # type: ignore[arg-type]
+        yield members, replace(instance, names=names, arcs=arcs, **parts)
 
 
-def tightened(instance: ProjectInstance, group: Indices) -> ProjectInstance:
+def tightened(instance: Activities, group: Indices) -> Activities:
     """Add an arc wherever two activities cannot overlap and the lags allow only one order.
 
     Raise ``Clash``. The lags alone must have no cycle.
@@ -56,7 +54,7 @@ def tightened(instance: ProjectInstance, group: Indices) -> ProjectInstance:
     return replace(instance, arcs=np.concatenate(arcs))
 
 
-def _forced_orders(part: ProjectInstance) -> Iterator[tuple[int, int]]:
+def _forced_orders(part: Activities) -> Iterator[tuple[int, int]]:
     duration, least = part.duration, np.full((part.size, part.size), -(2**61))
     np.fill_diagonal(least, 0)
     np.maximum.at(least, (part.arcs[:, 0], part.arcs[:, 1]), part.arcs[:, 2])

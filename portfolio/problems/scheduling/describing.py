@@ -1,0 +1,64 @@
+"""An instance in a few words for users, and in a few numbers for allocators."""
+
+import math
+
+import numpy as np
+
+from portfolio.problems.scheduling.data import SchedulingData
+
+_SHOPS = {"jobshop": "job shop", "fjsp": "flexible job shop", "flowshop": "flow shop"}
+
+
+def description(data: SchedulingData) -> str:
+    if data.is_shop:
+        return f"{_SHOPS[data.kind]} of {data.num_jobs} jobs on {data.num_machines} machines"
+    if data.is_project:
+        resources = "1 resource" if len(data.resources) == 1 else f"{len(data.resources)} resources"
+        return f"project of {data.num_tasks} activities and {resources}"
+    given = "due dates" if data.setups is None else "due dates and setups"
+    return f"sequence of {data.num_jobs} jobs with {given}"
+
+
+def descriptors(data: SchedulingData) -> list[float]:
+    """Return numbers near 1. Recorded experience holds them, so a kind's list must not change."""
+    if data.is_shop:
+        return _of_shop(data)
+    return _of_project(data) if data.is_project else _of_one_machine(data)
+
+
+def _of_shop(data: SchedulingData) -> list[float]:
+    """Return the size, shape, modes per task, spread of times, and kind."""
+    times = data.duration
+    return [
+        math.log10(data.num_tasks) - 2.5,
+        math.log10(data.num_jobs / data.num_machines),
+        math.log10(data.num_modes / data.num_tasks),
+        float(times.std() / times.mean()) if times.any() else 0.0,
+        float(data.kind == "flowshop"),
+    ]
+
+
+def _of_project(data: SchedulingData) -> list[float]:
+    """Return the size, links per task, share and load of resources used, and kind."""
+    load = data.resources.demand / data.resources.capacity.clip(1)
+    return [
+        math.log10(data.num_tasks) - 2,
+        math.log10(1 + len(data.links) / data.num_tasks),
+        float((load > 0).sum() / max(load.size, 1)),
+        float(load.clip(0, 1).sum() / max(load.size, 1)),
+        float(data.kind == "rcpspmax"),
+    ]
+
+
+def _of_one_machine(data: SchedulingData) -> list[float]:
+    """Return the size, how tight and how spread the due dates are, and the setups' share."""
+    assert data.due_dates is not None
+    work = max(float(data.duration.sum()), 1.0)
+    due = (data.due_dates.due / work).clip(-1, 2)
+    setups = 0.0 if data.setups is None else float(data.setups.mean()) * data.num_jobs
+    return [
+        math.log10(data.num_jobs) - 2,
+        float(1 - due.mean()),
+        float(np.ptp(due)),
+        setups / (setups + work),
+    ]

@@ -1,0 +1,125 @@
+"""Registers scheduling: its file formats, its arms and its generators."""
+
+from functools import partial
+
+import numpy as np
+
+from portfolio.core.arm import Solution
+from portfolio.core.problem import Problem
+from portfolio.problems.family import Family, Format, has_header
+from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.formats import (
+    due_dates,
+    project_layouts,
+    shop_reading,
+    shop_recognising,
+    tardiness_layouts,
+)
+from portfolio.problems.scheduling.formats.operations import OPERATIONS
+from portfolio.problems.scheduling.formats.tasks import TASKS, read_tasks
+from portfolio.problems.scheduling.generators import one_machine, projects, shops
+from portfolio.problems.scheduling.problem import SchedulingProblem
+from portfolio.problems.scheduling.schedule import Schedule
+from portfolio.problems.scheduling.specialists import SPECIALISTS
+
+
+def _shop_format(name: str, summary: str) -> Format:
+    recognises = partial(shop_recognising.recognises, name)
+    return Format(
+        name, summary, recognises, partial(shop_reading.read, name), "a shop", ["instance"]
+    )
+
+
+_FORMATS = [
+    Format(
+        "psplib",
+        "PSPLIB .sm",
+        project_layouts.recognises_psplib,
+        project_layouts.read_psplib,
+        "a project",
+    ),
+    Format(
+        "rcpspmax",
+        "ProGen/max .sch, with minimum and maximum lags",
+        project_layouts.recognises_progen,
+        project_layouts.read_progen,
+        "a project",
+    ),
+    Format(
+        "patterson",
+        "Patterson .rcp",
+        project_layouts.recognises_patterson,
+        project_layouts.read_patterson,
+        "a project",
+    ),
+    Format(
+        "tasks",
+        "a table of task,duration,predecessors and resources",
+        partial(has_header, TASKS),
+        read_tasks,
+        "a project",
+    ),
+    Format(
+        "wtsds",
+        "weighted tardiness with setups, in Cicirello's layout",
+        tardiness_layouts.recognises_wtsds,
+        tardiness_layouts.read_wtsds,
+        "this layout",
+    ),
+    Format(
+        "tardiness",
+        "weighted tardiness in the OR-Library's layout, with --jobs",
+        tardiness_layouts.recognises_library,
+        tardiness_layouts.read_library,
+        "this layout",
+        ["jobs", "instance"],
+    ),
+    Format(
+        "due-dates",
+        "a table of job,duration,due,weight, with --setups",
+        due_dates.recognises_orders,
+        due_dates.read_orders,
+        "a table of jobs",
+        ["setups"],
+    ),
+    _shop_format("jobshop", "job shop, in the standard layout or Taillard's"),
+    _shop_format("fjsp", "flexible job shop (.fjs), with machines from 0 or 1"),
+    Format(
+        "operations",
+        "a table of job,machine,duration",
+        partial(has_header, OPERATIONS),
+        partial(shop_reading.read, "operations"),
+        "a shop",
+    ),
+    _shop_format("flowshop", "permutation flow shop, in Taillard's layout or VRF's"),
+]
+
+
+def _solution_from_format_1(problem: Problem[SchedulingData], solution: Solution) -> Solution:
+    """Return a solution in today's layout. One that has it already, as shops' do, is unchanged."""
+    data = problem.data
+    if data.is_project and len(solution) == data.num_tasks:
+        # It held only the starts, counted from the release.
+        return Schedule.from_starts(data, solution + data.release).to_solution()
+    if data.kind == "tardiness" and len(solution) == 2 * data.num_tasks:
+        order, start = np.split(solution, 2)
+        return Schedule.from_starts(data, start, position=order.argsort()).to_solution()
+    return solution
+
+
+FAMILY = Family(
+    name=SchedulingProblem.family,
+    data_type=SchedulingData,
+    problem=SchedulingProblem,
+    formats=_FORMATS,
+    line_ups={specialist.title: specialist.arms for specialist in SPECIALISTS},
+    generators={
+        "rcpsp": projects.generate_rcpsp,
+        "rcpspmax": projects.generate_rcpspmax,
+        "tardiness": one_machine.generate_tardiness,
+        "jobshop": shops.generate_jobshop,
+        "fjsp": shops.generate_fjsp,
+        "flowshop": shops.generate_flowshop,
+    },
+    solution_from_format_1=_solution_from_format_1,
+)

@@ -1,0 +1,89 @@
+"""Writes an instance that came from arrays as a file, for a user's command to read."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from portfolio.core.errors import InputError
+from portfolio.core.problem import InstanceFile
+from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.ticks import in_units
+
+Rows = Iterator[Sequence[Any]]
+
+
+def instance_file(data: SchedulingData) -> InstanceFile:
+    """Return the table that a user would have saved or, with setups, Cicirello's layout."""
+    if data.release or data.links.has_time_lags:
+        raise InputError("a project with time lags or a release date cannot be written as a table")
+    if data.setups is not None:
+        return InstanceFile(Path(f"{data.name}.txt"), _csv(_with_setups(data), "\t"))
+    if data.is_shop:
+        rows = _operations(data)
+    elif data.is_project:
+        rows = _tasks(data)
+    else:
+        rows = _jobs(data)
+    return InstanceFile(Path(f"{data.name}.csv"), _csv(rows, ","))
+
+
+def _operations(data: SchedulingData) -> Rows:
+    yield "job", "operation", "machine", "duration"
+    for task, job in enumerate(data.job_of.tolist()):
+        for mode in data.modes_of(task):
+            machine = data.machine_names[data.machine[mode]]
+            duration = data.in_units(data.duration[mode])
+            yield data.job_names[job], data.step_names[task], machine, duration
+
+
+def _tasks(data: SchedulingData) -> Rows:
+    resources = data.resources
+    predecessors: list[list[str]] = [[] for _ in data.job_names]
+    for before, after in zip(data.links.before.tolist(), data.links.after.tolist(), strict=True):
+        predecessors[after].append(str(data.job_names[before]))
+
+    def amounts(row: Iterable[int]) -> list[Any]:
+        return [resources.in_units(amount, resource) for resource, amount in enumerate(row)]
+
+    yield "task", "duration", "predecessors", *resources.names
+    for task, name in enumerate(data.job_names):
+        duration = data.in_units(data.duration[task])
+        yield name, duration, ";".join(predecessors[task]), *amounts(resources.demand[task])
+    if resources:
+        yield "capacity", "", "", *amounts(resources.capacity)
+
+
+def _jobs(data: SchedulingData) -> Rows:
+    dates = data.due_dates
+    assert dates is not None
+    yield "name", "duration", "due", "weight"
+    for job, name in enumerate(data.job_names):
+        weight = in_units(dates.weight[job], dates.parts)
+        yield name, data.in_units(data.duration[job]), data.in_units(dates.due[job]), weight
+
+
+def _with_setups(data: SchedulingData) -> Rows:
+    assert data.setups is not None
+    if list(data.job_names) != list(range(data.num_jobs)):
+        raise InputError("jobs with setups can be written for a command only if they have no names")
+    _, *jobs = _jobs(data)
+    _, durations, dues, weights = zip(*jobs, strict=True)
+    yield [f"Problem Size: {data.num_jobs}"]
+    yield ["Begin Problem Specification"]
+    for title, column in ("Process Times:", durations), ("Weights:", weights), ("Duedates:", dues):
+        yield [title]
+        yield from ([value] for value in column)
+    yield ["Setup Times:"]
+    for before in range(-1, data.num_jobs):
+        for job, setup in enumerate(data.setups[before].tolist()):
+            if job != before:
+                yield before, job, data.in_units(setup)
+    yield ["End Problem Specification"]
+
+
+def _csv(rows: Rows, separator: str) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
+    return text.getvalue()

@@ -1,0 +1,17 @@
+"""Takes the idle time out of a sequence on one machine."""
+
+import numpy as np
+
+from portfolio.core.arm import Solution
+from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.one_machine.model import timed
+from portfolio.problems.scheduling.schedule import Schedule
+
+
+def polished(data: SchedulingData, solution: Solution) -> Solution:
+    """Return the schedule in which no job waits for anything but its setup."""
+    order = Schedule.from_solution(data, solution).machine_order()
+    if data.setups is None:
+        # A job that takes no time delays no other.
+        order = order[np.argsort(data.duration[order] > 0, kind="stable")]
+    return timed(data, order)

@@ -1,0 +1,46 @@
+"""Which specialist searches each kind of instance.
+
+A specialist is a package with the modules ``arms``, ``planning`` and ``polishing``. They are
+imported only when asked for, so that reading and checking do not wait for numba.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+
+from portfolio.core.arm import Arm, Solution
+from portfolio.core.plan import Plan, PlanRequest
+from portfolio.problems.scheduling.data import Kind, SchedulingData
+
+
+@dataclass(frozen=True)
+class Specialist:
+    package: str
+    title: str  #: as ``portfolio list`` shows it
+    kinds: Sequence[Kind]
+
+    def arms(self) -> Sequence[Arm]:
+        return self._module("arms").ARMS
+
+    def plan(self, data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
+        return self._module("planning").plan(data, admitted, request)
+
+    def polished(self, data: SchedulingData, solution: Solution) -> Solution:
+        """Return a schedule that is no worse, and in which no task waits for nothing."""
+        return self._module("polishing").polished(data, solution)
+
+    def _module(self, name: str) -> ModuleType:
+        return import_module(f"portfolio.problems.scheduling.{self.package}.{name}")
+
+
+SPECIALISTS = (
+    Specialist("project", "projects", ["rcpsp", "rcpspmax"]),
+    Specialist("one_machine", "tardiness", ["tardiness"]),
+    Specialist("job_shop", "job shops", ["jobshop", "fjsp"]),
+    Specialist("flow_shop", "flow shops", ["flowshop"]),
+)
+
+
+def specialist_for(data: SchedulingData) -> Specialist:
+    return next(each for each in SPECIALISTS if data.kind in each.kinds)
