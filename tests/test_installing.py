@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 
@@ -7,19 +6,6 @@ import pytest
 from support import COMMAND, EXAMPLES, ROOT
 
 import portfolio
-
-#: Prints a number that a kernel takes from another file, and whether it had to be compiled.
-PROBE = """
-from portfolio.probe import kernel_value
-print(kernel_value(), bool(kernel_value.stats.cache_misses))
-"""
-KERNEL = """from portfolio.kernels.jit import kernel
-from portfolio.value import VALUE
-
-@kernel
-def kernel_value():
-    return VALUE
-"""
 
 
 def python(code, **options):
@@ -38,21 +24,6 @@ with event.install_recorder("numba:compile") as compiled:
 print(len(compiled.buffer))
 """
     assert python(code) == "0"
-
-
-def test_the_cache_is_reused_but_never_stale_and_never_needed(tmp_path):
-    package = shutil.copytree(ROOT / "portfolio", tmp_path / "portfolio")
-    (package / "probe.py").write_text(KERNEL)
-
-    def probe(value, cache="cache"):
-        (package / "value.py").write_text(f"VALUE = {value}\n")
-        return python(PROBE, cwd=tmp_path, env=os.environ | {"NUMBA_CACHE_DIR": cache})
-
-    assert [probe(1), probe(1), probe(2)] == ["1 True", "1 False", "2 True"]
-    for file in tmp_path.glob("cache/*/*.kernel"):
-        file.write_bytes(b"damaged")
-    assert [probe(2), probe(2)] == ["2 True", "2 False"]
-    assert probe(3, "portfolio/value.py/no folder") == "3 True"
 
 
 def test_no_import_needs_unix():

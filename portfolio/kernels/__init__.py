@@ -1,1 +1,9 @@
-"""How kernels are compiled and cached, and their random numbers."""
+"""How kernels, the functions that numba compiles to machine code, are declared and cached.
+
+To write a kernel, read ``jit``. The other modules serve it:
+
+- ``fingerprint`` tells whether compiled code is still current.
+- ``cache`` keeps compiled code on disk.
+- ``numba_internals`` holds every use of numba's private parts.
+- ``compiling_events`` tells others when compiling begins and ends.
+"""

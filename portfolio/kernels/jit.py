@@ -1,4 +1,6 @@
-"""How kernels are compiled, and the few primitives that all of them share.
+"""The decorators that make kernels, and the few primitives that all kernels share.
+
+``@kernel`` marks a function that Python calls. ``@helper`` and ``@inline`` mark what it calls.
 
 Compiled code never allocates: a typed Python wrapper passes in every array. That lets us turn
 off numba's reference counting, which otherwise costs more than a small helper's own work.
@@ -10,83 +12,91 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.typing.templates import builtin_registry
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 from numpy.typing import NDArray
 
-from portfolio.kernels.cache import keep_on_disk
+from portfolio.kernels.numba_internals import (
+    NO_ENTRY_FROM_C,
+    NO_REFERENCE_COUNTING,
+    keep_on_disk,
+    register_helper,
+)
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Rng = NDArray[np.uint64]
 
+#: Stands for infinity among integers, and leaves room to add a cost to it.
 HUGE = 2**62
-#: Numba holds these weakly.
-_helpers: list[Any] = []
+
+#: With numpy's error model, a division is not preceded by a test for zero.
+_OPTIONS = {"error_model": "numpy", **NO_REFERENCE_COUNTING, **NO_ENTRY_FROM_C}
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function, module: str | None = None) -> _Function:
-    """Compile an entry point from Python. It releases the GIL, and is cached on disk.
+    """Make a function that is compiled on its first call, cached on disk, and releases the GIL.
 
-    ``module`` names the source that it stems from, if that is not its own.
+    Args:
+        function: What to compile.
+        module: For one of several closures of one name, the module that it is made for. Machine
+            code is linked by name, so each needs its own.
     """
     if module:
-        function.__qualname__ += f".{module}"  # it names the machine code
-    options = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    compiled = numba.njit(nogil=True, **options)(function)
-    if compiled is not function:  # as it is under NUMBA_DISABLE_JIT
-        keep_on_disk(compiled, module or function.__module__)
+        function.__qualname__ += f".{module}"
+    compiled = numba.njit(**_options_for(function, nogil=True))(function)
+    # NUMBA_DISABLE_JIT leaves the function as it is. Our searches cannot run so, but allocators
+    # can, which lets users step through their own numba code within a solve of their own problem.
+    if is_jitted(compiled):
+        keep_on_disk(compiled)
     return cast(_Function, compiled)
 
 
-def helper(function: _Function, **options: Any) -> _Function:
-    """Make a function callable from kernels. From Python it stays a plain function.
-
-    Numba's ``register_jitable`` would compile it again for each kind of caller.
-    """
-    options |= {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True}
-    compiled: Any = numba.njit(no_cfunc_wrapper=True, **options)(function)
-    if compiled is not function:
-        resolve = compiled.get_call_template
-        compiled.get_call_template = lambda types, named: resolve(
-            list(map(numba.types.unliteral, types)), named
-        )
-        builtin_registry.register_global(function, numba.types.Dispatcher(compiled))
-        _helpers.append(compiled)
+def helper(function: _Function) -> _Function:
+    """Make a function callable from kernels. From Python it stays a plain function."""
+    register_helper(function, _options_for(function))
     return function
 
 
 def inline(function: _Function) -> _Function:
     """Make a small function callable from kernels at no cost per call."""
-    return helper(function, forceinline=True)
+    register_helper(function, _options_for(function, forceinline=True))
+    return function
 
 
-def _data_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _options_for(function: Any, **special: bool) -> dict[str, Any]:
+    """Return numba's options, and note them on the function as part of its fingerprint."""
+    function.jit_options = _OPTIONS | special
+    return function.jit_options
+
+
+def _first_cell(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Emit the code that finds the address of the first cell of an intrinsic's argument."""
     return context.make_array(signature.args[0])(context, builder, arguments[0]).data
 
 
-def _load(_typing: Any, cell: Any) -> Any:
+def _atomic_load(_typing: Any, cell: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = _data_pointer(context, builder, signature, arguments)
-        return builder.load_atomic(pointer, "monotonic", 8)
+        address = _first_cell(context, builder, signature, arguments)
+        return builder.load_atomic(address, "monotonic", align=8)
 
     return numba.int64(cell), emit
 
 
-def _increment(_typing: Any, cell: Any) -> Any:
+def _atomic_increment(_typing: Any, cell: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = _data_pointer(context, builder, signature, arguments)
-        return builder.atomic_rmw("add", pointer, context.get_constant(numba.int64, 1), "monotonic")
+        address = _first_cell(context, builder, signature, arguments)
+        one = context.get_constant(numba.int64, 1)
+        return builder.atomic_rmw("add", address, one, "monotonic")
 
     return numba.int64(cell), emit
 
 
 #: Read a flag that another thread may set. A plain read would be hoisted out of the loop.
-halted: Callable[[Ints], int] = intrinsic(_load)
+halted: Callable[[Ints], int] = intrinsic(_atomic_load)
 #: Return a counter shared between threads, and add one to it.
-next_ticket: Callable[[Ints], int] = intrinsic(_increment)
+next_ticket: Callable[[Ints], int] = intrinsic(_atomic_increment)
 
 
 def new_rng(seed: int) -> Rng:
@@ -101,6 +111,7 @@ def random_bits(rng: Rng) -> int:
     z = rng[0]
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    # The last step of splitmix64 is left out: it changes only one of the upper 32 bits.
     return np.int64(z >> np.uint64(32))  # type: ignore[return-value]
 
 
@@ -126,14 +137,20 @@ def shuffle(rng: Rng, items: Ints, count: int) -> None:
 
 @helper
 def roulette(rng: Rng, logs: Floats, count: int, degree: float) -> int:
-    """Draw one of the first values, given as logarithms, by its power. This uses them up."""
-    top, total = -math.inf, 0.0
+    """Draw an index below ``count``, with a chance in proportion to its value ** ``degree``.
+
+    ``logs`` holds the logarithms of the values, and is overwritten with running totals.
+    """
+    # Powers are taken relative to the largest, so that none overflows.
+    top = -math.inf
     for i in range(count):
         top = max(top, logs[i])
+    total = 0.0
     for i in range(count):
         total += math.exp(degree * (logs[i] - top)) if logs[i] > -math.inf else 0.0
         logs[i] = total
-    drawn, chosen = uniform(rng) * total, 0
+    drawn = uniform(rng) * total
+    chosen = 0
     while chosen < count - 1 and logs[chosen] < drawn:
         chosen += 1
     return chosen
