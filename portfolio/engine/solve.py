@@ -76,7 +76,7 @@ class Solve:
         self.state.workers = workers
         threads = workers if backend is None or backend.shares_files else usable_cores()
         helped = (
-            second_compiler(self._problem.kind, self._settings.allocator)
+            second_compiler(self._problem, self._settings.allocator)
             if threads > 1
             else nullcontext()
         )
