@@ -18,7 +18,9 @@ from portfolio.allocators.experience import Experience
 from portfolio.experiments.compare import statistics
 from portfolio.experiments.compare.cases import Case, Sampler, read_recording
 from portfolio.experiments.compare.intervals import mean_interval
-from portfolio.experiments.compare.replay import Trial, checkpoints, replay_case
+from portfolio.experiments.compare.replay import replay_case
+from portfolio.experiments.compare.trial import Trial, checkpoints
+from portfolio.core.comparison import InstanceResult
 from portfolio.experiments.compare.synthetic import SYNTHETIC
 from portfolio.experiments.compare.tails import best_arm_is_heavy
 from portfolio.io.text import read_text
@@ -39,7 +41,7 @@ SHAPES: dict[str, Callable[[Generator, Any], Floats]] = {
     "pareto-3": lambda rng, size: -rng.pareto(3, size),
     "pareto-1.5": lambda rng, size: -rng.pareto(1.5, size),
 }
-Rows = list[dict[str, Any]]
+Rows = list[InstanceResult]
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def instance(shape: str, seed: int) -> Sampler:
 
 
 def solves(sampler: Sampler, budget: int, count: int) -> Solves:
-    rng, marks = np.random.default_rng(1), np.array(checkpoints(budget)) - 1
+    rng = np.random.default_rng(1)
     draws = np.ascontiguousarray(
         sampler(rng, count * budget).reshape(-1, count, budget).swapaxes(0, 1)
     )
@@ -83,7 +85,8 @@ def solves(sampler: Sampler, budget: int, count: int) -> Solves:
     for name in ALLOCATORS:
         allocator = make_allocator(name, draws.shape[1], budget)
         costs.append([allocator.replay(each, seed, WINDOW)[1] for seed, each in enumerate(draws)])
-    return Solves(np.minimum.accumulate(costs, axis=2)[..., marks], draws.min(axis=2).mean(axis=0))
+    bests = np.minimum.accumulate(costs, axis=2)[..., checkpoints(budget) - 1]
+    return Solves(bests, single=draws.min(axis=2).mean(axis=0))
 
 
 def replayed(
@@ -93,7 +96,7 @@ def replayed(
     costs = sampler(np.random.default_rng((2, seed)), 4 * budget)
     case = _case(costs, None if recorded else sampler)
     rows = replay_case(case, Trial(ALLOCATORS, budget, repeats, WINDOW, seed, 0.0), Experience())
-    curves = truth.mean(case.cost_range[1])
+    curves = truth.mean(case.cost_range.worst)
     return Replayed(rows, curves, curves[:, -1] - truth.single.min())
 
 
@@ -104,8 +107,8 @@ def holds(low: Any, high: Any, truth: Any) -> Floats:
 
 
 def _bands_hold(rows: Rows, leader: str, truth: Floats) -> Floats:
-    bands = statistics.curves(rows, ALLOCATORS, leader, ARMS).values()
-    return holds([band["low"] for band in bands], [band["high"] for band in bands], truth)
+    bands = statistics.curves(statistics.ResultGrid(rows, ALLOCATORS), leader, ARMS).values()
+    return holds([band.low for band in bands], [band.high for band in bands], truth)
 
 
 def on_one_instance(pool: Sequence[Replayed]) -> Floats:
@@ -115,18 +118,19 @@ def on_one_instance(pool: Sequence[Replayed]) -> Floats:
 
 def over_instances(pool: Sequence[Replayed], count: int, trials: int) -> tuple[Floats, Floats]:
     """Compare on ``count`` instances from the pool. Return whether regrets and bands hold."""
-    units = np.array([each.rows[0]["unit"] for each in pool])
+    units = np.array([each.rows[0].unit for each in pool])
     regrets = np.mean([each.regrets / unit for each, unit in zip(pool, units, strict=True)], axis=0)
     curves = np.mean([each.curves / unit for each, unit in zip(pool, units, strict=True)], axis=0)
-    rng, regrets_hold, bands_hold = np.random.default_rng(count), [], []
+    rng = np.random.default_rng(count)
+    regrets_hold = []
+    bands_hold = []
     for _ in range(trials):
         rows = [row for i in rng.choice(len(pool), count, replace=False) for row in pool[i].rows]
-        overall = {row["allocator"]: row for row in statistics.overall(rows, ALLOCATORS)}
-        # Round robin's own regret is 1 by definition.
-        low, high = (
-            [overall[name][key] for name in ALLOCATORS[:-1]]
-            for key in ("regret_low", "regret_high")
-        )
+        grid = statistics.ResultGrid(rows, ALLOCATORS)
+        overall = {row.allocator: row for row in statistics.overall(grid)}
+        # Round robin, the last, is left out: its own regret is 1 by definition.
+        low = [overall[name].regret_low for name in ALLOCATORS[:-1]]
+        high = [overall[name].regret_high for name in ALLOCATORS[:-1]]
         regrets_hold.append(holds(low, high, regrets[:-1] / regrets[-1]))
         leader = next(iter(overall))
         bands_hold.append(_bands_hold(rows, leader, curves - curves[ALLOCATORS.index(leader), -1]))
@@ -135,7 +139,8 @@ def over_instances(pool: Sequence[Replayed], count: int, trials: int) -> tuple[F
 
 def live(sampler: Sampler, truth: Solves, budget: int, repeats: int, trials: int) -> Floats:
     """Return whether the bands of a few solves hold, as ``--live`` works them out."""
-    rng, ceiling = np.random.default_rng(repeats), truth.bests[np.isfinite(truth.bests)].max()
+    rng = np.random.default_rng(repeats)
+    ceiling = truth.bests[np.isfinite(truth.bests)].max()
     picks = rng.integers(truth.bests.shape[1], size=(repeats, trials))
     bests = np.minimum(truth.bests[:, picks], ceiling).transpose(1, 2, 0, 3)
     held = holds(*mean_interval(bests), truth.mean(ceiling))
@@ -146,13 +151,13 @@ def live(sampler: Sampler, truth: Solves, budget: int, repeats: int, trials: int
 
 def false_alarms(tied: int, worse: int, instances: int, trials: int) -> float:
     """Return how often the table gives p <= 0.05 to an allocator that is as good as the leader."""
-    rng, alarms = np.random.default_rng(0), 0
+    rng = np.random.default_rng(0)
+    alarms = 0
     names = [str(i) for i in range(tied + worse)]
     for _ in range(trials):
         bests = rng.normal([0] * tied + [3] * worse, size=(instances, len(names)))
-        rows = [{"mean_best": best, "unit": 1} for best in bests.ravel()]
         leader = names[bests.argsort().argsort().mean(axis=0).argmin()]
-        chances = against_leader(statistics.paired_tests(rows, names), leader)
+        chances = against_leader(statistics.paired_tests(bests, names), leader)
         alarms += any(chances.get(name, 1) <= 0.05 for name in names[:tied])
     return alarms / trials
 
@@ -168,11 +173,14 @@ def _cell(held: Floats) -> str:
 
 def intervals(budget: int = 50) -> None:
     """Sixty instances of each shape, and the thirty of the recorded pools, taken as the truth."""
-    families = {shape: [instance(shape, seed) for seed in range(60)] for shape in SHAPES}
-    families["pools"] = [case.draw for case in read_recording([read_text(POOLS)])] * 2
-    counts, few_solves, alone, together = (2, 3, 5, 10, 40), (2, 3, 10), [], []
-    has_band = np.array(checkpoints(budget)) >= 10
-    for shape, samplers in families.items():
+    samplers_by_shape = {shape: [instance(shape, seed) for seed in range(60)] for shape in SHAPES}
+    samplers_by_shape["pools"] = [case.draw for case in read_recording([read_text(POOLS)])] * 2
+    counts = 2, 3, 5, 10, 40
+    few_solves = 2, 3, 10
+    alone = []
+    together = []
+    has_band = checkpoints(budget) >= 10
+    for shape, samplers in samplers_by_shape.items():
         known = [(sampler, solves(sampler, budget, 1500)) for sampler in samplers]
         cells = []
         for repeats in 2, 25, 200:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from portfolio.core.result import Progress as Progress
     from portfolio.core.result import Result as Result
     from portfolio.experiments.batch.result import BatchResult as BatchResult
-    from portfolio.experiments.compare.comparison import Comparison as Comparison
+    from portfolio.core.comparison import Comparison as Comparison
     from portfolio.experiments.reporting import plot as plot
     from portfolio.experiments.reporting import report as report
     from portfolio.problems.routing.arrays import matrix as matrix
@@ -60,7 +60,7 @@ _HOMES = {
     **dict.fromkeys(["ArmResult", "Interrupted", "Progress", "Result"], "core.result"),
     **dict.fromkeys(["InputError", "InvalidSolution", "WorkersLost"], "core.errors"),
     "BatchResult": "experiments.batch.result",
-    "Comparison": "experiments.compare.comparison",
+    "Comparison": "core.comparison",
 }
 __all__ = sorted(_HOMES)
 

@@ -21,7 +21,7 @@ from portfolio.storage.folder import NewFolderIn
 if TYPE_CHECKING:
     from portfolio.allocators import Allocator
     from portfolio.experiments.batch.result import BatchResult
-    from portfolio.experiments.compare.comparison import Comparison
+    from portfolio.core.comparison import Comparison
 
 File = str | PathLike[str]
 
@@ -213,14 +213,14 @@ def compare(
     Other options are ``seed``, ``arms``, ``effort``, ``window``, ``target``, ``combine`` and those
     that choose workers. Results go to ``out``, or to a folder under ``runs``.
     """
-    from portfolio.experiments.compare import compare as comparing
+    from portfolio.experiments.compare.compare import DEFAULT_ALLOCATORS, compare_allocators
 
     if isinstance(allocators, str):
         allocators = re.split(r",(?![^,:]*=)", allocators)
     reading, options = split_off_reading(options)
-    return comparing.compare(
+    return compare_allocators(
         _paths(sources),
-        comparing.DEFAULT_ALLOCATORS if allocators is None else allocators,
+        DEFAULT_ALLOCATORS if allocators is None else allocators,
         Settings(budget, **options),
         repeats,
         reading,

@@ -66,9 +66,10 @@ def compare(
 
 
 def _summary(comparison: "portfolio.Comparison") -> str:
-    from portfolio.reports.experiment_tables import comparison_heading, comparison_table
+    from portfolio.reports.experiment_tables import comparison_heading, comparison_legend, comparison_table
     from portfolio.reports.summary import table
 
-    rows, legend = comparison_table(comparison.to_json())
-    lines = [comparison_heading(comparison.to_json()), "", table(rows), ""]
-    return "\n".join([*lines, *map(": ".join, legend.items()), f"saved: {comparison.folder}"])
+    lines = [comparison_heading(comparison), "", table(comparison_table(comparison)), ""]
+    lines += [f"{term}: {meaning}" for term, meaning in comparison_legend(comparison).items()]
+    lines.append(f"saved: {comparison.folder}")
+    return "\n".join(lines)

@@ -5,6 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import msgspec
+from portfolio.core.comparison import Comparison
 from matplotlib.axes import Axes
 
 from portfolio.core.charts import Chart
@@ -99,8 +101,9 @@ def _figures_of(result: Any) -> Sequence[Chart]:
         return solve_figures(result)
     if isinstance(result, str | PathLike):
         return _read_sections(Path(result))[0].figures
-    data = result.to_json()
-    return comparison_figures(data) if "fits" in data else batch_figures(data["results"])
+    if isinstance(result, Comparison):
+        return comparison_figures(result)
+    return batch_figures(result.to_json()["results"])
 
 
 def _figure_named(start: str, figures: Sequence[Chart]) -> Chart:
@@ -119,10 +122,10 @@ def _read_sections(folder: Path) -> list[Section]:
     try:
         if comparisons:
             latest = max(comparisons, key=lambda path: path.stat().st_mtime)
-            return [comparison_section(stored(latest))]
+            return [_read_comparison(latest)]
         if (folder / SUMMARY).is_file():
             return _read_batch(folder)
-    except (KeyError, TypeError, IndexError):
+    except (KeyError, TypeError, IndexError, ZeroDivisionError, msgspec.ValidationError):
         raise InputError("is damaged; run its command again", folder) from None
     if (folder / SETTINGS).is_file():
         raise InputError("is not finished; run its command again, without --shard", folder)
@@ -134,6 +137,11 @@ def _read_solve(folder: Path) -> Section:
     # Notes from the end of a solve, such as on saving, are in its result but not in its record.
     saved = stored(folder / RESULT) or {}
     return solve_section(result, saved.get("notes", result.notes))
+
+
+def _read_comparison(path: Path) -> Section:
+    data = stored(path) | {"folder": path.parent}
+    return comparison_section(msgspec.convert(data, Comparison))
 
 
 def _read_batch(folder: Path) -> list[Section]:

@@ -1,5 +1,6 @@
 """Draws how searches went, on matplotlib axes."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,89 +9,114 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from portfolio.core.charts import BLUE, GREY, MOST_SHAPES, RED, plain
+from portfolio.core.comparison import ArmFit, Comparison
 from portfolio.core.result import Result
 
+#: The highest density of a Gumbel distribution of scale 1, which is about 1 / e.
+_GUMBEL_PEAK = 0.37
+#: The share of its lane that a histogram may fill.
+_LANE_FILL = 0.85
+#: Curves start at this run. The first few are far worse than the rest, and would flatten them.
+_FIRST_RUN_DRAWN = 10
+#: matplotlib has ten colours, so every further ten curves get the next style of line.
+_COLOURS = 10
+_LINE_STYLES = ("-", "--", ":", "-.")
+_MOST_FILE_LABELS = 60
 
-def _word(maximises: bool) -> str:
+
+def _cost_or_score(maximises: bool) -> str:
     return "score" if maximises else "cost"
 
 
 def draw_progress(result: Result, axes: Axes) -> None:
+    """Draw the best cost over time, and the lower bound if it is near."""
     seconds, costs = np.array(result.history.improvements, np.float64).T
-    costs *= -1 if result.maximises else 1
+    if result.maximises:
+        costs = -costs
     end = max(result.seconds, seconds[-1])
     axes.step([*seconds, end], [*costs, costs[-1]], where="post", color=BLUE)
     axes.plot(seconds, costs, ".", color=BLUE, ms=5)
-    bound, span = result.lower_bound, np.ptp(costs)
+    bound = result.lower_bound
     # A distant bound would flatten the curve.
-    if bound is not None and costs[-1] - bound <= 2 * span:
+    if bound is not None and costs[-1] - bound <= 2 * np.ptp(costs):
         axes.axhline(bound, color=GREY, ls="--", label="lower bound")
         axes.legend(frameon=False)
-    axes.set(xlabel="seconds", ylabel=f"best {_word(result.maximises)}", xlim=(0, None))
+    axes.set(xlabel="seconds", ylabel=f"best {_cost_or_score(result.maximises)}", xlim=(0, None))
     axes.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 10))
 
 
 def draw_runs(result: Result, axes: Axes) -> None:
-    names = [arm.name for arm in result.arms]
-    lane = np.array(list(map({name: i for i, name in enumerate(names)}.get, result.history.arms)))
+    """Draw a mark per run, in the lane of its arm."""
+    lane_of_arm = {arm.name: lane for lane, arm in enumerate(result.arms)}
+    lanes = np.array([lane_of_arm.get(name) for name in result.history.arms])
+    numbers = np.arange(1, len(lanes) + 1)
     costs = np.nan_to_num(result.history.costs, nan=np.inf)
-    number, failed = np.arange(1, len(lane) + 1), np.isinf(costs)
-    is_best = costs < np.append(np.inf, np.minimum.accumulate(costs)[:-1])
-    for chosen, style, colour, label in (
-        (~failed, "|", BLUE, "run"),
-        (failed, "x", GREY, "found nothing"),
-        (is_best, "o", RED, "best run so far"),
+    failed = np.isinf(costs)
+    best_before = np.append(np.inf, np.minimum.accumulate(costs)[:-1])
+    for chosen, marker, size, colour, label in (
+        (~failed, "|", 11, BLUE, "run"),
+        (failed, "x", 4, GREY, "found nothing"),
+        (costs < best_before, "o", 4, RED, "best run so far"),
     ):
         if chosen.any():
-            pixels = bool(chosen.sum() > MOST_SHAPES)
-            size = 11 if style == "|" else 4
             axes.plot(
-                number[chosen],
-                lane[chosen],
-                style,
+                numbers[chosen],
+                lanes[chosen],
+                marker,
                 color=colour,
                 label=label,
                 ms=size,
-                rasterized=pixels,
+                rasterized=bool(chosen.sum() > MOST_SHAPES),
             )
-    axes.set_yticks(range(len(names)), [f"{plain(a.name)} ({a.runs})" for a in result.arms])
+    labels = [f"{plain(arm.name)} ({arm.runs})" for arm in result.arms]
+    axes.set_yticks(range(len(labels)), labels)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel="run", xlim=(0, 1.01 * len(lane) + 1), ylim=(len(names) - 0.5, -0.5))
+    axes.set(xlabel="run", xlim=(0, 1.01 * len(lanes) + 1), ylim=(len(labels) - 0.5, -0.5))
     axes.legend(frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 1))
 
 
-def draw_fits(fits: Sequence[Mapping[str, Any]], maximises: bool, axes: Axes) -> None:
-    """Give each arm a lane, on one axis of cost, each scaled to its own height."""
-    sign, labels = -1 if maximises else 1, []
+def draw_fits(fits: Sequence[ArmFit], maximises: bool, axes: Axes) -> None:
+    """Draw each arm's histogram and fit in a lane of its own, on one axis of cost."""
+    labels = []
     for lane, fit in enumerate(fits):
-        (heights, edges), scale = map(np.array, fit["histogram"]), fit["scale"]
-        distance = f"  KS {fit['ks_distance']:.2f}" if fit.get("ks_distance") else ""
-        labels.append(f"{plain(fit['arm'])} ({fit['feasible']}){distance}")
-        if not scale:
-            axes.vlines(sign * edges, -lane, 0.8 - lane, lw=3, color=BLUE)
-            continue
-        x = np.linspace(edges[0] - scale, edges[-1] + scale, 80)
-        z = np.minimum((x - fit["location"]) / scale, 30)
-        density, top = np.exp(z - np.exp(z)) / scale, max(heights.max(), 0.37 / scale) / 0.85
-        tops = np.append(heights, heights[-1]) / top - lane
-        axes.fill_between(sign * edges, -lane, tops, step="post", color=BLUE, alpha=0.6, lw=0)
-        axes.plot(sign * x, density / top - lane, color=RED, lw=1)
+        _draw_fit(fit, -1 if maximises else 1, floor=-lane, axes=axes)
+        label = f"{plain(fit.arm)} ({fit.feasible})"
+        if fit.ks_distance:
+            label += f"  KS {fit.ks_distance:.2f}"
+        labels.append(label)
     axes.set_yticks(0.3 - np.arange(len(fits)), labels)
-    axes.set(xlabel=_word(maximises), ylim=(0.9 - len(fits), 1))
+    axes.set(xlabel=_cost_or_score(maximises), ylim=(0.9 - len(fits), 1))
     axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-5, 10))
 
 
-def draw_curves(comparison: Mapping[str, Any], axes: Axes) -> None:
-    runs = np.array(comparison["checkpoints"])
-    # The first few runs are far worse than the rest, and would flatten the picture.
-    shown = runs >= min(10, comparison["budget"] // 2)
-    for i, (name, curve) in enumerate(comparison["curves"].items()):
-        mean, low, high = (np.array(curve[key], float)[shown] for key in ("mean", "low", "high"))
-        style = ("-", "--", ":", "-.")[i // 10 % 4]
+def _draw_fit(fit: ArmFit, sign: int, floor: int, axes: Axes) -> None:
+    """Draw one arm above ``floor``, scaled to fill its lane. A ``sign`` of -1 shows scores."""
+    densities, edges = map(np.array, fit.histogram)
+    if fit.location is None or not fit.scale:
+        axes.vlines(sign * edges, floor, floor + 0.8, lw=3, color=BLUE)
+        return
+    costs = np.linspace(edges[0] - fit.scale, edges[-1] + fit.scale, 80)
+    reduced = np.minimum((costs - fit.location) / fit.scale, 30)  # or exp could overflow
+    fitted = np.exp(reduced - np.exp(reduced)) / fit.scale
+    lane_height = max(densities.max(), _GUMBEL_PEAK / fit.scale) / _LANE_FILL
+    tops = floor + np.append(densities, densities[-1]) / lane_height
+    axes.fill_between(sign * edges, floor, tops, step="post", color=BLUE, alpha=0.6, lw=0)
+    axes.plot(sign * costs, floor + fitted / lane_height, color=RED, lw=1)
+
+
+def draw_curves(comparison: Comparison, axes: Axes) -> None:
+    """Draw each allocator's best cost over the runs, with its band."""
+    runs = np.array(comparison.checkpoints)
+    shown = runs >= min(_FIRST_RUN_DRAWN, comparison.budget // 2)
+    for i, (name, curve) in enumerate(comparison.curves.items()):
+        mean, low, high = np.array([curve.mean, curve.low, curve.high], np.float64)[:, shown]
+        style = _LINE_STYLES[i // _COLOURS % len(_LINE_STYLES)]
         (line,) = axes.plot(runs[shown], mean, style, label=plain(name, 60))
         axes.fill_between(runs[shown], low, high, color=line.get_color(), alpha=0.12, lw=0)
-    several = len(comparison["results"]) > len(comparison["curves"])
-    label = "above the best allocator, in each instance's unit" if several else "mean best cost"
+    if comparison.instance_count > 1:
+        label = "above the best allocator, in each instance's unit"
+    else:
+        label = "mean best cost"
     axes.set(xscale="log", xlabel="runs", ylabel=label)
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
@@ -98,15 +124,16 @@ def draw_curves(comparison: Mapping[str, Any], axes: Axes) -> None:
     axes.legend(frameon=False)
 
 
-def draw_by_file(points: Sequence[tuple[str, float]], label: str, axes: Axes) -> None:
-    """Draw a dot per solve, in a lane per file."""
-    lanes = {file: i for i, file in enumerate(dict(points))}
-    x, y = [value for _, value in points], [lanes[file] for file, _ in points]
-    axes.plot(
-        x, y, "o", color=BLUE, alpha=0.6, ms=5, rasterized=len(x) > MOST_SHAPES, clip_on=False
-    )
-    shown = list(lanes)[:: -(-len(lanes) // 60)]
-    axes.set_yticks([lanes[file] for file in shown], [plain(file) for file in shown], fontsize=8)
-    axes.set(xlabel=label, ylim=(len(lanes) - 0.5, -0.5))
-    axes.set_xlim(left=min(0, *x))
+def draw_by_file(points: Sequence[tuple[str, float]], unit: str, axes: Axes) -> None:
+    """Draw a dot for each pair of a file and a value, in a lane per file."""
+    files = list(dict.fromkeys(file for file, _ in points))
+    lane_of_file = {file: lane for lane, file in enumerate(files)}
+    values = [value for _, value in points]
+    lanes = [lane_of_file[file] for file, _ in points]
+    as_pixels = len(points) > MOST_SHAPES
+    axes.plot(values, lanes, "o", color=BLUE, alpha=0.6, ms=5, rasterized=as_pixels, clip_on=False)
+    step = math.ceil(len(files) / _MOST_FILE_LABELS)
+    axes.set_yticks(range(0, len(files), step), [plain(file) for file in files[::step]], fontsize=8)
+    axes.set(xlabel=unit, ylim=(len(files) - 0.5, -0.5))
+    axes.set_xlim(left=min(0, *values))
     axes.grid(alpha=0.25)

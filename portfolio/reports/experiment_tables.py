@@ -1,79 +1,114 @@
-"""The tables of a batch and of a comparison, from what their JSON holds."""
+"""The tables of a batch, from the rows of its JSON, and those of a comparison."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from portfolio.core.comparison import Comparison, InstanceResult
+from portfolio.core.problem import TextRows
 from portfolio.reports.leader import against_leader
-from portfolio.reports.summary import number
+from portfolio.reports.summary import counted, number
 
-_COLUMNS = {
-    "mean_rank": ("rank", ".2f"),
-    "regret": ("regret", ".2f"),
-    "regret_low": ("2.5%", ".2f"),
-    "regret_high": ("97.5%", ".2f"),
-    "share_on_best_arm": ("on best arm", ".0%"),
-    "runs_to_target": ("runs to target", ".0f"),
-    "mean_reward": ("mean reward", ".3f"),
-    "cumulative_reward": ("sum", ".1f"),
-}
+
+class _Column(NamedTuple):
+    field: str  #: of ``OverallResult``
+    title: str
+    style: str  #: for ``format``
+
+    def cell(self, value: float | None) -> str:
+        return "-" if value is None else format(value, self.style)
+
+
+_OVERALL_COLUMNS = (
+    _Column("mean_rank", "rank", ".2f"),
+    _Column("regret", "regret", ".2f"),
+    _Column("regret_low", "2.5%", ".2f"),
+    _Column("regret_high", "97.5%", ".2f"),
+    _Column("share_on_best_arm", "on best arm", ".0%"),
+    _Column("runs_to_target", "runs to target", ".0f"),
+    _Column("mean_reward", "mean reward", ".3f"),
+    _Column("cumulative_reward", "sum", ".1f"),
+)
 _MODES = {"replay": "Replay of fresh runs, without pool-seeded ones", "live": "Live solves"}
+_COST_DIGITS = 7
 
 
 def batch_table(rows: Sequence[Mapping[str, Any]]) -> list[Sequence[str]]:
-    cells = (
-        (
-            row["file"],
-            row["status"],
-            str(row["seed"]),
-            number(row["cost"]),
-            "" if row["gap"] is None else f"{row['gap']:.3f}",
-            number(row["seconds"], 3),
-        )
-        for row in rows
-    )
-    return [("file", "status", "seed", "cost", "gap %", "seconds"), *cells]
+    """Return a header, and a line per solve."""
+    lines: list[Sequence[str]] = [("file", "status", "seed", "cost", "gap %", "seconds")]
+    for row in rows:
+        gap = "" if row["gap"] is None else f"{row['gap']:.3f}"
+        seconds = number(row["seconds"], digits=3)
+        lines.append((row["file"], row["status"], str(row["seed"]), number(row["cost"]), gap, seconds))
+    return lines
 
 
 def batch_failures(rows: Sequence[Mapping[str, Any]]) -> list[str]:
-    failed = ((row["file"], row["error"]) for row in rows if row["error"])
-    return list(dict.fromkeys(why if file in why else f"{file}: {why}" for file, why in failed))
+    """Return why solves failed. Each message names its file, and is given once for all seeds."""
+    messages = []
+    for row in rows:
+        error = row["error"]
+        if error:
+            messages.append(error if row["file"] in error else f"{row['file']}: {error}")
+    return list(dict.fromkeys(messages))
 
 
-def comparison_heading(comparison: Mapping[str, Any]) -> str:
-    count = len(comparison["results"]) // len(comparison["overall"])
+def comparison_heading(comparison: Comparison) -> str:
+    """Return a sentence on how the allocators were compared."""
     return (
-        f"{_MODES[comparison['mode']]}: {count} instance{'s' * (count > 1)}, "
-        f"budget {comparison['budget']}, window {comparison['window']}, "
-        f"{comparison['results'][0]['repeats']} repeats."
+        f"{_MODES[comparison.mode]}: {counted(comparison.instance_count, 'instance')}, "
+        f"budget {comparison.budget}, window {comparison.window}, "
+        f"{comparison.results[0].repeats} repeats."
     )
 
 
-def comparison_table(comparison: Mapping[str, Any]) -> tuple[list[Sequence[str]], dict[str, str]]:
-    """Return the table, and what its columns mean."""
-    overall, results = comparison["overall"], comparison["results"]
-    several, leader = len(results) > len(overall), overall[0]["allocator"]
-    shown = {k: v for k, v in _COLUMNS.items() if any(row[k] is not None for row in overall)}
-    titles = (title for title, _ in shown.values())
-    rows: list[Sequence[str]] = [["allocator", *titles, "p" if several else "mean best (95%)"]]
-    chances = {name: f"{p:.2g}" for name, p in against_leader(comparison["tests"], leader).items()}
+def comparison_table(comparison: Comparison) -> TextRows:
+    """Return a header, and a line per allocator. Columns without any value are left out."""
+    overall = comparison.overall
+    columns = [
+        column
+        for column in _OVERALL_COLUMNS
+        if any(row[column.field] is not None for row in overall)
+    ]
+    if comparison.instance_count > 1:
+        last_title = "p"
+        p_values = against_leader(comparison.tests, overall[0].allocator)
+        last_cells = {name: f"{p:.2g}" for name, p in p_values.items()}
+    else:
+        last_title = "mean best (95%)"
+        last_cells = {row.allocator: _mean_with_interval(row) for row in comparison.results}
+    lines = [["allocator", *(column.title for column in columns), last_title]]
     for row in overall:
-        name = row["allocator"]
-        own = next(each for each in results if each["allocator"] == name)
-        interval = number(own["mean_best"], 7)
-        if own["low"] is not None:
-            interval += f" ({number(own['low'], 7)} to {number(own['high'], 7)})"
-        cells = (
-            "-" if row[k] is None else format(row[k], style) for k, (_, style) in shown.items()
-        )
-        rows.append([name, *cells, chances.get(name, "") if several else interval])
+        cells = [column.cell(row[column.field]) for column in columns]
+        lines.append([row.allocator, *cells, last_cells.get(row.allocator, "")])
+    return lines
+
+
+def _mean_with_interval(result: InstanceResult) -> str:
+    mean = number(result.mean_best, _COST_DIGITS)
+    if result.low is None:
+        return mean
+    return f"{mean} ({number(result.low, _COST_DIGITS)} to {number(result.high, _COST_DIGITS)})"
+
+
+def comparison_legend(comparison: Comparison) -> dict[str, str]:
+    """Return what the terms of ``comparison_table`` mean."""
     legend = {}
-    if "regret" in shown:
+    if any(row.regret is not None for row in comparison.overall):
         legend["regret"] = "against the best single arm, as a share of round robin's"
-    if several:
+    if comparison.instance_count > 1:
         legend["p"] = (
-            f"Wilcoxon's test against {leader} over instances, with Holm's correction for the "
-            "tests shown and for picking the leader"
+            f"Wilcoxon's test against {comparison.overall[0].allocator} over instances, with "
+            "Holm's correction for the tests shown and for picking the leader"
         )
-    elif any(row["low"] is None for row in results):
+    elif any(row.low is None for row in comparison.results):
         legend["no interval"] = "the results are too few, all alike, or too heavy-tailed for one"
-    return rows, legend
+    return legend
+
+
+def instance_table(comparison: Comparison) -> TextRows:
+    """Return a header, and a line per instance and allocator."""
+    lines = [["instance", "allocator", "mean_best", "low", "high"]]
+    for row in comparison.results:
+        costs = [number(cost, _COST_DIGITS) for cost in (row.mean_best, row.low, row.high)]
+        lines.append([row.instance, row.allocator, *costs])
+    return lines

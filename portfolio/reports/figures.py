@@ -1,4 +1,4 @@
-"""Which figures a solve, a batch or a comparison has, and how they become files."""
+"""Which figures a solve, a batch or a comparison has, and how they are rendered."""
 
 import io
 import re
@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,9 @@ from matplotlib.text import Text
 from portfolio.core.charts import Chart, height_for_lanes
 from portfolio.core.result import Result
 from portfolio.reports import charts
-from portfolio.reports.fits import fitted
+from portfolio.reports.fits import fit_arm
+from portfolio.core.comparison import ArmFit, Comparison
+from collections import defaultdict
 from portfolio.reports.fonts import USUAL_FONT, fonts_for
 from portfolio.storage.files import shortened
 
@@ -45,8 +48,9 @@ def rendered(chart: Chart, kind: str) -> bytes:
             fonts = fonts_for(letters)
     data = io.BytesIO()
     with _styled(fonts):
-        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type")) if kind == "svg" else {}
-        _figure(chart).savefig(data, format=kind, dpi=170, metadata=unsigned)
+        # An SVG's metadata would name web addresses, and change with the date.
+        metadata = dict.fromkeys(("Creator", "Date", "Format", "Type")) if kind == "svg" else {}
+        _figure(chart).savefig(data, format=kind, dpi=170, metadata=metadata)
     return data.getvalue()
 
 
@@ -66,70 +70,85 @@ def _styled(more_fonts: Sequence[str] = ()) -> Iterator[None]:
 
 
 def solve_figures(result: Result) -> list[Chart]:
+    """Return the pictures of the solution, and then those of the search."""
     history = result.history
     figures = history.charts()
     if any(abs(cost) > _LARGEST_DRAWN for cost in (result.cost or 0, *history.costs)):
         return figures
     if history.improvements:
-        figures.append(
-            Chart(
-                "progress", "The best result over time", partial(charts.draw_progress, result), 3.2
-            )
-        )
+        draw = partial(charts.draw_progress, result)
+        figures.append(Chart("progress", "The best result over time", draw, height=3.2))
     if history.arms:
-        arms, costs = np.array(history.arms), np.array(history.costs)
-        fits = [fitted(arm.name, costs[arms == arm.name]) for arm in result.arms if arm.runs]
-        figures += [
-            Chart(
-                "runs",
-                "Which arm got which run",
-                partial(charts.draw_runs, result),
-                height_for_lanes(len(result.arms), 0.3) + 0.2,
-            ),
-            _fits("arms", "Each arm's results, with their Gumbel fit", fits, result.maximises),
-        ]
+        figures.append(_runs_chart(result))
+        figures.append(_arms_chart(result))
     return figures
 
 
-def _fits(name: str, title: str, fits: Sequence[Mapping[str, Any]], maximises: bool) -> Chart:
-    return Chart(
-        name, title, partial(charts.draw_fits, fits, maximises), height_for_lanes(len(fits), 0.45)
-    )
+def _runs_chart(result: Result) -> Chart:
+    legend_inches = 0.2
+    height = height_for_lanes(len(result.arms), 0.3) + legend_inches
+    return Chart("runs", "Which arm got which run", partial(charts.draw_runs, result), height)
+
+
+def _arms_chart(result: Result) -> Chart:
+    arm_of_run = np.array(result.history.arms)
+    costs = np.array(result.history.costs)
+    fits = [
+        fit_arm(result.instance, arm.name, costs[arm_of_run == arm.name])
+        for arm in result.arms
+        if arm.runs
+    ]
+    return _fits_chart("arms", "Each arm's results, with their Gumbel fit", fits, result.maximises)
+
+
+def _fits_chart(name: str, title: str, fits: Sequence[ArmFit], maximises: bool) -> Chart:
+    draw = partial(charts.draw_fits, fits, maximises)
+    return Chart(name, title, draw, height_for_lanes(len(fits), 0.45))
 
 
 def batch_figures(rows: Sequence[Mapping[str, Any]]) -> list[Chart]:
-    def above_bound(row: Mapping[str, Any]) -> float | None:
-        bound = row["lower_bound"]
-        return 100 * (row["cost"] / bound - 1) if bound and bound > 0 else None
-
-    solved, figures = [row for row in rows if row["cost"] is not None], []
-    names = [Path(file).name for file in {row["file"] for row in solved}]
-    short = len(set(names)) == len(names)
-    for name, title, label, values in (
-        ("gaps", "Gap to the best known cost", "%", [row["gap"] for row in solved]),
-        ("bounds", "Gap to the lower bound", "%", list(map(above_bound, solved))),
-        ("seconds", "Time per solve", "seconds", [row["seconds"] for row in solved]),
+    """Return a figure, with a dot per solve, for each measure that some solve has."""
+    solved = [row for row in rows if row["cost"] is not None]
+    labels = _labels_of_files({row["file"] for row in solved})
+    figures = []
+    for name, title, unit, measure in (
+        ("gaps", "Gap to the best known cost", "%", itemgetter("gap")),
+        ("bounds", "Gap to the lower bound", "%", _percent_above_bound),
+        ("seconds", "Time per solve", "seconds", itemgetter("seconds")),
     ):
-        points = [
-            (Path(row["file"]).name if short else row["file"], value)
-            for row, value in zip(solved, values, strict=True)
-            if value is not None
-        ]
+        values = [(labels[row["file"]], measure(row)) for row in solved]
+        points = [(file, value) for file, value in values if value is not None]
         if points:
-            draw = partial(charts.draw_by_file, points, label)
-            figures.append(Chart(name, title, draw, height_for_lanes(len(dict(points)), 0.2)))
+            lanes = len({file for file, _ in points})
+            draw = partial(charts.draw_by_file, points, unit)
+            figures.append(Chart(name, title, draw, height_for_lanes(lanes, 0.2)))
     return figures
 
 
-def comparison_figures(comparison: Mapping[str, Any]) -> list[Chart]:
-    by_instance: dict[str, list[Mapping[str, Any]]] = {}
-    for fit in comparison["fits"]:
-        by_instance.setdefault(fit["instance"], []).append(fit)
+def _labels_of_files(files: set[str]) -> dict[str, str]:
+    """Label files by their names if those tell them apart, and otherwise by their paths."""
+    names = {file: Path(file).name for file in files}
+    are_distinct = len(set(names.values())) == len(files)
+    return names if are_distinct else {file: file for file in files}
+
+
+def _percent_above_bound(row: Mapping[str, Any]) -> float | None:
+    bound = row["lower_bound"]
+    if bound is None or bound <= 0:
+        return None
+    return 100 * (row["cost"] / bound - 1)
+
+
+def comparison_figures(comparison: Comparison) -> list[Chart]:
+    """Return the allocators' curves, and then a figure of the arms on each instance."""
     title = "The best cost over the runs, with 95% intervals"
-    figures = [Chart("best-cost", title, partial(charts.draw_curves, comparison), 5)]
-    for number, (instance, fits) in enumerate(by_instance.items(), 1):
-        name = f"arms-{number}-" + shortened(re.sub(r"[^\w-]", "_", instance)[:60])
-        figures.append(
-            _fits(name, f"{instance}: each arm's runs, with their Gumbel fit", fits, False)
-        )
+    figures = [Chart("best-cost", title, partial(charts.draw_curves, comparison), height=5)]
+    fits_by_instance = defaultdict(list)
+    for fit in comparison.fits:
+        fits_by_instance[fit.instance].append(fit)
+    for number, (instance, fits) in enumerate(fits_by_instance.items(), 1):
+        # A figure's name is that of its file too.
+        safe_name = shortened(re.sub(r"[^\w-]", "_", instance)[:60])
+        title = f"{instance}: each arm's runs, with their Gumbel fit"
+        figures.append(_fits_chart(f"arms-{number}-{safe_name}", title, fits, maximises=False))
     return figures

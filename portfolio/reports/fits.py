@@ -1,28 +1,34 @@
 """An arm's costs as a histogram, with their Gumbel fit by moments."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
-from portfolio.allocators.tally import SCALE_PER_DEVIATION
-from portfolio.kernels.jit import Floats
+from portfolio.core.comparison import ArmFit
+from portfolio.core.moments import Gumbel
 
-_BINS = 30
+_MOST_BINS = 30
+#: Costs that differ by less than this share of their size differ only by rounding errors.
+_ROUNDING = 1e-12
 
 
-def fitted(arm: str, costs: Floats) -> dict[str, Any]:
+def fit_arm(instance: str, arm: str, costs: NDArray[np.float64]) -> ArmFit:
+    """Fit an arm's costs. One that is not finite is a failed run."""
     feasible = costs[np.isfinite(costs)]
-    fit: dict[str, Any] = {"arm": arm, "runs": len(costs), "feasible": len(feasible)}
-    fit |= {"location": None, "scale": None, "histogram": [[], feasible[:1].tolist()]}
-    span = float(np.ptp(feasible)) if len(feasible) else 0.0
-    if span > 1e-12 * np.abs(feasible).max(initial=0):
-        scale = SCALE_PER_DEVIATION * float(feasible.std(ddof=1))
-        edges = np.linspace(feasible.min(), feasible.max(), min(_BINS, len(feasible)) + 1)
-        if not (feasible % 1).any():
-            # Bins of whole width hold equally many of the costs that can occur.
-            step = np.ceil(edges[1] - edges[0])
-            edges = edges[0] - 0.5 + step * np.arange(span // step + 2)
-        heights = np.histogram(feasible, edges, density=True)[0]
-        fit["histogram"] = [heights.tolist(), edges.tolist()]
-        fit |= {"location": float(feasible.mean() + np.euler_gamma * scale), "scale": scale}
-    return fit
+    varies = len(feasible) > 0 and np.ptp(feasible) > _ROUNDING * np.abs(feasible).max()
+    if varies:
+        location, scale = Gumbel.by_moments(float(feasible.mean()), float(feasible.std(ddof=1)))
+        densities, edges = np.histogram(feasible, _bin_edges(feasible), density=True)
+        histogram = [densities.tolist(), edges.tolist()]
+    else:
+        location = scale = None
+        histogram = [[], feasible[:1].tolist()]
+    return ArmFit(instance, arm, len(costs), len(feasible), location, scale, histogram)
+
+
+def _bin_edges(costs: NDArray[np.float64]) -> NDArray[np.float64]:
+    edges = np.linspace(costs.min(), costs.max(), min(_MOST_BINS, len(costs)) + 1)
+    if (costs % 1).any():
+        return edges
+    # For whole costs, only bins of whole width hold equally many of the values that can occur.
+    width = np.ceil(edges[1] - edges[0])
+    return edges[0] - 0.5 + width * np.arange(np.ptp(costs) // width + 2)

@@ -21,7 +21,8 @@ def fonts_for(text: str) -> list[str]:
         with suppress(OSError, RuntimeError, ValueError):
             wanted = font_manager.FontProperties(family=[family])
             font = font_manager.get_font(font_manager.findfont(wanted, fallback_to_default=False))
-            if found := {code for code in missing if font.get_char_index(code)}:
+            found = {code for code in missing if font.get_char_index(code)}
+            if found:
                 families.append(family)
                 missing -= found
         if not missing:

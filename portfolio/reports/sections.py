@@ -10,7 +10,10 @@ from portfolio.reports.experiment_tables import (
     batch_table,
     comparison_heading,
     comparison_table,
+    comparison_legend,
+    instance_table,
 )
+from portfolio.core.comparison import Comparison
 from portfolio.reports.figures import batch_figures, comparison_figures, solve_figures
 from portfolio.reports.page import Section
 from portfolio.reports.summary import arm_rows, facts, number
@@ -69,22 +72,16 @@ def _best_per_file(rows: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]
     return list(best.values())
 
 
-def comparison_section(comparison: Mapping[str, Any]) -> Section:
+def comparison_section(comparison: Comparison) -> Section:
     """Return the section on a comparison."""
-    rows, legend = comparison_table(comparison)
     curves, *fits = comparison_figures(comparison)
-    about = {"method": comparison_heading(comparison), **legend}
+    about = {"method": comparison_heading(comparison), **comparison_legend(comparison)}
     if len(fits) > _INSTANCES_SHOWN:
         about["below"] = f"the arms on the first {_INSTANCES_SHOWN} instances"
-    keys = "instance", "allocator", "mean_best", "low", "high"
-    each = [
-        [x if isinstance(x, str) else number(x, 7) for x in map(row.get, keys)]
-        for row in comparison["results"]
-    ]
     return Section(
         "Comparison of allocators",
         about,
         figures=[curves, *fits[:_INSTANCES_SHOWN]],
-        tables={"Allocators": rows, "By instance": [keys, *each]},
+        tables={"Allocators": comparison_table(comparison), "By instance": instance_table(comparison)},
         tables_first=True,
     )

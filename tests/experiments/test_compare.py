@@ -98,8 +98,25 @@ def test_a_heavy_tail_gets_no_interval_but_still_its_table_and_page(cli, tmp_pat
 
 
 def test_holms_correction():
-    rows = [{"mean_best": cost * (1 + i / 10), "unit": 1} for i in range(6) for cost in (1, 2, 3)]
-    assert [test["p_holm"] for test in paired_tests(rows, "abc")] == pytest.approx([3 / 32] * 3)
+    bests = np.outer(1 + np.arange(6) / 10, [1, 2, 3])
+    assert [test.p_holm for test in paired_tests(bests, "abc")] == pytest.approx([3 / 32] * 3)
+
+
+def test_rows_are_typed_and_read_like_their_json(tmp_path):
+    found = portfolio.compare(
+        "trap", "ucb1,round-robin", 9, repeats=2, plots=False, backend="threading", out=tmp_path
+    )
+    saved = json.loads((found.folder / "comparison.json").read_text())
+    for name in "results", "overall", "tests", "fits":
+        assert [dict(row) for row in getattr(found, name)] == saved[name]
+    assert found.results[0].regret == found.results[0]["regret"] == saved["results"][0]["regret"]
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"mode": "replay"}'])
+def test_a_damaged_comparison_is_refused(tmp_path, text):
+    write(tmp_path, "comparison.json", text)
+    with pytest.raises(portfolio.InputError, match="is damaged"):
+        portfolio.report(tmp_path)
 
 
 def test_the_best_single_arm_depends_on_the_budget():

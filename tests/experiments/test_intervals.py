@@ -9,13 +9,12 @@ from benchmarks import coverage
 from portfolio.experiments.compare import statistics
 from portfolio.experiments.compare.cases import Case
 from portfolio.experiments.compare.intervals import mean_interval, ratio_interval
-from portfolio.experiments.compare.replay import figures
+from portfolio.experiments.compare.live import live_band
+from portfolio.core.comparison import PairedTest
 from portfolio.reports.experiment_tables import comparison_table
 from portfolio.reports.leader import against_leader
 
 BUDGET = 25
-_OVERALL = ("mean_rank", "regret", "regret_low", "regret_high", "share_on_best_arm")
-_OVERALL += ("runs_to_target", "mean_reward", "cumulative_reward")
 
 
 @pytest.mark.parametrize("shape", ["normal", "gamma", "ties", "failures"])
@@ -34,7 +33,7 @@ def test_intervals_on_new_draws_hold_the_truth_and_are_no_wider_than_they_need_b
     truth = coverage.solves(sampler, BUDGET, 3000)
     pool = [coverage.replayed(sampler, truth, BUDGET, 100, seed, False) for seed in range(30)]
     assert coverage.on_one_instance(pool).mean() >= 0.9
-    width = np.mean([each.rows[0]["high"] - each.rows[0]["low"] for each in pool])
+    width = np.mean([each.rows[0].high - each.rows[0].low for each in pool])
     assert width < 1.25 * 2 * 1.96 * truth.bests[0, :, -1].std() / 10
 
 
@@ -42,23 +41,23 @@ def test_few_repeats_on_few_instances_give_regret_no_interval_but_round_robins()
     sampler = coverage.instance("normal", 0)
     truth = coverage.solves(sampler, BUDGET, 1)
     rows = [r for seed in range(3) for r in coverage.replayed(sampler, truth, BUDGET, 9, seed).rows]
-    overall = statistics.overall(rows, coverage.ALLOCATORS)
-    limits = {row["allocator"]: (row["regret_low"], row["regret_high"]) for row in overall}
+    overall = statistics.overall(statistics.ResultGrid(rows, coverage.ALLOCATORS))
+    limits = {row.allocator: (row.regret_low, row.regret_high) for row in overall}
     assert limits == dict.fromkeys(coverage.ALLOCATORS, (None, None)) | {"round-robin": (1, 1)}
 
 
 def test_a_tail_without_variance_gets_no_interval():
     sampler = coverage.instance("pareto-1.5", 0)
     rows = coverage.replayed(sampler, coverage.solves(sampler, 100, 1), 100, 20, 0).rows
-    assert [(row["low"], row["high"]) for row in rows] == [(None, None)] * 3
+    assert [(row.low, row.high) for row in rows] == [(None, None)] * 3
 
 
 def test_live_intervals_are_left_out_only_for_heavy_tails():
     rng = np.random.default_rng(0)
-    cases = [Case("a", {"x": -rng.pareto(1.2, 999)}), Case("b", {"x": rng.normal(size=999)})]
-    rows = [figures(name, "ucb1", 1, rng.normal(size=(5, 3)), (0, 1)) for name in "ab"]
-    heavy, light = statistics.without_heavy_tails(rows, cases)
-    assert heavy["low"] is None and light["low"] < light["mean_best"] < light["high"]
+    curves = rng.normal(size=(5, 1))
+    heavy = live_band(Case("a", {"x": -rng.pareto(1.2, 999)}), curves)
+    light = live_band(Case("b", {"x": rng.normal(size=999)}), curves)
+    assert np.isnan(heavy.low) and light.low < curves.mean() < light.high
 
 
 def test_the_interval_of_a_mean_by_hand():
@@ -84,22 +83,15 @@ def test_the_interval_of_a_ratio():
 
 def test_a_clear_leaders_p_is_corrected_over_the_seven_tests_shown():
     names = list("abcdefgh")
-    rows = [
-        {"allocator": name, "mean_best": cost * (1 + i / 10), "unit": 1, "low": None, "high": None}
-        for i in range(10)
-        for cost, name in enumerate(names)
-    ]
-    tests = statistics.paired_tests(rows, names)
-    overall = [dict.fromkeys(_OVERALL) | {"allocator": name} for name in names]
-    table, _ = comparison_table({"results": rows, "overall": overall, "tests": tests})
+    tests = statistics.paired_tests(np.outer(1 + np.arange(10) / 10, range(8)), names)
     # Ten wins in ten have p = 2 / 1024.
-    assert [line[-1] for line in table] == ["p", "", *["0.014"] * 7]
-    assert [test["p_holm"] for test in tests] == pytest.approx([28 * 2 / 1024] * 28)
+    assert against_leader(tests, "a") == pytest.approx(dict.fromkeys(names[1:], 7 * 2 / 1024))
+    assert [test.p_holm for test in tests] == pytest.approx([28 * 2 / 1024] * 28)
 
 
 def test_a_leader_among_equals_pays_for_having_been_picked():
     tests = [
-        {"better": "a", "worse": name, "p": p} for name, p in (("b", 0.6), ("c", 0.4), ("d", 0.005))
+        PairedTest("a", name, wins=3, losses=1, p=p, p_holm=1) for name, p in (("b", 0.6), ("c", 0.4), ("d", 0.005))
     ]
     # Holm's factor for d is 3, and any of the four could have led.
     assert against_leader(tests, "a") == pytest.approx({"d": 0.005 * 3 * 2, "c": 0.8, "b": 0.8})

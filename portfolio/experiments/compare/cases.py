@@ -1,5 +1,8 @@
 """What allocators are replayed on: recorded runs, or a synthetic problem."""
 
+import hashlib
+from portfolio.core.plain_data import digest
+from portfolio.experiments.compare.trial import CostRange
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,12 +19,16 @@ from portfolio.storage.folder import RUNS, finished_result
 RECORDING = Layout(
     {name: name for name in ("instance", "arm", "cost", "role")}, ["instance", "arm", "cost"]
 )
+#: Statistics square costs, and larger ones would overflow.
+_LARGEST_COST = 1e100
 #: Takes a generator and a count, and returns that many costs of each arm.
 Sampler = Callable[[np.random.Generator, int], Floats]
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """The costs that each arm gives on one instance."""
+
     name: str
     costs: Mapping[str, Floats]  #: by arm: the recording, or a sample; infinite for a failed run
     features: Sequence[float] = ()
@@ -32,44 +39,66 @@ class Case:
     kind: str = ""  #: of problem, where it is known; experience stays within a kind
 
     def draw(self, rng: np.random.Generator, budget: int) -> Floats:
+        """Return ``budget`` costs of each arm: new ones, or recorded ones with replacement."""
         if self.sampler:
             return np.ascontiguousarray(self.sampler(rng, budget))
-        return np.array([own[rng.integers(len(own), size=budget)] for own in self.costs.values()])
+        return np.array(
+            [costs[rng.integers(len(costs), size=budget)] for costs in self.costs.values()]
+        )
 
     @property
-    def cost_range(self) -> tuple[float, float]:
-        """Return the best cost, and the worst. Failure counts as a little worse than any cost."""
+    def cost_range(self) -> CostRange:
+        """The best cost and the worst. A failed run counts as a little worse than any cost."""
         everything = np.concatenate(list(self.costs.values()))
         feasible = everything[np.isfinite(everything)]
-        lowest, highest = float(feasible.min()), float(feasible.max())
-        margin = 0.01 * (highest - lowest or abs(highest) or 1.0)
-        return lowest, highest + margin * (len(feasible) < len(everything))
+        best = float(feasible.min())
+        worst = float(feasible.max())
+        if len(feasible) < len(everything):
+            worst += 0.01 * (worst - best or abs(worst) or 1.0)
+        return CostRange(best, worst)
 
     @property
     def has_solutions(self) -> bool:
+        """Whether any run found a solution."""
         return any(np.isfinite(costs).any() for costs in self.costs.values())
 
+    def digest(self) -> str:
+        """Return a key that changes with the name, the costs or the features."""
+        checksums = [
+            (arm, hashlib.sha256(costs.tobytes()).hexdigest()) for arm, costs in self.costs.items()
+        ]
+        return digest(self.name, checksums, list(self.features))
+
     def restricted_to(self, arms: Sequence[object] | None) -> "Case":
+        """Return the case with only those of its arms that are named. None keeps them all."""
         if arms is None:
             return self
         if self.sampler:
             raise InputError(f"--arms does not apply to the synthetic problem {self.name}")
-        if not (kept := {arm: costs for arm, costs in self.costs.items() if arm in arms}):
+        kept = {arm: costs for arm, costs in self.costs.items() if arm in arms}
+        if not kept:
             raise InputError(f"{self.name} has none of those arms; it has {', '.join(self.costs)}")
         return replace(self, costs=kept)
 
     def best_single_arm(self, budget: int) -> int:
-        """Return the arm with the lowest expected best of so many runs."""
+        """Return the arm with the lowest expected best of ``budget`` runs. Means break ties."""
         if self.best_arm is not None:
             return self.best_arm
-        worst, expected = self.cost_range[1], []
-        for own in self.costs.values():
-            all_later = np.linspace(1, 0, len(own) + 1) ** budget
-            expected.append((-np.diff(all_later) @ np.minimum(np.sort(own), worst), np.mean(own)))
-        return min(
-            range(len(expected)),
-            key=lambda arm: (float(f"{expected[arm][0]:.13g}"), expected[arm][1]),
-        )
+        worst = self.cost_range.worst
+        merits = []
+        for costs in self.costs.values():
+            expected = _expected_best(np.minimum(costs, worst), budget)
+            # Without its last digits, so that rounding errors do not break a tie.
+            merits.append((float(f"{expected:.13g}"), np.mean(costs)))
+        return merits.index(min(merits))
+
+
+def _expected_best(costs: Floats, draws: int) -> float:
+    """Return the expected lowest of so many draws from the costs, with replacement."""
+    # Element i is the chance that every draw misses the i lowest costs.
+    chance_of_missing = np.linspace(1, 0, len(costs) + 1) ** draws
+    chance_of_being_best = -np.diff(chance_of_missing)
+    return float(chance_of_being_best @ np.sort(costs))
 
 
 def read_recording(texts: Sequence[Text]) -> list[Case]:
@@ -78,10 +107,12 @@ def read_recording(texts: Sequence[Text]) -> list[Case]:
     for text in texts:
         fingerprint = _fingerprint_beside(text)
         for row in read_rows(text, RECORDING):
-            instance, arm, cost = row.get("instance"), row.get("arm"), row.number("cost")
+            instance = row.get("instance")
+            arm = row.get("arm")
+            cost = row.number("cost")
             if instance is None or arm is None or "cost" not in row.cells:
                 raise row.error("every row needs an instance, an arm, and a cost or an empty cell")
-            if cost is not None and (cost < -1e100 or 1e100 < cost < np.inf):
+            if cost is not None and abs(cost) > _LARGEST_COST and cost != np.inf:
                 raise row.error(f"the cost cannot be {cost:g}")
             if (row.get("role") or "fresh").lower() == "fresh":
                 costs = runs[instance, fingerprint][arm]
@@ -89,13 +120,11 @@ def read_recording(texts: Sequence[Text]) -> list[Case]:
     if not runs:
         raise texts[0].error("holds no fresh runs")
     namesakes = Counter(instance for instance, _ in runs)
-    return [
-        Case(
-            instance if namesakes[instance] == 1 else f"{instance} {fingerprint[:6]}".strip(),
-            {arm: np.array(costs) for arm, costs in by_arm.items()},
-        )
-        for (instance, fingerprint), by_arm in runs.items()
-    ]
+    cases = []
+    for (instance, fingerprint), by_arm in runs.items():
+        name = instance if namesakes[instance] == 1 else f"{instance} {fingerprint[:6]}".strip()
+        cases.append(Case(name, {arm: np.array(costs) for arm, costs in by_arm.items()}))
+    return cases
 
 
 def _fingerprint_beside(text: Text) -> str:

@@ -4,8 +4,8 @@ import copy
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,15 @@ from portfolio.core.errors import InputError, WorkersLost
 from portfolio.core.plain_data import digest
 from portfolio.core.settings import Settings
 from portfolio.experiments.compare.cases import Case, read_recording
-from portfolio.experiments.compare.comparison import Comparison, sum_up
+import msgspec
+from portfolio.experiments.compare.pieces import Pieces, complete_pieces
+from collections import Counter
+from portfolio.core.comparison import Comparison, InstanceResult, Mode
+from portfolio.experiments.compare.saving import save_comparison, save_recording
+from portfolio.experiments.compare.trial import OnProgress, Trial, checkpoints
 from portfolio.experiments.compare.live import solve_live
 from portfolio.experiments.compare.recording import fresh_arms, record_cases
-from portfolio.experiments.compare.replay import Trial, replay_case
+from portfolio.experiments.compare.replay import replay_case
 from portfolio.experiments.compare.synthetic import SYNTHETIC
 from portfolio.experiments.inputs import expanded, instance_files
 from portfolio.experiments.reuse import code_digest, experiment_folder
@@ -40,11 +45,12 @@ DEFAULT_ALLOCATORS = (
 )  # fmt: skip
 #: A recording's best value caps every allocator, so it must be this many times the budget.
 _RECORDED_PER_BUDGET = 4
-_MAX_REPLAY_BUDGET = 1_000_000
-OnProgress = Callable[[int, int], None]
+_MAX_BUDGET = 1_000_000
+_MAX_REPEATS = 1_000_000
+_DEFAULT_REPEATS = {"replay": 200, "live": 10}
 
 
-def compare(
+def compare_allocators(
     sources: Sequence[Path],
     allocators: Sequence[str],
     settings: Settings,
@@ -57,51 +63,66 @@ def compare(
     out: Path | None,
     on_progress: OnProgress,
 ) -> Comparison:
+    """Compare allocators, and save the comparison. ``portfolio.compare`` describes the options."""
+    mode: Mode = "live" if live else "replay"
     _refuse_options_of_solve(settings)
-    trial = _trial(allocators, settings, (10 if live else 200) if repeats is None else repeats)
+    trial = _checked_trial(
+        allocators, settings, _DEFAULT_REPEATS[mode] if repeats is None else repeats
+    )
     cases, files = _gather(sources)
-    known = {arm for case in cases for arm in case.costs}
-    if not files and (unknown := [arm for arm in settings.arms or () if arm not in known]):
-        raise InputError(f"there is no arm {unknown[0]!r} in the recording")
+    if not files:
+        _require_known_arms(cases, settings)
     cases = [case.restricted_to(settings.arms) for case in cases]
     problems = {name: read_problem(path, reading) for name, path in files.items()}
     if live and cases:
         raise InputError(f"--live needs instance files, and {cases[0].name} is not one")
-    for problem in () if live else problems.values():
-        fresh_arms(problem, settings.arms)
+    if not live:
+        for problem in problems.values():
+            fresh_arms(problem, settings.arms)  # refuses bad arms before a folder is made
     if not force:
         _require_enough_runs(cases, trial.budget)
-    # Budget and allocators are left out, so that a later comparison finds the recordings.
-    stated = {key: settings.essentials()[key] for key in ("arms", "effort", "seed", "combine")}
-    stated |= stated_reading(reading)
+
     with chosen_backend(settings.backend, settings.scheduler, settings.workers) as chosen:
-        folder = experiment_folder("compare", out, list(sources), stated)
+        folder = experiment_folder("compare", out, sources, _folder_settings(settings, reading))
         backend = chosen or default_backend(settings.workers)
-        try:
+        pieces = folder / "pieces"
+        with _failures_in_one_line(folder):
             if live:
-                home = folder / f"live-{digest(code_digest(), trial.budget, settings.window)}"
-                rows, cases = solve_live(
-                    files, reading, settings, trial, home, backend, on_progress
+                solves = folder / f"live-{digest(code_digest(), trial.budget, settings.window)}"
+                results, cases = solve_live(
+                    files, reading, settings, trial, solves, backend, on_progress
                 )
             else:
                 if problems:
                     runs = _RECORDED_PER_BUDGET * trial.budget
-                    recorded = record_cases(
-                        problems, settings, runs, folder / "pieces", backend, on_progress
-                    )
-                    if not any(path.resolve() == (folder / RECORDED).resolve() for path in sources):
-                        _export(folder / RECORDED, recorded)
+                    recorded = record_cases(problems, settings, runs, pieces, backend, on_progress)
+                    _save_unless_a_source(folder / RECORDED, recorded, sources)
                     cases += recorded
-                if barren := [case.name for case in cases if not case.has_solutions]:
-                    raise InputError(f"no run found a solution on {barren[0]}; leave it out")
-                rows = _replay(cases, trial, folder / "pieces", backend, on_progress)
-            return sum_up(rows, cases, trial, live, plots, folder)
-        except (CallFailed, WorkersLost) as error:
-            raise InputError(
-                f"the comparison ended early: {error}. Run it again to go on."
-            ) from None
-        except OSError as error:
-            raise unwritable(folder, error) from None
+                results = _replay(cases, trial, pieces, backend, on_progress)
+            comparison = _sum_up(mode, results, cases, trial, folder)
+            save_comparison(comparison, plots)
+    return comparison
+
+
+def _folder_settings(settings: Settings, reading: ReadOptions) -> dict[str, Any]:
+    """Return the settings that comparisons must share to use one folder.
+
+    Budget and allocators are not among them, so that a later comparison finds the recordings.
+    """
+    essentials = settings.essentials()
+    shared = {key: essentials[key] for key in ("arms", "effort", "seed", "combine")}
+    return shared | stated_reading(reading)
+
+
+@contextmanager
+def _failures_in_one_line(folder: Path) -> Iterator[None]:
+    """Turn the loss of workers, or a failure to write in the folder, into an ``InputError``."""
+    try:
+        yield
+    except (CallFailed, WorkersLost) as error:
+        raise InputError(f"the comparison ended early: {error}. Run it again to go on.") from None
+    except OSError as error:
+        raise unwritable(folder, error) from None
 
 
 def _refuse_options_of_solve(settings: Settings) -> None:
@@ -115,86 +136,125 @@ def _refuse_options_of_solve(settings: Settings) -> None:
         raise InputError("a comparison takes no allocator; name those to compare in allocators")
 
 
-def _trial(allocators: Sequence[str], settings: Settings, repeats: int) -> Trial:
+def _checked_trial(allocators: Sequence[str], settings: Settings, repeats: int) -> Trial:
     specs = list(dict.fromkeys(spec.strip().lower() for spec in allocators))
-    for spec in specs or [""]:
-        parsed(spec)
-    if not isinstance(repeats, int) or not 1 <= repeats <= 10**6:
-        raise InputError(f"--repeats must be a whole number from 1 to 1000000, not {repeats!r}")
-    if settings.planned_runs > _MAX_REPLAY_BUDGET:
-        raise InputError(f"--budget must be at most {_MAX_REPLAY_BUDGET} in a comparison")
+    if not specs:
+        raise InputError("name at least one allocator to compare")
+    for spec in specs:
+        parsed(spec)  # refuses an unknown name or parameter
+    if not isinstance(repeats, int) or not 1 <= repeats <= _MAX_REPEATS:
+        raise InputError(
+            f"--repeats must be a whole number from 1 to {_MAX_REPEATS}, not {repeats!r}"
+        )
+    if settings.planned_runs > _MAX_BUDGET:
+        raise InputError(f"--budget must be at most {_MAX_BUDGET} in a comparison")
     return Trial(
-        specs,
-        settings.planned_runs,
-        repeats,
-        settings.window_for(1),
-        settings.seed,
-        settings.target,
+        allocators=specs,
+        budget=settings.planned_runs,
+        repeats=repeats,
+        window=settings.window_for(1),
+        seed=settings.seed,
+        target=settings.target,
     )
 
 
 def _gather(sources: Sequence[Path]) -> tuple[list[Case], dict[str, Path]]:
     """Return the cases that need no recording, and the instance files by name."""
-    cases, paths, tables = [], [], []
+    cases: list[Case] = []
+    recordings = []
+    instance_paths = []
     for source in dict.fromkeys(match for path in sources for match in expanded(path)):
-        if str(source).lower() in SYNTHETIC and not source.exists():
-            cases += SYNTHETIC[str(source).lower()]()
+        name = str(source).lower()
+        if name in SYNTHETIC and not source.exists():
+            cases += SYNTHETIC[name]()
         elif Text("", source).is_named(*SUFFIXES) and not is_instance(source):
-            tables.append(read_text(source))
+            recordings.append(read_text(source))
         else:
-            paths.append(source)
-    cases += read_recording(tables) if tables else []
-    files = instance_files(paths) if paths else []
-    short = [path.name.partition(".")[0] for path in files]
-    taken = [*short, *(case.name for case in cases)]
-    return cases, {
-        name if taken.count(name) == 1 else str(path): path
-        for name, path in zip(short, files, strict=True)
-    }
+            instance_paths.append(source)
+    if recordings:
+        cases += read_recording(recordings)
+    files = instance_files(instance_paths) if instance_paths else []
+    return cases, _by_name(files, taken=[case.name for case in cases])
+
+
+def _by_name(files: Sequence[Path], taken: Sequence[str]) -> dict[str, Path]:
+    """Name each file by its stem, or by its whole path where the stem would be ambiguous."""
+    stems = {path: path.name.partition(".")[0] for path in files}
+    uses = Counter([*stems.values(), *taken])
+    return {stem if uses[stem] == 1 else str(path): path for path, stem in stems.items()}
+
+
+def _require_known_arms(cases: Sequence[Case], settings: Settings) -> None:
+    known = {arm for case in cases for arm in case.costs}
+    for arm in settings.arms or ():
+        if arm not in known:
+            raise InputError(f"there is no arm {arm!r} in the recording")
 
 
 def _require_enough_runs(cases: Sequence[Case], budget: int) -> None:
+    needed = _RECORDED_PER_BUDGET * budget
     for case in cases:
         for arm, costs in case.costs.items():
-            if not case.sampler and len(costs) < _RECORDED_PER_BUDGET * budget:
+            if not case.sampler and len(costs) < needed:
                 raise InputError(
                     f"{arm} has {len(costs)} runs on {case.name}, and a budget of {budget} needs "
-                    f"{_RECORDED_PER_BUDGET * budget}, since the best recorded cost caps every "
-                    "allocator; lower --budget, or pass --force"
+                    f"{needed}, since the best recorded cost caps every allocator; "
+                    "lower --budget, or pass --force"
                 )
+
+
+def _save_unless_a_source(path: Path, cases: Sequence[Case], sources: Sequence[Path]) -> None:
+    """Save recorded runs, but never over a file that the user gave as input."""
+    if path.resolve() not in {source.resolve() for source in sources}:
+        save_recording(path, cases)
 
 
 def _replay(
     cases: Sequence[Case], trial: Trial, folder: Path, backend: Backend, on_progress: OnProgress
-) -> list[dict[str, Any]]:
-    make_folder(folder)
-    learns = any(parsed(spec).link for spec in trial.allocators)
-    by_kind: dict[str, Experience] = defaultdict(Experience)
-    past, tasks = "", {}
+) -> list[InstanceResult]:
+    """Replay every case whose results are not yet in the folder, and return the results of all."""
     for case in cases:
-        content = [
-            (arm, hashlib.sha256(costs.tobytes()).hexdigest()) for arm, costs in case.costs.items()
-        ]
-        key = digest(code_digest(), case.name, content, list(case.features), vars(trial), past)
-        tasks[folder / f"replay-{key}.json"] = partial(replay_case, case, trial, by_kind[case.kind])
+        if not case.has_solutions:
+            raise InputError(f"no run found a solution on {case.name}; leave it out")
+    learns = any(parsed(spec).link for spec in trial.allocators)
+    experience: dict[str, Experience] = defaultdict(Experience)  # by kind of problem
+    earlier_key = ""
+    pieces: Pieces = {}
+    for case in cases:
+        key = digest(code_digest(), case.digest(), vars(trial), earlier_key)
+        pieces[folder / f"replay-{key}.json"] = partial(
+            replay_case, case, trial, experience[case.kind]
+        )
         if learns:
             # Each case is met with what the ones before it have taught, and nothing of its own.
-            past = key
-            by_kind[case.kind] = copy.deepcopy(by_kind[case.kind])
-            by_kind[case.kind].add(case.features, case.costs)
-    missing = [task for task in tasks.items() if stored(task[0]) is None]
-    with closing(map_unordered(backend, missing)) as finished:
-        for done, (path, future) in enumerate(finished, len(tasks) - len(missing) + 1):
-            write_text(path, json.dumps(future.result()))
-            on_progress(done, len(tasks))
-    return [row for path in tasks for row in stored(path)]
+            earlier_key = key
+            experience[case.kind] = copy.deepcopy(experience[case.kind])
+            experience[case.kind].add(case.features, case.costs)
+    make_folder(folder)
+    complete_pieces(pieces, backend, on_progress)
+    return [row for path in pieces for row in msgspec.convert(stored(path), list[InstanceResult])]
 
 
-def _export(path: Path, cases: Sequence[Case]) -> None:
-    rows = (
-        (case.name, arm, None if cost == float("inf") else int(cost) if cost.is_integer() else cost)
-        for case in cases
-        for arm, costs in case.costs.items()
-        for cost in costs.tolist()
+def _sum_up(
+    mode: Mode, results: list[InstanceResult], cases: Sequence[Case], trial: Trial, folder: Path
+) -> Comparison:
+    # scipy.stats is slow to import, and the workers that replay do not need it.
+    from portfolio.experiments.compare import statistics
+
+    grid = statistics.ResultGrid(results, trial.allocators)
+    overall = statistics.overall(grid)
+    most_arms = max(len(case.costs) for case in cases)
+    key = digest(vars(trial), [case.name for case in cases])
+    return Comparison(
+        mode=mode,
+        budget=trial.budget,
+        window=trial.window,
+        results=results,
+        overall=overall,
+        tests=statistics.paired_tests(grid.in_units("mean_best"), trial.allocators),
+        fits=[fit for case in cases for fit in statistics.arm_fits(case)],
+        checkpoints=checkpoints(trial.budget).tolist(),
+        curves=statistics.curves(grid, overall[0].allocator, most_arms),
+        # Each trial has a folder of its own, so that none replaces another's results.
+        folder=folder / f"{mode}-{trial.budget}-{key[:6]}",
     )
-    write_csv(path, ("instance", "arm", "cost"), rows)

@@ -1,147 +1,143 @@
 """Replays allocators on one case, all on the same draws, and sums up how each did."""
 
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from portfolio.allocators import make_allocator
 from portfolio.allocators.experience import Experience
+from portfolio.core.comparison import InstanceResult
 from portfolio.engine.line_up import place_arms
 from portfolio.experiments.compare.cases import Case
-from portfolio.experiments.compare.intervals import Band, listed, mean_interval
 from portfolio.experiments.compare.recording_variance import replay_band
+from portfolio.experiments.compare.trial import (
+    Trace,
+    Trial,
+    checkpoints,
+    curves_of,
+    sum_up_solves,
+    trace,
+)
 from portfolio.kernels.jit import Floats
 
-#: The spread of results is measured on at least so many replays, however few the repeats.
+#: The variance between solves is estimated from at least this many, however few the repeats.
 _FEWEST_REPLAYS = 100
-#: Regrets are compared across instances in units of round robin's at this budget.
+#: The default target is the median of this many solves by the best single arm.
+_TARGET_SOLVES = 25
+#: An instance's unit is round robin's regret at this budget, as a mean of this many solves.
 _UNIT_BUDGET = 50
+_UNIT_SOLVES = 400
 
 
-@dataclass(frozen=True)
-class Trial:
-    allocators: Sequence[str]
-    budget: int
-    repeats: int
-    window: int
-    seed: int
-    target: float | None
-
-
-def checkpoints(budget: int) -> list[int]:
-    return np.unique(np.geomspace(1, budget, 16).round().astype(int)).tolist()
-
-
-def replay_case(case: Case, trial: Trial, experience: Experience) -> list[dict[str, Any]]:
-    """Return a row of figures per allocator. Finding nothing counts as the case's worst cost."""
-    budget, names = trial.budget, list(case.costs)
+def replay_case(case: Case, trial: Trial, experience: Experience) -> list[InstanceResult]:
+    """Return a result per allocator. A solve that finds nothing counts as the worst cost."""
     rng = np.random.default_rng((trial.seed % 2**64, zlib.crc32(case.name.encode())))
-    allocators = {spec: make_allocator(spec, len(names), budget) for spec in trial.allocators}
-    for allocator in allocators.values():
-        experience.inform(allocator, names, case.features)
-        place_arms(allocator, names)
-    best_arm, (lowest, worst) = case.best_single_arm(budget), case.cost_range
-    ceiling = np.inf if case.sampler else worst
-    marks, singles, evens = np.array(checkpoints(budget)) - 1, [], []
-    if trial.target is None:
-        target = float(np.median([case.draw(rng, budget)[best_arm].min() for _ in range(25)]))
-    else:
-        target = trial.target
-    played: dict[str, list[Floats]] = {spec: [] for spec in allocators}
-    runs_by_mark = {spec: np.zeros((len(marks), len(names))) for spec in allocators}
-    on_best_arm = dict.fromkeys(allocators, 0)
-    turns = np.arange(budget)
-    # The runs between two marks are counted together, with a cell for each arm.
-    cells = np.searchsorted(marks, turns) * len(names)
-    round_robin = turns % len(names), turns if case.drifts else turns // len(names)
-    replays = max(trial.repeats, _FEWEST_REPLAYS)
-    for number in range(replays):
-        draws, seed = case.draw(rng, budget), int(rng.integers(2**63))
-        singles.append(min(draws[best_arm].min(), ceiling))
-        evens.append(min(draws[round_robin].min(), ceiling))
-        for spec, allocator in allocators.items():
-            arms, costs = allocator.replay(draws, seed, trial.window, case.drifts)
-            played[spec].append(trace(costs, marks, ceiling, target))
-            runs = np.bincount(cells + arms, minlength=runs_by_mark[spec].size)
-            runs_by_mark[spec] += runs.reshape(len(marks), len(names))
-            if number < trial.repeats:
-                on_best_arm[spec] += int(np.count_nonzero(arms == best_arm))
-    single = float(np.mean(singles[: trial.repeats]))
-    common = {
-        "best_arm": names[best_arm],
-        "target": target if np.isfinite(target) else None,
-        "unit": _unit(case, rng, ceiling),
-        "round_robin_regret": float(np.mean(evens[: trial.repeats])) - single,
-    }
-    rows = []
-    for spec in allocators:
-        traces = np.array(played[spec])
-        mean_runs = runs_by_mark[spec].cumsum(axis=0) / replays
-        band = replay_band(case, traces[:, :-2], trial.repeats, mean_runs)
-        row = figures(case.name, spec, budget, traces[: trial.repeats], (lowest, worst), band)
-        extra = {
-            "regret": row["mean_best"] - single,
-            "share_on_best_arm": on_best_arm[spec] / (budget * trial.repeats),
-        }
-        rows.append(row | common | extra)
-    return rows
+    best_arm = case.best_single_arm(trial.budget)
+    cost_range = case.cost_range
+    # New draws may be worse than the whole of a synthetic problem's sample, and never fail.
+    ceiling = np.inf if case.sampler else cost_range.worst
+    target = trial.target
+    if target is None:
+        bests = [case.draw(rng, trial.budget)[best_arm].min() for _ in range(_TARGET_SOLVES)]
+        target = float(np.median(bests))
+
+    replays = [_Replays(spec, case, trial, experience, best_arm) for spec in trial.allocators]
+    single_arm_bests = []
+    round_robin_bests = []
+    for _ in range(max(trial.repeats, _FEWEST_REPLAYS)):
+        draws = case.draw(rng, trial.budget)
+        seed = int(rng.integers(2**63))
+        single_arm_bests.append(min(draws[best_arm].min(), ceiling))
+        round_robin_bests.append(min(_round_robin_best(draws, case.drifts), ceiling))
+        for each in replays:
+            each.add(draws, seed, ceiling, target)
+    single_arm_best = float(np.mean(single_arm_bests[: trial.repeats]))
+    round_robin_best = float(np.mean(round_robin_bests[: trial.repeats]))
+    unit = _unit(case, rng, ceiling)
+
+    results = []
+    for each in replays:
+        result = sum_up_solves(
+            each.traces[: trial.repeats],
+            replay_band(case, curves_of(each.traces), trial.repeats, each.mean_runs()),
+            instance=case.name,
+            allocator=each.spec,
+            budget=trial.budget,
+            cost_range=cost_range,
+            target=target,
+            unit=unit,
+        )
+        result = replace(
+            result,
+            best_arm=list(case.costs)[best_arm],
+            round_robin_regret=round_robin_best - single_arm_best,
+            regret=result.mean_best - single_arm_best,
+            share_on_best_arm=each.share_on_best_arm(),
+        )
+        results.append(result)
+    return results
 
 
-def trace(costs: Floats, marks: Any, ceiling: float, target: float) -> Floats:
-    """Return a solve's best cost at each mark, its mean cost, and the runs to reach the target.
+class _Replays:
+    """One allocator's replays on one case."""
 
-    Runs that a proof has spared are NaN.
-    """
-    made = costs[~np.isnan(costs)]
-    reached = costs <= min(target, np.finfo(float).max)
-    first = int(reached.argmax())
-    tail = np.minimum(made, ceiling).sum() / len(made), first + 1 if reached[first] else np.inf
-    return np.append(np.minimum(np.fmin.accumulate(costs)[marks], ceiling), tail)
+    def __init__(
+        self, spec: str, case: Case, trial: Trial, experience: Experience, best_arm: int
+    ) -> None:
+        self.spec = spec
+        self.traces: list[Trace] = []
+        self._trial = trial
+        self._drifts = case.drifts
+        self._best_arm = best_arm
+        self._runs_on_best_arm: list[int] = []
+
+        arms = list(case.costs)
+        self._allocator = make_allocator(spec, len(arms), trial.budget)
+        experience.inform(self._allocator, arms, case.features)
+        place_arms(self._allocator, arms)
+
+        self._checkpoints = checkpoints(trial.budget)
+        #: By checkpoint and arm: the runs since the checkpoint before, summed over the replays.
+        self._runs = np.zeros((len(self._checkpoints), len(arms)))
+        #: For each run, where its checkpoint's row starts in ``_runs.flat``.
+        self._row_starts = len(arms) * np.searchsorted(
+            self._checkpoints, np.arange(1, trial.budget + 1)
+        )
+
+    def add(self, draws: Floats, seed: int, ceiling: float, target: float) -> None:
+        """Replay one solve on the draws."""
+        arms, costs = self._allocator.replay(draws, seed, self._trial.window, self._drifts)
+        self.traces.append(trace(costs, self._checkpoints, ceiling, target))
+        self._runs_on_best_arm.append(int(np.count_nonzero(arms == self._best_arm)))
+        runs = np.bincount(self._row_starts + arms, minlength=self._runs.size)
+        self._runs += runs.reshape(self._runs.shape)
+
+    def mean_runs(self) -> Floats:
+        """Return the runs that an arm has had in an average solve, by checkpoint and arm."""
+        return self._runs.cumsum(axis=0) / len(self.traces)
+
+    def share_on_best_arm(self) -> float:
+        """Return the share of the repeats' runs that went to the best single arm."""
+        repeats = self._trial.repeats
+        return sum(self._runs_on_best_arm[:repeats]) / (self._trial.budget * repeats)
 
 
-def figures(
-    instance: str,
-    allocator: str,
-    budget: int,
-    traces: Floats,
-    span: tuple[float, float],
-    band: Band | None = None,
-) -> dict[str, Any]:
-    """Sum up repeats. Without a ``band``, the intervals rest on these repeats alone."""
-    repeats, bests, needed = len(traces), traces[:, -3], np.sort(traces[:, -1])
-    mean, median = float(bests.mean()), float(needed[(len(traces) - 1) // 2])
-    curves = traces[:, :-2]
-    band = band or Band(*mean_interval(curves), np.zeros(curves.shape[1]))
-    low, high = listed(band.low), listed(band.high)
-    reward = (span[1] - float(traces[:, -2].mean())) / (span[1] - span[0] or 1.0)
-    return {
-        "instance": instance,
-        "allocator": allocator,
-        "budget": budget,
-        "mean_best": mean,
-        "repeats": repeats,
-        "low": low[-1],
-        "high": high[-1],
-        "mean_reward": reward,
-        "cumulative_reward": reward * budget,
-        "share_reaching_target": float(np.isfinite(needed).mean()),
-        "runs_to_target": median if np.isfinite(median) else None,
-        "curve": curves.mean(axis=0).tolist(),
-        "curve_low": low,
-        "curve_high": high,
-        "curve_bias": listed(band.bias),
-    }
+def _round_robin_best(draws: Floats, drifts: bool = False) -> float:
+    """Return the best cost that taking the arms in turn gets from the draws."""
+    arm_count, budget = draws.shape
+    runs = np.arange(budget)
+    columns = runs if drifts else runs // arm_count
+    return draws[runs % arm_count, columns].min()
 
 
 def _unit(case: Case, rng: np.random.Generator, ceiling: float) -> float:
     """Return round robin's regret at a small budget, with a floor for instances that are easy."""
-    count, samples = len(case.costs), 400
-    turns = np.arange(max(_UNIT_BUDGET, count))
-    draws = np.minimum([case.draw(rng, len(turns)) for _ in range(samples)], ceiling)
-    evens = draws[:, turns % count, turns // count].min(axis=1)
-    regret = evens.mean() - draws.min(axis=2).mean(axis=0).min()
-    lowest, worst = np.percentile(draws, (1, 99))
-    return float(max(regret, 0.1 * evens.std(), 0.002 * (worst - lowest)) or 1.0)
+    budget = max(_UNIT_BUDGET, len(case.costs))
+    draws = np.minimum([case.draw(rng, budget) for _ in range(_UNIT_SOLVES)], ceiling)
+    round_robin_bests = np.array([_round_robin_best(each) for each in draws])
+    single_arm_best = draws.min(axis=2).mean(axis=0).min()
+    regret = round_robin_bests.mean() - single_arm_best
+    low_cost, high_cost = np.percentile(draws, (1, 99))
+    floor = max(0.1 * round_robin_bests.std(), 0.002 * (high_cost - low_cost))
+    return float(max(regret, floor) or 1.0)

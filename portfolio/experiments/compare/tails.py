@@ -5,16 +5,17 @@ import numpy as np
 from portfolio.experiments.compare.cases import Case
 from portfolio.kernels.jit import Floats
 
-#: So many of an arm's best costs give the scale of its tail.
-_BEST = 8
-#: From this shape on a tail has no variance, so no sample shows how far it reaches.
-_HEAVY = 0.5
+#: The scale of an arm's tail is estimated from this many of its best costs.
+_TAIL_RUNS = 8
+#: From this generalised Pareto shape on, a tail has no variance, and no sample shows its reach.
+_HEAVY_SHAPE = 0.5
 #: A tail that seems to end abruptly is still taken to go on a little.
-_LIGHTEST = -0.3
+_LIGHTEST_SHAPE = -0.3
 
 
 def is_heavy(costs: Floats) -> bool:
-    return _shape(_ranked(costs)) > _HEAVY
+    """Tell whether an arm's good costs have a tail without a variance."""
+    return _shape(_ranked(costs)) > _HEAVY_SHAPE
 
 
 def best_arm_is_heavy(case: Case) -> bool:
@@ -32,12 +33,14 @@ def unseen_gain(costs: Floats, bests: Floats) -> Floats:
         return np.zeros(bests.shape[1])
     lead = bests - ranked[0]
     gain = np.maximum(lead, 0)
-    if scale := _scale(ranked):
+    scale = _scale(ranked)
+    if scale:
         gain += scale * np.exp(np.minimum(lead, 0) / scale)
     return gain.mean(axis=0)
 
 
 def _ranked(costs: Floats) -> Floats:
+    """Return the costs of the feasible runs, best first."""
     return np.sort(costs[np.isfinite(costs)])
 
 
@@ -46,17 +49,20 @@ def _scale(ranked: Floats) -> float:
     ties = int(np.count_nonzero(ranked == ranked[0]))
     if ties == len(ranked):
         return 0.0
-    best = ranked[: _BEST + 1]
+    best = ranked[: _TAIL_RUNS + 1]
+    mean_excess = (best[-1] - best[:-1]).mean()
     # The more often the lowest cost has come up, the likelier it is the lowest that there is.
-    excess = max((best[-1] - best[:-1]).mean(), (ranked[ties] - ranked[0]) / ties)
-    shape = min(max(_shape(ranked), _LIGHTEST), _HEAVY)
-    return float(excess * _BEST**shape / (1 - shape))
+    gap_per_tie = (ranked[ties] - ranked[0]) / ties
+    excess = max(mean_excess, gap_per_tie)
+    shape = min(max(_shape(ranked), _LIGHTEST_SHAPE), _HEAVY_SHAPE)
+    return float(excess * _TAIL_RUNS**shape / (1 - shape))
 
 
 def _shape(ranked: Floats) -> float:
     """Fit the generalised Pareto shape of the best quarter by L-moments; 0 if too few differ."""
     count = len(ranked) // 4
-    if len(np.unique(ranked[:count])) < _BEST:
+    if len(np.unique(ranked[:count])) < _TAIL_RUNS:
         return 0.0
     excess = ranked[count] - ranked[:count]
-    return float(2 - excess.mean() / (np.linspace(1, -1, count) * excess).mean())
+    l_scale = (np.linspace(1, -1, count) * excess).mean()
+    return float(2 - excess.mean() / l_scale)
