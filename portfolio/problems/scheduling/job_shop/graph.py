@@ -1,6 +1,7 @@
 """A schedule as a graph of job and machine arcs, with every operation's longest paths.
 
 It keeps a topological order, so after a move only the paths from the changed place are redone.
+The hottest loops write to unsigned indices, which spares numba's test for a negative one.
 """
 
 from typing import NamedTuple
@@ -11,120 +12,158 @@ from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Ints, at, helper, inline, ints, kernel
 from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing, Shop
 
+#: The first gap stands for "no operation". Its times are 0, and its links may be overwritten.
+NO_OPERATION = 0
+NO_MACHINE = -1
+#: Directions in time. Adding one to an operation gives the next step of its job that way.
+FORWARD = 1
+BACKWARD = -1
+
 
 class Graph(NamedTuple):
-    """Per operation or gap, unless noted."""
+    """The disjunctive graph of one schedule. Arrays are per operation or gap, unless noted."""
 
     order: Ints  # the operations, topologically
-    place: Ints  # in that order
+    position: Ints  # in that order
     option: Ints
-    machine: Ints  # -1 for a gap
+    machine: Ints  # NO_MACHINE for a gap
     duration: Ints
-    before: Ints  # on its machine, or 0
-    after: Ints
-    first: Ints  # per machine
-    done: Ints  # its earliest end
-    tail: Ints  # the longest path from its start to the end
-    marked: Ints  # scratch, all 0
-    held: Ints  # scratch
+    predecessor: Ints  # on its machine
+    successor: Ints  # on its machine
+    first: Ints  # per machine: its first operation
+    end: Ints  # the earliest: the longest path up to and with the operation
+    tail: Ints  # the longest path from its start to the end of the schedule
+    is_carried: Ints  # scratch, all 0 between moves
+    carried: Ints  # scratch
 
 
 def new_graph(model: JobShopModel, sequencing: Sequencing) -> Graph:
+    """Return the timed graph of a sequencing, which it leaves unchanged."""
     size = len(sequencing.option)
     graph = Graph(
         order=sequencing.order.copy(),
-        place=ints(size),
+        position=ints(size),
         option=sequencing.option.copy(),
-        machine=ints(size, -1),
+        machine=ints(size, NO_MACHINE),
         duration=ints(size),
-        before=ints(size),
-        after=ints(size),
+        predecessor=ints(size),
+        successor=ints(size),
         first=ints(model.shop.machines),
-        done=ints(size),
+        end=ints(size),
         tail=ints(size),
-        marked=ints(size),
-        held=ints(size),
+        is_carried=ints(size),
+        carried=ints(size),
     )
-    _load(model.shop, graph)
+    _link_all(model.shop, graph)
     return graph
 
 
 def timed(model: JobShopModel, sequencing: Sequencing) -> Solution:
     """Return the solution in which every operation starts as early as it can."""
     graph = new_graph(model, sequencing)
-    starts = graph.done - graph.duration
+    starts = graph.end - graph.duration
     return np.concatenate((graph.option[model.numbers], starts[model.numbers]))
-
-
-@kernel
-def _load(shop: Shop, graph: Graph) -> None:
-    for i in range(len(graph.order) - 1, -1, -1):
-        operation = graph.order[i]
-        graph.place[operation] = i
-        _insert(shop, graph, operation, graph.option[operation], 0)
-    _retime(graph, 0, len(graph.order) - 1)
-
-
-@inline
-def _insert(shop: Shop, graph: Graph, operation: int, option: int, previous: int) -> None:
-    machine = shop.machine[option]
-    graph.option[operation], graph.machine[operation] = option, machine
-    graph.duration[operation] = shop.duration[option]
-    following = graph.after[previous] if previous else graph.first[machine]
-    graph.before[operation], graph.after[operation] = previous, following
-    graph.before[following] = graph.after[previous] = operation
-    if not previous:
-        graph.first[machine] = operation
-
-
-@inline
-def _retime(graph: Graph, low: int, high: int) -> None:
-    order, done, tail, duration = graph.order, graph.done, graph.tail, graph.duration
-    for i in range(low, len(order)):
-        o = at(order, i)
-        done[np.uint64(o)] = max(at(done, o - 1), at(done, at(graph.before, o))) + at(duration, o)
-    for i in range(high, -1, -1):
-        o = at(order, i)
-        tail[np.uint64(o)] = max(at(tail, o + 1), at(tail, at(graph.after, o))) + at(duration, o)
 
 
 @helper
 def move(shop: Shop, graph: Graph, operation: int, option: int, previous: int) -> int:
-    """Put an operation after ``previous`` on its option's machine, or first if that is 0.
+    """Put an operation after ``previous`` on its option's machine, and retime the graph.
 
-    The move must not close a cycle. Return how many operations were retimed.
+    After ``NO_OPERATION`` it goes first. The move must not close a cycle. Return how many
+    operations were visited.
     """
-    before, after = graph.before[operation], graph.after[operation]
-    graph.after[before], graph.before[after] = after, before
-    if not before:
-        graph.first[graph.machine[operation]] = after
-    _insert(shop, graph, operation, option, previous)
-    low = high = graph.place[operation]
-    following = graph.after[operation]
-    if previous and graph.place[previous] > high:
-        high = graph.place[previous]
-        _carry(graph, graph.before, low, high, 1)
-    elif following and graph.place[following] < low:
-        low = graph.place[following]
-        _carry(graph, graph.after, high, low, -1)
+    _unlink(graph, operation)
+    _link(shop, graph, operation, option, previous)
+    low = high = graph.position[operation]
+    following = graph.successor[operation]
+    if previous != NO_OPERATION and graph.position[previous] > high:
+        high = graph.position[previous]
+        _carry(graph, graph.predecessor, low, high, FORWARD)
+    elif following != NO_OPERATION and graph.position[following] < low:
+        low = graph.position[following]
+        _carry(graph, graph.successor, high, low, BACKWARD)
     _retime(graph, low, high)
     return len(graph.order) + 2 * (high - low)
 
 
+@kernel
+def _link_all(shop: Shop, graph: Graph) -> None:
+    """Fill in a new graph from its ``order`` and ``option``."""
+    last = len(graph.order) - 1
+    for position in range(last, -1, -1):
+        operation = graph.order[position]
+        graph.position[operation] = position
+        _link(shop, graph, operation, graph.option[operation], NO_OPERATION)
+    _retime(graph, 0, last)
+
+
 @inline
-def _carry(graph: Graph, behind: Ints, start: int, stop: int, sign: int) -> None:
-    """Carry the operation at ``start``, and all that depends on it, past the place ``stop``."""
-    order, place, marked, held = graph.order, graph.place, graph.marked, graph.held
-    held[0], count, free = order[start], 1, start
-    marked[held[0]] = 1
-    for i in range(1, sign * (stop - start) + 1):
-        o = at(order, start + sign * i)
-        depends = at(marked, o - sign) | at(marked, at(behind, o))
-        marked[np.uint64(o)], held[np.uint64(count)] = depends, o
-        order[np.uint64(free)], place[np.uint64(o)] = o, free
-        count += depends
-        free += sign * (1 - depends)
+def _unlink(graph: Graph, operation: int) -> None:
+    """Take an operation off its machine."""
+    previous = graph.predecessor[operation]
+    following = graph.successor[operation]
+    graph.successor[previous] = following
+    graph.predecessor[following] = previous
+    if previous == NO_OPERATION:
+        graph.first[graph.machine[operation]] = following
+
+
+@inline
+def _link(shop: Shop, graph: Graph, operation: int, option: int, previous: int) -> None:
+    """Put an operation on its option's machine, after ``previous``."""
+    machine = shop.machine[option]
+    graph.option[operation] = option
+    graph.machine[operation] = machine
+    graph.duration[operation] = shop.duration[option]
+    if previous == NO_OPERATION:
+        following = graph.first[machine]
+        graph.first[machine] = operation
+    else:
+        following = graph.successor[previous]
+        graph.successor[previous] = operation
+    graph.predecessor[operation] = previous
+    graph.successor[operation] = following
+    graph.predecessor[following] = operation
+
+
+@inline
+def _retime(graph: Graph, low: int, high: int) -> None:
+    """Redo the ends from position ``low`` on, and the tails from position ``high`` back."""
+    for position in range(low, len(graph.order)):
+        operation = at(graph.order, position)
+        start = max(at(graph.end, operation - 1), at(graph.end, at(graph.predecessor, operation)))
+        graph.end[np.uint64(operation)] = start + at(graph.duration, operation)
+    for position in range(high, -1, -1):
+        operation = at(graph.order, position)
+        rest = max(at(graph.tail, operation + 1), at(graph.tail, at(graph.successor, operation)))
+        graph.tail[np.uint64(operation)] = rest + at(graph.duration, operation)
+
+
+@inline
+def _carry(graph: Graph, behind: Ints, source: int, target: int, direction: int) -> None:
+    """Mend the order: carry the operation at ``source``, and all that wait for it, past ``target``.
+
+    ``behind`` gives each operation's neighbour on its machine, against the direction.
+    """
+    is_carried = graph.is_carried
+    carried = graph.carried
+    carried[0] = graph.order[source]
+    is_carried[carried[0]] = 1
+    count = 1
+    vacant = source
+    for distance in range(1, direction * (target - source) + 1):
+        operation = at(graph.order, source + direction * distance)
+        waits = at(is_carried, operation - direction) | at(is_carried, at(behind, operation))
+        is_carried[np.uint64(operation)] = waits
+        # A branch here is hard to predict. So write to both lists, and advance only one.
+        carried[np.uint64(count)] = operation
+        graph.order[np.uint64(vacant)] = operation
+        graph.position[np.uint64(operation)] = vacant
+        count += waits
+        vacant += direction * (1 - waits)
     for i in range(count):
-        o = held[i]
-        order[np.uint64(free)], place[np.uint64(o)], marked[np.uint64(o)] = o, free, 0
-        free += sign
+        operation = carried[i]
+        graph.order[np.uint64(vacant)] = operation
+        graph.position[np.uint64(operation)] = vacant
+        is_carried[np.uint64(operation)] = 0
+        vacant += direction
