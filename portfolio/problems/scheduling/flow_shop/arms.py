@@ -11,7 +11,7 @@ from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.flow_shop import cp_sat
-from portfolio.problems.scheduling.flow_shop.beam import descend_by_beams
+from portfolio.problems.scheduling.flow_shop.descent import descend_by_beams
 from portfolio.problems.scheduling.flow_shop.insertion import iterated_greedy, neh
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
 from portfolio.problems.scheduling.ticks import bound_in_units

@@ -1,8 +1,9 @@
 """Beam search that builds the order from both ends, after Libralesso and others (2022).
 
-A partial order's bound is the most, over machines, of its front, the work left and its back. Each
-node grows at the end where fewer children stay under the best known makespan. Nodes are ranked by
-their share of idle time at first, and more and more by their bound.
+A node is a partial order: some jobs at the front, and some at the back. Its bound is the most, over
+machines, of its front, the work left and its back. Each node grows at the side where fewer children
+stay under a target makespan. Children are ranked by a guide: their share of idle time at first,
+and more and more their bound.
 """
 
 from typing import NamedTuple
@@ -10,208 +11,316 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.kernels.jit import Flags, Ints, halted, helper, inline, ints, kernel
+from portfolio.core.arm import Halt
+from portfolio.kernels.jit import Flags, Ints, at, halted, helper, inline, ints, kernel
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
+from portfolio.problems.search.structs import new_struct
 
 #: Single precision, so that the processor weighs eight children at a time.
 Singles = NDArray[np.float32]
+#: Whole numbers below this are exact in single precision. Beyond it, a beam proves nothing.
 _EXACT_BELOW = 2**24
-#: A node's rows, with a value per machine: the front and back, their idle times, the work left.
-_TIME, _IDLE, _LEFT, _ROWS = 0, 2, 4, 5
-#: The rows of ``_Beam.children``, each with a value per job. The last two have a row per end.
-_CLOCK, _SHARE, _BOUND = 0, 1, 3
-#: The fields of ``_Beam.counts``: whether a child was left out for lack of room; nodes weighed.
-_CUT, _WEIGHED = range(2)
+#: Kernels would widen a sum with a plain 0.0 or 1.0 to double precision.
+_ZERO = np.float32(0)
+_ONE = np.float32(1)
+_INFINITY = np.float32(np.inf)
+_TINY = np.float32(1e-3)
+#: A bound counts for at most this in a sum of bounds, which keeps it within 32 bits.
+_HIGHEST_SUMMED = np.float32(2**30)
+
+#: The sides of an order. Time runs backward at the back.
+_FRONT = 0
+_BACK = 1
+#: The width is cut so that neither the moves nor a level's times take more cells than this.
 _MAX_CELLS = 20_000_000
+_CELLS_PER_MACHINE = 5
+
+
+class BeamResult(NamedTuple):
+    order: Ints | None  #: with a makespan under the target, if one was found
+    is_exhaustive: bool  #: whether no node was left out, so that there is no better order
+    nodes: int  #: how many were expanded
+
+
+class _Level(NamedTuple):
+    """The nodes that have placed the same number of jobs."""
+
+    busy_until: Singles  # (width, sides, machines)
+    idle: Singles  # (width, sides, machines)
+    work_left: Singles  # (width, machines)
+    is_placed: Flags  # (width, jobs)
+
+
+class _Children(NamedTuple):
+    """Scratch for the children of one node: one for each job at each side."""
+
+    clock: Singles  # (jobs) when the job leaves the machine that is being weighed
+    idle_share: Singles  # (sides, jobs) summed over machines
+    bound: Singles  # (sides, jobs)
+    guide: Singles  # (jobs) at the side that grows. Lower is better, and infinite is not viable.
+
+
+class _Heap(NamedTuple):
+    """The children kept for the next level, with the worst guide on top."""
+
+    guides: Singles  # (width)
+    moves: Ints  # (width)
+
+
+class _Tally:
+    nodes: int  # expanded so far
+    has_cut: bool  # whether a child was left out for lack of room
 
 
 class _Beam(NamedTuple):
-    times: Singles  # (machines, jobs)
-    nodes: Singles  # (2, width, _ROWS, machines): this level and the next
-    placed: NDArray[np.bool_]  # (2, width, jobs)
-    moves: NDArray[np.int32]  # (jobs, width) per level: (parent * jobs + job) * 2 + end
-    children: Singles
-    guides: Singles  # (width) a heap of the children kept, the worst on top
-    kept: Ints  # their moves
-    counts: Ints
+    times: Singles  # (machines, jobs), never written
+    target: np.float32
+    idle_weight: np.float32
+    moves: NDArray[np.int32]  # (jobs, width) per level and node: (parent * jobs + job) * 2 + side
+    children: _Children
+    heap: _Heap
+    tally: _Tally
 
 
-def descend_by_beams(
-    model: FlowShopModel, order: Ints, work: int, rng: np.random.Generator, halt: Ints
-) -> tuple[Ints, int]:
-    """Return an order at least as good, and a lower bound.
+def beam_search(
+    model: FlowShopModel, width: int, target: int, idle_weight: float, halt: Halt
+) -> BeamResult:
+    """Look for an order with a makespan under ``target``, keeping ``width`` nodes per level.
 
-    A beam tends to end just under its target, however much lower it could go. So the target is set
-    well below the best makespan, and creeps back up on failure. Then the beam widens.
+    ``idle_weight`` says how much idle time counts in the guide, against the bound.
     """
     jobs, machines = model.times.shape
-    node_work = 0.7 * (jobs + 30) * machines + 8 * jobs + 250
-    left, bound, makespan = work / node_work, model.bound, model.makespan(order)
-    width = max(1.0, left / jobs / 24)
-    while left > 0 and bound < makespan and not halt[0]:
-        aim = min(makespan * rng.uniform(0.001, 0.004), (makespan - bound) / 2)
-        while left > 0 and bound < makespan and not halt[0]:
-            target, weight = makespan - int(aim), np.exp(rng.uniform(-4, 0))
-            found, complete, nodes = _beam_search(
-                model, int(min(width, left / jobs + 1)), target, weight, halt
-            )
-            left -= nodes + 100_000 / node_work
-            reached = target if found is None else model.makespan(found)
-            bound = max(bound, reached) if complete else bound
-            if found is not None and reached < makespan:
-                order, makespan, aim = found, reached, min(aim, (reached - bound) / 2)
-            elif aim < 1:
-                break
-            else:
-                aim = aim / 3 if aim > makespan * 3e-4 else 0.0
-        width *= 3
-    return order, bound
-
-
-def _beam_search(
-    model: FlowShopModel, width: int, makespan: int, weight: float, halt: Ints
-) -> tuple[Ints | None, bool, int]:
-    """Return an order under the makespan, whether no node was left out, and the nodes weighed."""
-    jobs, machines = model.times.shape
-    width = max(1, min(width, _MAX_CELLS // max(jobs, _ROWS * machines)))
+    width = max(1, min(width, _MAX_CELLS // max(jobs, _CELLS_PER_MACHINE * machines)))
     beam = _Beam(
-        np.ascontiguousarray(model.times.T, np.float32),
-        np.zeros((2, width, _ROWS, machines), np.float32),
-        np.zeros((2, width, jobs), np.bool_),
-        np.zeros((jobs, width), np.int32),
-        np.zeros((5, jobs), np.float32),
-        np.zeros(width, np.float32),
-        ints(width),
-        ints(2),
+        times=np.ascontiguousarray(model.times.T, np.float32),
+        target=np.float32(target),
+        idle_weight=np.float32(idle_weight),
+        moves=np.zeros((jobs, width), np.int32),
+        children=_Children(_singles(jobs), _singles(2, jobs), _singles(2, jobs), _singles(jobs)),
+        heap=_Heap(_singles(width), ints(width)),
+        tally=new_struct(_Tally),
     )
-    beam.nodes[0, 0, _LEFT] = model.times.sum(axis=0)
-    count = _search(beam, np.float32(makespan), np.float32(weight), halt)
-    complete = not beam.counts[_CUT] and not halt[0] and int(model.times.sum()) < _EXACT_BELOW
-    if not count:
-        return None, complete, int(beam.counts[_WEIGHED])
-    last = beam.nodes[jobs % 2, :count]
-    node = int((last[:, _TIME] + last[:, _TIME + 1]).max(axis=1).argmin())
-    ends: tuple[list[int], list[int]] = [], []
-    for level in reversed(range(jobs)):
-        rest, end = divmod(int(beam.moves[level, node]), 2)
-        node, job = divmod(rest, jobs)
-        ends[end].append(job)
-    return np.array(ends[0][::-1] + ends[1], np.int64), complete, int(beam.counts[_WEIGHED])
+    even = _new_level(width, jobs, machines)
+    odd = _new_level(width, jobs, machines)
+    even.work_left[0] = model.times.sum(axis=0)
+    leaves = _search(beam, even, odd, halt)
+
+    order = None
+    if leaves:
+        busy_until = (odd if jobs % 2 else even).busy_until[:leaves]
+        makespans = (busy_until[:, _FRONT] + busy_until[:, _BACK]).max(axis=1)
+        order = _order_of(beam, int(makespans.argmin()))
+    is_exact = int(model.times.sum()) < _EXACT_BELOW
+    is_exhaustive = is_exact and not beam.tally.has_cut and not halt[0]
+    return BeamResult(order, is_exhaustive, int(beam.tally.nodes))
+
+
+def _singles(*shape: int) -> Singles:
+    return np.zeros(shape, np.float32)
+
+
+def _new_level(width: int, jobs: int, machines: int) -> _Level:
+    return _Level(
+        busy_until=_singles(width, 2, machines),
+        idle=_singles(width, 2, machines),
+        work_left=_singles(width, machines),
+        is_placed=np.zeros((width, jobs), np.bool_),
+    )
+
+
+def _order_of(beam: _Beam, leaf: int) -> Ints:
+    """Trace the moves from a node of the last level back to the root."""
+    jobs = len(beam.moves)
+    front: list[int] = []
+    back: list[int] = []
+    node = leaf
+    for depth in reversed(range(jobs)):
+        node, job, side = _unpack(int(beam.moves[depth, node]), jobs)
+        if side == _FRONT:
+            front.append(job)
+        else:
+            back.append(job)
+    return np.array(front[::-1] + back, np.int64)
+
+
+@inline
+def _unpack(move: int, jobs: int) -> tuple[int, int, int]:
+    """Return a move's parent, job and side."""
+    return (move >> 1) // jobs, (move >> 1) % jobs, move & 1
 
 
 @kernel
-def _search(beam: _Beam, makespan: np.float32, weight: np.float32, halt: Ints) -> int:
-    """Return how many complete orders were reached."""
-    machines, jobs = beam.times.shape
+def _search(beam: _Beam, level: _Level, next_level: _Level, halt: Halt) -> int:
+    """Grow the root, which is the first node of ``level``. Return how many leaves were reached.
+
+    The two levels take turns, and both are overwritten.
+    """
+    jobs = len(beam.moves)
     count = 1
-    for level in range(jobs):
-        nodes, placed, kept = beam.nodes[level & 1], beam.placed[level & 1], 0
-        depth = np.float32((level + 1) / jobs)
-        for parent in range(count):
+    for depth in range(jobs):
+        kept = 0
+        for node in range(count):
             if halted(halt):
                 return 0
-            node = nodes[parent]
-            end, fewest, highest = 0, jobs + 1, 0
-            for side in range(2):
-                _weigh_children(beam, node, placed[parent], side)
-                viable, total = _viable(beam.children[_BOUND + side], makespan)
-                if level == side or (
-                    level > 1 and (viable < fewest or (viable == fewest and total > highest))
-                ):
-                    end, fewest, highest = side, viable, total
-            other = np.float32(0)
-            for k in range(machines):
-                other += node[_IDLE + 1 - end, k] / max(node[_TIME + 1 - end, k], np.float32(1))
-            bounds, guides = beam.children[_BOUND + end], beam.children[_SHARE + end]
-            for job in range(jobs):
-                idle = weight * (other + guides[job])
-                guide = bounds[job] * (depth + (np.float32(1) - depth) * idle)
-                guides[job] = guide if bounds[job] < makespan else np.float32(np.inf)
-            room = len(beam.guides) - kept
-            beam.counts[_CUT] |= fewest > room
-            worst = np.float32(np.inf) if room else beam.guides[0]
-            for job in range(jobs):
-                if guides[job] < worst:
-                    kept = _keep(beam, kept, guides[job], (parent * jobs + job) * 2 + end)
-                    worst = beam.guides[0] if kept == len(beam.guides) else worst
-        for i in range(kept):
-            _grow(beam, level, i)
-        beam.counts[_WEIGHED] += count
+            side, viable = _choose_side(beam, level, node, depth)
+            if viable > len(beam.heap.guides) - kept:
+                beam.tally.has_cut = True
+            _set_guides(beam, level, node, side, depth)
+            kept = _keep_best(beam.heap, kept, beam.children.guide, node, side)
+        for child in range(kept):
+            beam.moves[depth, child] = beam.heap.moves[child]
+            _make_child(beam, level, next_level, child)
+        beam.tally.nodes += count
         count = kept
+        level, next_level = next_level, level
     return count
 
 
 @inline
-def _weigh_children(beam: _Beam, node: Singles, placed: Flags, end: int) -> None:
-    """Find the bound and the idle share of adding each job at one end."""
-    machines, jobs = beam.times.shape
-    clock, share, bound = (
-        beam.children[_CLOCK],
-        beam.children[_SHARE + end],
-        beam.children[_BOUND + end],
-    )
-    for job in range(jobs):
-        clock[job] = share[job] = 0
-        bound[job] = np.float32(np.inf) if placed[job] else np.float32(0)
-    for step in range(machines):
-        k = machines - 1 - step if end else step
-        free, times = node[_TIME + end, k], beam.times[k]
-        idle, rest = node[_IDLE + end, k] - free, node[_LEFT, k] + node[_TIME + 1 - end, k]
-        for job in range(jobs):
-            start = clock[job] if clock[job] > free else free
-            clock[job] = finish = start + times[job]
-            bound[job] = bound[job] if bound[job] > start + rest else start + rest
-            share[job] += (idle + start) / (finish + np.float32(1e-3))
+def _choose_side(beam: _Beam, level: _Level, node: int, depth: int) -> tuple[int, int]:
+    """Weigh a node's children. Return the side to grow, and how many children are viable there.
+
+    The first job goes to the front and the second to the back. After that, the side with fewer
+    viable children wins, and then the one with higher bounds.
+    """
+    chosen = _FRONT
+    fewest = len(beam.moves) + 1
+    highest = 0
+    for side in range(2):
+        _weigh_children(beam, level, node, side)
+        viable, total = _count_viable(beam.children.bound[side], beam.target)
+        is_tighter = viable < fewest or (viable == fewest and total > highest)
+        if depth == side or (depth > 1 and is_tighter):
+            chosen = side
+            fewest = viable
+            highest = total
+    return chosen, fewest
 
 
 @inline
-def _viable(bounds: Singles, makespan: np.float32) -> tuple[int, int]:
-    """Return how many children stay under the makespan, and the sum of their bounds."""
-    count = total = 0
+def _weigh_children(beam: _Beam, level: _Level, node: int, side: int) -> None:
+    """Find the bound and the idle share of adding each job at one side."""
+    machines, jobs = beam.times.shape
+    clock = beam.children.clock
+    idle_share = beam.children.idle_share[side]
+    bound = beam.children.bound[side]
+    is_placed = level.is_placed[node]
+    busy_until = level.busy_until[node, side]
+    opposite = level.busy_until[node, 1 - side]
+    idle = level.idle[node, side]
+    work_left = level.work_left[node]
+    for job in range(jobs):
+        clock[job] = _ZERO
+        idle_share[job] = _ZERO
+        bound[job] = _INFINITY if is_placed[job] else _ZERO
+    for step in range(machines):
+        machine = step if side == _FRONT else machines - 1 - step
+        times = beam.times[machine]
+        free = at(busy_until, machine)
+        minus_load = at(idle, machine) - free
+        rest = at(work_left, machine) + at(opposite, machine)
+        # Conditions in place of max() let the compiler turn this loop into vector code.
+        for job in range(jobs):
+            start = clock[job] if clock[job] > free else free
+            end = start + times[job]
+            clock[job] = end
+            bound[job] = bound[job] if bound[job] > start + rest else start + rest
+            idle_share[job] += (minus_load + start) / (end + _TINY)
+
+
+@inline
+def _count_viable(bounds: Singles, target: np.float32) -> tuple[int, int]:
+    """Return how many children stay under the target, and the sum of their bounds."""
+    count = 0
+    total = 0
     for job in range(len(bounds)):
-        count += bounds[job] < makespan
-        total += int(np.int32(min(bounds[job], np.float32(2**30)))) * (bounds[job] < makespan)
+        is_viable = bounds[job] < target
+        count += is_viable
+        total += int(np.int32(min(bounds[job], _HIGHEST_SUMMED))) * is_viable
     return count, total
 
 
-@helper
-def _keep(beam: _Beam, count: int, guide: np.float32, move: int) -> int:
-    """Add a child to the heap, in place of the worst if it is full. Return the heap's size."""
-    guides, kept = beam.guides, beam.kept
-    if count < len(guides):
-        i, count = count, count + 1
-        while i and guides[(i - 1) >> 1] < guide:
-            guides[i], kept[i] = guides[(i - 1) >> 1], kept[(i - 1) >> 1]
-            i = (i - 1) >> 1
-    else:
-        i = 0
-        while 2 * i + 1 < count:
-            worse = 2 * i + 1 + (guides[min(2 * i + 2, count - 1)] > guides[2 * i + 1])
-            if guides[worse] <= guide:
-                break
-            guides[i], kept[i] = guides[worse], kept[worse]
-            i = worse
-    guides[i], kept[i] = guide, move
-    return count
+@inline
+def _set_guides(beam: _Beam, level: _Level, node: int, side: int, depth: int) -> None:
+    """Work out the guide of each child at one side, from its bound and its idle share."""
+    machines, jobs = beam.times.shape
+    progress = np.float32((depth + 1) / jobs)
+    opposite_share = _ZERO
+    for machine in range(machines):
+        span = max(level.busy_until[node, 1 - side, machine], _ONE)
+        opposite_share += level.idle[node, 1 - side, machine] / span
+    bounds = beam.children.bound[side]
+    idle_share = beam.children.idle_share[side]
+    for job in range(jobs):
+        idleness = beam.idle_weight * (opposite_share + idle_share[job])
+        guide = bounds[job] * (progress + (_ONE - progress) * idleness)
+        beam.children.guide[job] = guide if bounds[job] < beam.target else _INFINITY
 
 
 @inline
-def _grow(beam: _Beam, level: int, i: int) -> None:
+def _keep_best(heap: _Heap, size: int, guides: Singles, node: int, side: int) -> int:
+    """Add a node's children to the heap, as far as they beat its worst. Return its new size."""
+    jobs = len(guides)
+    width = len(heap.guides)
+    worst = heap.guides[0] if size == width else _INFINITY
+    for job in range(jobs):
+        if guides[job] < worst:
+            size = _push(heap, size, guides[job], (node * jobs + job) * 2 + side)
+            if size == width:
+                worst = heap.guides[0]
+    return size
+
+
+@helper
+def _push(heap: _Heap, size: int, guide: np.float32, move: int) -> int:
+    """Add a child to the heap, in place of the worst if it is full. Return the heap's size."""
+    guides, moves = heap
+    if size < len(guides):
+        hole = size
+        size += 1
+        while hole > 0:
+            above = (hole - 1) >> 1
+            if guides[above] >= guide:
+                break
+            guides[hole] = guides[above]
+            moves[hole] = moves[above]
+            hole = above
+    else:
+        hole = 0
+        while 2 * hole + 1 < size:
+            left = 2 * hole + 1
+            right = min(left + 1, size - 1)
+            # Adding the comparison avoids a branch that is hard to predict.
+            worse = left + (guides[right] > guides[left])
+            if guides[worse] <= guide:
+                break
+            guides[hole] = guides[worse]
+            moves[hole] = moves[worse]
+            hole = worse
+    guides[hole] = guide
+    moves[hole] = move
+    return size
+
+
+@inline
+def _make_child(beam: _Beam, old: _Level, new: _Level, child: int) -> None:
+    """Write the node that a move of the heap leads to, at the same index of the next level."""
     machines, jobs = beam.times.shape
-    move = beam.moves[level, i] = beam.kept[i]
-    parent, job, end = (move >> 1) // jobs, (move >> 1) % jobs, move & 1
-    old, new = beam.nodes[level & 1, parent], beam.nodes[~level & 1, i]
-    was_placed, placed = beam.placed[level & 1, parent], beam.placed[~level & 1, i]
+    parent, job, side = _unpack(beam.heap.moves[child], jobs)
+    was_placed = old.is_placed[parent]
+    is_placed = new.is_placed[child]
     for other in range(jobs):
-        placed[other] = was_placed[other]
-    placed[job], clock = True, np.float32(0)
+        is_placed[other] = was_placed[other]
+    is_placed[job] = True
+    end = _ZERO
     for step in range(machines):
-        k = machines - 1 - step if end else step
-        start = max(clock, old[_TIME + end, k])
-        new[_TIME + end, k] = clock = start + beam.times[k, job]
-        new[_IDLE + end, k] = old[_IDLE + end, k] + start - old[_TIME + end, k]
-        new[_TIME + 1 - end, k], new[_IDLE + 1 - end, k] = (
-            old[_TIME + 1 - end, k],
-            old[_IDLE + 1 - end, k],
-        )
-        new[_LEFT, k] = old[_LEFT, k] - beam.times[k, job]
+        machine = step if side == _FRONT else machines - 1 - step
+        duration = beam.times[machine, job]
+        free = old.busy_until[parent, side, machine]
+        start = max(end, free)
+        end = start + duration
+        new.busy_until[child, side, machine] = end
+        new.idle[child, side, machine] = old.idle[parent, side, machine] + start - free
+        new.busy_until[child, 1 - side, machine] = old.busy_until[parent, 1 - side, machine]
+        new.idle[child, 1 - side, machine] = old.idle[parent, 1 - side, machine]
+        new.work_left[child, machine] = old.work_left[parent, machine] - duration

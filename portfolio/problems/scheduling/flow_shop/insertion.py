@@ -1,7 +1,8 @@
 """NEH and iterated greedy (Ruiz and Stützle), which both put jobs in their best places.
 
 With Taillard's acceleration, all places for one job are weighed in O(jobs * machines), from the
-ends of the jobs before each place and the tails of those after it.
+ends of the jobs before each place and the tails of those after it. The hottest loops write to
+unsigned indices, which spares numba's test for a negative one.
 """
 
 import math
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from portfolio.core.arm import Halt
 from portfolio.kernels.jit import (
     HUGE,
     Ints,
@@ -25,164 +27,221 @@ from portfolio.kernels.jit import (
     uniform,
 )
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
+from portfolio.problems.search.copying import copy
+from portfolio.problems.search.structs import new_struct
 
-#: The fields of ``_Line.state``. So many rows of ends and of tails are up to date.
-_COUNT, _ENDS, _TAILS, _WORK, _MACHINES = range(5)
+#: The work of an insertion, beside the rows that it goes through.
+_INSERTION_WORK = 60
+#: Keeps the noise and the temperature above zero.
+_TINY = 1e-9
 
 
-class _Line(NamedTuple):
-    times: Ints  # (jobs * machines)
+class _Counts:
+    jobs: int  # in the order so far
+    valid_ends: int  # the last row of ends that is up to date
+    valid_tails: int
+    work: int
+
+
+class _PartialOrder(NamedTuple):
+    """An order of some of the jobs. Its tables are flat, with a value per machine in each row."""
+
+    machines: int
+    times: Ints  # a row per job; never written
     order: Ints
-    ends: Ints  # ((jobs + 1) * machines) row i: when the first i jobs leave each machine
+    ends: Ints  # row i: when the first i jobs leave each machine
     tails: Ints  # row i: how long the last i jobs need from each machine on
-    state: Ints
+    counts: _Counts
     rng: Rng
 
 
-def _new_line(model: FlowShopModel, order: Ints, count: int, seed: int) -> _Line:
-    jobs, machines = model.times.shape
-    state, size = np.array([count, 0, 0, 0, machines], np.int64), (jobs + 1) * machines
-    return _Line(model.times.ravel(), order.copy(), ints(size), ints(size), state, new_rng(seed))
+class _Greedy(NamedTuple):
+    """The settings of iterated greedy, and the orders that it keeps."""
+
+    work: int
+    temperature: float
+    bound: int
+    best: Ints
+    accepted: Ints  # the order that the next iteration starts from
+    removed: Ints  # scratch: the jobs that an iteration takes out
+    turns: Ints  # scratch: the jobs in the order in which a descent tries them
 
 
-def neh(model: FlowShopModel, seed: int, noise: float, halt: Ints) -> tuple[Ints, int]:
-    """Insert the jobs from long to short, with noise on their lengths. Also return the work."""
+def neh(model: FlowShopModel, seed: int, noise: float, halt: Halt) -> tuple[Ints, int]:
+    """Insert the jobs from long to short, each in its best place. Return the order and the work.
+
+    ``noise`` blurs the jobs' lengths, as a share of their standard deviation.
+    """
     lengths = model.times.sum(axis=1)
-    lengths = lengths + np.random.default_rng(seed).normal(
-        0, noise * lengths.std() + 1e-9, len(lengths)
-    )
-    line = _new_line(model, np.argsort(-lengths, kind="stable"), 0, seed)
-    _neh(line, halt)
-    return line.order, int(line.state[_WORK])
+    blur = np.random.default_rng(seed).normal(0, noise * lengths.std() + _TINY, len(lengths))
+    longest_first = np.argsort(-(lengths + blur), kind="stable")
+    partial = _new_partial_order(model, longest_first, 0, seed)
+    _insert_all(partial, halt)
+    return partial.order, int(partial.counts.work)
 
 
 def iterated_greedy(
-    model: FlowShopModel, order: Ints, removed: int, heat: float, work: int, seed: int, halt: Ints
+    model: FlowShopModel, order: Ints, removed: int, heat: float, work: int, seed: int, halt: Halt
 ) -> Ints:
-    """Take some jobs out, put them back, and descend, again and again. Return the best order."""
-    line, best = _new_line(model, order, len(order), seed), order.copy()
-    temperature = heat * float(model.times.mean()) + 1e-9
-    out = ints(min(removed, len(order) - 1))
-    _iterate(
-        line,
-        best,
-        order.copy(),
-        order.copy(),
-        out,
-        model.makespan(order),
-        model.bound,
-        temperature,
-        work,
-        halt,
+    """Take some jobs out, put them back, and descend, again and again. Return the best order.
+
+    It starts from ``order``, takes out ``removed`` jobs at a time, and stops when the ``work`` is
+    spent. ``heat`` is the temperature at which it accepts longer orders, in mean operation times.
+    """
+    greedy = _Greedy(
+        work=work,
+        temperature=heat * float(model.times.mean()) + _TINY,
+        bound=model.bound,
+        best=order.copy(),
+        accepted=order.copy(),
+        removed=ints(min(removed, len(order) - 1)),
+        turns=ints(len(order)),
     )
-    return best
+    partial = _new_partial_order(model, order, len(order), seed)
+    _iterate(partial, greedy, model.makespan(order), halt)
+    return greedy.best
+
+
+def _new_partial_order(model: FlowShopModel, order: Ints, placed: int, seed: int) -> _PartialOrder:
+    """Return the partial order of the first ``placed`` jobs. The others wait behind them."""
+    jobs, machines = model.times.shape
+    counts = new_struct(_Counts)
+    counts.jobs = placed
+    return _PartialOrder(
+        machines=machines,
+        times=model.times.ravel(),
+        order=order.copy(),
+        ends=ints((jobs + 1) * machines),
+        tails=ints((jobs + 1) * machines),
+        counts=counts,
+        rng=new_rng(seed),
+    )
+
+
+@kernel
+def _insert_all(partial: _PartialOrder, halt: Halt) -> None:
+    """Insert each waiting job in turn. When halted, those left stay at the end."""
+    for position in range(len(partial.order)):
+        if halted(halt):
+            return
+        _insert(partial, partial.order[position], HUGE, position)
+
+
+@kernel
+def _iterate(partial: _PartialOrder, greedy: _Greedy, makespan: int, halt: Halt) -> None:
+    """Run iterated greedy from a full order with that makespan. Overwrites ``greedy.best``."""
+    counts = partial.counts
+    shortest = accepted = makespan
+    while True:
+        makespan = _descend(partial, greedy.turns, makespan, greedy.work, halt)
+        if makespan <= shortest:
+            shortest = makespan
+            copy(partial.order, greedy.best)
+        if makespan <= accepted - greedy.temperature * math.log(uniform(partial.rng)):
+            accepted = makespan
+            copy(partial.order, greedy.accepted)
+        if shortest <= greedy.bound or counts.work >= greedy.work or halted(halt):
+            return
+        copy(greedy.accepted, partial.order)
+        counts.valid_ends = 0
+        counts.valid_tails = 0
+        for i in range(len(greedy.removed)):
+            greedy.removed[i] = _remove(partial, below(partial.rng, counts.jobs))
+        for job in greedy.removed:
+            makespan = _insert(partial, job, HUGE, counts.jobs)
 
 
 @inline
-def _take(line: _Line, place: int) -> int:
-    order, state = line.order, line.state
-    job = order[place]
-    state[_COUNT] -= 1
-    for i in range(place, state[_COUNT]):
-        order[np.uint64(i)] = at(order, i + 1)
-    state[_ENDS] = min(state[_ENDS], place)
-    state[_TAILS] = min(state[_TAILS], state[_COUNT] - place)
+def _descend(partial: _PartialOrder, turns: Ints, makespan: int, work: int, halt: Halt) -> int:
+    """Move each job in turn to a best place, until a round gains nothing. Return the makespan."""
+    jobs = partial.counts.jobs
+    turn = below(partial.rng, jobs)
+    copy(partial.order, turns)
+    shuffle(partial.rng, turns, jobs)
+    failures = 0
+    while failures < jobs and partial.counts.work < work and not halted(halt):
+        turn = turn + 1 if turn + 1 < jobs else 0
+        position = 0
+        while partial.order[position] != turns[turn]:
+            position += 1
+        job = _remove(partial, position)
+        reached = _insert(partial, job, makespan, position)
+        failures = 0 if reached < makespan else failures + 1
+        makespan = reached
+    return makespan
+
+
+@inline
+def _remove(partial: _PartialOrder, position: int) -> int:
+    """Take the job at a position out of the order, and return it."""
+    counts = partial.counts
+    job = partial.order[position]
+    counts.jobs -= 1
+    for i in range(position, counts.jobs):
+        partial.order[np.uint64(i)] = at(partial.order, i + 1)
+    counts.valid_ends = min(counts.valid_ends, position)
+    counts.valid_tails = min(counts.valid_tails, counts.jobs - position)
     return job
 
 
 @helper
-def _put(line: _Line, job: int, limit: int, place: int) -> int:
-    """Insert a job at a random one of its best places, or at ``place`` if none is within the limit.
+def _insert(partial: _PartialOrder, job: int, limit: int, position: int) -> int:
+    """Insert a job at a random one of its best places, and return the makespan.
 
-    Return the makespan, or the limit in that case.
+    If no place keeps the makespan within ``limit``, insert it at ``position`` and return the limit.
     """
-    times, order, ends, tails, state, rng = line
-    count, machines = state[_COUNT], state[_MACHINES]
-    for i in range(state[_ENDS], count):
-        own, row, time = at(order, i) * machines, i * machines, 0
-        for k in range(machines):
-            time = max(time, at(ends, row + k)) + at(times, own + k)
-            ends[np.uint64(row + machines + k)] = time
-    for i in range(state[_TAILS], count):
-        own, row, time = at(order, count - 1 - i) * machines, i * machines, 0
-        for k in range(machines - 1, -1, -1):
-            time = max(time, at(tails, row + k)) + at(times, own + k)
-            tails[np.uint64(row + machines + k)] = time
-    state[_WORK] += 60 + (3 * count + 1 - state[_ENDS] - state[_TAILS]) * (3 * machines // 2 + 2)
+    counts = partial.counts
+    jobs = counts.jobs
+    rows = (jobs - counts.valid_ends) + (jobs - counts.valid_tails) + (jobs + 1)
+    counts.work += _INSERTION_WORK + rows * (3 * partial.machines // 2 + 2)
+    _update_tables(partial)
     ties = 0
-    for i in range(count + 1):
-        row, tail_row, time, makespan = i * machines, (count - i) * machines, 0, 0
-        for k in range(machines):
-            time = max(time, at(ends, row + k)) + at(times, job * machines + k)
-            makespan = max(makespan, time + at(tails, tail_row + k))
+    for place in range(jobs + 1):
+        makespan = _makespan_with(partial, job, place, jobs - place)
         if makespan <= limit:
             ties = 1 if makespan < limit else ties + 1
             limit = makespan
-            if not below(rng, ties):
-                place = i
-    for i in range(count, place, -1):
-        order[np.uint64(i)] = at(order, i - 1)
-    order[place] = job
-    state[_COUNT], state[_ENDS], state[_TAILS] = count + 1, place, count - place
+            if below(partial.rng, ties) == 0:
+                position = place
+    for i in range(jobs, position, -1):
+        partial.order[np.uint64(i)] = at(partial.order, i - 1)
+    partial.order[position] = job
+    counts.jobs = jobs + 1
+    counts.valid_ends = position
+    counts.valid_tails = jobs - position
     return limit
 
 
-@kernel
-def _neh(line: _Line, halt: Ints) -> None:
-    for count in range(len(line.order)):
-        if halted(halt):
-            return
-        _put(line, line.order[count], HUGE, count)
+@inline
+def _update_tables(partial: _PartialOrder) -> None:
+    """Work out the rows of ends and tails that are out of date."""
+    machines = partial.machines
+    jobs = partial.counts.jobs
+    for i in range(partial.counts.valid_ends, jobs):
+        job_row = at(partial.order, i) * machines
+        row = i * machines
+        end = 0
+        for machine in range(machines):
+            end = max(end, at(partial.ends, row + machine)) + at(partial.times, job_row + machine)
+            partial.ends[np.uint64(row + machines + machine)] = end
+    for i in range(partial.counts.valid_tails, jobs):
+        job_row = at(partial.order, jobs - 1 - i) * machines
+        row = i * machines
+        tail = 0
+        for machine in range(machines - 1, -1, -1):
+            rest = max(tail, at(partial.tails, row + machine))
+            tail = rest + at(partial.times, job_row + machine)
+            partial.tails[np.uint64(row + machines + machine)] = tail
 
 
 @inline
-def _descend(line: _Line, jobs: Ints, makespan: int, work: int, halt: Ints) -> int:
-    """Move each job in turn to a best place, until a whole round gains nothing."""
-    count, idle, turn = line.state[_COUNT], 0, below(line.rng, line.state[_COUNT])
-    for i in range(count):
-        jobs[i] = line.order[i]
-    shuffle(line.rng, jobs, count)
-    while idle < count and line.state[_WORK] < work and not halted(halt):
-        turn = turn + 1 if turn + 1 < count else 0
-        place = 0
-        while line.order[place] != jobs[turn]:
-            place += 1
-        shorter = _put(line, _take(line, place), makespan, place)
-        idle, makespan = (0 if shorter < makespan else idle + 1), shorter
+def _makespan_with(partial: _PartialOrder, job: int, jobs_before: int, jobs_after: int) -> int:
+    """Return the makespan if a job went between so many others."""
+    machines = partial.machines
+    end = 0
+    makespan = 0
+    for machine in range(machines):
+        start = max(end, at(partial.ends, jobs_before * machines + machine))
+        end = start + at(partial.times, job * machines + machine)
+        makespan = max(makespan, end + at(partial.tails, jobs_after * machines + machine))
     return makespan
-
-
-@kernel
-def _iterate(
-    line: _Line,
-    best: Ints,
-    current: Ints,
-    jobs: Ints,
-    out: Ints,
-    makespan: int,
-    bound: int,
-    temperature: float,
-    work: int,
-    halt: Ints,
-) -> None:
-    order, state, rng = line.order, line.state, line.rng
-    shortest = accepted = makespan
-    while True:
-        makespan = _descend(line, jobs, makespan, work, halt)
-        if makespan <= shortest:
-            shortest = makespan
-            for i in range(len(order)):
-                best[i] = order[i]
-        if makespan <= accepted - temperature * math.log(uniform(rng)):
-            accepted = makespan
-            for i in range(len(order)):
-                current[i] = order[i]
-        if shortest <= bound or state[_WORK] >= work or halted(halt):
-            return
-        for i in range(len(order)):
-            order[i] = current[i]
-        state[_ENDS] = state[_TAILS] = 0
-        for i in range(len(out)):
-            out[i] = _take(line, below(rng, state[_COUNT]))
-        for job in out:
-            makespan = _put(line, job, HUGE, state[_COUNT])
