@@ -14,6 +14,10 @@ from portfolio.problems.scheduling.project import cp_sat
 from portfolio.problems.scheduling.project.activities import Activities
 from portfolio.problems.scheduling.project.annealing import Annealing, anneal
 from portfolio.problems.scheduling.project.model import FORWARD, ProjectModel
+from portfolio.problems.scheduling.project.partial_schedule import (
+    PartialSchedule,
+    new_partial_schedule,
+)
 from portfolio.problems.scheduling.project.sampling import (
     LPF,
     LST,
@@ -23,7 +27,6 @@ from portfolio.problems.scheduling.project.sampling import (
     new_sampler,
     sample,
 )
-from portfolio.problems.scheduling.project.serial import WORK, PartialSchedule, new_partial_schedule
 from portfolio.problems.scheduling.ticks import bound_in_units
 from portfolio.problems.search.cp_sat import cp_sat_arm
 
@@ -42,10 +45,9 @@ def _searched(
     passes: int,
     work: int = 0,
 ) -> tuple[int, Solution | None]:
-    unit, best = float(model.instance.duration.mean()), ints(model.instance.size)
+    unit = float(model.instance.duration.mean())
     settings = Annealing(work, passes, _HEAT * unit, int(_SLACK * unit), model.bound)
-    makespan = anneal(model.project, board, np.tile(order, (4, 1)), settings, best, rng, halt)
-    return makespan, best if makespan < HUGE else None
+    return anneal(model.project, board, order, settings, rng, halt)
 
 
 def first_schedule(model: ProjectModel) -> Solution | None:
@@ -72,17 +74,17 @@ def _sampling(
     samplers = [new_sampler(model, rule, degree, each) for each in (False, True)]
     shortest, best, drawn = HUGE, None, 0
     while not drawn or (
-        drawn < samples if samples else board.counts[WORK] < model.steps(context.effort)
+        drawn < samples if samples else board.counts.work < model.steps(context.effort)
     ):
         is_parallel = (drawn + 1) * parallel // 1 > drawn * parallel // 1
-        sample(model.project, board, samplers[is_parallel], order, rng, context.halt)
+        order = sample(model.project, board, samplers[is_parallel], rng, context.halt)
         makespan, found = _searched(model, board, order, rng, context.halt, 1 + 2 * justify)
         if makespan < shortest:
             shortest, best = makespan, found
         if context.halt[0] or shortest <= model.bound:
             break
         drawn += 1
-        board.counts[WORK] += 15_000  # for the calls
+        board.counts.work += 15_000  # for the calls
     return ArmOutput(model.solution(best))
 
 
@@ -98,16 +100,9 @@ def _annealed(
 def _member(model: ProjectModel, context: RunContext) -> Ints:
     if context.parents:
         return model.lists(model.starts(context.parents[0]))[FORWARD]
-    order, sampler = ints(model.instance.size), new_sampler(model, LST, 10.0, context.seed % 2 == 1)
-    sample(
-        model.project,
-        new_partial_schedule(model.project),
-        sampler,
-        order,
-        new_rng(context.seed),
-        context.halt,
-    )
-    return order
+    sampler = new_sampler(model, LST, 10.0, context.seed % 2 == 1)
+    schedule = new_partial_schedule(model.project)
+    return sample(model.project, schedule, sampler, new_rng(context.seed), context.halt)
 
 
 def _crossed(model: ProjectModel, context: RunContext) -> Ints:

@@ -5,13 +5,12 @@ import heapq
 import numpy as np
 
 from portfolio.core.arm import Solution
-from portfolio.kernels.jit import HUGE, Ints, ints, new_rng
+from portfolio.kernels.jit import Ints, ints
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.project.activities import Activities
-from portfolio.problems.scheduling.project.annealing import Annealing, anneal
+from portfolio.problems.scheduling.project.annealing import serial_starts
 from portfolio.problems.scheduling.project.model import Project, build_project
 from portfolio.problems.scheduling.project.network import ordering
-from portfolio.problems.scheduling.project.serial import new_partial_schedule
 from portfolio.problems.scheduling.schedule import Schedule
 
 
@@ -39,19 +38,8 @@ def left_shifted(instance: Activities, start: Solution) -> Solution:
         if not project.tied or np.array_equal(shifted, start):
             return shifted
         # Activities that maximum lags tie together would only creep forward, a little each pass.
-        afresh = _serial(project, in_order(shifted))
+        afresh = serial_starts(project, in_order(shifted))
         start = _all_together(instance, shifted if afresh is None else afresh)
-
-
-def _serial(project: Project, order: Ints) -> Solution | None:
-    """Run the serial scheme once, through the kernel that the search has compiled."""
-    one_pass = Annealing(work=0, passes=1, heat=0.0, slack=0, bound=0)
-    lists = np.tile(order, (4, 1))
-    start = ints(len(order))
-    makespan = anneal(
-        project, new_partial_schedule(project), lists, one_pass, start, new_rng(0), ints(1)
-    )
-    return start if makespan < HUGE else None
 
 
 def _one_by_one(instance: Activities, project: Project, start: Solution, order: Ints) -> Solution:
@@ -61,7 +49,7 @@ def _one_by_one(instance: Activities, project: Project, start: Solution, order: 
     from_later = place[first] > place[second]
     earliest = project.head.copy()
     np.maximum.at(earliest, second[from_later], (start[first] + lag)[from_later])
-    shifted = _serial(project._replace(head=earliest), order)
+    shifted = serial_starts(project._replace(head=earliest), order)
     assert shifted is not None  # every activity still fits where it was
     return shifted
 
