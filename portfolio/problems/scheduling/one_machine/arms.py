@@ -12,8 +12,7 @@ from portfolio.kernels.jit import Ints, Rng, new_rng
 from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.one_machine.model import TardinessModel
 from portfolio.problems.scheduling.one_machine.sampling import COVERT, EDD, RM, WSPT, sample
-from portfolio.problems.scheduling.one_machine.search import iterate, new_search
-from portfolio.problems.scheduling.one_machine.sequence import new_sequence
+from portfolio.problems.scheduling.one_machine.search import Searched, local_search
 
 Start = Callable[[TardinessModel, RunContext, Rng], Ints]
 
@@ -25,9 +24,7 @@ def by_due_date(model: TardinessModel) -> Ints:
 def _sampled(
     model: TardinessModel, context: RunContext, rng: Rng, rule: int, degree: float
 ) -> Ints:
-    order = by_due_date(model)
-    sample(model.jobs, rule, float(degree), order, np.empty(len(order)), rng, context.halt)
-    return order
+    return sample(model.jobs, rule, degree, by_due_date(model), rng, context.halt)
 
 
 def _fresh(model: TardinessModel, context: RunContext, rng: Rng) -> Ints:
@@ -37,15 +34,8 @@ def _fresh(model: TardinessModel, context: RunContext, rng: Rng) -> Ints:
 
 def _searched(
     model: TardinessModel, order: Ints, work: int, rng: Rng, halt: Ints, shifts: bool = True
-) -> tuple[float, Ints, int]:
-    """Return the cost and the order that the search ends with, and the work that it took."""
-    jobs, line = model.jobs, new_sequence(order)
-    # Where due dates are loose, only moves that save setup time pay. Where they are tight, any may.
-    tolerance = jobs.mean_setup * 0.1 ** (int(rng[0]) % 100 / 100)
-    heat = 0.03 * jobs.weight.mean() * (jobs.mean_setup or jobs.duration.mean())
-    search = new_search(len(order), work, max(work, model.steps(2)), tolerance, heat, shifts)
-    cost = iterate(model.jobs, line, search, rng, halt)
-    return cost, search.best[1:-1], int(line.work[0])
+) -> Searched:
+    return local_search(model.jobs, order, work, max(work, model.steps(2)), rng, halt, shifts)
 
 
 def _sampling(

@@ -1,4 +1,4 @@
-"""A sequence of jobs, and what exchanging two of its stretches would cost."""
+"""A sequence of jobs with its times, and what exchanging two of its stretches would cost."""
 
 from typing import NamedTuple
 
@@ -6,134 +6,208 @@ import numpy as np
 
 from portfolio.kernels.jit import Floats, Ints, at, helper, inline, ints
 from portfolio.problems.scheduling.one_machine.model import Jobs
+from portfolio.problems.search.structs import new_struct
+
+#: Only the shift of a single job spans more positions than this.
+REACH = 100
+#: The work of retiming a position, and of starting to go through a stretch.
+_RETIME_WORK = 3
+_STRETCH_WORK = 8
+
+
+class Counts:
+    work: int
 
 
 class TimedSequence(NamedTuple):
-    """Positions count from 1. The sums are of all positions up to and with their own."""
+    """Arrays are per position, unless noted. The dummy job stands at 0 and after the last job."""
 
     order: Ints
     position: Ints  # per job
+    setup: Floats  # just before the job
     end: Floats
     lateness: Floats
     weight: Floats
-    costs: Floats  # summed
-    late_weights: Floats  # summed
-    into: Floats  # the setup before each position
-    spare: Ints
-    work: Ints  # one cell
+    total_cost: Floats  # up to and with this position
+    total_late_weight: Floats  # of the late jobs up to and with this position
+    scratch: Ints
+    counts: Counts
+
+
+class Exchange(NamedTuple):
+    """A move: two stretches of positions trade places. Any jobs between them stay between them."""
+
+    left: int
+    left_stop: int  # excluded
+    right: int  # equal to ``left_stop`` if the stretches touch
+    right_stop: int
 
 
 def new_sequence(order: Ints) -> TimedSequence:
+    """Return the sequence of an order of all jobs. It has no times until ``retime``."""
     size = len(order)
-    end, lateness, weight, costs, late, into = np.zeros((6, size + 2))
-    padded, spare = np.concatenate(([size], order, [size])), ints(size + 2)
+    dummy = [size]
     return TimedSequence(
-        padded, ints(size + 1), end, lateness, weight, costs, late, into, spare, ints(1)
+        order=np.concatenate((dummy, order, dummy)),
+        position=ints(size + 1),
+        setup=np.zeros(size + 2),
+        end=np.zeros(size + 2),
+        lateness=np.zeros(size + 2),
+        weight=np.zeros(size + 2),
+        total_cost=np.zeros(size + 2),
+        total_late_weight=np.zeros(size + 2),
+        scratch=ints(size + 2),
+        counts=new_struct(Counts),
     )
 
 
 @inline
-def setup(jobs: Jobs, first: int, second: int) -> float:
+def setup_time(jobs: Jobs, first: int, second: int) -> float:
+    """Return the setup time between two jobs, which is 0 in an instance without setups."""
     return at(jobs.setup, first * jobs.stride + second)
 
 
+@inline
+def swap(left: int, right: int) -> Exchange:
+    """Return the move that swaps the jobs at two positions, of which ``left`` is the earlier."""
+    return Exchange(left, left + 1, right, right + 1)
+
+
+@inline
+def shift(source: int, before: int) -> Exchange:
+    """Return the move that takes the job at ``source`` to just before the position ``before``."""
+    cut = source + 1 if before > source else source
+    return Exchange(min(source, before), cut, cut, max(source + 1, before))
+
+
 @helper
-def retime(jobs: Jobs, line: TimedSequence, first: int) -> float:
-    """Bring everything from a position on up to date, and return the cost."""
-    size = len(line.order) - 2
-    end, cost, late = line.end[first - 1], line.costs[first - 1], line.late_weights[first - 1]
+def exchange(sequence: TimedSequence, move: Exchange) -> None:
+    """Make a move in the order. Everything else is out of date until ``retime``."""
+    for position in range(move.left, move.right_stop):
+        sequence.scratch[position] = sequence.order[position]
+    target = move.left
+    for first, stop in (
+        (move.right, move.right_stop),
+        (move.left_stop, move.right),
+        (move.left, move.left_stop),
+    ):
+        for position in range(first, stop):
+            sequence.order[target] = sequence.scratch[position]
+            target += 1
+
+
+@helper
+def retime(jobs: Jobs, sequence: TimedSequence, first: int) -> None:
+    """Bring everything from the position ``first`` on up to date with the order."""
+    size = len(sequence.order) - 2
+    end = sequence.end[first - 1]
+    cost = sequence.total_cost[first - 1]
+    late_weight = sequence.total_late_weight[first - 1]
     for position in range(first, size + 1):
-        job = at(line.order, position)
-        into, weight = setup(jobs, at(line.order, position - 1), job), at(jobs.weight, job)
-        end += into + at(jobs.duration, job)
+        job = at(sequence.order, position)
+        setup = setup_time(jobs, at(sequence.order, position - 1), job)
+        weight = at(jobs.weight, job)
+        end += setup + at(jobs.duration, job)
         lateness = end - at(jobs.due, job)
         cost += weight * max(lateness, 0.0)
-        late += weight if lateness > 0 else 0.0
-        line.position[job], line.end[position], line.into[position] = position, end, into
-        line.lateness[position], line.weight[position] = lateness, weight
-        line.costs[position], line.late_weights[position] = cost, late
-    line.work[0] += 3 * (size - first)
-    return cost
+        late_weight += weight if lateness > 0 else 0.0
+        sequence.position[job] = position
+        sequence.setup[position] = setup
+        sequence.end[position] = end
+        sequence.lateness[position] = lateness
+        sequence.weight[position] = weight
+        sequence.total_cost[position] = cost
+        sequence.total_late_weight[position] = late_weight
+    sequence.counts.work += _RETIME_WORK * (size - first)
 
 
 @inline
-def _floor(line: TimedSequence, first: int, stop: int, shift: float) -> float:
-    """Return the least that shifting a stretch can add: as if no job became late, or early."""
-    late = at(line.late_weights, stop - 1) - at(line.late_weights, first - 1)
-    return max(shift * late, at(line.costs, first - 1) - at(line.costs, stop - 1))
+def added_cost(jobs: Jobs, sequence: TimedSequence, move: Exchange, limit: float) -> float:
+    """Return what a move adds to the cost, if that is below ``limit``; else some value that is not.
 
-
-@inline
-def _beyond_floor(line: TimedSequence, first: int, stop: int, shift: float, room: float) -> float:
-    """Return what shifting a stretch adds beyond its floor. Give up once that is past the room."""
-    late = at(line.late_weights, stop - 1) - at(line.late_weights, first - 1)
-    excess = shift * late - _floor(line, first, stop, shift)
-    if shift == 0 or (shift < 0 and late == 0):
-        return 0.0
-    for position in range(first, stop):
-        lateness = at(line.lateness, position)
-        moved = lateness + shift
-        excess += at(line.weight, position) * max(-moved if lateness > 0 else moved, 0.0)
-        if excess >= room:
-            line.work[0] += 8 + position - first
-            return excess
-    line.work[0] += 8 + stop - first
-    return excess
-
-
-@inline
-def change(jobs: Jobs, line: TimedSequence, a: int, b: int, c: int, d: int, limit: float) -> float:
-    """Return what exchanging the stretches a to b and c to d adds, if that is below the limit.
-
-    Else return some value that is not. Ends are excluded, and b may equal c. Tardiness is convex
-    in time, so sums of weights give a floor at once, and few moves need more than that.
+    A move delays each of four stretches as a whole: the left, the middle, the right and the rest.
+    Tardiness is convex in time, so sums of weights give a floor at once, and few moves need more.
     """
-    order, end, into = line.order, line.end, line.into
-    now = at(end, a - 1) + setup(jobs, at(order, a - 1), at(order, c))
-    second = now - at(end, c - 1) - at(into, c)
-    now, last, middle = at(end, d - 1) + second, at(order, d - 1), 0.0
-    if b < c:
-        middle = now + setup(jobs, last, at(order, b)) - at(end, b - 1) - at(into, b)
-        now, last = at(end, c - 1) + middle, at(order, c - 1)
-    first = now + setup(jobs, last, at(order, a)) - at(end, a - 1) - at(into, a)
-    now = at(end, b - 1) + first + setup(jobs, at(order, b - 1), at(order, d))
-    rest, stop = now - at(end, d - 1) - at(into, d), len(order) - 1
-    total = _floor(line, a, b, first) + _floor(line, b, c, middle)
-    total += _floor(line, c, d, second) + _floor(line, d, stop, rest)
-    if total < limit:
-        total = _in_full(
-            line, (a, c, b, d), (b, d, c, stop), (first, second, middle, rest), total, limit
-        )
-    return total
+    left, middle, right, rest = move
+    stop = len(sequence.order) - 1
+
+    # Go through the stretches in their new order. ``last`` is the position of the job before.
+    right_delay = _delay(jobs, sequence, left - 1, at(sequence.end, left - 1), right)
+    last = rest - 1
+    now = at(sequence.end, last) + right_delay
+    middle_delay = 0.0
+    if middle < right:
+        middle_delay = _delay(jobs, sequence, last, now, middle)
+        last = right - 1
+        now = at(sequence.end, last) + middle_delay
+    left_delay = _delay(jobs, sequence, last, now, left)
+    last = middle - 1
+    rest_delay = _delay(jobs, sequence, last, at(sequence.end, last) + left_delay, rest)
+
+    floor = _floor(sequence, left, middle, left_delay)
+    floor += _floor(sequence, middle, right, middle_delay)
+    floor += _floor(sequence, right, rest, right_delay) + _floor(sequence, rest, stop, rest_delay)
+    if floor >= limit:
+        return floor
+    # The two stretches that trade places are the likeliest to pass the limit.
+    firsts = (left, right, middle, rest)
+    stops = (middle, rest, right, stop)
+    delays = (left_delay, right_delay, middle_delay, rest_delay)
+    return _raise_floor(sequence, firsts, stops, delays, floor, limit)
+
+
+@inline
+def _delay(jobs: Jobs, sequence: TimedSequence, last: int, now: float, first: int) -> float:
+    """Return how much later the job at ``first`` starts, after that at ``last`` has ended now."""
+    start = now + setup_time(jobs, at(sequence.order, last), at(sequence.order, first))
+    return start - at(sequence.end, first - 1) - at(sequence.setup, first)
+
+
+@inline
+def _late_weight(sequence: TimedSequence, first: int, stop: int) -> float:
+    return at(sequence.total_late_weight, stop - 1) - at(sequence.total_late_weight, first - 1)
+
+
+@inline
+def _floor(sequence: TimedSequence, first: int, stop: int, delay: float) -> float:
+    """Return the least that delaying a stretch can add: as if no job became late, or early."""
+    all_saved = at(sequence.total_cost, first - 1) - at(sequence.total_cost, stop - 1)
+    return max(delay * _late_weight(sequence, first, stop), all_saved)
 
 
 @helper
-def _in_full(
-    line: TimedSequence,
+def _raise_floor(
+    sequence: TimedSequence,
     firsts: tuple[int, ...],
     stops: tuple[int, ...],
-    shifts: tuple[float, ...],
-    total: float,
+    delays: tuple[float, ...],
+    floor: float,
     limit: float,
 ) -> float:
-    for i in range(4):
-        total += _beyond_floor(line, firsts[i], stops[i], shifts[i], limit - total)
-        if total >= limit:
+    """Raise the floor of some delayed stretches to their true cost, or until it meets the limit."""
+    for i in range(len(delays)):
+        floor += _above_floor(sequence, firsts[i], stops[i], delays[i], limit - floor)
+        if floor >= limit:
             break
-    return total
-
-
-@helper
-def exchange(line: TimedSequence, a: int, b: int, c: int, d: int) -> None:
-    """Exchange two stretches in the order. The rest of the line waits for ``retime``."""
-    for position in range(a, d):
-        line.spare[position] = line.order[position]
-    for first, stop in (c, d), (b, c), (a, b):
-        for position in range(first, stop):
-            line.order[a], a = line.spare[position], a + 1
+    return floor
 
 
 @inline
-def copy(source: Ints, target: Ints) -> None:
-    for i in range(len(source)):
-        target[i] = source[i]
+def _above_floor(
+    sequence: TimedSequence, first: int, stop: int, delay: float, room: float
+) -> float:
+    """Return what delaying a stretch adds beyond its floor. Give up once that fills the room."""
+    late_weight = _late_weight(sequence, first, stop)
+    if delay == 0 or (delay < 0 and late_weight == 0):
+        return 0.0
+    excess = delay * late_weight - _floor(sequence, first, stop, delay)
+    for position in range(first, stop):
+        lateness = at(sequence.lateness, position)
+        delayed = lateness + delay
+        # Only a job that crosses its due date adds anything.
+        excess += at(sequence.weight, position) * max(-delayed if lateness > 0 else delayed, 0.0)
+        if excess >= room:
+            sequence.counts.work += _STRETCH_WORK + position - first
+            return excess
+    sequence.counts.work += _STRETCH_WORK + stop - first
+    return excess
