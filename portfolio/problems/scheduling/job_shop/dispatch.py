@@ -4,74 +4,138 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.kernels.jit import HUGE, Floats, Ints, Rng, at, ints, kernel, new_rng, uniform
+from portfolio.kernels.jit import (
+    HUGE,
+    Floats,
+    Ints,
+    Rng,
+    at,
+    inline,
+    ints,
+    kernel,
+    new_rng,
+    uniform,
+)
 from portfolio.problems.scheduling.bounds import heads_and_tails
 from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing, Shop
 
-MOST_WORK_LEFT, SHORTEST_FIRST, LEAST_WORK_DONE = range(3)
-#: Only so many jobs, or four per machine, compete at a time. That keeps huge shops near linear.
-_OPEN_JOBS = 200
+#: Only so many jobs are open, that is, compete at a time. That keeps huge shops near linear.
+_OPEN_PER_MACHINE = 4
+_FEWEST_OPEN = 200
+_MOST_OPEN = 1000
+#: The work of a schedule: a fixed part, and per open job and option.
+_SCHEDULE_WORK = 20_000
+_OPTION_WORK = 5
+#: Keeps a weight above zero under a strong bias.
+_LEAST_WEIGHT = 1e-300
+
+MOST_WORK_LEFT = 0
+SHORTEST_FIRST = 1
+LEAST_WORK_DONE = 2
+
+
+class Dispatched(NamedTuple):
+    sequencing: Sequencing
+    makespan: int
+    work: int
 
 
 class _Floor(NamedTuple):
-    waiting: Ints  # the next operation of each unfinished job; the first few are open
-    ready: Ints  # when its job is free
-    starts: Ints  # when it can start
-    free: Ints  # per machine
+    """The unfinished jobs, each in a slot; the open ones come first."""
+
+    operation: Ints  # per slot: the job's next one
+    job_free: Ints  # per slot: when the job's previous operation ends
+    start: Ints  # per slot: when the operation can start
+    machine_free: Ints  # per machine
 
 
 def rule_values(model: JobShopModel, rule: int, degree: float) -> Floats:
-    """Return each operation's weight: the rule's value to the power of the bias degree."""
+    """Return each operation's weight: its value by a rule, to the power ``degree``."""
     head, shortest, tail = heads_and_tails(model.data)
-    value = (shortest + tail + 1.0, 1.0 / (shortest + 1.0), 1.0 / (head + shortest + 1.0))[rule]
+    if rule == MOST_WORK_LEFT:
+        value = shortest + tail + 1.0
+    elif rule == SHORTEST_FIRST:
+        value = 1.0 / (shortest + 1.0)
+    else:
+        value = 1.0 / (head + shortest + 1.0)
     weights = np.zeros(len(model.shop.first_option))
-    weights[model.numbers] = np.maximum((value / value.max()) ** degree, 1e-300)
+    weights[model.numbers] = np.maximum((value / value.max()) ** degree, _LEAST_WEIGHT)
     return weights
 
 
-def dispatch(model: JobShopModel, weights: Floats, seed: int) -> tuple[Sequencing, int, int]:
-    """Return a schedule in which no machine idles while work waits, its makespan, and the work."""
-    shop, jobs = model.shop, model.data.num_jobs
-    waiting = shop.job_starts[np.argsort(-weights[shop.job_starts], kind="stable")]
-    floor = _Floor(waiting, ints(jobs), ints(jobs), ints(shop.machines))
-    result = Sequencing(ints(len(model.numbers)), ints(len(shop.first_option) - 1))
-    width = min(jobs, max(_OPEN_JOBS, min(4 * shop.machines, 5 * _OPEN_JOBS)))
-    _dispatch(shop, weights, floor, width, result, new_rng(seed))
-    return result, int(floor.free.max()), 20_000 + 5 * width * len(shop.machine)
+def dispatch(model: JobShopModel, weights: Floats, seed: int) -> Dispatched:
+    """Draw a schedule in which no machine idles while work waits.
+
+    Of the operations that can start first, each is drawn with a chance in proportion to its weight.
+    """
+    shop = model.shop
+    jobs = len(shop.job_starts)
+    heaviest_first = np.argsort(-weights[shop.job_starts], kind="stable")
+    floor = _Floor(shop.job_starts[heaviest_first], ints(jobs), ints(jobs), ints(shop.machines))
+    open_jobs = min(jobs, max(_FEWEST_OPEN, _OPEN_PER_MACHINE * shop.machines), _MOST_OPEN)
+    sequencing = Sequencing(ints(len(model.numbers)), ints(len(shop.first_option) - 1))
+    _dispatch(shop, weights, floor, open_jobs, sequencing, new_rng(seed))
+    work = _SCHEDULE_WORK + _OPTION_WORK * open_jobs * len(shop.machine)
+    return Dispatched(sequencing, int(floor.machine_free.max()), work)
 
 
 @kernel
 def _dispatch(
-    shop: Shop, weights: Floats, floor: _Floor, width: int, result: Sequencing, rng: Rng
+    shop: Shop, weights: Floats, floor: _Floor, open_jobs: int, sequencing: Sequencing, rng: Rng
 ) -> None:
-    waiting, ready, starts, free = floor
-    admitted = width
-    for turn in range(len(result.order)):
-        earliest = HUGE
-        for i in range(width):
-            operation, soonest = waiting[i], HUGE
-            for option in range(
-                at(shop.first_option, operation), at(shop.first_option, operation + 1)
-            ):
-                start = max(ready[i], at(free, at(shop.machine, option)))
-                if start + at(shop.duration, option) < soonest:
-                    soonest, starts[i] = start + at(shop.duration, option), start
-                    result.option[operation] = option
-            earliest = min(earliest, starts[i])
-        pick, total = 0, 0.0
-        for i in range(width):
-            if starts[i] == earliest:
-                total += weights[waiting[i]]
-                if uniform(rng) * total <= weights[waiting[i]]:
-                    pick = i
-        operation = result.order[turn] = waiting[pick]
-        option = result.option[operation]
-        ready[pick] = free[shop.machine[option]] = earliest + shop.duration[option]
-        waiting[pick] += 1
-        if shop.first_option[operation + 1] == shop.first_option[operation + 2]:
-            if admitted < len(waiting):
-                waiting[pick], ready[pick] = waiting[admitted], 0
-                admitted += 1
-            else:
-                width -= 1
-                waiting[pick], ready[pick] = waiting[width], ready[width]
+    """Fill in ``sequencing``, and use up ``floor``."""
+    admitted = open_jobs
+    for position in range(len(sequencing.order)):
+        now = _choose_options(shop, floor, open_jobs, sequencing.option)
+        slot = _draw_slot(floor, weights, open_jobs, now, rng)
+        operation = floor.operation[slot]
+        option = sequencing.option[operation]
+        end = now + shop.duration[option]
+        sequencing.order[position] = operation
+        floor.machine_free[shop.machine[option]] = end
+
+        # The gap that follows a job has no options.
+        job_goes_on = shop.first_option[operation + 1] < shop.first_option[operation + 2]
+        if job_goes_on:
+            floor.operation[slot] = operation + 1
+            floor.job_free[slot] = end
+        elif admitted < len(floor.operation):
+            floor.operation[slot] = floor.operation[admitted]
+            floor.job_free[slot] = 0
+            admitted += 1
+        else:
+            open_jobs -= 1
+            floor.operation[slot] = floor.operation[open_jobs]
+            floor.job_free[slot] = floor.job_free[open_jobs]
+
+
+@inline
+def _choose_options(shop: Shop, floor: _Floor, open_jobs: int, options: Ints) -> int:
+    """Give each open job's operation the option that ends first. Return the earliest start."""
+    earliest = HUGE
+    for slot in range(open_jobs):
+        operation = floor.operation[slot]
+        first_end = HUGE
+        for option in range(at(shop.first_option, operation), at(shop.first_option, operation + 1)):
+            start = max(floor.job_free[slot], at(floor.machine_free, at(shop.machine, option)))
+            end = start + at(shop.duration, option)
+            if end < first_end:
+                first_end = end
+                floor.start[slot] = start
+                options[operation] = option
+        earliest = min(earliest, floor.start[slot])
+    return earliest
+
+
+@inline
+def _draw_slot(floor: _Floor, weights: Floats, open_jobs: int, now: int, rng: Rng) -> int:
+    """Draw one of the jobs that can start now, by weight, in one pass (reservoir sampling)."""
+    drawn = 0
+    total = 0.0
+    for slot in range(open_jobs):
+        if floor.start[slot] == now:
+            weight = weights[floor.operation[slot]]
+            total += weight
+            if uniform(rng) * total <= weight:
+                drawn = slot
+    return drawn

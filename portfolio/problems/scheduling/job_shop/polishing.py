@@ -10,7 +10,8 @@ from portfolio.problems.scheduling.data import SchedulingData
 
 #: Node 0 stands for no node.
 _NONE = 0
-_LEFT, _RIGHT = 0, 1
+_LEFT = 0
+_RIGHT = 1
 
 
 class _Gaps(NamedTuple):
@@ -58,6 +59,7 @@ def _shift(order: Ints, job: Ints, machine: Ints, duration: Ints, gaps: _Gaps, s
             ready = start[operation - 1] + duration[operation - 1]
         gap = _first_fit(gaps, machine[operation], ready, duration[operation])
         start[operation] = max(ready, gaps.begin[gap])
+        # The operation splits the gap, and owns the node for the part after it.
         rest = 1 + len(gaps.root) + operation
         gaps.begin[rest] = start[operation] + duration[operation]
         gaps.end[rest] = gaps.end[gap]
@@ -87,6 +89,7 @@ def _first_fit(gaps: _Gaps, machine: int, ready: int, length: int) -> int:
 
 @helper
 def _insert_after(gaps: _Gaps, machine: int, before: int, node: int) -> None:
+    """Add a gap to a machine's tree, next in time after the gap ``before``."""
     above = before
     side = _RIGHT
     while gaps.child[above, side] != _NONE:
@@ -103,6 +106,7 @@ def _insert_after(gaps: _Gaps, machine: int, before: int, node: int) -> None:
 
 @helper
 def _rotate_up(gaps: _Gaps, node: int) -> None:
+    """Let a node take its parent's place, and keep the gaps in their order."""
     parent = gaps.parent[node]
     grandparent = gaps.parent[parent]
     side = int(gaps.child[parent, _RIGHT] == node)
@@ -120,5 +124,6 @@ def _attach(gaps: _Gaps, parent: int, side: int, child: int) -> None:
 
 @helper
 def _recount(gaps: _Gaps, node: int) -> None:
+    """Work out the longest gap under a node, from those under its children."""
     below = max(gaps.longest[gaps.child[node, _LEFT]], gaps.longest[gaps.child[node, _RIGHT]])
     gaps.longest[node] = max(below, gaps.end[node] - gaps.begin[node])
