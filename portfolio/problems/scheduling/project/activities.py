@@ -30,6 +30,11 @@ class Activities:
     def size(self) -> int:
         return len(self.duration)
 
+    @property
+    def held(self) -> Indices:
+        """The demands, with none for an activity that takes no time and so holds nothing."""
+        return np.where(self.duration[:, None] > 0, self.demand, 0)
+
     def links(self) -> Links:
         never = np.zeros(len(self.arcs), np.bool_)
         before, after, lag = self.arcs.T

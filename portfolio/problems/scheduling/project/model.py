@@ -103,7 +103,7 @@ def _model(data: SchedulingData, instance: Activities, group: Ints) -> ProjectMo
         build_project(instance, np.ravel(heads), least_lag),
         np.argsort((forward, backward)),
         least_lag,
-        network.successor_counts(both[0][both[0][:, 2] >= least_lag], forward),
+        network.successor_counts(network.precedences(both[0], least_lag), forward),
         group,
         _bound(duration, demand, instance.capacity, *heads),
     )

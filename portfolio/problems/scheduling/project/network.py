@@ -1,4 +1,7 @@
-"""What the lags alone say: an order, the earliest starts, or a cycle that no schedule can meet."""
+"""What the lags alone say: an order, the earliest starts, or a cycle that no schedule can meet.
+
+Arcs are rows of two activities and a lag: the second starts at least that long after the first.
+"""
 
 from collections import deque
 from graphlib import CycleError, TopologicalSorter
@@ -16,58 +19,86 @@ class Cycle(Exception):
 
 
 def mirrored(arcs: Indices, duration: Indices) -> Indices:
-    """Return the arcs as they are when time runs backward."""
+    """Return the arcs as they are when time runs backward, so that ends become starts."""
     first, second, lag = arcs.T
     return np.column_stack((second, first, lag + duration[second] - duration[first]))
 
 
+def precedences(arcs: Indices, least_lag: int) -> Indices:
+    """Return the pairs of activities that have an arc with at least that lag."""
+    first, second, lag = arcs.T
+    return np.column_stack((first, second))[lag >= least_lag]
+
+
 def ordering(arcs: Indices, size: int) -> tuple[Indices, int]:
-    """Return an order that follows every lag from some least one up, and that lag: 0 or 1."""
-    for least in 0, 1:
-        sorter = TopologicalSorter(dict.fromkeys(range(size), ()))
-        for first, second in arcs[arcs[:, 2] >= least, :2].tolist():
-            sorter.add(second, first)
-        try:
-            return np.array(list(sorter.static_order()), np.int64), least
-        except CycleError as error:
-            cycle = error.args[1]
-    raise Cycle(cycle)
+    """Return an order that follows every lag from some least one up, and that least lag.
+
+    It is 0, or 1 where lags of 0 form a cycle. Raise ``Cycle`` if positive lags do.
+    """
+    try:
+        return _topological_order(precedences(arcs, 0), size), 0
+    except Cycle:
+        return _topological_order(precedences(arcs, 1), size), 1
 
 
 def earliest_starts(arcs: Indices, order: Indices) -> Indices:
-    """Longest paths by Bellman and Ford. In a good order, most activities are looked at once."""
+    """Return the earliest start that the lags allow each activity, or raise ``Cycle``.
+
+    These are longest paths, by Bellman and Ford. In an ``order`` that follows most arcs, most
+    activities are looked at only once.
+    """
     size = len(order)
-    following: list[list[tuple[int, int]]] = [[] for _ in range(size)]
+    arcs_from: list[list[tuple[int, int]]] = [[] for _ in range(size)]
     for first, second, lag in arcs.tolist():
-        following[first].append((second, lag))
-    start, cause, waits = [0] * size, [-1] * size, [True] * size
-    queue, steps = deque(order.tolist()), 0
+        arcs_from[first].append((second, lag))
+    start = [0] * size
+    pushed_by: list[int | None] = [None] * size
+    queue = deque(order.tolist())
+    is_queued = [True] * size
+    steps = 0
     while queue:
         first = queue.popleft()
-        waits[first] = False
-        for second, lag in following[first]:
+        is_queued[first] = False
+        for second, lag in arcs_from[first]:
             if start[first] + lag > start[second]:
-                start[second], cause[second] = start[first] + lag, first
-                if not waits[second]:
-                    waits[second] = True
+                start[second] = start[first] + lag
+                pushed_by[second] = first
+                if not is_queued[second]:
+                    is_queued[second] = True
                     queue.append(second)
         steps += 1
+        # A cycle would keep the queue from emptying. Looking for one is too slow for every step.
         if steps % (2 * size) == 0:
-            _refuse_cycle(cause)
+            _refuse_cycle(pushed_by)
     return np.array(start, np.int64)
 
 
-def _refuse_cycle(cause: list[int]) -> None:
-    try:
-        TopologicalSorter({j: [i] for j, i in enumerate(cause) if i >= 0}).prepare()
-    except CycleError as error:
-        raise Cycle(error.args[1]) from None
-
-
-def successor_counts(arcs: Indices, order: Indices) -> Indices:
-    """Count all that follow each activity, directly or not. The order must follow the arcs."""
+def successor_counts(pairs: Indices, order: Indices) -> Indices:
+    """Count all that follow each activity, directly or not. ``order`` must follow the pairs."""
+    # A set of activities is the bits of an integer, which makes unions fast.
     reached = [1 << activity for activity in range(len(order))]
-    last_first = np.argsort(-order.argsort()[arcs[:, 0]], kind="stable")
-    for first, second in arcs[last_first, :2].tolist():
+    position = order.argsort()
+    last_first = np.argsort(-position[pairs[:, 0]], kind="stable")
+    for first, second in pairs[last_first].tolist():
         reached[first] |= reached[second]
     return np.array([bits.bit_count() - 1 for bits in reached], np.int64)
+
+
+def _topological_order(pairs: Indices, size: int) -> Indices:
+    sorter = TopologicalSorter(dict.fromkeys(range(size), ()))
+    for first, second in pairs.tolist():
+        sorter.add(second, first)
+    return _sorted(sorter)
+
+
+def _refuse_cycle(pushed_by: list[int | None]) -> None:
+    """Raise ``Cycle`` if some activities have pushed one another later in a ring."""
+    causes = {activity: [cause] for activity, cause in enumerate(pushed_by) if cause is not None}
+    _sorted(TopologicalSorter(causes))
+
+
+def _sorted(sorter: TopologicalSorter[int]) -> Indices:
+    try:
+        return np.array(list(sorter.static_order()), np.int64)
+    except CycleError as error:
+        raise Cycle(error.args[1]) from None

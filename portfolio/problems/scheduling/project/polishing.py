@@ -21,32 +21,32 @@ def polished(data: SchedulingData, solution: Solution) -> Solution:
     return Schedule.from_starts(data, shifted + data.release).to_solution()
 
 
-def left_shifted(instance: Activities, start: Solution) -> Solution:
-    """Return a valid schedule in which no activity starts later than in the given one.
+def left_shifted(activities: Activities, start: Ints) -> Ints:
+    """Return the starts of a valid schedule in which no activity starts later than in ``start``.
 
     The serial scheme places no activity later if it takes them in the order of their starts.
     Without maximum lags, one pass of it leaves none that could start earlier.
     """
-    along_lags, least_lag = ordering(instance.arcs, instance.size)
-    project = build_project(instance, ints(2 * instance.size), least_lag)
+    along_lags, least_lag = ordering(activities.arcs, activities.size)
+    project = build_project(activities, ints(2 * activities.size), least_lag)
 
-    def in_order(starts: Solution) -> Ints:
+    def in_order(starts: Ints) -> Ints:
         return along_lags[starts[along_lags].argsort(kind="stable")]
 
     while True:
-        shifted = _one_by_one(instance, project, start, in_order(start))
+        shifted = _one_by_one(activities, project, start, in_order(start))
         if not project.tied or np.array_equal(shifted, start):
             return shifted
         # Activities that maximum lags tie together would only creep forward, a little each pass.
         afresh = serial_starts(project, in_order(shifted))
-        start = _all_together(instance, shifted if afresh is None else afresh)
+        start = _all_together(activities, shifted if afresh is None else afresh)
 
 
-def _one_by_one(instance: Activities, project: Project, start: Solution, order: Ints) -> Solution:
+def _one_by_one(activities: Activities, project: Project, start: Ints, order: Ints) -> Ints:
     """Start each activity in turn as early as it can, with the later ones held where they are."""
-    place = order.argsort()
-    first, second, lag = instance.arcs.T
-    from_later = place[first] > place[second]
+    position = order.argsort()
+    first, second, lag = activities.arcs.T
+    from_later = position[first] > position[second]
     earliest = project.head.copy()
     np.maximum.at(earliest, second[from_later], (start[first] + lag)[from_later])
     shifted = serial_starts(project._replace(head=earliest), order)
@@ -54,37 +54,51 @@ def _one_by_one(instance: Activities, project: Project, start: Solution, order: 
     return shifted
 
 
-def _all_together(instance: Activities, start: Solution) -> Solution:
+def _all_together(activities: Activities, start: Ints) -> Ints:
     """Move all activities as far as the lags allow, without letting any two newly overlap.
 
     An activity can move by its slack to another, plus what that one moves. That makes the moves
-    shortest paths, which Dijkstra's algorithm finds. The times at which activities end are nodes
-    too, and keep their order.
+    shortest paths, which Dijkstra's algorithm finds.
     """
-    size = instance.size
-    users = np.flatnonzero(instance.demand.any(axis=1) & (instance.duration > 0))
-    ends, own_end = np.unique((start + instance.duration)[users], return_inverse=True)
-    last_end = np.searchsorted(ends, start[users], "right") - 1
-    waits = last_end >= 0
-    end_nodes = size + np.arange(len(ends))
-    first, second, lag = instance.arcs.T
-    slacks: list[list[tuple[int, int]]] = [[] for _ in range(size + len(ends))]
-    for origins, targets, gaps in (
-        (first, second, start[second] - start[first] - lag),
-        (users, size + own_end, np.zeros_like(users)),
-        (end_nodes[:-1], end_nodes[1:], np.diff(ends)),
-        (size + last_end[waits], users[waits], start[users[waits]] - ends[last_end[waits]]),
-    ):
-        for origin, target, gap in np.column_stack((origins, targets, gaps)).tolist():
-            slacks[origin].append((target, gap))
-    moves = [*start.tolist(), *ends.tolist()]
+    # At first each node moves by its time, that is, to time 0.
+    moves, slacks = _slack_graph(activities, start)
     queue = sorted((move, node) for node, move in enumerate(moves))
     while queue:
         move, node = heapq.heappop(queue)
         if move > moves[node]:
             continue
-        for target, gap in slacks[node]:
-            if move + gap < moves[target]:
-                moves[target] = move + gap
-                heapq.heappush(queue, (move + gap, target))
-    return start - np.array(moves[:size], np.int64)
+        for target, slack in slacks[node]:
+            if move + slack < moves[target]:
+                moves[target] = move + slack
+                heapq.heappush(queue, (move + slack, target))
+    return start - np.array(moves[: activities.size], np.int64)
+
+
+def _slack_graph(
+    activities: Activities, start: Ints
+) -> tuple[list[int], list[list[tuple[int, int]]]]:
+    """Return each node's time, and the nodes that it holds back, each with its slack.
+
+    The first nodes are the activities. The others are the times at which users of resources end.
+    """
+    size = activities.size
+    users = np.flatnonzero(activities.held.any(axis=1))
+    ends, own_end = np.unique((start + activities.duration)[users], return_inverse=True)
+    end_nodes = size + np.arange(len(ends))
+    slacks: list[list[tuple[int, int]]] = [[] for _ in range(size + len(ends))]
+
+    def add_arcs(origins: Ints, targets: Ints, gaps: Ints) -> None:
+        for origin, target, gap in np.column_stack((origins, targets, gaps)).tolist():
+            slacks[origin].append((target, gap))
+
+    first, second, lag = activities.arcs.T
+    add_arcs(first, second, start[second] - start[first] - lag)
+    # An end waits for its activities, and the ends keep their order.
+    add_arcs(users, end_nodes[own_end], np.zeros_like(users))
+    add_arcs(end_nodes[:-1], end_nodes[1:], np.diff(ends))
+    # A user stays behind the last end before its start.
+    last_end = np.searchsorted(ends, start[users], "right") - 1
+    waiting = users[last_end >= 0]
+    awaited = last_end[last_end >= 0]
+    add_arcs(end_nodes[awaited], waiting, start[waiting] - ends[awaited])
+    return [*start.tolist(), *ends.tolist()], slacks
