@@ -15,14 +15,14 @@ from benchmarks.allocators import POOLS
 from benchmarks.harness import publish
 from portfolio.allocators import make_allocator
 from portfolio.allocators.experience import Experience
+from portfolio.core.comparison import InstanceResult
 from portfolio.experiments.compare import statistics
 from portfolio.experiments.compare.cases import Case, Sampler, read_recording
 from portfolio.experiments.compare.intervals import mean_interval
 from portfolio.experiments.compare.replay import replay_case
-from portfolio.experiments.compare.trial import Trial, checkpoints
-from portfolio.core.comparison import InstanceResult
 from portfolio.experiments.compare.synthetic import SYNTHETIC
 from portfolio.experiments.compare.tails import best_arm_is_heavy
+from portfolio.experiments.compare.trial import Trial, checkpoints
 from portfolio.io.text import read_text
 from portfolio.kernels.jit import Floats
 from portfolio.reports.leader import against_leader

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from portfolio.api import read as read
     from portfolio.api import resume as resume
     from portfolio.api import solve as solve
+    from portfolio.core.comparison import Comparison as Comparison
     from portfolio.core.errors import InputError as InputError
     from portfolio.core.errors import InvalidSolution as InvalidSolution
     from portfolio.core.errors import WorkersLost as WorkersLost
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from portfolio.core.result import Progress as Progress
     from portfolio.core.result import Result as Result
     from portfolio.experiments.batch.result import BatchResult as BatchResult
-    from portfolio.core.comparison import Comparison as Comparison
     from portfolio.experiments.reporting import plot as plot
     from portfolio.experiments.reporting import report as report
     from portfolio.problems.routing.arrays import matrix as matrix

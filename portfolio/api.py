@@ -20,8 +20,8 @@ from portfolio.storage.folder import NewFolderIn
 
 if TYPE_CHECKING:
     from portfolio.allocators import Allocator
-    from portfolio.experiments.batch.result import BatchResult
     from portfolio.core.comparison import Comparison
+    from portfolio.experiments.batch.result import BatchResult
 
 File = str | PathLike[str]
 

@@ -66,7 +66,11 @@ def compare(
 
 
 def _summary(comparison: "portfolio.Comparison") -> str:
-    from portfolio.reports.experiment_tables import comparison_heading, comparison_legend, comparison_table
+    from portfolio.reports.experiment_tables import (
+        comparison_heading,
+        comparison_legend,
+        comparison_table,
+    )
     from portfolio.reports.summary import table
 
     lines = [comparison_heading(comparison), "", table(comparison_table(comparison)), ""]

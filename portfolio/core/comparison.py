@@ -1,7 +1,7 @@
 """What a comparison of allocators returns. Fields are the keys of its JSON, in their order."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 

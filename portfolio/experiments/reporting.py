@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from portfolio.core.comparison import Comparison
 from matplotlib.axes import Axes
 
 from portfolio.core.charts import Chart
+from portfolio.core.comparison import Comparison
 from portfolio.core.errors import InputError
 from portfolio.core.result import Result
 from portfolio.reports.figures import (

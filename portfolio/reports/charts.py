@@ -1,8 +1,7 @@
 """Draws how searches went, on matplotlib axes."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes

@@ -38,7 +38,9 @@ def batch_table(rows: Sequence[Mapping[str, Any]]) -> list[Sequence[str]]:
     for row in rows:
         gap = "" if row["gap"] is None else f"{row['gap']:.3f}"
         seconds = number(row["seconds"], digits=3)
-        lines.append((row["file"], row["status"], str(row["seed"]), number(row["cost"]), gap, seconds))
+        lines.append(
+            (row["file"], row["status"], str(row["seed"]), number(row["cost"]), gap, seconds)
+        )
     return lines
 
 

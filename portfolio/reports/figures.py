@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -16,11 +17,10 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from portfolio.core.charts import Chart, height_for_lanes
+from portfolio.core.comparison import ArmFit, Comparison
 from portfolio.core.result import Result
 from portfolio.reports import charts
 from portfolio.reports.fits import fit_arm
-from portfolio.core.comparison import ArmFit, Comparison
-from collections import defaultdict
 from portfolio.reports.fonts import USUAL_FONT, fonts_for
 from portfolio.storage.files import shortened
 

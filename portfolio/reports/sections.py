@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from portfolio.core.comparison import Comparison
 from portfolio.core.problem import TextRows
 from portfolio.core.result import Result
 from portfolio.reports.experiment_tables import (
     batch_failures,
     batch_table,
     comparison_heading,
-    comparison_table,
     comparison_legend,
+    comparison_table,
     instance_table,
 )
-from portfolio.core.comparison import Comparison
 from portfolio.reports.figures import batch_figures, comparison_figures, solve_figures
 from portfolio.reports.page import Section
 from portfolio.reports.summary import arm_rows, facts, number
@@ -82,6 +82,9 @@ def comparison_section(comparison: Comparison) -> Section:
         "Comparison of allocators",
         about,
         figures=[curves, *fits[:_INSTANCES_SHOWN]],
-        tables={"Allocators": comparison_table(comparison), "By instance": instance_table(comparison)},
+        tables={
+            "Allocators": comparison_table(comparison),
+            "By instance": instance_table(comparison),
+        },
         tables_first=True,
     )

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 
 from benchmarks import coverage
+from portfolio.core.comparison import PairedTest
 from portfolio.experiments.compare import statistics
 from portfolio.experiments.compare.cases import Case
 from portfolio.experiments.compare.intervals import mean_interval, ratio_interval
 from portfolio.experiments.compare.live import live_band
-from portfolio.core.comparison import PairedTest
-from portfolio.reports.experiment_tables import comparison_table
 from portfolio.reports.leader import against_leader
 
 BUDGET = 25
@@ -91,7 +90,8 @@ def test_a_clear_leaders_p_is_corrected_over_the_seven_tests_shown():
 
 def test_a_leader_among_equals_pays_for_having_been_picked():
     tests = [
-        PairedTest("a", name, wins=3, losses=1, p=p, p_holm=1) for name, p in (("b", 0.6), ("c", 0.4), ("d", 0.005))
+        PairedTest("a", name, wins=3, losses=1, p=p, p_holm=1)
+        for name, p in (("b", 0.6), ("c", 0.4), ("d", 0.005))
     ]
     # Holm's factor for d is 3, and any of the four could have led.
     assert against_leader(tests, "a") == pytest.approx({"d": 0.005 * 3 * 2, "c": 0.8, "b": 0.8})

@@ -1,8 +1,6 @@
 """What allocators are replayed on: recorded runs, or a synthetic problem."""
 
 import hashlib
-from portfolio.core.plain_data import digest
-from portfolio.experiments.compare.trial import CostRange
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from portfolio.core.errors import InputError
+from portfolio.core.plain_data import digest
+from portfolio.experiments.compare.trial import CostRange
 from portfolio.io.tables.cells import Layout
 from portfolio.io.tables.rows import read_rows
 from portfolio.io.text import Text

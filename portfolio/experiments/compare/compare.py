@@ -1,31 +1,29 @@
 """Compares allocators on instances, recorded runs or synthetic problems."""
 
 import copy
-import hashlib
-import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from portfolio.allocators import parsed
 from portfolio.allocators.experience import Experience
+from portfolio.core.comparison import Comparison, InstanceResult, Mode
 from portfolio.core.errors import InputError, WorkersLost
 from portfolio.core.plain_data import digest
 from portfolio.core.settings import Settings
 from portfolio.experiments.compare.cases import Case, read_recording
-import msgspec
-from portfolio.experiments.compare.pieces import Pieces, complete_pieces
-from collections import Counter
-from portfolio.core.comparison import Comparison, InstanceResult, Mode
-from portfolio.experiments.compare.saving import save_comparison, save_recording
-from portfolio.experiments.compare.trial import OnProgress, Trial, checkpoints
 from portfolio.experiments.compare.live import solve_live
+from portfolio.experiments.compare.pieces import Pieces, complete_pieces
 from portfolio.experiments.compare.recording import fresh_arms, record_cases
 from portfolio.experiments.compare.replay import replay_case
+from portfolio.experiments.compare.saving import save_comparison, save_recording
 from portfolio.experiments.compare.synthetic import SYNTHETIC
+from portfolio.experiments.compare.trial import OnProgress, Trial, checkpoints
 from portfolio.experiments.inputs import expanded, instance_files
 from portfolio.experiments.reuse import code_digest, experiment_folder
 from portfolio.io.tables.cells import SUFFIXES
@@ -33,10 +31,10 @@ from portfolio.io.text import Text, read_text
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.read_options import stated_reading
 from portfolio.problems.reading import is_instance, read_problem
-from portfolio.storage.files import make_folder, stored, unwritable, write_csv, write_text
+from portfolio.storage.files import make_folder, stored, unwritable
 from portfolio.storage.folder import RECORDED
 from portfolio.workers.backends import Backend, chosen_backend
-from portfolio.workers.mapping import default_backend, map_unordered
+from portfolio.workers.mapping import default_backend
 from portfolio.workers.pool import CallFailed
 
 DEFAULT_ALLOCATORS = (

@@ -1,24 +1,30 @@
 """Compares allocators by real solves: a batch per allocator and instance."""
 
-from collections.abc import Callable
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from portfolio.allocators import parsed
+from portfolio.core.comparison import InstanceResult
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import digest
 from portfolio.core.settings import Settings
 from portfolio.experiments.batch.batch import Batch
 from portfolio.experiments.batch.result import BatchRow
 from portfolio.experiments.compare.cases import Case
-from collections import defaultdict
-from portfolio.core.comparison import InstanceResult
 from portfolio.experiments.compare.intervals import Band, mean_interval
 from portfolio.experiments.compare.tails import best_arm_is_heavy
-from portfolio.experiments.compare.trial import CostRange, OnProgress, Trial, checkpoints, curves_of, sum_up_solves, trace
+from portfolio.experiments.compare.trial import (
+    CostRange,
+    OnProgress,
+    Trial,
+    checkpoints,
+    curves_of,
+    sum_up_solves,
+    trace,
+)
 from portfolio.kernels.jit import Floats
 from portfolio.problems.family import ReadOptions
 from portfolio.storage.past_solves import runs_in
