@@ -12,53 +12,65 @@ from typing import Any
 import joblib
 
 from portfolio.core.errors import InputError
+from portfolio.workers.joblib_internals import configured_by_caller
 
 _DASK_LOGGERS = ("distributed", "distributed.client", "tornado.application")
-_CONNECT_SECONDS, WORKER_SECONDS = 10, 60
+#: How long a dask scheduler may take to answer.
+_CONNECT_SECONDS = 10
+#: How long a dask scheduler may be without a worker before we give up.
+WORKER_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Backend:
-    """``name`` is ``threading``, ``loky``, ``dask``, or the class of one that a caller set up."""
+    """Where calls are to run. ``executors.open_executor`` puts it to work."""
 
-    name: str
+    name: str  #: ``threading``, ``loky``, ``dask``, or ``joblib`` for any other that joblib knows
     workers: int
-    configured: Any = None  #: the joblib back end that the caller set up
-    client: Any = None  #: dask's
-    most: int | None = None  #: workers to use of a cluster that may grow
+    configured: Any = None  #: the joblib back end, if the caller set one up
+    client: Any = None  #: dask's client
+    most: int | None = None  #: the most workers to use of a cluster, which may grow
 
     @property
     def shares_memory(self) -> bool:
+        """Whether workers see this process's objects, so that nothing need be sent."""
         return self.name == "threading"
 
     @property
     def shares_files(self) -> bool:
+        """Whether workers are sure to be on this machine."""
         return self.name in ("threading", "loky")
 
     def is_lost(self) -> bool:
+        """Tell whether the connection to the dask scheduler has ended."""
         return self.client is not None and self.client.status != "running"
 
 
 def usable_cores() -> int:
     """Return the cores that affinity, the container and Slurm allow."""
-    granted = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE", "")
     cores: int = joblib.cpu_count()
-    return max(1, min(cores, int(granted))) if granted.isdecimal() else cores
+    granted = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE", "")
+    if granted.isdecimal():
+        return max(1, min(cores, int(granted)))
+    return cores
 
 
 def local_backend(name: str, workers: int) -> Backend:
-    """Return threads or processes on this machine."""
+    """Return threads (``threading``) or processes (``loky``) on this machine."""
     if name == "loky" and multiprocessing.current_process().daemon:
-        # A daemon may have no children. On one thread, calls still share no random generator.
+        # A daemon process may not start others. One thread is the nearest thing: as on
+        # processes, no two calls use a global random generator at once.
         return Backend("threading", 1)
     return Backend(name, workers)
 
 
 def dask_worker() -> Any:
     """Return the dask worker whose task this thread is running, or None."""
-    distributed = sys.modules.get("distributed")
+    distributed = sys.modules.get("distributed")  # optional, and imported in every dask worker
+    if distributed is None:
+        return None
     try:
-        return distributed and distributed.get_worker()
+        return distributed.get_worker()
     except ValueError:
         return None
 
@@ -67,7 +79,13 @@ def dask_worker() -> Any:
 def chosen_backend(
     name: str | None, scheduler: str | None, workers: int | None
 ) -> Iterator[Backend | None]:
-    """Yield the back end that was named or that the caller has configured, else None."""
+    """Yield the back end that was named or that the caller has configured, else None.
+
+    Args:
+        name: ``threading``, ``loky`` or ``dask``, if the user named one.
+        scheduler: The address of a dask scheduler. Without one, ``dask`` starts a local cluster.
+        workers: How many to use. By default, all that there are.
+    """
     if name == "dask" or scheduler:
         with _dask_client(scheduler, workers or usable_cores()) as client:
             yield _dask_backend(client, workers)
@@ -79,34 +97,34 @@ def chosen_backend(
 
 def _configured_backend(workers: int | None) -> Backend | None:
     """Return the back end of the caller's ``joblib.parallel_config``, if it names one."""
-    backend, jobs = joblib.parallel.get_active_backend()
-    # Where none is configured, joblib makes a new default each time it is asked.
-    is_default = backend is not joblib.parallel.get_active_backend()[0]
-    # Inside its workers, joblib configures a nested back end by itself.
-    is_nested = bool(backend.nesting_level) or dask_worker() is not None
-    if is_default or is_nested:
+    configured = configured_by_caller()
+    # Within a dask task, joblib configures a back end by itself, which nobody has chosen.
+    if configured is None or dask_worker() is not None:
         return None
-    if hasattr(backend, "client"):
-        return _dask_backend(backend.client, workers, backend)
-    workers = workers or max(backend.effective_n_jobs(jobs or -1), 1)
-    if isinstance(backend, joblib.parallel.SequentialBackend | joblib.parallel.ThreadingBackend):
-        return local_backend("threading", workers)
-    if isinstance(backend, joblib.parallel.LokyBackend):
-        return local_backend("loky", workers)
-    return Backend(type(backend).__name__, workers, backend)
+    if configured.name == "dask":
+        return _dask_backend(configured.dask_client, workers, configured.backend)
+    if not workers:
+        every_core = -1
+        workers = max(configured.backend.effective_n_jobs(configured.jobs or every_core), 1)
+    if configured.name == "joblib":
+        return Backend("joblib", workers, configured.backend)
+    return local_backend(configured.name, workers)
 
 
 def _dask_backend(client: Any, workers: int | None, configured: Any = None) -> Backend:
+    """Wait for the cluster's first worker, and count the threads that it has by then."""
     try:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError:
         raise InputError(f"the dask scheduler had no worker for {WORKER_SECONDS} s") from None
     threads = sum(client.nthreads().values())
-    return Backend("dask", min(workers or threads, threads), configured, client, workers)
+    used = min(workers or threads, threads)
+    return Backend("dask", used, configured=configured, client=client, most=workers)
 
 
 @contextmanager
 def _dask_client(scheduler: str | None, workers: int) -> Iterator[Any]:
+    """Connect to a scheduler, or else to a new cluster of so many processes on this machine."""
     try:
         import distributed
     except ImportError:

@@ -9,16 +9,19 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import joblib
-from joblib.externals.loky import ProcessPoolExecutor
 
 from portfolio.workers.backends import Backend, dask_worker, usable_cores
+from portfolio.workers.joblib_internals import dask_submit_options, start_process_pool
 
 #: Worker processes that have had nothing to do for so many seconds end.
 _IDLE_SECONDS = 300
+#: How often a worker process looks whether its parent is still there.
+_PARENT_POLL_SECONDS = 0.2
 #: The variables that limit the thread pools of numerical libraries.
 _THREAD_LIMITS = (
     "OMP_NUM_THREADS",
@@ -64,11 +67,18 @@ def cancellation_check() -> Callable[[], bool] | None:
     return lambda: task.state == "cancelled"
 
 
+def killed_dask_workers(error: BaseException) -> bool:
+    """Tell whether dask has given up on a call because each worker that tried it died."""
+    distributed = sys.modules.get("distributed")  # optional, and imported wherever dask is used
+    return distributed is not None and isinstance(error, distributed.KilledWorker)
+
+
 class _Threads:
     """Daemon threads. Those of the standard library would keep Python from exiting in a hang."""
 
     def __init__(self, count: int) -> None:
         self._count = count
+        #: Calls with their futures. None tells one thread to end.
         self._calls: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
         self._calls = queue.SimpleQueue()
         self._is_closed = False
@@ -86,22 +96,33 @@ class _Threads:
             self._calls.put(None)
 
     def _work(self) -> None:
-        while (item := self._calls.get()) and not self._is_closed:
-            _settle(item[1], item[0])
+        while True:
+            item = self._calls.get()
+            if item is None or self._is_closed:
+                return
+            call, future = item
+            _settle(future, call)
+
+
+class _SparePool(NamedTuple):
+    """A pool of processes that a finished solve has left for the next."""
+
+    pool: Any
+    conditions: object  #: what its workers took from this process when they started
 
 
 class _Processes:
-    """A loky pool of our own. The one that joblib shares deadlocks when two callers resize it.
+    """Processes on this machine.
 
     Starting workers takes a second or two, so the last pool is kept for the next solve.
     """
 
-    _spare: tuple[object, ProcessPoolExecutor] | None = None
+    _spare: _SparePool | None = None
     _spare_lock = threading.Lock()
 
     def __init__(self, count: int) -> None:
-        #: All that a worker takes from this process when it starts.
-        self._heritage = (count, os.getpid(), Path.cwd(), list(sys.path), dict(os.environ))
+        # A spare pool will do only if new workers would start just as its workers did.
+        self._conditions = (count, os.getpid(), Path.cwd(), list(sys.path), dict(os.environ))
         self._pool = self._take_spare() or self._start(count)
 
     def submit(self, call: Callable[[], Any]) -> Future[Any]:
@@ -113,28 +134,26 @@ class _Processes:
             return
         with self._spare_lock:
             replaced = _Processes._spare
-            _Processes._spare = (self._heritage, self._pool)
-        if replaced:
-            replaced[1].shutdown(wait=False)
+            _Processes._spare = _SparePool(self._pool, self._conditions)
+        if replaced is not None:
+            replaced.pool.shutdown(wait=False)
 
-    def _take_spare(self) -> ProcessPoolExecutor | None:
+    def _take_spare(self) -> Any:
+        """Return the spare pool if it will do, or else None."""
         with self._spare_lock:
             spare = _Processes._spare
-            if spare is None or spare[0] != self._heritage:
+            if spare is None or spare.conditions != self._conditions:
                 return None
             _Processes._spare = None
-        return spare[1]
+        return spare.pool
 
     @staticmethod
-    def _start(count: int) -> ProcessPoolExecutor:
-        share = str(max(usable_cores() // count, 1))
-        return ProcessPoolExecutor(
-            count,
-            timeout=_IDLE_SECONDS,
-            initializer=_set_up_worker,
-            initargs=(os.getpid(),),
-            env={name: os.environ.get(name, share) for name in _THREAD_LIMITS},
-        )
+    def _start(count: int) -> Any:
+        # Left alone, the libraries in each worker would start a thread for every core.
+        cores_each = str(max(usable_cores() // count, 1))
+        limits = {name: os.environ.get(name, cores_each) for name in _THREAD_LIMITS}
+        set_up = partial(_set_up_worker, os.getpid())
+        return start_process_pool(count, _IDLE_SECONDS, set_up, limits)
 
 
 class _Dask:
@@ -142,7 +161,7 @@ class _Dask:
 
     def __init__(self, backend: Backend) -> None:
         self._executor = backend.client.get_executor(pure=False)
-        self._options = getattr(backend.configured, "submit_kwargs", {})
+        self._options = dask_submit_options(backend.configured)
 
     def submit(self, call: Callable[[], Any]) -> Future[Any]:
         return self._executor.submit(call, **self._options)
@@ -157,7 +176,8 @@ class _Joblib:
     """Any other back end that the caller has configured.
 
     ``Parallel`` wants all its input ahead, or draws it from a callback that must not wait. An
-    adaptive loop can give it neither, so ``Parallel`` only sets the back end up.
+    adaptive loop can give it neither, so ``Parallel`` only sets the back end up. Calls then go
+    through the methods of ``joblib.ParallelBackendBase``, which every back end has.
     """
 
     def __init__(self, backend: Backend) -> None:
@@ -199,12 +219,12 @@ def _set_up_worker(parent: int) -> None:
     """Make a worker process leave Ctrl-C to its parent, and end when the parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
-    def watch() -> None:
+    def exit_with_parent() -> None:
         import psutil
 
         # On Windows, an orphan keeps the id of its parent.
         while os.getppid() == parent and psutil.pid_exists(parent):
-            time.sleep(0.2)
+            time.sleep(_PARENT_POLL_SECONDS)
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from portfolio.core.errors import WorkersLost
 from portfolio.workers.backends import WORKER_SECONDS, Backend
-from portfolio.workers.executors import CallExecutor, open_executor
+from portfolio.workers.executors import CallExecutor, killed_dask_workers, open_executor
 
 _Result = TypeVar("_Result")
 #: A call that was under way at so many deaths of a worker is tried alone, and one more blames it.
@@ -176,7 +176,7 @@ class WorkerPool:
             self._in_flight.remove(task)
             if error is None:
                 task.future.set_result(submitted.result())
-            elif type(error).__name__ == "KilledWorker":  # dask's, which is an optional import
+            elif killed_dask_workers(error):
                 task.future.set_exception(CallFailed("it crashed its workers"))
             else:
                 task.future.set_exception(error)
