@@ -1,6 +1,6 @@
 """Compiles kernels ahead of their use, by running each once on a small instance.
 
-As a program, it takes a kind of problem and an allocator, and helps a solve that has to compile.
+``second_compiler`` runs this module as a program, with a kind of problem and an allocator's name.
 """
 
 import sys
@@ -26,39 +26,53 @@ from portfolio.problems.registry import generators
 from portfolio.storage.files import make_folder
 from portfolio.workers.mapping import default_backend, map_unordered
 
+#: The stops, jobs or activities of the instances that are generated.
 _SIZE = 40
 
 
 def compile_all(workers: int | None, on_progress: Callable[[int, int], None] | None) -> Path:
-    """Return the folder that holds the result."""
+    """Compile every kernel into the cache, and return the cache's folder.
+
+    Args:
+        workers: How many processes compile. By default, one for each core.
+        on_progress: Called with the number of finished tasks and the number of all.
+    """
     try:
-        make_folder(cache_folder(), "set NUMBA_CACHE_DIR to another")
+        folder = cache_folder()
     except RuntimeError:
         raise InputError("there is no home folder for the cache; set NUMBA_CACHE_DIR") from None
-    tasks = [partial(compile_problem, kind) for kind in generators()]
-    # Kinds of one family share their kernels, and would wait for one another side by side.
-    tasks = [*tasks[::2], *(partial(compile_allocator, name) for name in NAMES), *tasks[1::2]]
-    unsaved = None
-    with closing(
-        map_unordered(default_backend(workers), enumerate(partial(_saving, task) for task in tasks))
-    ) as finished:
+    make_folder(folder, "set NUMBA_CACHE_DIR to another")
+
+    tasks = [partial(_save_error_of, task) for task in _all_tasks()]
+    save_error = None
+    with closing(map_unordered(default_backend(workers), enumerate(tasks))) as finished:
         for done, (_, future) in enumerate(finished, 1):
-            unsaved = future.result() or unsaved
+            save_error = future.result() or save_error
             if on_progress:
                 on_progress(done, len(tasks))
-    if unsaved:
-        raise InputError(f"cannot be written to ({unsaved})", cache_folder())
-    return cache_folder()
+    if save_error:
+        raise InputError(f"cannot be written to ({save_error})", folder)
+    return folder
 
 
-def _saving(task: Callable[[], None]) -> str | None:
-    """Compile, and return why a kernel could not be saved, if one could not."""
+def _all_tasks() -> list[Callable[[], None]]:
+    """Return a task for each kind of problem and for each allocator."""
+    problems = [partial(compile_problem, kind) for kind in generators()]
+    allocators = [partial(compile_allocator, name) for name in NAMES]
+    # Neighbours in the list, such as tsp and atsp, share their kernels. Were they to run at the
+    # same time, one would only wait for the other.
+    return [*problems[::2], *allocators, *problems[1::2]]
+
+
+def _save_error_of(task: Callable[[], None]) -> str | None:
+    """Run a task, and return why a kernel could not be saved, if one could not."""
     save_errors.clear()
     task()
     return next(iter(save_errors), None)
 
 
 def compile_allocator(name: str, replay: bool = True) -> None:
+    """Compile an allocator's kernels. Only comparisons need the one that replays recorded runs."""
     allocator = make_allocator(name, 2, 4)
     allocator.tell(allocator.ask(), 1.0)
     add_result(new_tally(1), 0, 1.0)
@@ -67,7 +81,11 @@ def compile_allocator(name: str, replay: bool = True) -> None:
 
 
 def compile_problem(kind: str) -> None:
-    """Go from the last stage to the first, since a solve that we help goes the other way."""
+    """Compile the kernels for a kind of problem.
+
+    A solve begins with its first arms and combines later. We go the other way, so that as a
+    second compiler we do not wait for the kernels that the solve is compiling itself.
+    """
     problem = parse_problem(Text(generate_text(kind, _SIZE, 0), Path(kind)), ReadOptions())
     plan = problem.plan(PlanRequest(effort=0.01))
     first = plan.fallback().solution
@@ -81,5 +99,6 @@ def compile_problem(kind: str) -> None:
 
 
 if __name__ == "__main__":
-    compile_allocator(sys.argv[2], replay=False)
-    compile_problem(sys.argv[1])
+    problem_kind, allocator_name = sys.argv[1:]
+    compile_allocator(allocator_name, replay=False)
+    compile_problem(problem_kind)
