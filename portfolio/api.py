@@ -5,14 +5,17 @@ import time
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from portfolio.core.arm import Cost
 from portfolio.core.errors import InputError
+from portfolio.core.parameters import DEFAULT_ALLOCATOR
 from portfolio.core.problem import Problem
 from portfolio.core.result import Progress, Result
-from portfolio.core.settings import Arms, Settings
+from portfolio.core.settings import Settings
+from portfolio.core.specs import Spec
 from portfolio.io.text import read_text
+from portfolio.problems.own.arguments import Arms, arm_specs
 from portfolio.problems.own.problem import OwnData, OwnProblem, is_valid_name
 from portfolio.problems.read_options import read_options, split_off_reading
 from portfolio.problems.reading import parse_initial, read_problem, refuse_other_options
@@ -45,7 +48,7 @@ def solve(
     target: float | None = None,
     stall: int | None = None,
     seed: int = 0,
-    allocator: str = Settings.allocator,
+    allocator: str = DEFAULT_ALLOCATOR,
     arms: Arms | None = None,
     effort: float = 1.0,
     combine: bool = True,
@@ -67,14 +70,14 @@ def solve(
     Raise ``InputError`` before any search if the file or an option is bad.
     """
     started = started or time.perf_counter()
-    settings = Settings(
+    settings = _settings(
         budget=budget,
         time_limit=time_limit,
         target=target,
         stall=stall,
         seed=seed,
         allocator=allocator,
-        arms=cast(Any, arms),
+        arms=arms,
         effort=effort,
         combine=combine,
         window=window,
@@ -93,15 +96,15 @@ def solve(
         refuse_other_options(options, (), "an instance that has been read; pass it to read()")
     first = None if initial is None else parse_initial(problem, read_text(Path(initial)))
 
-    from portfolio.solving import solves as solving
+    from portfolio.solving import allocation, starting
     from portfolio.storage.past_solves import read_experience, require_learner
 
     learnt = None
     if experience:
-        require_learner(allocator)
-        learnt = solving.experience_for(problem, settings, read_experience(_paths(experience)))
+        require_learner(settings.allocator)
+        learnt = allocation.experience_for(problem, settings, read_experience(_paths(experience)))
     folder = out if out is None or isinstance(out, NewFolderIn) else Path(out)
-    return solving.start(problem, settings, first, folder, on_progress, started, learnt)
+    return starting.start(problem, settings, first, folder, on_progress, started, learnt)
 
 
 def optimise(
@@ -123,7 +126,7 @@ def optimise(
     return solve(problem, budget, arms=solvers, **options)
 
 
-def allocator(arms: int, budget: int, name: str = Settings.allocator, seed: int = 0) -> "Allocator":
+def allocator(arms: int, budget: int, name: str = DEFAULT_ALLOCATOR, seed: int = 0) -> "Allocator":
     """Return an allocator to ``ask`` for an arm's number and to ``tell`` its cost."""
     from portfolio.allocators import make_allocator
 
@@ -149,10 +152,17 @@ def resume(
     If the solve ran solvers of your own, ``arms`` must name them again.
     """
     started = started or time.perf_counter()
-    from portfolio.solving import solves as solving
+    from portfolio.solving import resuming
 
-    where = {"workers": workers, "backend": backend, "scheduler": scheduler}
-    return solving.resume(Path(folder), budget, time_limit, where, on_progress, started, arms)
+    given = _settings(
+        budget,
+        time_limit=time_limit,
+        arms=arms,
+        workers=workers,
+        backend=backend,
+        scheduler=scheduler,
+    )
+    return resuming.resume(Path(folder), budget, time_limit, given, on_progress, started)
 
 
 def batch(
@@ -178,7 +188,7 @@ def batch(
     if shard and not 0 <= shard[0] <= shard[1] > 0:
         raise InputError(f"--shard I/N needs I from 0 to N, not {shard[0]}/{shard[1]}")
     reading, options = split_off_reading(options)
-    settings = Settings(budget, **options)
+    settings = _settings(budget, **options)
     first, known, folder = (
         None if path is None else Path(path) for path in (initial, best_known, out)
     )
@@ -221,7 +231,7 @@ def compare(
     return compare_allocators(
         _paths(sources),
         DEFAULT_ALLOCATORS if allocators is None else allocators,
-        Settings(budget, **options),
+        _settings(budget, **options),
         repeats,
         reading,
         live=live,
@@ -239,6 +249,12 @@ def compile(
     from portfolio.solving.compiling import compile_all
 
     return compile_all(Settings(workers=workers).workers, on_progress)
+
+
+def _settings(
+    budget: int | None, allocator: str = DEFAULT_ALLOCATOR, arms: Arms | None = None, **options: Any
+) -> Settings:
+    return Settings(budget, allocator=Spec.parse(allocator), arms=arm_specs(arms), **options)
 
 
 def _paths(files: File | Sequence[File]) -> list[Path]:

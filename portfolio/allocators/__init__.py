@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from importlib import import_module
 
-from portfolio.allocators.base import Allocator, Definition
+from portfolio.allocators.base import Definition
+from portfolio.allocators.compiled_allocator import CompiledAllocator
+from portfolio.allocators.protocol import Allocator
 from portfolio.core.errors import InputError
-from portfolio.core.parameters import named_with_parameters
+from portfolio.core.parameters import bounded
+from portfolio.core.specs import Spec
 
 __all__ = ["NAMES", "Allocator", "definition", "make_allocator", "parsed"]
 
@@ -33,19 +36,23 @@ NAMES = {name: module for module, names in _MODULES.items() for name in names}
 
 
 def definition(name: str) -> Definition:
+    """Return the rule of that name. Raise ``InputError`` if there is none."""
     if name not in NAMES:
         raise InputError(f"there is no allocator {name!r}; choose from {', '.join(NAMES)}")
     return import_module(f"portfolio.allocators.rules.{NAMES[name]}").ALLOCATORS[name]
 
 
-def parsed(spec: str) -> Definition:
-    """Check ``NAME[:key=value...]``."""
+def parsed(spec: Spec | str) -> Definition:
+    """Return the rule that is asked for. Raise ``InputError`` for a bad name or value."""
     return make_allocator(spec, 1, 1).definition
 
 
 def make_allocator(
-    spec: str, arms: int, budget: int, seed: int = 0, drifting: Sequence[int] = ()
-) -> Allocator:
-    """Build an allocator from ``NAME[:key=value...]``."""
-    name, parameters = named_with_parameters(spec)
-    return Allocator(definition(name), arms, budget, seed, drifting, parameters)
+    spec: Spec | str, arms: int, budget: int, seed: int = 0, drifting: Sequence[int] = ()
+) -> CompiledAllocator:
+    """Build the allocator that is asked for, as data or as ``NAME[:key=value...]``."""
+    if isinstance(spec, str):
+        spec = Spec.parse(spec)
+    rule = definition(spec.name)
+    values = bounded("the allocator", rule.parameters, spec.numbers())
+    return CompiledAllocator(rule, values, arms, budget, seed, drifting)

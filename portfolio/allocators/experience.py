@@ -4,13 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from portfolio.allocators.base import Allocator
-from portfolio.allocators.tally import PRIOR_MEAN, PRIOR_VARIANCE
 from portfolio.kernels.jit import Floats
 
 #: An instance counts as at most so many results per arm. Its runs say much about itself, but are
 #: one case of how features bear on rewards.
 _MOST_WEIGHT = 5
+_NEWTON_STEPS = 25
 
 
 class Experience:
@@ -29,7 +28,8 @@ class Experience:
 
     def add(self, features: Sequence[float], costs: Mapping[str, Floats]) -> None:
         """Learn from one instance. An infinite cost is a failed run."""
-        feasible = np.concatenate([np.zeros(0), *(c[np.isfinite(c)] for c in costs.values())])
+        of_all_arms = np.concatenate([np.zeros(0), *costs.values()])
+        feasible = of_all_arms[np.isfinite(of_all_arms)]
         if not len(feasible) or feasible.min() == feasible.max():
             return
         for arm, own in costs.items():
@@ -39,26 +39,38 @@ class Experience:
 
     def priors(
         self, link: str, arms: Sequence[str], features: Sequence[float]
-    ) -> list[list[float]]:
-        """Return each arm's mean and variance from ridge regression, linear or logistic."""
-        here, priors = np.array([1.0, *features]), []
+    ) -> list[tuple[float, float]]:
+        """Return the mean and the variance of each arm's score on an instance with the features."""
+        here = np.array([1.0, *features])
+        columns = len(here) + 2
+        priors = []
         for arm in arms:
-            alike = [case for case in self._cases.get(arm, []) if len(case) == len(here) + 2]
-            cases = np.array(alike).reshape(-1, len(here) + 2)
-            weights, rewards, rows = cases[:, 0], cases[:, 1], cases[:, 2:]
-            slopes = np.zeros(len(here))
-            for _ in range(1 if link == "linear" else 25):
-                fitted = rows @ slopes if link == "linear" else 1 / (1 + np.exp(-rows @ slopes))
-                curvature = weights if link == "linear" else weights * fitted * (1 - fitted)
-                precision = np.eye(len(here)) + rows.T * curvature @ rows
-                slopes += np.linalg.solve(
-                    precision, rows.T @ (weights * (rewards - fitted)) - slopes
-                )
-            priors.append([float(here @ slopes), float(here @ np.linalg.solve(precision, here))])
+            alike = [case for case in self._cases.get(arm, []) if len(case) == columns]
+            cases = np.array(alike).reshape(-1, columns)
+            slopes, precision = _ridge_regression(link, cases[:, 0], cases[:, 1], cases[:, 2:])
+            mean = here @ slopes
+            variance = here @ np.linalg.solve(precision, here)
+            priors.append((float(mean), float(variance)))
         return priors
 
-    def inform(self, allocator: Allocator, arms: Sequence[str], features: Sequence[float]) -> None:
-        if (link := allocator.definition.link) and arms:
-            allocator.tally.context[:, [PRIOR_MEAN, PRIOR_VARIANCE]] = self.priors(
-                link, arms, features
-            )
+
+def _ridge_regression(
+    link: str, weights: Floats, rewards: Floats, rows: Floats
+) -> tuple[Floats, Floats]:
+    """Return the slopes and their precision matrix, by Newton's method.
+
+    ``link`` is ``linear``, which one step solves, or ``logistic``.
+    """
+    is_linear = link == "linear"
+    slopes = np.zeros(rows.shape[1])
+    for _ in range(1 if is_linear else _NEWTON_STEPS):
+        if is_linear:
+            fitted = rows @ slopes
+            curvature = weights
+        else:
+            fitted = 1 / (1 + np.exp(-rows @ slopes))
+            curvature = weights * fitted * (1 - fitted)
+        precision = np.eye(len(slopes)) + rows.T * curvature @ rows
+        gradient = rows.T @ (weights * (rewards - fitted)) - slopes
+        slopes += np.linalg.solve(precision, gradient)
+    return slopes, precision

@@ -8,12 +8,12 @@ from portfolio.allocators.tally import (
     LAUNCHED,
     LOWEST,
     MEAN,
-    SCALE_PER_DEVIATION,
     SQUARES,
     TOLD,
     WORK,
     Tally,
 )
+from portfolio.core.moments import SCALE_PER_DEVIATION
 from portfolio.kernels.jit import Flags, Floats
 
 #: Arms that differ by less than this factor in length count as equally long, since clocks jitter.

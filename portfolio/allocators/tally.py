@@ -9,81 +9,104 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.kernels.jit import Floats, Rng, helper, inline, kernel, new_rng
+from portfolio.kernels.jit import Floats, Rng, helper, inline, new_rng
 
-#: Columns of ``Tally.arms``. FEASIBLE counts the runs that gave a cost. The next five describe
-#: the costs in the fit: how many, their mean, squared deviations, best, and ties for that best.
-#: SCORE is scratch, and the five columns from OWN on are the allocator's.
-LAUNCHED, TOLD, FEASIBLE, FITTED, MEAN, SQUARES, BEST, TIES, WORK, DRIFTS, SCORE, OWN = range(12)
-#: Cells of ``Tally.overall``. RESCALED tells whether the last cost was a new LOWEST or HIGHEST.
-LOWEST, HIGHEST, ORIGIN, RESCALED, RUNS, RESULTS, BUDGET = range(7)
-#: Columns of ``Tally.context``: the mean and variance that experience gives an arm's reward, and
-#: for an arm that is one value of a parameter, which parameter and where in its range (0 to 1).
-PRIOR_MEAN, PRIOR_VARIANCE, GROUP, PLACE = range(4)
+# Columns of ``Tally.arms``. Records hold these arrays, so a column never changes its number.
+LAUNCHED = 0  #: runs that were begun
+TOLD = 1  #: runs that have ended
+FEASIBLE = 2  #: runs that gave a cost
+FITTED = 3  #: costs in the fit, which the next four describe
+MEAN = 4
+SQUARES = 5  #: the sum of squared deviations from the mean
+BEST = 6
+TIES = 7  #: how often the best cost was reached
+WORK = 8
+DRIFTS = 9  #: 1 if only the latest costs are fitted
+SCORE = 10  #: scratch, for the decision at hand
+OWN = 11  #: the first of the columns that each rule uses as it likes
+_OWN_COLUMNS = 5
+
+# Cells of ``Tally.overall``.
+LOWEST = 0
+HIGHEST = 1
+ORIGIN = 2  #: the first cost, from which all are counted
+RESCALED = 3  #: 1 if the last cost was a new lowest or highest
+RUNS = 4  #: that were begun
+RESULTS = 5
+BUDGET = 6
+
+# Columns of ``Tally.context``.
+PRIOR_MEAN = 0  #: of the arm's reward, by experience
+PRIOR_VARIANCE = 1
+GROUP = 2  #: the first of the arms that differ from this one in one parameter only
+PLACE = 3  #: where this arm is in that parameter's range, from 0 to 1
+
 #: An arm that drifts is fitted to this many of its latest costs.
 MEMORY = 20
-#: The Gumbel scale per standard deviation.
-SCALE_PER_DEVIATION = math.sqrt(6) / math.pi
 
 
 class Tally(NamedTuple):
-    arms: Floats
+    """The memory of a compiled allocator."""
+
+    arms: Floats  # a row per arm
     overall: Floats
-    recent: Floats  # (arms, MEMORY)
-    context: Floats
-    settings: Floats
-    history: Floats  # (layers, arms, room)
+    recent: Floats  # (arms, MEMORY): the latest costs of arms that drift
+    context: Floats  # a row per arm
+    settings: Floats  # the rule's parameters, then its constants
+    history: Floats  # (layers, arms, room), for rules that keep every result
     scratch: Floats
     rng: Rng
 
 
 def new_tally(arms: int, seed: int = 0, drifting: Sequence[int] = ()) -> Tally:
-    table, overall, context = np.zeros((arms, OWN + 5)), np.zeros(BUDGET + 1), np.zeros((arms, 4))
-    table[:, BEST], overall[LOWEST], overall[HIGHEST] = math.inf, math.inf, -math.inf
+    """Return a tally of no runs."""
+    table = np.zeros((arms, OWN + _OWN_COLUMNS))
+    table[:, BEST] = math.inf
     table[list(drifting), DRIFTS] = 1
-    context[:, PRIOR_VARIANCE], context[:, GROUP] = 1.0, np.arange(arms)
-    empty = np.zeros(0), np.zeros((0, arms, 0)), np.zeros(0)
-    return Tally(table, overall, np.zeros((arms, MEMORY)), context, *empty, new_rng(seed % 2**64))
-
-
-def mean_cost(tally: Tally, arm: int) -> float | None:
-    return float(tally.overall[ORIGIN] + tally.arms[arm, MEAN]) if tally.arms[arm, FITTED] else None
-
-
-def gumbel_fit(tally: Tally, arm: int) -> tuple[float, float] | None:
-    """Fit P(cost <= c) = 1 - exp(-exp((c - location) / scale)) by moments."""
-    count, mean, squares = tally.arms[arm, FITTED : SQUARES + 1].tolist()
-    if count < 2:
-        return None
-    scale = SCALE_PER_DEVIATION * math.sqrt(squares / (count - 1))
-    return float(tally.overall[ORIGIN] + mean + np.euler_gamma * scale), scale
-
-
-@kernel
-def add_result(tally: Tally, arm: int, cost: float) -> None:
-    record(tally, arm, cost, 1.0)
+    overall = np.zeros(BUDGET + 1)
+    overall[LOWEST] = math.inf
+    overall[HIGHEST] = -math.inf
+    context = np.zeros((arms, PLACE + 1))
+    context[:, PRIOR_VARIANCE] = 1.0
+    context[:, GROUP] = np.arange(arms)
+    return Tally(
+        arms=table,
+        overall=overall,
+        recent=np.zeros((arms, MEMORY)),
+        context=context,
+        settings=np.zeros(0),
+        history=np.zeros((0, arms, 0)),
+        scratch=np.zeros(0),
+        rng=new_rng(seed % 2**64),
+    )
 
 
 @helper
 def record(tally: Tally, arm: int, cost: float, work: float) -> float:
     """Add a finished run, and return its cost as stored. An infinite cost is a failed run."""
-    row, overall = tally.arms[arm], tally.overall
+    row = tally.arms[arm]
+    overall = tally.overall
     row[TOLD] += 1
     row[WORK] += work
     overall[RESULTS] += 1
     row[LAUNCHED] = max(row[LAUNCHED], row[TOLD])
-    overall[RUNS], overall[RESCALED] = max(overall[RUNS], overall[RESULTS]), 0.0
+    overall[RUNS] = max(overall[RUNS], overall[RESULTS])
+    overall[RESCALED] = 0.0
     if cost == math.inf:
         return cost
     if overall[LOWEST] == math.inf:
         overall[ORIGIN] = cost
     cost -= overall[ORIGIN]
     overall[RESCALED] = cost < overall[LOWEST] or cost > overall[HIGHEST]
-    overall[LOWEST], overall[HIGHEST] = min(overall[LOWEST], cost), max(overall[HIGHEST], cost)
+    overall[LOWEST] = min(overall[LOWEST], cost)
+    overall[HIGHEST] = max(overall[HIGHEST], cost)
     row[FEASIBLE] += 1
     if row[DRIFTS]:
         tally.recent[arm, int(row[FEASIBLE] - 1) % MEMORY] = cost
-        row[FITTED], row[MEAN], row[SQUARES], row[BEST] = 0.0, 0.0, 0.0, math.inf
+        row[FITTED] = 0.0
+        row[MEAN] = 0.0
+        row[SQUARES] = 0.0
+        row[BEST] = math.inf
         for i in range(min(int(row[FEASIBLE]), MEMORY)):
             _fit(row, tally.recent[arm, i])
     else:
@@ -93,12 +116,16 @@ def record(tally: Tally, arm: int, cost: float, work: float) -> float:
 
 @inline
 def _fit(row: Floats, cost: float) -> None:
+    """Add a cost to an arm's moments."""
     row[FITTED] += 1
     step = cost - row[MEAN]
     row[MEAN] += step / row[FITTED]
     row[SQUARES] += step * (cost - row[MEAN])
-    row[TIES] = 1.0 if cost < row[BEST] else row[TIES] + (cost == row[BEST])
-    row[BEST] = min(row[BEST], cost)
+    if cost < row[BEST]:
+        row[BEST] = cost
+        row[TIES] = 1.0
+    elif cost == row[BEST]:
+        row[TIES] += 1.0
 
 
 @inline
@@ -106,12 +133,14 @@ def reward(tally: Tally, cost: float) -> float:
     """Rescale a cost so that the worst so far is 0 and the best 1. A failed run is 0."""
     if cost == math.inf:
         return 0.0
-    lowest, highest = tally.overall[LOWEST], tally.overall[HIGHEST]
+    lowest = tally.overall[LOWEST]
+    highest = tally.overall[HIGHEST]
     return (highest - cost) / (highest - lowest) if highest > lowest else 0.5
 
 
 @inline
 def mean_reward(tally: Tally, arm: int) -> float:
+    """Return an arm's mean reward, in which failed runs count as 0."""
     arms = tally.arms
     if not arms[arm, FEASIBLE]:
         return 0.0
@@ -121,17 +150,19 @@ def mean_reward(tally: Tally, arm: int) -> float:
 @helper
 def cost_spread(tally: Tally, best: float, means: int) -> float:
     """Return the unit of cost: how far the median of the column ``means`` lies above the best."""
-    arms, count = tally.arms, 0
+    arms = tally.arms
+    # Sort the means into the scratch column, by insertion.
+    count = 0
     for arm in range(len(arms)):
         if arms[arm, FITTED]:
-            i = count
-            while i and arms[i - 1, SCORE] > arms[arm, means]:
-                arms[i, SCORE] = arms[i - 1, SCORE]
-                i -= 1
-            arms[i, SCORE] = arms[arm, means]
+            place = count
+            while place and arms[place - 1, SCORE] > arms[arm, means]:
+                arms[place, SCORE] = arms[place - 1, SCORE]
+                place -= 1
+            arms[place, SCORE] = arms[arm, means]
             count += 1
     median = (arms[(count - 1) // 2, SCORE] + arms[count // 2, SCORE]) / 2
-    for level in median, arms[count - 1, SCORE]:
-        if level > best:
-            return level - best
-    return 1.0
+    if median > best:
+        return median - best
+    highest = arms[count - 1, SCORE]
+    return highest - best if highest > best else 1.0

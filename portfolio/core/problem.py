@@ -12,6 +12,7 @@ from portfolio.core.arm import Arm, Cost, Solution
 from portfolio.core.charts import Chart
 from portfolio.core.errors import InputError
 from portfolio.core.plan import Plan, PlanRequest
+from portfolio.core.specs import ArmSpec
 
 if TYPE_CHECKING:
     from portfolio.io.text import Text
@@ -106,6 +107,10 @@ class Problem(ABC, Generic[Data]):
     def admitted_arms(self) -> list[Arm]:
         """Return the arms that can run on this instance."""
         return [arm for arm in self.arms() if self.admits(arm)]
+
+    def requested_arms(self, specs: tuple[ArmSpec, ...] | None) -> tuple[ArmSpec, ...] | None:
+        """Return the arms that a user's choice stands for. None leaves the choice to ``plan``."""
+        return specs
 
     def polished(self, solution: Solution) -> Solution:
         """Return a tidier solution that is no worse, such as one without needless waiting."""

@@ -13,9 +13,12 @@ from portfolio.core.problem import TextRows
 
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 StopReason = Literal["budget", "time-limit", "target", "stall", "proof", "interrupt", "error"]
+Stage = Literal["compiling", "preparing", "running", "combining"]
 
 
 class RunRecord(NamedTuple):
+    """A run as it is recorded. Its cost is the one that is minimised; None if it found nothing."""
+
     number: int
     arm: str
     role: str
@@ -26,6 +29,8 @@ class RunRecord(NamedTuple):
 
 @dataclass(frozen=True)
 class ArmResult:
+    """What one arm did in a solve."""
+
     name: str
     runs: int
     best: Cost | None
@@ -40,7 +45,7 @@ class ArmResult:
 class Progress:
     """A solve under way."""
 
-    stage: Literal["compiling", "preparing", "running", "combining"]
+    stage: Stage
     seconds: float
     share: float  #: of the budget or the time
     runs: int = 0

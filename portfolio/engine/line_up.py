@@ -1,87 +1,84 @@
-"""Finds the arms that the user has named, as ``NAME[:key=value...]``.
+"""Finds the arms that the user has asked for.
 
 A range, as in ``tabu:tenure=2..12``, stands for an arm at each of several values.
 """
 
-import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from portfolio.allocators import Allocator
-from portfolio.allocators.tally import GROUP, PLACE
 from portfolio.core.arm import Arm
 from portfolio.core.errors import InputError
-from portfolio.core.parameters import bounded, name_of, named_with_parameters
+from portfolio.core.parameters import bounded
 from portfolio.core.problem import Problem
-from portfolio.problems.own.line_up_file import own_problem_arms
-from portfolio.problems.own.plugin import Opaque, Plugin
+from portfolio.core.specs import ArmSpec, OwnSolver, Range, Spec
 
-_RANGE = re.compile(r"=([^:=]+)\.\.([^:=]+)")
 _VALUES_IN_RANGE = 9
 
 
-def with_own_solvers(
-    problem: Problem, specs: Sequence[str | Plugin] | None
-) -> Sequence[str | Plugin] | None:
-    """Return the arms to run. For a user's own problem, they are the solvers of its file."""
-    return own_problem_arms(problem.line_up, specs) if isinstance(problem, Opaque) else specs
-
-
-def choose_arms(problem: Problem, specs: Sequence[str | Plugin], combine: bool) -> tuple[Arm, ...]:
-    """Return the named arms. A family's name stands for those of its arms that suit."""
-    everything = problem.arms()
+def choose_arms(problem: Problem, specs: Sequence[ArmSpec], combine: bool) -> tuple[Arm, ...]:
+    """Return the arms that were asked for. Without ``combine``, seeded ones are left out."""
+    built_in = problem.arms()
     chosen: dict[str, Arm] = {}
     for spec in specs:
-        if isinstance(spec, Plugin):
-            if spec.name in chosen or any(spec.name == arm.name for arm in everything):
-                raise InputError(f"two arms are named {spec.name}; give yours another name")
+        if isinstance(spec, Spec):
+            for arm in _named(problem, built_in, spec):
+                chosen |= {variant.name: variant for variant in _variants(arm, spec)}
+        else:
+            _require_new_name(spec, [*built_in, *chosen.values()])
             chosen[spec.name] = spec.arm()
-            continue
-        name = name_of(spec)
-        named = [arm for arm in everything if name in (arm.name, arm.group)]
-        if not named:
-            known = dict.fromkeys(arm.name for arm in everything if problem.admits(arm))
-            known |= dict.fromkeys(arm.group for arm in everything if arm.group)
-            raise InputError(f"there is no arm {name!r}; choose from {', '.join(known)}")
-        suited = [arm for arm in named if problem.admits(arm)]
-        if not suited:
-            raise InputError(f"{name} does not suit a {problem.description}")
-        variants = (variant for arm in suited for variant in _variants(arm, spec))
-        chosen |= {arm.name: arm for arm in variants if combine or arm.role != "seeded"}
-    if not chosen:
+    arms = tuple(arm for arm in chosen.values() if combine or arm.role != "seeded")
+    if not arms:
         raise InputError("--arms must name an arm, and with --no-combine one that starts afresh")
-    return tuple(chosen.values())
+    return arms
 
 
-def _variants(arm: Arm, spec: str) -> list[Arm]:
-    if len(_RANGE.findall(spec)) > 1:
+def _require_new_name(solver: OwnSolver, others: Sequence[Arm]) -> None:
+    if any(arm.name == solver.name for arm in others):
+        raise InputError(f"two arms are named {solver.name}; give yours another name")
+
+
+def _named(problem: Problem, built_in: Sequence[Arm], spec: Spec) -> list[Arm]:
+    """Return the arm of that name, or those of the group of that name that can run here."""
+    named = [arm for arm in built_in if spec.name in (arm.name, arm.group)]
+    if not named:
+        names = [arm.name for arm in built_in if problem.admits(arm)]
+        groups = [arm.group for arm in built_in if arm.group]
+        known = ", ".join(dict.fromkeys(names + groups))
+        raise InputError(f"there is no arm {spec.name!r}; choose from {known}")
+    admitted = [arm for arm in named if problem.admits(arm)]
+    if not admitted:
+        raise InputError(f"{spec.name} does not suit a {problem.description}")
+    return admitted
+
+
+def _variants(arm: Arm, spec: Spec) -> list[Arm]:
+    """Return the arm with the given values: once, or once for each value in a range."""
+    values = spec.checked_values()
+    ranges = {key: value for key, value in values.items() if isinstance(value, Range)}
+    fixed = {key: value for key, value in values.items() if not isinstance(value, Range)}
+    if len(ranges) > 1:
         raise InputError(f"only one parameter of an arm can be a range, unlike in {spec}")
-    low, high = (named_with_parameters(_RANGE.sub(end, spec))[1] for end in (r"=\1", r"=\2"))
-    for given in low, high:
-        bounded(arm.name, arm.parameters, given)
+    bounded(arm.name, arm.parameters, fixed)
+    if not ranges:
+        return [_with_values(arm, fixed)]
+    [(key, ends)] = ranges.items()
+    for end in ends:
+        bounded(arm.name, arm.parameters, {key: end})
     variants = []
-    for share in np.linspace(0, 1, _VALUES_IN_RANGE if low != high else 1).tolist():
-        values = {key: float(f"{x + share * (high[key] - x):.6g}") for key, x in low.items()}
-        values = {key: round(x) if arm.parameters[key].whole else x for key, x in values.items()}
-        name = ":".join([arm.name, *(f"{key}={x:g}" for key, x in values.items())])
-        variants.append(replace(arm, name=name, run=partial(arm.run, **values)))
+    for value in np.linspace(ends.first, ends.last, _VALUES_IN_RANGE).tolist():
+        in_given_order = {name: fixed.get(name, value) for name in values}
+        variants.append(_with_values(arm, in_given_order))
     return variants
 
 
-def place_arms(allocator: Allocator, names: Sequence[str]) -> None:
-    """Tell an allocator which arms differ in one parameter only, and where in its range."""
-    families: dict[str, dict[int, list[float]]] = defaultdict(dict)
-    for arm, name in enumerate(names):
-        numbers = re.findall(r"=(-?\d+\.?\d*(?:e[-+]?\d+)?)(?=:|$)", name)
-        if numbers and len(numbers) == name.count("="):
-            families[re.sub(r"=[^:]*", "", name)][arm] = list(map(float, numbers))
-    for members in families.values():
-        arms, values = list(members), np.array(list(members.values()))
-        varied = values[:, np.ptp(values, axis=0) > 0]
-        if varied.shape[1] == 1:
-            allocator.tally.context[arms, GROUP] = arms[0]
-            allocator.tally.context[arms, PLACE] = (varied[:, 0] - varied.min()) / np.ptp(varied)
+def _with_values(arm: Arm, values: Mapping[str, float]) -> Arm:
+    """Return the arm with these values. They are rounded to what its new name shows of them."""
+    rounded: dict[str, float] = {}
+    for key, value in values.items():
+        shown = float(f"{value:.6g}")
+        rounded[key] = round(shown) if arm.parameters[key].whole else shown
+    settings = [f"{key}={value:g}" for key, value in rounded.items()]
+    return replace(arm, name=":".join([arm.name, *settings]), run=partial(arm.run, **rounded))

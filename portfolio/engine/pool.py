@@ -1,47 +1,84 @@
-"""The best distinct solutions so far."""
+"""The best distinct solutions so far, from which seeded arms and combining start."""
 
 import hashlib
+import random
 from bisect import insort
 from collections.abc import Callable
-from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean
+
+import msgspec
 
 from portfolio.core.arm import Cost, Solution
+from portfolio.core.plan import Plan
 
 
-@dataclass(frozen=True, eq=False)
-class Member:
+class Member(msgspec.Struct, frozen=True, eq=False):
+    """A solution in the pool."""
+
     cost: Cost
     solution: Solution
-    key: str
+    key: str  #: a digest of the solution
 
 
-def key_of(solution: Solution) -> str:
-    return hashlib.sha1(solution.tobytes(), usedforsecurity=False).hexdigest()
+class Pool(msgspec.Struct):
+    """Solutions in order of cost."""
 
+    members: list[Member] = []
+    #: The mean distance between neighbouring members when the pool was first full.
+    first_distance: float = 0.0
 
-def admit(
-    pool: list[Member],
-    size: int,
-    cost: Cost,
-    solution: Solution,
-    distance: Callable[[Solution, Solution], float] | None = None,
-    radius: float = 0.0,
-) -> None:
-    """Offer a solution to a pool that is sorted by cost.
+    def __len__(self) -> int:
+        return len(self.members)
 
-    A newcomer within ``radius`` of some members must be at least as good as they all are, and
-    then takes their place. So one good region cannot fill the pool.
-    """
-    if len(pool) >= size and cost > pool[-1].cost:
-        return
-    key = key_of(solution)
-    if any(member.key == key for member in pool):
-        return
-    if distance is not None and radius > 0:
-        close = [member for member in pool if distance(member.solution, solution) < radius]
-        if close and close[0].cost < cost:
+    def solutions(self) -> list[Solution]:
+        """Return the solutions, best first."""
+        return [member.solution for member in self.members]
+
+    def sample(self, count: int, seed: int) -> tuple[Solution, ...]:
+        """Return so many different solutions at random, or all if there are fewer."""
+        if not count or not self.members:
+            return ()
+        chosen = random.Random(seed).sample(self.members, min(count, len(self.members)))
+        return tuple(member.solution for member in chosen)
+
+    def offer(self, plan: Plan, cost: Cost, solution: Solution, progress: float) -> None:
+        """Offer a run's solution. The radius within which it competes shrinks with progress."""
+        is_full = len(self.members) >= max(plan.pool_size, 2)
+        if plan.distance and is_full and not self.first_distance:
+            neighbours = pairwise(self.solutions())
+            self.first_distance = fmean(plan.distance(one, other) for one, other in neighbours)
+        radius = plan.radius * self.first_distance * (1.0 - progress)
+        self.admit(plan.pool_size, cost, solution, plan.distance, radius)
+
+    def admit(
+        self,
+        size: int,
+        cost: Cost,
+        solution: Solution,
+        distance: Callable[[Solution, Solution], float] | None = None,
+        radius: float = 0.0,
+    ) -> None:
+        """Take a solution in if it is new and good enough, and keep at most ``size``.
+
+        A newcomer within ``radius`` of some members must be at least as good as they all are, and
+        then takes their place. So one good region cannot fill the pool.
+        """
+        if len(self.members) >= size and cost > self.members[-1].cost:
             return
-        pool[:] = [member for member in pool if member not in close]
-    if len(pool) >= size:
-        pool.pop()
-    insort(pool, Member(cost, solution, key), key=lambda member: member.cost)
+        key = solution_key(solution)
+        if any(member.key == key for member in self.members):
+            return
+        if distance is not None and radius > 0:
+            close = [each for each in self.members if distance(each.solution, solution) < radius]
+            if close and close[0].cost < cost:
+                return
+            self.members = [member for member in self.members if member not in close]
+        if len(self.members) >= size:
+            self.members.pop()
+        insort(self.members, Member(cost, solution, key), key=lambda member: member.cost)
+
+
+def solution_key(solution: Solution) -> str:
+    """Return a digest by which equal solutions are known."""
+    return hashlib.sha1(solution.tobytes(), usedforsecurity=False).hexdigest()

@@ -1,47 +1,24 @@
 """Turns the state of a solve into what users see."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from portfolio.allocators.tally import TOLD, gumbel_fit, mean_cost
+from portfolio.core.moments import Gumbel
 from portfolio.core.problem import Problem
 from portfolio.core.result import ArmResult, History, Result, Status, StopReason
 from portfolio.core.settings import Settings
+from portfolio.engine.arm_record import ArmRecord
+from portfolio.engine.incumbent import Incumbent
 from portfolio.engine.state import State
 
-
-def signed(cost: Any, sense: int) -> Any:
-    return cost if cost is None or sense > 0 else 0 - cost
-
-
-def arm_results(state: State, sense: int) -> tuple[ArmResult, ...]:
-    results = []
-    for i, arm in enumerate(state.arms):
-        row = state.totals.arms[i].tolist()
-        mean = mean_cost(state.totals, i)
-        location, scale = gumbel_fit(state.totals, i) or (None, None)
-        best, mean, location = (signed(cost, sense) for cost in (arm.best, mean, location))
-        error = arm.error or (arm.last_failure if state.has_only_failed(i) else None)
-        results.append(
-            ArmResult(arm.name, int(row[TOLD]), best, mean, location, scale, error, arm.failures)
-        )
-    return tuple(results)
-
-
-def _notes_on_failures(state: State) -> list[str]:
-    notes = []
-    for arm, runs in zip(state.arms, state.totals.arms[:, TOLD], strict=True):
-        if arm.error:
-            notes.append(f"{arm.name} was dropped: {arm.error}")
-        elif arm.failures:
-            notes.append(
-                f"{arm.name} failed in {arm.failures} of {runs:.0f} runs: {arm.last_failure}"
-            )
-    for source, reason in state.refuted.items():
-        if all(arm.name != source for arm in state.arms):
-            notes.append(f"The bound from {source!r} was discarded: {reason}")
-    return notes
+#: Workers that were busy for less than this share of the time may have lacked runs.
+_BUSY_ENOUGH = 0.8
+#: Runs are said to differ widely in length by this factor.
+_WIDE_DIFFERENCE = 10
+#: Below so many seconds, the length of a run is mostly noise.
+_MEASURABLE = 0.005
 
 
 def sum_up(
@@ -49,52 +26,115 @@ def sum_up(
     settings: Settings,
     state: State,
     reason: StopReason,
-    notes: list[str],
+    notes: Sequence[str],
     history: History,
 ) -> Result:
-    status: Status
-    workers = state.workers
-    if state.best is None:
-        status = "infeasible" if state.is_proved else "unknown"
-    else:
-        status = "optimal" if state.is_proved else "feasible"
-    window, busy = settings.window_for(workers), None
-    notes = notes + _notes_on_failures(state)
-    if state.told and state.worker_seconds:
-        busy = round(min(state.busy_seconds / state.worker_seconds, 1.0), 3)
-        if window < workers or (workers > 1 and window < 2 * workers and busy < 0.8):
-            notes.append(
-                f"A window of {window} runs left some of the {workers} workers idle. "
-                f"Try --window {4 * workers}, a larger budget, or batch."
-            )
-    history = replace(history, improvements=state.improvements)
-    if state.best is not None:
-        history.charts = partial(problem.charts, state.best)
-        history.tables = partial(problem.tables, state.best)
+    """Return the result of a solve, whether it has just ended or was read from its record."""
+    best = state.incumbent
+    window = settings.window_for(state.workers)
+    busy = _busy_share(state)
+    history = replace(history, improvements=best.improvements)
+    if best.solution is not None:
+        history.charts = partial(problem.charts, best.solution)
+        history.tables = partial(problem.tables, best.solution)
     return Result(
         problem=problem.kind,
         instance=problem.name,
-        status=status,
+        status=_status(best),
         description=problem.description,
         maximises=problem.sense < 0,
-        cost=signed(state.cost, problem.sense),
-        lower_bound=state.cost if state.is_proved else state.lower_bound,
+        cost=signed(best.cost, problem.sense),
+        lower_bound=best.cost if best.is_proved else best.lower_bound,
         best_fresh_cost=signed(state.best_fresh_cost, problem.sense),
-        winner=state.winner,
+        winner=best.source,
         runs=state.told,
         budget=settings.budget,
         time_limit=settings.time_limit,
         seconds=round(state.seconds, 3),
         features=tuple(problem.descriptors()),
         seed=settings.seed,
-        allocator=settings.allocator,
+        allocator=settings.allocator.text,
         stopped_by=reason,
-        workers=workers,
+        workers=state.workers,
         window=window,
         busy=busy,
         arms=arm_results(state, problem.sense),
-        notes=tuple(notes),
-        solution=None if state.best is None else problem.describe(state.best),
+        notes=(*notes, *_notes_on_failures(state), *_notes_on_idling(busy, window, state.workers)),
+        solution=None if best.solution is None else problem.describe(best.solution),
         read=problem.account,
         history=history,
     )
+
+
+def signed(cost: Any, sense: int) -> Any:
+    """Return a cost as users see it: a score if they maximise. Subtracting avoids -0.0."""
+    return cost if cost is None or sense > 0 else 0 - cost
+
+
+def arm_results(state: State, sense: int) -> tuple[ArmResult, ...]:
+    """Return what each arm has done so far."""
+    return tuple(_arm_result(arm, state.origin or 0.0, sense) for arm in state.arms)
+
+
+def notes_on_lengths(state: State) -> list[str]:
+    """Return a note if the arms' runs differ so much that counting them is unfair."""
+    lengths = [arm.seconds / arm.runs for arm in state.arms if arm.runs]
+    if not lengths or max(lengths) <= _WIDE_DIFFERENCE * max(min(lengths), _MEASURABLE):
+        return []
+    return [
+        "The arms' runs differ widely in length, and a budget counts them all alike. "
+        "With --time-limit, they are judged per second."
+    ]
+
+
+def _arm_result(arm: ArmRecord, origin: float, sense: int) -> ArmResult:
+    mean = origin + arm.costs.mean
+    fit = Gumbel.by_moments(mean, arm.costs.deviation) if arm.costs.count >= 2 else None
+    return ArmResult(
+        name=arm.name,
+        runs=arm.runs,
+        best=signed(arm.best, sense),
+        mean=signed(mean, sense) if arm.costs.count else None,
+        gumbel_location=None if fit is None else signed(fit.location, sense),
+        gumbel_scale=None if fit is None else fit.scale,
+        error=arm.error or (arm.last_failure if arm.has_only_failed else None),
+        failures=arm.failures,
+    )
+
+
+def _status(best: Incumbent) -> Status:
+    if best.solution is None:
+        return "infeasible" if best.is_proved else "unknown"
+    return "optimal" if best.is_proved else "feasible"
+
+
+def _busy_share(state: State) -> float | None:
+    if not state.told or not state.worker_seconds:
+        return None
+    return round(min(state.busy_seconds / state.worker_seconds, 1.0), 3)
+
+
+def _notes_on_failures(state: State) -> list[str]:
+    notes = []
+    for arm in state.arms:
+        if arm.error:
+            notes.append(f"{arm.name} was dropped: {arm.error}")
+        elif arm.failures:
+            count = f"{arm.failures} of {arm.runs} runs"
+            notes.append(f"{arm.name} failed in {count}: {arm.last_failure}")
+    for source, reason in state.incumbent.refuted.items():
+        if all(arm.name != source for arm in state.arms):
+            notes.append(f"The bound from {source!r} was discarded: {reason}")
+    return notes
+
+
+def _notes_on_idling(busy: float | None, window: int, workers: int) -> list[str]:
+    if busy is None:
+        return []
+    was_tight = workers > 1 and window < 2 * workers and busy < _BUSY_ENOUGH
+    if window >= workers and not was_tight:
+        return []
+    return [
+        f"A window of {window} runs left some of the {workers} workers idle. "
+        f"Try --window {4 * workers}, a larger budget, or batch."
+    ]

@@ -33,21 +33,25 @@ class CheckedRun:
     error: str | None = None
 
 
-def checked(problem: Problem, outcome: ArmOutput, started: float) -> CheckedRun:
-    cost = None if outcome.solution is None else problem.cost(outcome.solution)
-    return CheckedRun(time.perf_counter() - started, outcome.solution, cost, outcome.lower_bound)
+def checked(problem: Problem, output: ArmOutput, started: float | None = None) -> CheckedRun:
+    """Check and recount an output. Raise ``InvalidSolution``. Its time counts from ``started``."""
+    cost = None if output.solution is None else problem.cost(output.solution)
+    seconds = 0.0 if started is None else time.perf_counter() - started
+    return CheckedRun(seconds, output.solution, cost, output.lower_bound)
 
 
 def run_here(
     problem: Problem, model: Any, runner: Runner, context: RunContext
 ) -> CheckedRun | None:
-    """Return the run's report, or None if the solve was over before it began."""
+    """Return the checked run, or None if the solve was over before it began."""
     if context.halt[0]:
         return None
     started = time.perf_counter()
     try:
         if isinstance(runner, OnProblem):
-            runner, model, started = runner.load(), problem, time.perf_counter()
+            solver = runner.load()
+            started = time.perf_counter()
+            return checked(problem, solver(problem, context), started)
         return checked(problem, runner(model, context), started)
     except InvalidSolution as error:
         reason = f"it returned an invalid solution: {error}"
@@ -79,6 +83,7 @@ class PayloadNeeded(Exception):
     """This worker has not seen the model yet."""
 
 
+#: In a worker process: the latest payload, by its key.
 _unpacked: dict[str, tuple[Problem, Any, dict[str, bytes]]] = {}
 
 
@@ -103,7 +108,8 @@ def run_elsewhere(
         if contents is None:
             raise PayloadNeeded
         _unpacked.clear()
-        unpacked = _unpacked[key] = pickle.loads(contents)
+        unpacked = pickle.loads(contents)
+        _unpacked[key] = unpacked
     problem, model, runners = unpacked
     # Arrays may arrive read-only, which to numba is another type.
     parents = tuple(np.array(parent) for parent in context.parents)

@@ -26,7 +26,7 @@ from portfolio.reports.sections import (
     solve_section,
     solves_to_show,
 )
-from portfolio.solving.solves import recall
+from portfolio.solving.resuming import recall
 from portfolio.storage.files import stored, unwritable, write_beside_edits, write_text
 from portfolio.storage.folder import COMPARISON, RECORD, RESULT, SETTINGS, SUMMARY
 

@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from portfolio.allocators import NAMES, make_allocator
-from portfolio.allocators.tally import add_result, new_tally
 from portfolio.core.arm import RunContext
 from portfolio.core.errors import InputError
 from portfolio.core.plan import PlanRequest
@@ -75,7 +74,6 @@ def compile_allocator(name: str, replay: bool = True) -> None:
     """Compile an allocator's kernels. Only comparisons need the one that replays recorded runs."""
     allocator = make_allocator(name, 2, 4)
     allocator.tell(allocator.ask(), 1.0)
-    add_result(new_tally(1), 0, 1.0)
     if replay:
         allocator.replay(np.ones((2, 4)), 0)
 

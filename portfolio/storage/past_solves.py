@@ -11,6 +11,7 @@ import numpy as np
 from portfolio.allocators import NAMES, parsed
 from portfolio.allocators.experience import Experience
 from portfolio.core.errors import InputError
+from portfolio.core.specs import Spec
 from portfolio.io.tables.cells import Layout
 from portfolio.io.tables.rows import read_rows
 from portfolio.io.text import read_text
@@ -28,7 +29,7 @@ def runs_in(folder: Path) -> Iterator[tuple[str, float, bool]]:
         yield row.get("arm") or "", math.inf if cost is None else cost, row.get("role") == "fresh"
 
 
-def require_learner(allocator: str) -> None:
+def require_learner(allocator: Spec) -> None:
     """Refuse an allocator that cannot use experience."""
     if not parsed(allocator).link:
         learners = ", ".join(name for name in NAMES if parsed(name).link)

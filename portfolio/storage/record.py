@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -20,35 +20,47 @@ from portfolio.core.errors import InputError
 
 FORMAT_VERSION = 2
 _APPLICATION_ID = 0x504F5254
+_SET_VERSION = f"PRAGMA user_version = {FORMAT_VERSION}"
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
+    _SET_VERSION,
     "CREATE TABLE documents (name TEXT PRIMARY KEY, json TEXT NOT NULL, crc32 INTEGER NOT NULL)",
     "CREATE TABLE blobs (sha1 TEXT PRIMARY KEY, data BLOB NOT NULL)",
     "CREATE TABLE runs"
     " (number INTEGER PRIMARY KEY, arm TEXT, role TEXT, seed INTEGER, cost, seconds REAL)",
 )
+#: A large array is stored in pieces of so many bytes.
 _PIECE = 2**26
+_UNUSABLE = ("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_IOERR", "SQLITE_FULL")
 
 
 class EmptyRecord(InputError):
     """The process died before the first save."""
 
 
+class _Packed(NamedTuple):
+    array: np.ndarray  #: held, so that its ``id`` is not given to another
+    reference: dict[str, Any]
+
+
 class Record:
-    """Writing raises ``OSError``. Opening and reading raise ``InputError``."""
+    """A solve's documents and runs. Writing raises ``OSError``; all else, ``InputError``."""
 
     def __init__(self, path: Path, documents: dict[str, Any] | None = None) -> None:
         """Open a record, or with its first ``documents`` create one."""
         self.path = path
+        self.version = FORMAT_VERSION
         #: For each document, the blobs that it uses.
         self._uses: dict[str, set[str]] = {}
         #: Arrays of signed integers (solutions, snapshots) never change: each is hashed once.
-        self._known: dict[int, tuple[np.ndarray, dict[str, Any]]] = {}
-        with self._reading():
+        self._packed: dict[int, _Packed] = {}
+        with self.reading():
             self._db = sqlite3.connect(path, timeout=0.5, isolation_level=None)
         try:
-            self._lock(documents)
+            if documents is None:
+                self._open()
+            else:
+                self._create(documents)
         except BaseException:
             self._db.close()
             raise
@@ -59,7 +71,7 @@ class Record:
     def get(self, name: str) -> Any:
         """Return a document, or None if there is none of that name."""
         self._uses[name] = set()
-        with self._reading():
+        with self.reading():
             query = "SELECT json, crc32 FROM documents WHERE name = ?"
             text, checksum = self._db.execute(query, (name,)).fetchone() or ("null", None)
             if checksum is not None and checksum != zlib.crc32(text.encode()):
@@ -68,103 +80,101 @@ class Record:
 
     def runs(self) -> Iterator[tuple[Any, ...]]:
         """Yield number, arm, role, seed, cost and seconds of every run."""
-        with self._reading():
+        with self.reading():
             yield from self._db.execute("SELECT * FROM runs ORDER BY number")
 
     def put(self, **documents: Any) -> None:
-        """Replace documents. Without a state, the solve starts anew, so its runs go too."""
+        """Replace documents. A record of an older format must be given all that differ.
+
+        Without a state, the solve starts anew, so its runs go too.
+        """
         with self._writing():
             for name, value in documents.items():
                 self._put(name, value)
             if "state" in documents and documents["state"] is None:
                 self._db.execute("DELETE FROM runs")
+            self._db.execute(_SET_VERSION)
+        self.version = FORMAT_VERSION
 
-    def save(self, state: dict[str, Any], runs: Sequence[Sequence[Any]]) -> None:
-        # SQLite's integers end at 63 bits, and a sum of legs need not.
-        rows = [
-            [str(x) if isinstance(x, int) and abs(x) >= 2**63 else x for x in run] for run in runs
-        ]
+    def save(self, state: Any, runs: Sequence[Sequence[Any]]) -> None:
+        """Replace the state and add the runs."""
+        rows = [[_for_sqlite(value) for value in run] for run in runs]
         with self._writing():
             self._db.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?)", rows)
             self._put("state", state)
 
-    def _lock(self, documents: dict[str, Any] | None) -> None:
-        with self._reading():
-            # The lock is then kept until the connection closes, or the process dies.
+    def _lock(self) -> bool:
+        """Take the file until it is closed or the process dies. Return whether it has tables."""
+        with self.reading():
             self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
             self._db.execute("BEGIN EXCLUSIVE")
-            application, version, pages = (
-                self._db.execute(f"SELECT {what}").fetchone()[0]
-                for what in (
-                    "* FROM pragma_application_id",
-                    "* FROM pragma_user_version",
-                    "count(*) FROM sqlite_master",
-                )
-            )
-            self._db.execute("COMMIT" if pages else "ROLLBACK")
-        self.version = version if pages else FORMAT_VERSION
-        if documents is not None:
-            if pages:
-                raise InputError(
-                    "already holds a result; resume it, or choose another --out", self.path.parent
-                )
-            with self._writing():
-                for statement in _SCHEMA:
-                    self._db.execute(statement)
-                for name, value in documents.items():
-                    self._put(name, value)
-        elif not pages:
-            raise EmptyRecord(
-                "is empty: the solve ended before it began, so start it again", self.path
-            )
-        elif application != _APPLICATION_ID:
-            raise InputError("is not the record of a solve", self.path)
-        elif not 1 <= version <= FORMAT_VERSION:
-            message = f"has format {version}, and this portfolio reads {FORMAT_VERSION}; upgrade it"
-            raise InputError(message, self.path)
-        else:
-            with self._reading():
-                (verdict,) = self._db.execute("PRAGMA quick_check").fetchone()
-                if verdict != "ok":
-                    raise ValueError("its pages do not add up")
+            has_tables = self._value("SELECT count(*) FROM sqlite_master") > 0
+            self._db.execute("COMMIT" if has_tables else "ROLLBACK")
+        return has_tables
+
+    def _create(self, documents: dict[str, Any]) -> None:
+        if self._lock():
+            message = "already holds a result; resume it, or choose another --out"
+            raise InputError(message, self.path.parent)
+        with self._writing():
+            for statement in _SCHEMA:
+                self._db.execute(statement)
+            for name, value in documents.items():
+                self._put(name, value)
+
+    def _open(self) -> None:
+        if not self._lock():
+            message = "is empty: the solve ended before it began, so start it again"
+            raise EmptyRecord(message, self.path)
+        with self.reading():
+            if self._value("PRAGMA application_id") != _APPLICATION_ID:
+                raise InputError("is not the record of a solve", self.path)
+            self.version = self._value("PRAGMA user_version")
+            if not 1 <= self.version <= FORMAT_VERSION:
+                known = f"this portfolio reads up to {FORMAT_VERSION}"
+                raise InputError(f"has format {self.version}, and {known}; upgrade it", self.path)
+            if self._value("PRAGMA quick_check") != "ok":
+                raise ValueError("its pages do not add up")
+
+    def _value(self, query: str, *parameters: Any) -> Any:
+        return self._db.execute(query, parameters).fetchone()[0]
 
     def _put(self, name: str, value: Any) -> None:
-        before, self._uses[name] = self._uses.get(name, set()), set()
-        known: dict[int, tuple[np.ndarray, dict[str, Any]]] = {}
+        """Write a document with its new arrays, and delete those that nothing uses any more."""
+        stored = self._uses.get(name, set())
+        self._uses[name] = set()
+        packed: dict[int, _Packed] = {}
 
-        def pack(array: np.ndarray) -> dict[str, Any]:
-            if isinstance(array, np.generic):
-                return array.item()
-            if isinstance(array, range):
-                return list(array)
-            entry = (
-                known.get(id(array))
-                or self._known.get(id(array))
-                or (array, self._pack(array, before))
-            )
-            if array.dtype.kind == "i":
-                known[id(array)] = entry
-            self._uses[name].update(entry[1]["blobs"])
-            return entry[1]
+        def pack(item: Any) -> Any:
+            if isinstance(item, np.generic):
+                return item.item()
+            if isinstance(item, range):
+                return list(item)
+            known = packed.get(id(item)) or self._packed.get(id(item))
+            reference = known.reference if known else self._pack(item, stored)
+            if item.dtype.kind == "i":
+                packed[id(item)] = _Packed(item, reference)
+            self._uses[name].update(reference["blobs"])
+            return reference
 
         text = json.dumps(msgspec.to_builtins(value, enc_hook=pack))
-        self._known = known
+        self._packed = packed
         row = name, text, zlib.crc32(text.encode())
         self._db.execute("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)", row)
-        unused = before.difference(*self._uses.values())
+        unused = stored.difference(*self._uses.values())
         self._db.executemany("DELETE FROM blobs WHERE sha1 = ?", [(digest,) for digest in unused])
 
     def _pack(self, array: np.ndarray, stored: set[str]) -> dict[str, Any]:
-        narrow = array.dtype
-        if array.dtype.kind == "i" and array.size and array.min() >= 0:
-            narrow = np.min_scalar_type(array.max())
-        narrow = narrow.newbyteorder("<")
-        data, digests = array.astype(narrow).tobytes(), []
+        """Write an array's pieces, but for those ``stored``, and return what refers to them."""
+        narrow = _narrowest_type(array).newbyteorder("<")
+        data = array.astype(narrow).tobytes()
+        digests = []
         for start in range(0, len(data), _PIECE):
             piece = data[start : start + _PIECE]
-            digests.append(hashlib.sha1(piece, usedforsecurity=False).hexdigest())
-            if digests[-1] not in stored:
-                self._db.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (digests[-1], piece))
+            digest = _sha1(piece)
+            if digest not in stored:
+                self._db.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (digest, piece))
+            digests.append(digest)
         return {
             "blobs": digests,
             "stored": narrow.str,
@@ -173,33 +183,38 @@ class Record:
         }
 
     def _unpack(self, name: str, item: dict[str, Any]) -> Any:
-        if "blobs" not in item or not isinstance(item.get("stored"), str):
+        """Return the array that an object of JSON refers to, or any other object as it is."""
+        if not isinstance(item.get("blobs"), list) or not isinstance(item.get("stored"), str):
             return item
         data = bytearray()
         for digest in item["blobs"]:
-            (piece,) = self._db.execute(
-                "SELECT data FROM blobs WHERE sha1 = ?", (digest,)
-            ).fetchone()
-            if hashlib.sha1(piece, usedforsecurity=False).hexdigest() != digest:
+            piece = self._value("SELECT data FROM blobs WHERE sha1 = ?", digest)
+            if _sha1(piece) != digest:
                 raise ValueError("the checksum of an array is wrong")
             data += piece
         self._uses[name].update(item["blobs"])
         return np.frombuffer(data, item["stored"]).astype(item["type"]).reshape(item["shape"])
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def reading(self) -> Iterator[None]:
+        """Turn a failure to read or make sense of the record into ``InputError``."""
         try:
             yield
-        except (sqlite3.Error, ValueError, TypeError, AttributeError) as error:
+        except InputError:
+            raise
+        except (
+            sqlite3.Error,
+            zlib.error,
+            ValueError,
+            TypeError,
+            LookupError,
+            AttributeError,
+        ) as error:
             code = getattr(error, "sqlite_errorname", "")
             if code == "SQLITE_BUSY":
                 raise InputError("is in use by another process", self.path.parent) from None
-            unusable = code.startswith(
-                ("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_IOERR", "SQLITE_FULL")
-            )
-            raise InputError(
-                f"{'cannot be used' if unusable else 'is damaged'}: {error}", self.path
-            ) from None
+            verdict = "cannot be used" if code.startswith(_UNUSABLE) else "is damaged"
+            raise InputError(f"{verdict}: {error}", self.path) from None
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -209,3 +224,19 @@ class Record:
                 yield
         except sqlite3.Error as error:
             raise OSError(str(error)) from None
+
+
+def _for_sqlite(value: Any) -> Any:
+    """SQLite's integers end at 63 bits, and a sum of legs need not."""
+    return str(value) if isinstance(value, int) and abs(value) >= 2**63 else value
+
+
+def _narrowest_type(array: np.ndarray) -> np.dtype:
+    """Return the smallest type that holds every value of an array exactly."""
+    if array.dtype.kind == "i" and array.size and array.min() >= 0:
+        return np.min_scalar_type(array.max())
+    return array.dtype
+
+
+def _sha1(data: bytes) -> str:
+    return hashlib.sha1(data, usedforsecurity=False).hexdigest()

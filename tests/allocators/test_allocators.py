@@ -7,9 +7,9 @@ from scipy import stats
 from portfolio.allocators import NAMES, make_allocator
 from portfolio.allocators.experience import Experience
 from portfolio.allocators.rules import gev
-from portfolio.allocators.tally import gumbel_fit
+from portfolio.allocators.tally import MEAN, ORIGIN
 from portfolio.core.errors import InputError
-from portfolio.engine.line_up import place_arms
+from portfolio.core.moments import Gumbel, Moments
 from portfolio.experiments.compare.synthetic import SYNTHETIC
 from portfolio.kernels.jit import kernel
 
@@ -89,7 +89,7 @@ def test_a_restored_allocator_still_judges_per_second(name):
     for cost in 1, 2, 3:
         original.tell(0, cost, 50.0)
         original.tell(1, cost, 0.5)
-    copy.restore({key: array.copy() for key, array in original.arrays().items()})
+    copy.restore({key: array.copy() for key, array in original.snapshot().items()})
     assert [copy.ask() for _ in range(20)] == [original.ask() for _ in range(20)]
 
 
@@ -103,11 +103,12 @@ def test_faster_cooling_settles_on_one_arm_sooner():
 
 
 def test_the_gumbel_fit_by_moments():
-    allocator = make_allocator("round-robin", 1, 9)
+    costs = Moments()
     for cost in 8, 10, 12:
-        allocator.tell(0, cost)
+        costs.add(cost)
     # The standard deviation is 2, so the scale is 2 * sqrt(6) / pi.
-    assert gumbel_fit(allocator.tally, 0) == pytest.approx((10.90011, 1.55939), abs=1e-5)
+    fit = Gumbel.by_moments(costs.mean, costs.deviation)
+    assert fit == pytest.approx((10.90011, 1.55939), abs=1e-5)
 
 
 def test_the_draw_follows_the_formula():
@@ -144,7 +145,7 @@ def test_a_drifting_arm_is_judged_by_its_recent_costs():
     allocator = make_allocator("double-exponential", 1, 99, drifting=[0])
     for cost in [1000] * 50 + [9, 11] * 10:
         allocator.tell(0, cost)
-    assert gumbel_fit(allocator.tally, 0)[0] == pytest.approx(10.46, abs=0.01)
+    assert allocator.tally.overall[ORIGIN] + allocator.tally.arms[0, MEAN] == pytest.approx(10)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +175,7 @@ def test_a_restored_allocator_goes_on_as_the_original(name):
     )
     for run in range(99):
         if run == 40:
-            copy.restore({key: array.copy() for key, array in original.arrays().items()})
+            copy.restore({key: array.copy() for key, array in original.snapshot().items()})
         arm, cost = original.ask(), draw(0)
         original.tell(arm, cost)
         if run >= 40:
@@ -245,7 +246,7 @@ def test_a_gaussian_process_finds_the_best_value_sooner_than_independent_arms():
     regrets = []
     for linked in True, False:
         allocator, rng = make_allocator("gp-thompson", 15, 40), np.random.default_rng(0)
-        place_arms(allocator, names if linked else [])
+        allocator.relate_arms(names if linked else [])
         plays = [
             allocator.replay(rng.normal(means[:, None], 1, (15, 40)), seed)[0]
             for seed in range(100)

@@ -10,7 +10,7 @@ from toy import Toy, answer
 
 import portfolio
 from portfolio.core.arm import Arm, ArmOutput
-from portfolio.engine.pool import admit
+from portfolio.engine.pool import Pool
 
 
 def test_workers_and_back_ends_do_not_change_the_result():
@@ -118,13 +118,13 @@ def test_a_window_below_the_workers_is_pointed_out():
 
 
 def test_the_pool_keeps_the_best_distinct_solutions_and_close_ones_compete():
-    pool = []
+    pool = Pool()
     for value in 50, 30, 30, 70, 10:
-        admit(pool, 3, value, np.array([value]))
-    assert [member.cost for member in pool] == [10, 30, 50]
+        pool.admit(3, value, np.array([value]))
+    assert [member.cost for member in pool.members] == [10, 30, 50]
     for value in 32, 28:
-        admit(pool, 3, value, np.array([value]), lambda a, b: abs(a[0] - b[0]), radius=5)
-    assert [member.cost for member in pool] == [10, 28, 50]
+        pool.admit(3, value, np.array([value]), lambda a, b: abs(a[0] - b[0]), radius=5)
+    assert [member.cost for member in pool.members] == [10, 28, 50]
 
 
 def test_the_api_writes_nothing_unless_asked(tmp_path, monkeypatch):

@@ -24,9 +24,9 @@ def interrupt_when(condition):
 @pytest.fixture
 def eager(monkeypatch):
     """Report progress and save at every chance."""
-    monkeypatch.setattr("portfolio.engine.solve._PROGRESS_INTERVAL", 0)
-    monkeypatch.setattr("portfolio.engine.journal._SOONEST", 0.03)
-    monkeypatch.setattr("portfolio.engine.journal._RESTRAINT", 1)
+    monkeypatch.setattr("portfolio.engine.progress._INTERVAL", 0)
+    monkeypatch.setattr("portfolio.engine.checkpoints._SHORTEST_PAUSE", 0.03)
+    monkeypatch.setattr("portfolio.engine.checkpoints._PAUSE_PER_SAVE", 1)
 
 
 def test_a_solve_interrupted_again_and_again_ends_as_an_unbroken_one(tmp_path, eager):

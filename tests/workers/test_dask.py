@@ -16,7 +16,7 @@ from support import EXAMPLES, ROOT, group_of, has_saved, launch, outcome, wait_u
 from toy import Toy
 
 import portfolio
-from portfolio.solving.solves import recall
+from portfolio.solving.resuming import recall
 
 TOUR, SHOP = EXAMPLES / "clusters1000.tsp", EXAMPLES / "jobshop15x15.txt"
 

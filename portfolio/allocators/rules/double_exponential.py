@@ -26,7 +26,6 @@ from portfolio.allocators.tally import (
     OWN,
     RESCALED,
     RUNS,
-    SCALE_PER_DEVIATION,
     SCORE,
     TIES,
     TOLD,
@@ -34,6 +33,7 @@ from portfolio.allocators.tally import (
     Tally,
     cost_spread,
 )
+from portfolio.core.moments import SCALE_PER_DEVIATION
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import Flags, helper, inline
 

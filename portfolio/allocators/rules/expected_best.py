@@ -12,12 +12,12 @@ from portfolio.allocators.tally import (
     FITTED,
     LOWEST,
     MEAN,
-    SCALE_PER_DEVIATION,
     SCORE,
     SQUARES,
     Tally,
     cost_spread,
 )
+from portfolio.core.moments import SCALE_PER_DEVIATION
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import Flags, helper
 

@@ -23,12 +23,12 @@ from portfolio.allocators.tally import (
     OWN,
     RESCALED,
     RUNS,
-    SCALE_PER_DEVIATION,
     SCORE,
     SQUARES,
     TOLD,
     Tally,
 )
+from portfolio.core.moments import SCALE_PER_DEVIATION
 from portfolio.kernels.jit import Flags, helper
 
 _GUMBEL, _NORMAL, _KDE, _GEV = range(4)

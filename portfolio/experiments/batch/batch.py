@@ -14,11 +14,10 @@ from filelock import BaseFileLock, FileLock, Timeout
 from portfolio.allocators import parsed
 from portfolio.allocators.experience import Experience
 from portfolio.core.errors import InputError, WorkersLost
-from portfolio.core.parameters import name_of
 from portfolio.core.plain_data import digest
 from portfolio.core.result import Interrupted
 from portfolio.core.settings import Settings
-from portfolio.engine.solve import NO_EXPERIENCE
+from portfolio.core.specs import ArmSpec, Spec
 from portfolio.experiments.batch.best_known import BestKnown
 from portfolio.experiments.batch.checkpoints import CheckpointQueue
 from portfolio.experiments.batch.result import BatchResult, BatchRow, row_of, with_summary
@@ -31,6 +30,7 @@ from portfolio.problems.own.line_up_file import own_problem_arms
 from portfolio.problems.own.plugin import Plugin
 from portfolio.problems.read_options import stated_reading
 from portfolio.problems.registry import families
+from portfolio.solving.allocation import NO_EXPERIENCE
 from portfolio.storage.files import (
     make_folder,
     shortened,
@@ -276,9 +276,9 @@ class Batch:
         self._on_progress(len(self._rows), len(self._work))
 
 
-def _refuse_unknown_arms(specs: Sequence[str | Plugin]) -> None:
+def _refuse_unknown_arms(specs: Sequence[ArmSpec]) -> None:
     """Raise ``InputError`` for a name that no problem's arm has."""
-    names = {name_of(spec) for spec in specs if isinstance(spec, str)}
+    names = {spec.name for spec in specs if isinstance(spec, Spec)}
     line_ups = [arms for family in families().values() for arms in family.line_ups.values()]
     for arms in line_ups:
         if names:

@@ -38,19 +38,20 @@ def solve_in(
     order: SolveTask, folder: Path, on_progress: Callable[[Any], None] | None = None
 ) -> None:
     """Begin the solve in a folder, or go on with it. Raise ``InputError`` if it is not saved."""
-    from portfolio.solving import solves as solving
+    from portfolio.solving import resuming, starting
 
     started = time.perf_counter()
     settings = order.settings
-    if (folder / RECORD).is_file() and solving.can_resume(folder):
-        where = {"workers": settings.workers, "backend": settings.backend}
-        result = solving.resume(folder, None, None, where, on_progress, started, settings.arms)
+    if resuming.can_resume(folder):
+        result = resuming.resume(folder, None, None, settings, on_progress, started)
     else:
         problem = parse_problem(order.text, order.options)
         initial = parse_initial(problem, order.initial) if order.initial else None
         by_kind = order.experience
         experience = None if by_kind is None else by_kind.get(problem.kind, Experience())
-        result = solving.start(problem, settings, initial, folder, on_progress, started, experience)
+        result = starting.start(
+            problem, settings, initial, folder, on_progress, started, experience
+        )
     if result.save_error:
         raise InputError(result.save_error)
 

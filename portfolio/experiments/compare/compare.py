@@ -70,7 +70,8 @@ def compare_allocators(
     cases, files = _gather(sources)
     if not files:
         _require_known_arms(cases, settings)
-    cases = [case.restricted_to(settings.arms) for case in cases]
+    names = None if settings.arms is None else [str(arm) for arm in settings.arms]
+    cases = [case.restricted_to(names) for case in cases]
     problems = {name: read_problem(path, reading) for name, path in files.items()}
     if live and cases:
         raise InputError(f"--live needs instance files, and {cases[0].name} is not one")
@@ -184,7 +185,7 @@ def _by_name(files: Sequence[Path], taken: Sequence[str]) -> dict[str, Path]:
 
 def _require_known_arms(cases: Sequence[Case], settings: Settings) -> None:
     known = {arm for case in cases for arm in case.costs}
-    for arm in settings.arms or ():
+    for arm in map(str, settings.arms or ()):
         if arm not in known:
             raise InputError(f"there is no arm {arm!r} in the recording")
 

@@ -11,6 +11,7 @@ from portfolio.core.comparison import InstanceResult
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import digest
 from portfolio.core.settings import Settings
+from portfolio.core.specs import Spec
 from portfolio.experiments.batch.batch import Batch
 from portfolio.experiments.batch.result import BatchRow
 from portfolio.experiments.compare.cases import Case
@@ -46,7 +47,7 @@ def solve_live(
         solves[spec] = _solve_all(
             list(files.values()),
             reading,
-            replace(settings, allocator=spec, target=None),
+            replace(settings, allocator=Spec.parse(spec), target=None),
             trial.repeats,
             folder / f"{spec.partition(':')[0]}-{digest(spec)}",
             backend,

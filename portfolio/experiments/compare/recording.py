@@ -3,7 +3,7 @@
 import json
 import math
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import lru_cache, partial
 from pathlib import Path
@@ -17,10 +17,11 @@ from portfolio.core.plain_data import data_digest, digest
 from portfolio.core.plan import Plan, PlanRequest
 from portfolio.core.problem import Problem
 from portfolio.core.settings import Settings
+from portfolio.core.specs import ArmSpec, Spec
+from portfolio.engine.arm_record import ArmRecord
 from portfolio.engine.executor import PATIENCE
-from portfolio.engine.line_up import choose_arms, with_own_solvers
-from portfolio.engine.runs import run_seed
-from portfolio.engine.state import ArmRecord
+from portfolio.engine.line_up import choose_arms
+from portfolio.engine.seeds import run_seed, seed_for
 from portfolio.engine.worker import run_here
 from portfolio.experiments.compare.cases import Case
 from portfolio.experiments.reuse import code_digest
@@ -33,9 +34,9 @@ from portfolio.workers.mapping import map_unordered
 _PIECE = 100
 
 
-def fresh_arms(problem: Problem, names: Sequence[str | Plugin] | None) -> dict[str, str | Plugin]:
+def fresh_arms(problem: Problem, names: tuple[ArmSpec, ...] | None) -> dict[str, ArmSpec]:
     """Return the fresh ones of the arms named, or else all our own that suit."""
-    names = with_own_solvers(problem, names)
+    names = problem.requested_arms(names)
     arms = (
         choose_arms(problem, names, False)
         if names
@@ -44,7 +45,7 @@ def fresh_arms(problem: Problem, names: Sequence[str | Plugin] | None) -> dict[s
     if not (fresh := [arm.name for arm in arms if arm.role == "fresh"]):
         raise InputError("replay needs arms that start afresh; use --live for the others")
     own = {each.name: each for each in names or () if isinstance(each, Plugin)}
-    return {name: own.get(name, name) for name in fresh}
+    return {name: own.get(name) or Spec.parse(name) for name in fresh}
 
 
 def record_cases(
@@ -109,7 +110,7 @@ def record_cases(
 
 @lru_cache(maxsize=2)
 def _planned(
-    version: str, pickled: bytes, names: tuple[str | Plugin, ...], effort: float
+    version: str, pickled: bytes, names: tuple[ArmSpec, ...], effort: float
 ) -> tuple[Problem, Plan]:
     """Plan once per worker, and anew for another ``version`` of the solvers' code."""
     problem = pickle.loads(pickled)
@@ -120,7 +121,7 @@ def _planned(
 def _record(
     version: str,
     pickled: bytes,
-    names: tuple[str | Plugin, ...],
+    names: tuple[ArmSpec, ...],
     effort: float,
     arm: int,
     seeds: list[int],
@@ -132,12 +133,15 @@ def _record(
         )
     costs = []
     tried = ArmRecord(plan.arms[arm].name)
-    for runs, seed in enumerate(seeds, 1):
+    for seed in seeds:
         report = run_here(
-            problem, plan.model, plan.arms[arm].run, RunContext(seed, plan.effort, ints(1))
+            problem,
+            plan.model,
+            plan.arms[arm].run,
+            RunContext(seed_for(plan.arms[arm], seed), plan.effort, ints(1)),
         )
         assert report is not None  # nothing halts it
-        tried.count_run(report.error, runs)
+        tried.count_run(report.error)
         if tried.error:
             raise InputError(f"{tried.name} failed on {problem.name}: {tried.error}")
         costs.append(math.inf if report.cost is None else report.cost)

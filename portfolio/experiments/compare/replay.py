@@ -8,7 +8,6 @@ import numpy as np
 from portfolio.allocators import make_allocator
 from portfolio.allocators.experience import Experience
 from portfolio.core.comparison import InstanceResult
-from portfolio.engine.line_up import place_arms
 from portfolio.experiments.compare.cases import Case
 from portfolio.experiments.compare.recording_variance import replay_band
 from portfolio.experiments.compare.trial import (
@@ -94,8 +93,8 @@ class _Replays:
 
         arms = list(case.costs)
         self._allocator = make_allocator(spec, len(arms), trial.budget)
-        experience.inform(self._allocator, arms, case.features)
-        place_arms(self._allocator, arms)
+        self._allocator.learn_from(experience, arms, case.features)
+        self._allocator.relate_arms(arms)
 
         self._checkpoints = checkpoints(trial.budget)
         #: By checkpoint and arm: the runs since the checkpoint before, summed over the replays.

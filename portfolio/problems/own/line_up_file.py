@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from portfolio.core.errors import InputError
+from portfolio.core.specs import ArmSpec, Spec
 from portfolio.io.text import Text, read_text
 from portfolio.problems.own.plugin import Plugin
 
@@ -29,11 +30,11 @@ def read_toml(text: Text) -> dict[str, Any]:
         raise text.error(str(error)) from None
 
 
-def read_line_up(path: Path) -> list[str | Plugin]:
+def read_line_up(path: Path) -> list[ArmSpec]:
     return parse_line_up(read_text(path))
 
 
-def parse_line_up(text: Text) -> list[str | Plugin]:
+def parse_line_up(text: Text) -> list[ArmSpec]:
     """Return the arms of a line-up, having made sure that the user's own can be run."""
     arms = stated_arms(text)
     for arm in arms:
@@ -42,7 +43,7 @@ def parse_line_up(text: Text) -> list[str | Plugin]:
     return arms
 
 
-def stated_arms(text: Text) -> list[str | Plugin]:
+def stated_arms(text: Text) -> list[ArmSpec]:
     """Return the arms of a line-up, and run nothing. Ours are named as ``--arms`` would."""
     tables = read_toml(text).get("arms")
     if (
@@ -51,7 +52,7 @@ def stated_arms(text: Text) -> list[str | Plugin]:
         or not all(isinstance(arm, dict) and "name" in arm for arm in tables)
     ):
         raise text.error(f"expected from 1 to {_MAX_ARMS} [[arms]] tables, each with a name")
-    arms = [
+    arms: list[ArmSpec] = [
         _own(text, arm) if "function" in arm or "command" in arm else _built_in(text, arm)
         for arm in tables
     ]
@@ -63,57 +64,62 @@ def stated_arms(text: Text) -> list[str | Plugin]:
 
 
 def own_problem_arms(
-    line_up: Text | None, chosen: Sequence[str | Plugin] | None
-) -> Sequence[str | Plugin] | None:
+    line_up: Text | None, chosen: tuple[ArmSpec, ...] | None
+) -> tuple[ArmSpec, ...] | None:
     """Return the arms for a problem that the line-up states: its solvers, or the chosen of them.
 
     Without a line-up, return the chosen arms as they are.
     """
     if line_up is None:
         return chosen
-    if chosen and all(isinstance(arm, Plugin) for arm in chosen):
+    if chosen and not any(isinstance(arm, Spec) for arm in chosen):
         return chosen
     solvers = {}
     for arm in parse_line_up(line_up):
-        if isinstance(arm, str):
+        if isinstance(arm, Spec):
             raise line_up.error(f"{arm} needs a function or a command")
         solvers[arm.name] = arm
-    for arm in chosen or ():
-        if isinstance(arm, str) and arm not in solvers:
-            raise InputError(f"there is no arm {arm!r}; choose from {', '.join(solvers)}")
-    return [solvers[arm] if isinstance(arm, str) else arm for arm in chosen or solvers]
+    if not chosen:
+        return tuple(solvers.values())
+    for arm in chosen:
+        if isinstance(arm, Spec) and arm.text not in solvers:
+            raise InputError(f"there is no arm {arm.text!r}; choose from {', '.join(solvers)}")
+    return tuple(solvers[arm.text] if isinstance(arm, Spec) else arm for arm in chosen)
 
 
 def named_again(
-    recorded: Sequence[str | Mapping[str, str]], given: Sequence[str | Plugin] | None
-) -> list[str | Plugin]:
+    recorded: Sequence[str | Mapping[str, str]], given: Sequence[ArmSpec] | None
+) -> tuple[ArmSpec, ...]:
     """Return the arms of a record. A record never decides what is run, so plug-ins are given."""
     plugins = {arm.name: arm for arm in given or () if isinstance(arm, Plugin)}
-    arms: list[str | Plugin] = []
+    arms: list[ArmSpec] = []
     for arm in recorded:
         if isinstance(arm, str):
-            arms.append(arm)
-        elif arm["name"] not in plugins:
+            arms.append(Spec.parse(arm))
+            continue
+        name = arm["name"]
+        if name not in plugins:
             raise InputError(
-                f"this solve ran {arm['name']}, a solver of your own; to go on, name its line-up "
+                f"this solve ran {name}, a solver of your own; to go on, name its line-up "
                 "again with --arms FILE.toml, or in Python pass the same arms"
             )
-        elif plugins[arm["name"]].to_data() != arm:
-            file = plugins[arm["name"]].file
-            raise InputError(f"the arm {arm['name']} has changed since the solve began", file)
-        else:
-            arms.append(plugins[arm["name"]])
-    return arms
+        if plugins[name].to_data() != arm:
+            raise InputError(
+                f"the arm {name} has changed since the solve began", plugins[name].file
+            )
+        arms.append(plugins[name])
+    return tuple(arms)
 
 
-def _built_in(text: Text, arm: dict[str, Any]) -> str:
-    parts = [str(arm.pop("name"))]
+def _built_in(text: Text, arm: dict[str, Any]) -> Spec:
+    name = str(arm.pop("name"))
+    parts = [name]
     for key, value in arm.items():
-        values = value if isinstance(value, list) and len(value) == 2 else [value]
-        if not all(type(number) in (int, float) for number in values):
-            raise text.error(f"{key} of {parts[0]} must be a number, or a range as in [2, 12]")
-        parts.append(f"{key}={'..'.join(map(str, values))}")
-    return ":".join(parts)
+        ends = value if isinstance(value, list) and len(value) == 2 else [value]
+        if not all(type(number) in (int, float) for number in ends):
+            raise text.error(f"{key} of {name} must be a number, or a range as in [2, 12]")
+        parts.append(f"{key}={'..'.join(map(str, ends))}")
+    return Spec.parse(":".join(parts))
 
 
 def _own(text: Text, arm: dict[str, Any]) -> Plugin:

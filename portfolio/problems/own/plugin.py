@@ -54,6 +54,9 @@ class Plugin:
             raise InputError(f"{name} must be a function, or a command as a list of words")
         return cls(name, command=tuple(map(str, solver)))
 
+    def __str__(self) -> str:
+        return self.name
+
     @property
     def folder(self) -> Path:
         return Path(self.file).parent if self.file else Path.cwd()
@@ -116,9 +119,7 @@ class Plugin:
     def output(self, file: InstanceFile, context: RunContext) -> Text | None:
         """Run the command. Return what it wrote, or None if it was halted or wrote nothing."""
         timeout = self.timeout or DEFAULT_TIMEOUT
-        return run_command(
-            self.command, self.folder, file, short_seed(context.seed), timeout, context.halt
-        )
+        return run_command(self.command, self.folder, file, context.seed, timeout, context.halt)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Travel with the sources, since a worker may have imported older ones."""
@@ -139,7 +140,7 @@ class Plugin:
 
 
 def without_secrets(arms: list[Any] | None) -> list[Any] | None:
-    """Return saved arms in today's form. Record format 1 began with plug-ins written in full."""
+    """Return saved arms in today's form. Release 0.1.0 saved plug-ins in full."""
     return arms and [_redacted(x) if isinstance(x, dict) and "command" in x else x for x in arms]
 
 
@@ -149,18 +150,9 @@ def _redacted(settings: Mapping[str, Any]) -> dict[str, str]:
     return {"name": settings["name"], "digest": digest(*fields)}
 
 
-def short_seed(seed: int) -> int:
-    """Return the seed that a plug-in gets. Many solvers take no 0, and none above 31 bits."""
-    return 1 + seed % (2**31 - 2)
-
-
 @runtime_checkable
 class Opaque(Protocol):
     """A problem whose solvers say what their results cost."""
-
-    @property
-    def line_up(self) -> Text | None:
-        """The file that states the problem, and names its solvers."""
 
     def run_plugin(self, plugin: Plugin, function: Any, context: RunContext) -> ArmOutput: ...
 
@@ -236,7 +228,7 @@ def _run(plugin: Plugin, function: Any, problem: Problem, context: RunContext) -
         return problem.run_plugin(plugin, function, context)
     if function is None:
         text = plugin.output(problem.as_file(), context)
-    elif (found := function(copy.deepcopy(problem), short_seed(context.seed))) is None:
+    elif (found := function(copy.deepcopy(problem), context.seed)) is None:
         text = None
     else:
         parts = found if isinstance(found, dict) else {problem.solution_key: list(found)}

@@ -18,10 +18,11 @@ from portfolio.core.errors import InputError, InvalidSolution
 from portfolio.core.plain_data import as_json
 from portfolio.core.plan import Plan, PlanRequest
 from portfolio.core.problem import InstanceFile, Problem
+from portfolio.core.specs import ArmSpec
 from portfolio.io.text import Text
 from portfolio.problems.family import CERTAIN, ReadOptions
-from portfolio.problems.own.line_up_file import read_toml
-from portfolio.problems.own.plugin import Plugin, short_seed
+from portfolio.problems.own.line_up_file import own_problem_arms, read_toml
+from portfolio.problems.own.plugin import Plugin
 
 
 @dataclass(frozen=True)
@@ -92,12 +93,16 @@ class OwnProblem(Problem[OwnData]):
         """There are none of ours. Its solvers come as plug-ins, which the user must name."""
         return ()
 
+    def requested_arms(self, specs: tuple[ArmSpec, ...] | None) -> tuple[ArmSpec, ...] | None:
+        """Return the solvers that its file names, or those of them that were asked for."""
+        return own_problem_arms(self.line_up, specs)
+
     def plan(self, request: PlanRequest) -> Plan:
         return Plan(None, request.arms or ())
 
     def run_plugin(self, plugin: Plugin, function: Any, context: RunContext) -> ArmOutput:
         if function is not None:
-            found = function(short_seed(context.seed))
+            found = function(context.seed)
         else:
             found = _printed(plugin.output(self.as_file(), context))
         if isinstance(found, dict) and "cost" in found:

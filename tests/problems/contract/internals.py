@@ -37,7 +37,7 @@ def arm_names(kind):
 
 
 def report_progress_at_every_chance(monkeypatch):
-    monkeypatch.setattr("portfolio.engine.solve._PROGRESS_INTERVAL", 0)
+    monkeypatch.setattr("portfolio.engine.progress._INTERVAL", 0)
 
 
 def _halt_flag(is_raised):

@@ -1,0 +1,45 @@
+"""Tells the user how a solve is getting on."""
+
+import math
+import time
+from collections.abc import Callable
+
+from portfolio.core.arm import Cost
+from portfolio.core.result import Progress, Stage
+from portfolio.engine.clock import Clock
+from portfolio.engine.state import State
+from portfolio.engine.summing_up import arm_results, signed
+
+OnProgress = Callable[[Progress], None]
+_INTERVAL = 0.1
+
+
+class ProgressReporter:
+    """Calls the user's function, at most ten times a second."""
+
+    def __init__(self, on_progress: OnProgress | None, budget: int | None, sense: int) -> None:
+        #: The cost of a quick construction, which is shown until a run has ended.
+        self.first_cost: Cost | None = None
+        self._on_progress = on_progress
+        self._budget = budget or math.inf
+        self._sense = sense
+        self._shown_at = -math.inf
+
+    def show(self, stage: Stage, state: State, clock: Clock) -> None:
+        """Report, unless the last report was a moment ago."""
+        now = time.perf_counter()
+        if self._on_progress is None or now - self._shown_at < _INTERVAL:
+            return
+        self._shown_at = now
+        best = state.incumbent
+        share = max(clock.elapsed() / clock.limit, state.told / self._budget)
+        progress = Progress(
+            stage="compiling" if clock.is_paused else stage,
+            seconds=clock.elapsed(),
+            share=min(share, 1.0),
+            runs=state.told,
+            cost=signed(self.first_cost if best.cost is None else best.cost, self._sense),
+            lower_bound=best.lower_bound,
+            arms=arm_results(state, self._sense),
+        )
+        self._on_progress(progress)

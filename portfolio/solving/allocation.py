@@ -1,0 +1,54 @@
+"""Gives a solve the allocator that its settings ask for, with any experience."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from portfolio.allocators import make_allocator, parsed
+from portfolio.allocators.experience import Experience
+from portfolio.allocators.protocol import ResumableAllocator
+from portfolio.core.errors import InputError
+from portfolio.core.plan import Plan
+from portfolio.core.problem import Problem
+from portfolio.core.settings import Settings
+from portfolio.engine.line_up import choose_arms
+
+NO_EXPERIENCE = "The experience knows none of the arms that ran, so the solve began without it."
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """Makes the allocator once the arms are planned. Building it checks the allocator's name."""
+
+    problem: Problem
+    settings: Settings
+    experience: Experience | None
+
+    def __post_init__(self) -> None:
+        parsed(self.settings.allocator)
+
+    def __call__(self, plan: Plan, seed: int, notes: list[str]) -> ResumableAllocator:
+        names = [arm.name for arm in plan.arms]
+        # Seeded arms get better as the pool does.
+        drifting = [number for number, arm in enumerate(plan.arms) if arm.role == "seeded"]
+        budget = self.settings.planned_runs
+        allocator = make_allocator(self.settings.allocator, len(names), budget, seed, drifting)
+        allocator.relate_arms(names)
+        if self.experience is not None:
+            if names and not self.experience.knows_any(names):
+                notes.append(NO_EXPERIENCE)
+            allocator.learn_from(self.experience, names, self.problem.descriptors())
+        return allocator
+
+
+def experience_for(
+    problem: Problem, settings: Settings, by_kind: Mapping[str, Experience]
+) -> Experience:
+    """Return the experience of the problem's kind. Refuse one that knows none of the arms."""
+    specs = problem.requested_arms(settings.arms)
+    arms = choose_arms(problem, specs, settings.combine) if specs else problem.arms()
+    if problem.kind not in by_kind:
+        known = ", ".join(by_kind)
+        raise InputError(f"--experience holds no solve of a {problem.kind}, only of {known}")
+    if not by_kind[problem.kind].knows_any(arm.name for arm in arms):
+        raise InputError("--experience has learnt nothing of these arms")
+    return by_kind[problem.kind]

@@ -1,0 +1,101 @@
+"""Starts a solve, runs it to its end, and saves its result."""
+
+import platform
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from portfolio.allocators.experience import Experience
+from portfolio.core.arm import Solution
+from portfolio.core.plain_data import data_digest
+from portfolio.core.problem import Problem
+from portfolio.core.result import Interrupted, Result
+from portfolio.core.settings import Settings
+from portfolio.engine.progress import OnProgress
+from portfolio.engine.solve import Solve, local_threads
+from portfolio.problems.own.plugin import Opaque, Plugin
+from portfolio.solving.allocation import Allocation
+from portfolio.solving.second_compiler import second_compiler
+from portfolio.storage.files import unwritable
+from portfolio.storage.folder import RECORD, NewFolderIn, claim, save_result
+from portfolio.storage.record import Record
+from portfolio.storage.saved_solve import instance_document
+from portfolio.workers.backends import Backend, chosen_backend
+from portfolio.workers.signals import on_stop_signal
+
+_LIBRARIES = ("portfolio", "numpy", "scipy", "numba", "ortools")
+
+
+def start(
+    problem: Problem,
+    settings: Settings,
+    initial: Solution | None,
+    out: Path | NewFolderIn | None,
+    on_progress: OnProgress | None,
+    started: float,
+    experience: Experience | None = None,
+) -> Result:
+    """Solve a problem. With ``out``, keep a record there as it goes, and then its result."""
+    settings = replace(settings, arms=problem.requested_arms(settings.arms))
+    solve = Solve(problem, settings, Allocation(problem, settings, experience), started, initial)
+    with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
+        if out is None:
+            return run(solve, backend, None, on_progress)
+        folder = claim(out, problem.name, problem.files)
+        documents = {
+            "instance": instance_document(problem, initial, _needs_file(problem, settings)),
+            "settings": settings.essentials(),
+            "versions": versions(),
+            "experience": experience and experience.to_data(),
+        }
+        try:
+            record = Record(folder / RECORD, documents)
+        except OSError as error:
+            raise unwritable(folder, error) from None
+        with closing(record):
+            return run(solve, backend, record, on_progress)
+
+
+def run(
+    solve: Solve, backend: Backend | None, record: Record | None, on_progress: OnProgress | None
+) -> Result:
+    """Run a solve and save it. If it was cut off, raise an exception that holds its result."""
+    with _help_with_compiling(solve, backend):
+        result = solve.run(backend, record, on_progress)
+    if record is not None:
+        # A first signal must not cut the saving short.
+        with on_stop_signal(solve.clock.interrupt):
+            result = save(solve.problem, result, solve.state.incumbent.solution, record)
+    if solve.lost:
+        solve.lost.result = result
+        raise solve.lost
+    if solve.clock.signal is not None:
+        raise Interrupted(result, solve.clock.signal)
+    return result
+
+
+def save(problem: Problem, result: Result, best: Solution | None, record: Record) -> Result:
+    """Write the files of a result beside its record."""
+    files = {} if best is None else problem.render(best)
+    result = replace(result, fingerprint=data_digest(problem.data))
+    return save_result(record.path.parent, result, files, record.runs())
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Return the versions of all that a result may depend on."""
+    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+
+
+def _needs_file(problem: Problem, settings: Settings) -> bool:
+    """Tell whether a command reads the instance. An own problem's file may hold secrets."""
+    has_command = any(isinstance(arm, Plugin) and arm.command for arm in settings.arms or ())
+    return has_command and not isinstance(problem, Opaque)
+
+
+def _help_with_compiling(solve: Solve, backend: Backend | None) -> AbstractContextManager[None]:
+    if local_threads(solve.settings, backend) < 2:
+        return nullcontext()
+    return second_compiler(solve.problem, solve.settings.allocator.name)
