@@ -9,7 +9,14 @@ import typer
 from portfolio.core.options import Option
 from portfolio.core.parameters import DEFAULT_ALLOCATOR
 
-_TYPES: dict[str, Any] = {"text": str, "names": str, "whole": int, "number": float, "file": Path}
+_TYPES: dict[str, Any] = {
+    "text": str,
+    "names": str,
+    "whole": int,
+    "number": float,
+    "file": Path,
+    "pairs": list[str],
+}
 _BY_NAME = Parameter.POSITIONAL_OR_KEYWORD
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 #: ``names`` is a list, written with commas in the command. A ``file`` is read before it is used.
-OptionKind = Literal["flag", "text", "whole", "number", "names", "file"]
+#: ``pairs`` is a mapping. In the command, the option is repeated with one ``KEY=VALUE`` each time.
+OptionKind = Literal["flag", "text", "whole", "number", "names", "pairs", "file"]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from portfolio.core.errors import InputError
-from portfolio.io.workbook import read_sheets
+from portfolio.io.workbook import Worksheet, as_csv, read_workbook
 
 MAX_BYTES = 2**30
 #: The first that decodes is taken. Tables of numbers have too few letters to guess by.
@@ -26,9 +26,8 @@ class Text:
     content: str
     path: Path
     first_line: int = 1
-    sheets: Mapping[str, str] = field(
-        default_factory=dict
-    )  #: of a workbook; ``content`` is the first
+    #: Those of a workbook, by name. ``content`` is then the first of them, as CSV.
+    sheets: Mapping[str, Worksheet] = field(default_factory=dict)
 
     @property
     def stem(self) -> str:
@@ -50,6 +49,15 @@ class Text:
 
 def read_text(path: Path) -> Text:
     """Read text, gzipped text or a workbook. Lines end in a line feed, whatever the file used."""
+    found = read_file(path)
+    if isinstance(found, Text):
+        return found
+    first = next(iter(found.values()))
+    return Text(as_csv(first.rows), path, sheets=found)
+
+
+def read_file(path: Path) -> Text | dict[str, Worksheet]:
+    """Return a file's text, or its sheets if it is a workbook."""
     if path.is_dir():
         raise InputError("is a folder; name a file, or use batch", path)
     try:
@@ -61,9 +69,7 @@ def read_text(path: Path) -> Text:
     if data is None:
         raise InputError("holds more than 1 GiB, which is the limit", path)
     if data.startswith(b"PK\x03\x04"):
-        if not (sheets := read_sheets(data, path)):
-            raise InputError("is empty", path)
-        return Text(next(iter(sheets.values())), path, sheets=sheets)
+        return read_workbook(data, path)
     readings = from_bytes(
         data,
         steps=1,

@@ -1,18 +1,32 @@
-"""The sheets of an xlsx file, as CSV."""
+"""The sheets of an xlsx file, with their cells' types."""
 
 import csv
 import io
 import re
 import zipfile
 import zlib
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 from typing import Any
+from xml.etree import ElementTree
 
 from portfolio.core.errors import InputError
+from portfolio.io.cells import Cell, as_text
 
-_MAX_UNPACKED, _MAX_CELLS = 2**28, 10_000_000
+#: Stands in a cell whose formula has no stored result, which would else look empty.
+NO_RESULT = "=?"
+
+_MAX_UNPACKED = 2**28
+_MAX_CELLS = 10_000_000
+#: The years 1 to 9999, as days from 1900.
+_FIRST_DAY = -693_593
+_LAST_DAY = 2_958_465
+
 #: The place of a cell that holds a value. One that has only a style closes itself.
 _FILLED = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)[^<>]*[^/<>]>""")
+#: A place beyond column Z or row 99,999. A sheet without one is well within the limit.
+_FAR_PLACE = re.compile(rb"""r=["'][A-Za-z](?:[A-Za-z]|\d{6})""")
 #: A cell's style, and its value if that is so long that it may be too large for a date.
 _STYLED_LARGE = re.compile(
     rb"""(?P<opening><(?:\w+:)?c(?:\s[^<>]*?)?)\ss=["']\d+["']"""
@@ -20,23 +34,44 @@ _STYLED_LARGE = re.compile(
     rb"""(?P<value>[-+]?(?:\d{6,}+\.?\d*+|\d++\.?\d*+e\+?\d+|inf|infinity|nan))<)""",
     re.IGNORECASE,
 )
-#: The years 1 to 9999, as days from 1900.
-_FIRST_DAY, _LAST_DAY = -693_593, 2_958_465
+#: A quick test for what ``_STYLED_LARGE`` may find.
+_LARGE = re.compile(rb"v>[-+]?(?:\d{6}|[\d.]++[eE]\+?\d|[iInN])")
+_HIDDEN = re.compile(rb"""hidden=["'](?:1|true)""")
+_ROW = re.compile(rb"""<(?:\w+:)?row\s[^<>]*?\br=["'](\d{1,9})[^<>]*>""")
+_FORMULA = re.compile(
+    rb"""<(?:\w+:)?c(?P<attributes>\s[^<>]*+)>\s*"""
+    rb"""<(?:\w+:)?f\b[^<>]*+>(?:[^<]*+</(?:\w+:)?f>)?\s*"""
+    rb"""(?:<(?:\w+:)?(?:v|is)\b[^<>]*+>(?P<result>[^<]*+))?"""
+)
+_PLACE = re.compile(rb"""\br=["']([A-Za-z]{1,3})(\d{1,7})""")
 
 
-def read_sheets(data: bytes, path: Path) -> dict[str, str]:
-    """Return the visible sheets that hold anything. A row's number is that of its line."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+@dataclass(frozen=True)
+class Worksheet:
+    """A visible sheet. Its rows and columns count from A1, and all rows are equally long."""
+
+    rows: list[list[Cell]]
+    hidden: Sequence[int] = ()  #: the numbers of the rows that hold something but are not shown
+    unevaluated: Sequence[tuple[int, int]] = ()  #: row number and column index of each NO_RESULT
+
+
+def as_csv(rows: Iterable[Sequence[Cell]]) -> str:
+    """Print rows for the readers of text. A row's number is that of its line."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerows([" ".join(as_text(cell).split()) for cell in row] for row in rows)
+    return text.getvalue()
+
+
+def read_workbook(data: bytes, path: Path) -> dict[str, Worksheet]:
+    """Return the visible sheets that hold anything, by name."""
+    from python_calamine import CalamineError
 
     try:
-        data = _vetted(data, path)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = {
-            name: _as_csv(book.get_sheet_by_name(name, load_merged_cells=True)) for name in shown
-        }
+        sheets = dict(_worksheets(_vetted_parts(data, path), path))
     except (
         CalamineError,
+        ElementTree.ParseError,
         zipfile.BadZipFile,
         zlib.error,
         OSError,
@@ -45,33 +80,135 @@ def read_sheets(data: bytes, path: Path) -> dict[str, str]:
         OverflowError,
     ) as error:
         raise InputError(f"is not a workbook that can be read: {error}", path) from None
-    return {name: content for name, content in sheets.items() if content.strip(",\n")}
+    if not sheets:
+        raise InputError("is empty", path)
+    return sheets
 
 
-def _vetted(data: bytes, path: Path) -> bytes:
-    """Return the workbook with its errors as text, which would else be read as empty cells.
+def _worksheets(parts: Mapping[str, bytes], path: Path) -> Iterator[tuple[str, Worksheet]]:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    packed.seek(0)
+    book = CalamineWorkbook.from_filelike(packed)
+    markups = _markup_by_sheet(parts)
+    # XlsxWriter stores 0 as every result, and asks the spreadsheet to work them out on opening.
+    distrust_zero = b'fullCalcOnLoad="1"' in parts.get("xl/workbook.xml", b"")
+    cells = 0
+    for about in book.sheets_metadata:
+        if about.visible != SheetVisibleEnum.Visible:
+            continue
+        rows = _rows(book.get_sheet_by_name(about.name, load_merged_cells=True))
+        markup = markups.get(about.name, b"")
+        unevaluated = list(_unevaluated(markup, distrust_zero))
+        _mark(rows, unevaluated)
+        cells += sum(map(len, rows))
+        _refuse_too_many(cells, path)
+        if any(map(_is_filled, rows)):
+            hidden = [n for n in _hidden(markup) if 0 < n <= len(rows) and _is_filled(rows[n - 1])]
+            yield about.name, Worksheet(rows, hidden, unevaluated)
+
+
+def _is_filled(row: Sequence[Cell]) -> bool:
+    return any(map(as_text, row))
+
+
+def _rows(sheet: Any) -> list[list[Cell]]:
+    rows = sheet.to_python(skip_empty_area=False)
+    width = len(rows[0]) if rows else 0
+    # A cell that is merged down a column shows its value beside each of those rows.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right < width:
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
+
+
+def _mark(rows: list[list[Cell]], places: Sequence[tuple[int, int]]) -> None:
+    """Put ``NO_RESULT`` in these places, which may lie beyond the last cell that has a value."""
+    if not places:
+        return
+    rows.extend([] for _ in range(len(rows), max(number for number, _ in places)))
+    width = max(len(rows[0]), 1 + max(column for _, column in places))
+    for row in rows:
+        row.extend([""] * (width - len(row)))
+    for number, column in places:
+        rows[number - 1][column] = NO_RESULT
+
+
+def _markup_by_sheet(parts: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Return each sheet's XML, for what calamine does not tell."""
+    index = parts.get("xl/workbook.xml")
+    links = parts.get("xl/_rels/workbook.xml.rels")
+    if not index or not links:
+        return {}
+    targets = {link.get("Id"): link.get("Target", "") for link in ElementTree.fromstring(links)}
+    markups = {}
+    for sheet in ElementTree.fromstring(index).iterfind(".//{*}sheet"):
+        link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
+        part = PurePosixPath("/xl", targets.get(link, ""))
+        markups[sheet.get("name", "")] = parts.get(str(part).lstrip("/"), b"")
+    return markups
+
+
+def _hidden(markup: bytes) -> Iterator[int]:
+    """Yield the numbers of the hidden rows. Those of a folded group are not meant to be gone."""
+    if not _HIDDEN.search(markup):
+        return
+    is_filtered = b"filterColumn" in markup
+    for row in _ROW.finditer(markup):
+        is_folded = not is_filtered and re.search(rb"""outlineLevel=["'][1-9]""", row[0])
+        if _HIDDEN.search(row[0]) and not is_folded:
+            yield int(row[1])
+
+
+def _unevaluated(markup: bytes, distrust_zero: bool) -> Iterator[tuple[int, int]]:
+    if b"<f" not in markup and b":f" not in markup:
+        return
+    for cell in _FORMULA.finditer(markup):
+        result = cell["result"]
+        is_empty_text = result == b"" and re.search(rb"""t=["']\w*[sS]tr""", cell["attributes"])
+        is_missing = (not result and not is_empty_text) or (distrust_zero and result == b"0")
+        place = _PLACE.search(cell["attributes"])
+        if is_missing and place and int(place[2]):
+            yield int(place[2]), _column_number(place[1]) - 1
+
+
+def _vetted_parts(data: bytes, path: Path) -> dict[str, bytes]:
+    """Unpack a workbook, with its errors as text, which would else be read as empty cells.
 
     Refuse a huge one: a sheet is read into one rectangle, however few of its cells are filled.
     """
-    copy = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy, "w") as vetted:
+    parts = {}
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED:
             raise InputError(
                 "unpacks to more than 256 MiB, which is the limit; save it as CSV", path
             )
-        cells = 0
         for part in archive.infolist():
             content = archive.read(part)
-            content = _STYLED_LARGE.sub(_unstyled_if_no_date, content)
-            vetted.writestr(part.filename, content.replace(b' t="e"', b' t="str"'))
-            places = {place for match in _FILLED.finditer(content) for place in match.groups()}
-            width = max((_column_number(place) for place in places if place.isalpha()), default=0)
-            cells += width * max(
-                (int(place[:12]) for place in places if place.isdigit()), default=0
-            )
+            if _FAR_PLACE.search(content):
+                _refuse_too_many(_span(content), path)
+            if _LARGE.search(content):
+                content = _STYLED_LARGE.sub(_unstyled_if_no_date, content)
+            parts[part.filename] = content.replace(b' t="e"', b' t="str"')
+    return parts
+
+
+def _span(markup: bytes) -> int:
+    """Return how many cells lie between A1 and the last filled row and column."""
+    places = {place for match in _FILLED.finditer(markup) for place in match.groups()}
+    width = max((_column_number(place) for place in places if place.isalpha()), default=0)
+    height = max((int(place[:12]) for place in places if place.isdigit()), default=0)
+    return width * height
+
+
+def _refuse_too_many(cells: int, path: Path) -> None:
     if cells > _MAX_CELLS:
         raise InputError(f"spans more cells than the limit of {_MAX_CELLS}; save it as CSV", path)
-    return copy.getvalue()
 
 
 def _unstyled_if_no_date(cell: re.Match[bytes]) -> bytes:
@@ -83,21 +220,3 @@ def _unstyled_if_no_date(cell: re.Match[bytes]) -> bytes:
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters[:8].upper())))
-
-
-def _as_csv(sheet: Any) -> str:
-    rows = sheet.to_python(skip_empty_area=False)
-    # A cell that is merged down a column shows its value beside each of those rows.
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        for row in (
-            rows[top + 1 : bottom + 1] if left == right < len(rows[0] if rows else ()) else ()
-        ):
-            row[left] = rows[top][left]
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: Any) -> str:
-    """Spreadsheets show 15 digits, and leave noise in those beyond."""
-    return f"{value:.15g}" if isinstance(value, float) else " ".join(str(value).split())

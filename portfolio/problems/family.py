@@ -7,11 +7,14 @@ from typing import Any
 from portfolio.core.arm import Arm, Solution
 from portfolio.core.problem import Problem
 from portfolio.io.tables.cells import Layout, find_header
+from portfolio.io.tables.roles import ColumnChoices, TableKind
+from portfolio.io.tables.sheets import Sheet
+from portfolio.io.tables.tables import Tables
 from portfolio.io.text import Text
 
-#: How sure a format can be of a file: a guess, a layout that fits, a header that names its
-#: columns, or a telltale name or keyword.
-UNLIKE, GUESSED, FITTING, HEADED, CERTAIN = range(5)
+#: How sure a format can be of a file: a guess, a header that lacks some columns, a layout that
+#: fits, a header that names its columns, or a telltale name or keyword.
+UNLIKE, GUESSED, INCOMPLETE, FITTING, HEADED, CERTAIN = range(6)
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,17 @@ class ReadOptions:
     ignore_columns: tuple[str, ...] = ()
     #: The given options that a family has declared, by name. A file is there as its ``Text``.
     declared: Mapping[str, Any] = field(default_factory=dict)
+    column: tuple[tuple[str, str], ...] = ()  #: pairs of a role and a title
+    ignore_sheets: tuple[str, ...] = ()
+    hidden_rows: str | None = None  #: ``keep`` or ``skip``
 
     def get(self, name: str) -> Any:
         """Return the value of a family's option, or None if it was not given."""
         return self.declared.get(name)
+
+    @property
+    def choices(self) -> ColumnChoices:
+        return ColumnChoices(self.column, self.ignore_columns)
 
 
 def has_header(layout: Layout, text: Text, options: ReadOptions) -> int:
@@ -35,16 +45,41 @@ def has_header(layout: Layout, text: Text, options: ReadOptions) -> int:
 
 
 @dataclass(frozen=True)
+class TableLayout:
+    """One way in which tables state an instance: a main table, and those that may go with it."""
+
+    kind: TableKind
+    read: Callable[[Tables, ReadOptions], Any]  #: returns the family's data
+    companions: Sequence[TableKind] = ()
+    #: How sure it is of a main table that is not known by its titles alone.
+    recognises: Callable[[Sheet, ReadOptions], int] | None = None
+    on_request: bool = False  #: whether it is tried only when ``--format`` names its format
+
+
+@dataclass(frozen=True)
 class Format:
-    """One way in which a file states an instance."""
+    """What ``--format`` can name: a layout of text, layouts of tables, or both."""
 
     name: str
     summary: str
-    #: How sure it is that the file is in this format. The surest one reads it.
-    recognises: Callable[[Text, ReadOptions], int]
-    read: Callable[[Text, ReadOptions], Any]  #: returns the family's data
+    #: How sure it is that a text is in this format. The surest reading of a file is taken.
+    recognises: Callable[[Text, ReadOptions], int] | None
+    read: Callable[[Text, ReadOptions], Any] | None  #: returns the family's data
     states: str  #: what such a file holds, for messages: ``a tour``
     options: Sequence[str] = ()  #: those that apply to it, ``instance`` included
+    layouts: Sequence[TableLayout] = ()
+
+    @classmethod
+    def of_tables(
+        cls,
+        name: str,
+        summary: str,
+        layouts: Sequence[TableLayout],
+        states: str,
+        options: Sequence[str] = (),
+    ) -> "Format":
+        """Return a format that only tables have."""
+        return cls(name, summary, None, None, states, options, layouts)
 
 
 def _unchanged(problem: Problem, solution: Solution) -> Solution:

@@ -1,13 +1,15 @@
 """Turns the user's keywords into ``ReadOptions``, and those into what may be saved of them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from portfolio.core.errors import InputError
 from portfolio.core.options import Option
 from portfolio.core.plain_data import digest
 from portfolio.io.text import Text, read_text
+from portfolio.io.workbook import as_csv
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.registry import reading_options
 
@@ -25,6 +27,9 @@ def read_options(keywords: Mapping[str, Any]) -> ReadOptions:
         format=values.pop("format", None),
         instance=values.pop("instance", None),
         ignore_columns=values.pop("ignore_columns", ()),
+        column=values.pop("column", ()),
+        ignore_sheets=values.pop("ignore_sheets", ()),
+        hidden_rows=values.pop("hidden_rows", None),
         declared={name: value for name, value in values.items() if value is not False},
     )
 
@@ -43,6 +48,9 @@ def stated_reading(options: ReadOptions) -> dict[str, Any]:
         "format": options.format,
         "instance": options.instance,
         "ignore_columns": list(options.ignore_columns) or None,
+        "column": [list(pair) for pair in options.column] or None,
+        "ignore_sheets": list(options.ignore_sheets) or None,
+        "hidden_rows": options.hidden_rows,
     }
     for name, value in options.declared.items():
         given[name] = digest((str(value.path), value.content)) if isinstance(value, Text) else value
@@ -55,10 +63,26 @@ def _converted(option: Option, value: Any) -> Any:
     if option.kind == "text":
         return str(value)
     if option.kind == "names":
-        return tuple(value.split(",") if isinstance(value, str) else value)
+        return tuple(value.split(",") if isinstance(value, str) else map(str, value))
+    if option.kind == "pairs":
+        return tuple(_pairs(option, value))
     if option.kind == "file":
         return _sheet_for(option, read_text(Path(value)))
     return value
+
+
+def _pairs(option: Option, value: Any) -> Iterator[tuple[str, str]]:
+    """Take a mapping, whose values may be lists, or what the command gives: ``KEY=VALUE``."""
+    if isinstance(value, Mapping):
+        for key, each in value.items():
+            for one in each if isinstance(each, list | tuple) else [each]:
+                yield str(key), str(one)
+        return
+    for pair in [value] if isinstance(value, str) else value:
+        key, _, one = str(pair).partition("=")
+        if not key.strip() or not one.strip():
+            raise InputError(f"{option.flag} takes {option.metavar}, not {pair!r}")
+        yield key.strip(), one.strip()
 
 
 def _sheet_for(option: Option, text: Text) -> Text:
@@ -66,4 +90,7 @@ def _sheet_for(option: Option, text: Text) -> Text:
     named = [name for name in text.sheets if re.search(r"(?i)set.?up|change.?over", name)]
     if len(text.sheets) > 1 and len(named) != 1:
         raise text.error("has several sheets; name the one with the setup times Setups")
-    return Text(text.sheets[named[0]] if named else text.content, text.path)
+    if not named:
+        return text
+    sheet = text.sheets[named[0]]
+    return Text(as_csv(sheet.rows), text.path, sheets={named[0]: sheet})

@@ -22,6 +22,9 @@ _COMMON_READING_OPTIONS = (
     Option("format", "text", "One of 'portfolio list formats'.", "NAME"),
     Option("instance", "text", "Which one, or which sheet, of several.", "NAME"),
     Option("ignore_columns", "names", "Columns to keep in the output, but not to honour.", "A,B"),
+    Option("column", "pairs", "Give a column a role. It may be repeated.", "ROLE=TITLE"),
+    Option("ignore_sheets", "names", "Sheets that are no part of the problem.", "A,B"),
+    Option("hidden_rows", "text", "What to do with a workbook's hidden rows.", "keep|skip"),
 )
 
 

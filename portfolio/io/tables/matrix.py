@@ -1,194 +1,234 @@
 """Reads a square matrix, with names along either side or none. Empty cells become NaN."""
 
-import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import dropwhile
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from portfolio.core.account import TableAccount, UnusedRows
 from portfolio.core.errors import InputError
+from portfolio.io.cells import Cell, as_text
 from portfolio.io.names import Name, Names, as_names
 from portfolio.io.numerals import MAX_NUMBER
-from portfolio.io.tables.cells import SEPARATORS, first_records, records
-from portfolio.io.tables.decimals import Decimals, is_number
+from portfolio.io.tables.doubts import joined, workbook_doubts
+from portfolio.io.tables.matrix_cells import MatrixCells
+from portfolio.io.tables.outline import Outline, is_value, outline, picked
+from portfolio.io.tables.sheets import Record, Sheet, filled_length, sheets_of_text
+from portfolio.io.tables.titles import is_total, listed, unit_among
 from portfolio.io.text import Text
 
 MAX_SIZE = 10_000
-#: What people write on the diagonal. Elsewhere it could mean "none" or "zero".
-_FILLERS = dict.fromkeys(["-", "–", "—", "x", "X", "--"], "-inf")
-_STAND_INS = _FILLERS | {"∞": "inf", "NA": ""}
-_SAMPLE_LENGTH = 400_000
-Record = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
 class Matrix:
-    text: Text
+    """A square of values, and what stood around it."""
+
+    sheet: Sheet
     names: Sequence[Name] | None
     values: NDArray[np.float64]  #: row = from; the diagonal is 0
     lines: Sequence[int]
+    #: What the file has on its diagonal. It is NaN where that is no number.
+    diagonal: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
+    is_mirrored: bool = False  #: whether the file gave only a triangle
+    #: Whether its own names or its diagonal show that rows and columns are the same things.
+    is_evident: bool = True
+    unit: str | None = None  #: as its cells, its corner, a caption or its name state it
+    unused_columns: Sequence[str] = ()
+    total_lines: Sequence[int] = ()
+    notes: list[str] = field(default_factory=list)  #: how something was read, for the account
 
     def refuse(self, wrong: NDArray[np.bool_], message: str) -> None:
+        """Raise for the first cell that is marked wrong. Its value takes the place of ``{}``."""
         if wrong.any():
             row, column = divmod(int(wrong.argmax()), len(wrong))
-            raise self.text.error(message.format(f"{self.values[row, column]:g}"), self.lines[row])
+            value = f"{self.values[row, column]:g}"
+            raise self.sheet.error(message.replace("{}", value), self.lines[row])
+
+    def account(self, kind: str) -> TableAccount:
+        """Say what was made of the matrix."""
+        layout = "a triangle, which holds both ways" if self.is_mirrored else "a matrix, row = from"
+        return TableAccount(
+            self.sheet.path.name,
+            self.sheet.name,
+            kind,
+            len(self.values),
+            unused_columns=list(self.unused_columns),
+            unused_rows=[UnusedRows("totals", list(self.total_lines))] if self.total_lines else [],
+            notes=[layout + (f", in {self.unit}" if self.unit else ""), *self.notes],
+        )
 
 
 @dataclass(frozen=True)
-class Outline:
-    """What the first rows of a file show."""
+class _Grid:
+    """All rows of a matrix, before it is known which of them hold names."""
 
-    separator: str
-    margin: int  #: columns on the left that are empty throughout
-    picks: list[int] | None  #: the columns that count, where others hold remarks
-    rows: list[Record]  #: from the header, or else the first row of values, on
-
-    @cached_property
-    def has_header(self) -> bool:
-        return bool(self.rows) and _is_wordy(self.rows[0][1])
+    body: NDArray[np.float64]  #: NaN in the first column, and in a row that is plainly a header
+    firsts: list[Cell]  #: the first column
+    titles: list[str]  #: the first row
+    lines: list[int]
+    lengths: list[int]  #: of each row in the file
+    total_lines: list[int]  #: of the rows that were left out
 
     @property
-    def width(self) -> int:
-        return max((_length(cells) for _, cells in self.rows), default=0)
+    def labels(self) -> list[str]:
+        return [" ".join(as_text(cell).split()) for cell in self.firsts]
 
 
-def outline(text: Text) -> Outline:
-    last = text.content[-_SAMPLE_LENGTH:].rstrip().rsplit("\n", 3)[-3:]
-    bare = re.sub(r'"[^"]*"|#.*', "", "\n".join(last[1:] or last))
-    separator = next((each for each in SEPARATORS if each in bare), ",")
-    rows = first_records(text, separator, _SAMPLE_LENGTH)
-    filled = [sum(map(bool, cells)) for _, cells in rows]
-    least = max(2, max(filled, default=0) - 1)
-    while rows and filled.pop(0) < least and _is_wordy(rows[0][1]):
-        del rows[0]
-    margin = min((next(i for i, cell in enumerate(c) if cell.strip()) for _, c in rows), default=0)
-    rows = [(line, cells[margin:]) for line, cells in rows]
-    picks = _picks([cells for _, cells in rows]) if rows and _is_wordy(rows[0][1]) else None
-    return Outline(separator, margin, picks, [(line, _picked(c, picks)) for line, c in rows])
-
-
-def _picks(rows: list[list[str]]) -> list[int] | None:
-    """Put the column whose words are the titles first, and leave out other columns of words."""
-    titles, body = Names([cell.strip() for cell in rows[0]]), rows[1:6]
-    words = {
-        i: cells
-        for i in range(len(rows[0]))
-        if (cells := [row[i].strip() for row in body if i < len(row) and row[i].strip()])
-        and not any(_is_value(cell) or re.match(r"\d+:", cell) for cell in cells)
-    }
-    named = [i for i, cells in words.items() if None not in map(titles.find, cells)]
-    if not named or list(words) == [0]:
-        return None
-    return [named[0], *(i for i in range(len(rows[0])) if i not in words)]
-
-
-def _picked(cells: list[str], picks: list[int] | None) -> list[str]:
-    return cells if picks is None else [cells[i] for i in picks if i < len(cells)] or [""]
-
-
-def _is_value(cell: str) -> bool:
-    return not cell.strip() or cell.strip() in _STAND_INS or is_number(cell)
-
-
-def _is_wordy(cells: list[str]) -> bool:
-    """Tell a title or a header from a row of values, whose first cell may be its name."""
-    filled = list(filter(str.strip, cells))
-    if len(filled) > 1 and cells[0].strip():
-        filled = filled[1:]
-    return not all(map(_is_value, filled))
-
-
-def _length(cells: list[str]) -> int:
-    return len(cells) - next((i for i, cell in enumerate(reversed(cells)) if cell.strip()), 0)
-
-
-def read_matrix(text: Text, sources: Collection[str] = (), allow_huge: bool = False) -> Matrix:
+def read_matrix(
+    sheet: Sheet | Text,
+    sources: Collection[str] = (),
+    allow_huge: bool = False,
+    ignored: Sequence[str] = (),
+) -> Matrix:
     """Read a matrix, with values above 1e15 only if ``allow_huge``.
 
     One row may lack its column if it has one of the lower-case names in ``sources``.
+    The columns with the titles in ``ignored`` are left out, and so are totals.
     """
-    shape = outline(text)
+    if isinstance(sheet, Text):
+        sheet = sheets_of_text(sheet)[0]
+    shape = outline(sheet, ignored)
     if not shape.rows:
-        raise text.error("expected a square matrix of numbers", text.first_line)
-    sample = [cell for _, cells in shape.rows for cell in cells[1:200]]
-    decimals, first = Decimals(sample, shape.separator), shape.rows[0]
-    rows: list[NDArray[np.float64]] = []
-    lines, labels, lengths = [], [], []
-    for line, cells in dropwhile(lambda row: row[0] < first[0], records(text, shape.separator)):
-        if any(cells[: shape.margin]):
-            raise text.error("this row begins further left than those above", line)
-        cells = _picked(cells[shape.margin :], shape.picks)
-        if max(len(rows), _length(cells)) > MAX_SIZE + 1:
-            raise text.error(f"the matrix is larger than the limit of {MAX_SIZE}", line)
-        is_header = shape.has_header and not rows
-        rows.append(
-            np.full(_length(cells) - 1, 0.0)
-            if is_header
-            else _parsed(text, line, cells[1 : _length(cells)], decimals)
-        )
-        lines.append(line)
-        labels.append(cells[0].strip())
-        lengths.append(len(cells))
-    body = np.full((len(rows), 1 + max(map(len, rows))), np.nan)
-    for target, row in zip(body, rows, strict=True):
-        target[1 : 1 + len(row)] = row
-    del rows
-    titles = [cell.strip() for cell in first[1][: _length(first[1])]]
-    framing = labels[:1] + [label for label in labels[1:] if label.lower() not in sources]
-    top, left = _sides(
-        text, shape.has_header, titles, labels if shape.has_header else framing, body, lines[0]
-    )
-    if not left:
-        body[top:, 0] = [
-            _parsed(text, *pair, decimals)[0]
-            for pair in zip(lines[top:], ([label] for label in labels[top:]), strict=True)
-        ]
-    names = labels[top:] if left else titles if top else None
-    values, lines = body[top:, left:], lines[top:]
-    if top and left:
-        titles = (
-            titles
-            if len(titles) == len(names or ()) == values.shape[1] and titles[0]
-            else titles[1:]
-        )
-    size = max(values.shape[1], len(titles) * top) or len(values)
-    cut = [i for i, length in enumerate(lengths[top:]) if length - left < size - (i == size - 1)]
-    if top and left and len(values) == size + 1:
-        titles += [name for name in labels[top:] if name.lower() in sources][:1]
-        size = len(titles)
-    if len(values) == size + 1 and not top and np.isnan(values[np.triu_indices(size)]).all():
-        size += 1  # the last column of a lower triangle without its diagonal
-    if len(values) != size:
-        raise _not_square(text, size, len(values), lines or [first[0]])
-    values = np.pad(values, ((0, 0), (0, size - values.shape[1])), constant_values=np.nan)
-    if top and left and _counts_up(labels[top:]) and not set(labels[top:]) & set(titles):
-        names = titles  # as pandas and R write rows that have no names
-    if top and not left and len(np.unique(values.diagonal())) > 1:
-        raise text.error(
-            "a matrix without names on the left needs one value all along its diagonal", first[0]
-        )
-    if names is not None:
-        values = _by_names(text, values, names, titles if top else names, lines, first[0])
-    matrix = _completed(Matrix(text, names and as_names(names), values, lines), cut)
+        raise sheet.error("expected a square matrix of numbers", sheet.text.first_line)
+    cells = MatrixCells(shape)
+    shape = _without_totals(shape, cells)
+    grid = _grid(shape, cells)
+    unused = set(range(shape.width + len(shape.remarks))) - set(shape.picks) if shape.picks else ()
+    places = {shape.margin + place for place in unused}
+    if doubts := workbook_doubts(sheet, grid.lines[0], grid.total_lines, places):
+        raise sheet.error(f"this seems to be a matrix, but {joined(doubts)}")
+    matrix = _framed(shape, grid, cells, sources)
     matrix.refuse(matrix.values < -MAX_NUMBER, "{} is too low; the limit is -1e15")
     if not allow_huge:
         too_large = (matrix.values > MAX_NUMBER) & (matrix.values != np.inf)
         matrix.refuse(too_large, "{} is too large; the limit is 1e15")
-    return matrix
+    corner = [] if grid.titles[0] in (matrix.names or ()) else grid.titles[:1]
+    unit = cells.unit or unit_among([*corner, *shape.captions, sheet.title])
+    return replace(matrix, unit=unit, unused_columns=shape.remarks, total_lines=grid.total_lines)
 
 
-def _parsed(text: Text, line: int, cells: list[str], decimals: Decimals) -> NDArray[np.float64]:
-    values = decimals.many(cells)
-    if values is None:
-        cells = [_STAND_INS.get(cell, cell) for cell in map(str.strip, cells)]
-        values = decimals.many(cells)
-    try:
-        return np.array(list(map(decimals.one, cells))) if values is None else values
-    except ValueError as error:
-        raise text.error(str(error), line) from None
+def _records(shape: Outline) -> Iterator[Record]:
+    """Yield the rows of the matrix, without the columns that are no part of it."""
+    for line, cells in shape.sheet.records():
+        if line >= shape.rows[0][0]:
+            if any(map(as_text, cells[: shape.margin])):
+                raise shape.sheet.error("this row begins further left than those above", line)
+            yield line, picked(cells[shape.margin :], shape.picks) or [""]
+
+
+def _without_totals(shape: Outline, cells: MatrixCells) -> Outline:
+    """Leave out the columns of totals."""
+    titles = shape.rows[0][1]
+    totals = {titles[i]: i for i in range(1, len(titles)) if is_total(titles[i])}
+    if totals:
+        for _, row in _records(shape):
+            label = as_text(row[0])
+            if label in totals and _is_no_sum(shape, cells, row, totals[label]):
+                del totals[label]
+    if not totals:
+        return shape
+    kept = [place for place in range(len(titles)) if place not in totals.values()]
+    return replace(
+        shape,
+        picks=list(picked(shape.picks or range(len(titles)), kept)),
+        remarks=[*shape.remarks, *totals],
+        rows=[(line, list(picked(row, kept))) for line, row in shape.rows],
+    )
+
+
+def _is_total_row(shape: Outline, label: Cell) -> bool:
+    """Where the rows alone have names, one that is named Total is taken at its word."""
+    if not isinstance(label, str) or not is_total(label) or label.strip() in shape.rows[0][1]:
+        return False
+    return shape.has_header or is_value(shape.rows[min(1, len(shape.rows) - 1)][1][0])
+
+
+def _is_no_sum(shape: Outline, cells: MatrixCells, row: Sequence[Cell], place: int) -> bool:
+    """Tell something that is merely named Total: it is no way from itself, and sums nothing."""
+    corner = as_text(row[place]) if place < len(row) else ""
+    if corner.strip("0.,-–—"):
+        return False
+    line, first = shape.rows[1]
+    values = np.nan_to_num(cells.row(line, first[1:]), posinf=0, neginf=0)
+    return place > len(values) or not math.isclose(2 * values[place - 1], values.sum())
+
+
+def _grid(shape: Outline, cells: MatrixCells) -> _Grid:
+    rows: list[NDArray[np.float64]] = []
+    lines = []
+    firsts = []
+    lengths = []
+    total_lines = []
+    for line, row in _records(shape):
+        if _is_total_row(shape, row[0]):
+            total_lines.append(line)
+            continue
+        length = filled_length(row)
+        if max(len(rows), length) > MAX_SIZE + 1:
+            raise shape.sheet.error(f"the matrix is larger than the limit of {MAX_SIZE}", line)
+        is_header = shape.has_header and not rows
+        rows.append(
+            np.full(max(length - 1, 0), np.nan) if is_header else cells.row(line, row[1:length])
+        )
+        lines.append(line)
+        firsts.append(row[0])
+        lengths.append(len(row))
+    body = np.full((len(rows), 1 + max(map(len, rows))), np.nan)
+    for target, values in zip(body, rows, strict=True):
+        target[1 : 1 + len(values)] = values
+    first = shape.rows[0][1]
+    titles = [" ".join(title.split()) for title in first[: filled_length(first)]]
+    return _Grid(body, firsts, titles or [""], lines, lengths, total_lines)
+
+
+def _framed(shape: Outline, grid: _Grid, cells: MatrixCells, sources: Collection[str]) -> Matrix:
+    """Tell the names from the values, and return the values as a square."""
+    sheet = shape.sheet
+    header = grid.lines[0]
+    labels = grid.labels
+    if not shape.has_header:
+        labels = labels[:1] + [label for label in labels[1:] if label.lower() not in sources]
+    top, left = _sides(sheet, shape.has_header, grid.titles, labels, grid.body, header)
+    labels = grid.labels[top:]
+    lines = grid.lines[top:]
+    if not left:
+        firsts = zip(lines, grid.firsts[top:], strict=True)
+        grid.body[top:, 0] = [cells.row(line, [cell], 0)[0] for line, cell in firsts]
+    cells.unify(grid.body[top:], lines)
+    values = grid.body[top:, left:]
+    titles = grid.titles if top else []
+    lacks_corner = top and len(titles) == len(labels) == values.shape[1] and titles[0]
+    if left and not lacks_corner:
+        titles = titles[1:]
+    size = max(values.shape[1], len(titles)) or len(values)
+    lengths = enumerate(grid.lengths[top:])
+    cut = [row for row, length in lengths if length - left < size - (row == size - 1)]
+    if top and left and len(values) == size + 1:
+        titles = titles + [name for name in labels if name.lower() in sources][:1]
+        size = len(titles)
+    if len(values) == size + 1 and not top and np.isnan(values[np.triu_indices(size)]).all():
+        size += 1  # the last column of a lower triangle without its diagonal
+    if len(values) != size:
+        raise _not_square(
+            sheet, size, lines or [header], len(values), titles, labels if left else []
+        )
+    values = np.pad(values, ((0, 0), (0, size - values.shape[1])), constant_values=np.nan)
+    names = labels if left else titles or None
+    if top and left and _counts_up(labels) and not set(labels) & set(titles):
+        names = titles  # as pandas and R write rows that have no names
+    if top and not left and len(np.unique(values.diagonal())) > 1:
+        raise sheet.error(
+            "a matrix without names on the left needs one value all along its diagonal", header
+        )
+    if names is not None:
+        values = _by_names(sheet, values, names, titles or names, lines, header)
+    matrix = _completed(Matrix(sheet, names and as_names(names), values, lines), cut)
+    is_even = len(np.unique(np.nan_to_num(matrix.diagonal))) == 1
+    is_evident = shape.is_named_alike or is_even or np.array_equal(values, values.T, equal_nan=True)
+    return replace(matrix, is_evident=is_evident or matrix.is_mirrored)
 
 
 def _counts_up(cells: Sequence[str]) -> bool:
@@ -196,7 +236,7 @@ def _counts_up(cells: Sequence[str]) -> bool:
 
 
 def _sides(
-    text: Text,
+    sheet: Sheet,
     top: bool,
     titles: list[str],
     labels: list[str],
@@ -205,11 +245,11 @@ def _sides(
 ) -> tuple[int, int]:
     """Return whether the first row holds names, and the first column. Names may be numbers."""
     (height, width), below = body.shape, labels[1:]
-    has_words = 2 * sum(not _is_value(label) for label in below) > len(below)
+    has_words = 2 * sum(not is_value(label) for label in below) > len(below)
     is_framed = len(below) > 0 and all(below) and sorted(titles[1:]) == sorted(below)
     if top:
         return 1, int(has_words or is_framed or not titles[0] or titles == below)
-    if has_words or not _is_value(labels[0]):
+    if has_words or not is_value(labels[0]):
         return int(is_framed), 1
     if is_framed and not titles[0] and len(set(below)) == len(below) > 1:
         # A symmetric matrix with an empty diagonal looks just like one with numbers for names.
@@ -218,7 +258,7 @@ def _sides(
         if is_uneven or _counts_up(below) or not np.isnan(inner.diagonal()).all():
             return 1, 1
         if height > 4 and all(map(str.isdecimal, below)) and (np.diff(body[0, 1:]) > 0).all():
-            raise text.error(
+            raise sheet.error(
                 "these could be names or values; put a word in the corner, or 0 on the diagonal",
                 line,
             )
@@ -228,15 +268,25 @@ def _sides(
     )
 
 
-def _not_square(text: Text, columns: int, rows: int, lines: Sequence[int]) -> InputError:
+def _not_square(
+    sheet: Sheet,
+    columns: int,
+    lines: Sequence[int],
+    rows: int,
+    titles: Sequence[str],
+    labels: Sequence[str],
+) -> InputError:
     message = f"a matrix of {columns} columns needs {columns} rows, found {rows}"
-    if columns <= 3 < rows:
-        message += "; for points, add a header with x,y or lat,lon"
-    return text.error(message, lines[min(columns, len(lines) - 1)])
+    if titles and labels:
+        for side, own, other in ("row", labels, titles), ("column", titles, labels):
+            known = Names(own)
+            if lacking := [name for name in other if known.find(name) is None]:
+                message += f"; no {side} is named {listed(lacking, 'or')}"
+    return sheet.error(message, lines[min(columns, len(lines) - 1)])
 
 
 def _by_names(
-    text: Text,
+    sheet: Sheet,
     values: NDArray[np.float64],
     names: list[str],
     titles: list[str],
@@ -248,9 +298,9 @@ def _by_names(
     for name, line in zip(names, lines, strict=True):
         column = columns.find(name) if name else None
         if column is None:
-            raise text.error(f"no column on line {header} is named {name!r}, as this row is", line)
+            raise sheet.error(f"no column on line {header} is named {name!r}, as this row is", line)
         if column in order:
-            raise text.error(f"the name {name!r} is used twice", line)
+            raise sheet.error(f"the name {name!r} is used twice", line)
         order[column] = None
     return values if list(order) == sorted(order) else values[:, list(order)]
 
@@ -261,23 +311,24 @@ def _completed(matrix: Matrix, cut: list[int]) -> Matrix:
     empty, below = np.isnan(values) | np.isneginf(values), np.tri(size, k=-1, dtype=np.bool_)
     upper_only, lower_only = empty[below].all(), empty.T[below].all()
     if cut and not lower_only:
-        raise matrix.text.error(f"this row has fewer than {size} values", matrix.lines[cut[0]])
+        raise matrix.sheet.error(f"this row has fewer than {size} values", matrix.lines[cut[0]])
     if (upper_only or lower_only) and size > 1:
         diagonal = values.diagonal()[~empty.diagonal()]
         # One large value all along it is a filler.
         is_filler = len(np.unique(diagonal)) < 2 and not ((diagonal != 0) & (diagonal < 999)).any()
         if not is_filler and (matrix.names is None or len(np.unique(diagonal)) > 1):
             if matrix.names is not None:
-                raise matrix.text.error(
+                raise matrix.sheet.error(
                     "a triangle needs 0 or nothing on its diagonal", matrix.lines[0]
                 )
             # It was saved without its diagonal, so its one blank row and column are gone.
             widths = ((1, 0), (0, 1)) if lower_only else ((0, 1), (1, 0))
             padded = np.pad(values, widths, constant_values=np.nan)
             return _completed(
-                Matrix(matrix.text, None, padded, [matrix.lines[0], *matrix.lines]), []
+                Matrix(matrix.sheet, None, padded, [matrix.lines[0], *matrix.lines]), []
             )
         values[:] = np.where(below if lower_only else below.T, values, values.T)
+    diagonal = np.where(empty.diagonal(), np.nan, values.diagonal())
     np.fill_diagonal(values, 0.0)
     matrix.refuse(np.isneginf(values), "off the diagonal, write a number, inf or nothing")
-    return matrix
+    return replace(matrix, diagonal=diagonal, is_mirrored=bool(upper_only or lower_only))

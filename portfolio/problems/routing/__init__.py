@@ -6,5 +6,6 @@ READING_OPTIONS = (
     Option("open", "flag", "A path that does not return to its start."),
     Option("start", "text", "The first stop.", "STOP"),
     Option("end", "text", "The last stop; this implies --open.", "STOP"),
+    Option("no_road", "text", "The value that forbids a leg in a table.", "VALUE|none"),
 )
 GENERATING_OPTIONS = (Option("clustered", "flag", "Put the stops in clusters (tsp)."),)

@@ -1,28 +1,21 @@
 """Routing problems, as the registry knows them."""
 
-from collections.abc import Callable
-from functools import partial
-
 from portfolio.io.text import Text
-from portfolio.problems.family import Family, Format, ReadOptions, has_header
-from portfolio.problems.routing.building import with_ends
+from portfolio.problems.family import Family, Format, ReadOptions, TableLayout
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.formats import tables, tsplib
 from portfolio.problems.routing.generate import generate_atsp, generate_tsp
 from portfolio.problems.routing.problem import TourProblem, tour_arms
 
+_ENDS = ("open", "start", "end")
 
-def _format(
-    name: str,
-    summary: str,
-    recognises: Callable[[Text, ReadOptions], int],
-    read_stops: Callable[[Text, ReadOptions], RoutingData],
-) -> Format:
-    def read(text: Text, options: ReadOptions) -> RoutingData:
-        data = read_stops(text, options)
-        return with_ends(data, bool(options.get("open")), options.get("start"), options.get("end"))
 
-    return Format(name, summary, recognises, read, "a tour", ("open", "start", "end"))
+def _read_tsplib(text: Text, options: ReadOptions) -> RoutingData:
+    return tables.with_given_ends(tsplib.read_tsplib(text, options), options)
+
+
+def _of_tables(name: str, summary: str, layouts: list[TableLayout]) -> Format:
+    return Format.of_tables(name, summary, layouts, "a tour", (*_ENDS, "no_road"))
 
 
 FAMILY = Family(
@@ -30,22 +23,11 @@ FAMILY = Family(
     data_type=RoutingData,
     problem=TourProblem,
     formats=[
-        _format("tsplib", "TSPLIB .tsp and .atsp", tsplib.recognises, tsplib.read_tsplib),
-        _format(
-            "points",
-            "a table of stops with x,y",
-            partial(has_header, tables.POINTS),
-            tables.read_points,
-        ),
-        _format(
-            "places",
-            "a table of stops with lat,lon",
-            partial(has_header, tables.PLACES),
-            tables.read_places,
-        ),
-        _format(
-            "matrix", "a table of distances or times", tables.recognises_matrix, tables.read_legs
-        ),
+        Format("tsplib", "TSPLIB .tsp and .atsp", tsplib.recognises, _read_tsplib, "a tour", _ENDS),
+        _of_tables("points", "a table of stops with x,y", tables.POINT_LAYOUTS),
+        _of_tables("places", "a table of stops with lat,lon", tables.PLACE_LAYOUTS),
+        _of_tables("matrix", "a square table of distances or times", tables.MATRIX_LAYOUTS),
+        _of_tables("legs", "a table of from,to,distance or from,to,time", tables.LEG_LAYOUTS),
     ],
     line_ups={"tours": tour_arms},
     generators={"tsp": generate_tsp, "atsp": generate_atsp},

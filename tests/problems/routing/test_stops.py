@@ -137,7 +137,7 @@ def test_a_constraint_is_refused_unless_it_is_ignored(cli, tmp_path, title):
         ('x,y,note\n1,2,"a\n3,4,b\n', "line 2: .* quotes do not match"),
         ("x;y\n1.250;980\n2;3\n", "line 2: x: the point in '1.250' is ambiguous"),
         ('x,y\n"1,250",980\n2,3\n', "line 2: x: the comma in '1,250' is ambiguous"),
-        ("x,y,X\n1,2,3\n", "two columns are named x"),
+        ("x,y,X\n1,2,3\n", "'x' and 'X' could each be the x"),
         ("x,y,lat,lon\n1,2,3,4\n", "points or as places"),
         ("x,y\n", "no row under the header"),
         ("1,2\n3,4\n5,6\n7,8\n9,1\n", "add a header with x,y or lat,lon"),

@@ -1,153 +1,236 @@
-"""Reads stops and matrices from the user's own tables."""
+"""Reads a tour from the user's own tables: stops, legs, or both."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from portfolio.io.names import Name, Names, as_names
-from portfolio.io.tables.cells import SUFFIXES, Layout, key_of
-from portfolio.io.tables.columns import Table
+from portfolio.core.errors import InputError
+from portfolio.io.names import Name, Names
 from portfolio.io.tables.decimals import is_number
-from portfolio.io.tables.matrix import outline, read_matrix
-from portfolio.io.text import Text
-from portfolio.problems.family import CERTAIN, FITTING, GUESSED, HEADED, UNLIKE, ReadOptions
-from portfolio.problems.routing.building import (
-    MAX_COORDINATE,
-    MAX_POINTS,
-    from_coordinates,
-    from_matrix,
+from portfolio.io.tables.outline import is_matrix, outline
+from portfolio.io.tables.roles import match_header
+from portfolio.io.tables.sheets import Sheet
+from portfolio.io.tables.table import Table
+from portfolio.io.tables.tables import Tables
+from portfolio.io.tables.titles import listed
+from portfolio.problems.family import (
+    CERTAIN,
+    FITTING,
+    GUESSED,
+    HEADED,
+    INCOMPLETE,
+    UNLIKE,
+    ReadOptions,
+    TableLayout,
 )
+from portfolio.problems.routing.building import from_coordinates, from_matrix, with_ends
 from portfolio.problems.routing.data import Coordinates, RoutingData
-from portfolio.problems.routing.metrics import PLANE, SPHERE
-
-_NAME = (
-    "name stop stop_name label place location site customer city town point node station "
-    "customer_name location_name title id stop_id customer_id node_id address"
+from portfolio.problems.routing.formats import stop_tables
+from portfolio.problems.routing.formats.coordinate_pairs import has_pairs
+from portfolio.problems.routing.formats.leg_tables import Legs, legs_of_list, legs_of_matrix
+from portfolio.problems.routing.formats.table_kinds import (
+    LEG_LIST,
+    MATRIX,
+    PAIRS,
+    PLACES,
+    POINTS,
+    STOP_LIST,
 )
 
-
-def _axis(letter: str, *others: str) -> str:
-    forms = "{} {}_coord {}coord {}_coordinate coord_{} {}_pos pos_{} point_{}"
-    return " ".join([forms.replace("{}", letter), *others])
+_AXES = {POINTS: ["x", "y"], PLACES: ["lat", "lon"]}
 
 
-POINTS = Layout(
-    {"x": _axis("x", "easting"), "y": _axis("y", "northing"), "z": "z", "name": _NAME}, ["x", "y"]
-)
-PLACES = Layout(
-    {
-        "lat": "latitude lat stop_lat gps_lat gps_latitude breitengrad breite latitud",
-        "lon": "longitude lon lng long stop_lon gps_lon gps_longitude langengrad lange longitud",
-        "name": _NAME,
-    },
-    ["lat", "lon"],
-)
-_OTHER_TABLES = {"job", "task", "activity", "duration", "machine", "due", "predecessors"}
-_TIMES = r"(start|end|from|to|until|begin)(_time)?|pickup"
-_ANGLE = re.compile(
-    r"""([NSEW-]?) *([\d.,]+) *(?:°(?: *([\d.,]+) *['′](?: *([\d.,]+) *(?:"|″|''))?)?)?"""
-    r" *([NSEW]?)"
-)
+def with_given_ends(data: RoutingData, options: ReadOptions) -> RoutingData:
+    """Apply ``--open``, ``--start`` and ``--end``."""
+    return with_ends(data, bool(options.get("open")), options.get("start"), options.get("end"))
 
 
-def read_points(text: Text, options: ReadOptions) -> RoutingData:
-    table = Table(text, POINTS, options.ignore_columns, MAX_POINTS)
-    if "z" in table and not any(table.cells[table.places["z"]]):
-        del table.places["z"]
-    axes = [axis for axis in "xyz" if axis in table]
-    points = table.numbers(*axes, lowest=-MAX_COORDINATE, highest=MAX_COORDINATE)
-    return _stops(table, axes, PLANE, points)
+def read_tables(tables: Tables, options: ReadOptions) -> RoutingData:
+    """Read the stops and the legs, of which either may be missing. Legs give the cost."""
+    legs = _legs(tables, options)
+    table = _stop_table(tables, legs, options)
+    if table is None:
+        assert legs is not None
+        data = _of_legs_alone(tables, legs)
+    elif legs is None:
+        coordinates = stop_tables.read_coordinates(table, options.format)
+        assert coordinates is not None
+        names = stop_tables.name_stops(table)
+        data = from_coordinates(tables.name, names, coordinates, extras=table.extras())
+    else:
+        data = _joined(tables, table, legs, options)
+    return with_given_ends(data, options)
 
 
-def read_places(text: Text, options: ReadOptions) -> RoutingData:
-    table = Table(text, PLACES, options.ignore_columns, MAX_POINTS)
-    for axis, sides in ("lat", "NS"), ("lon", "EW"):
-        if re.search(r"[°NSEW]", "".join(cells := table.words(axis))):
-            cells[:] = [_degrees(cell, sides) for cell in cells]
-    latitude = table.numbers("lat", lowest=-90, highest=90)
-    longitude = table.numbers("lon", lowest=-180, highest=360)
-    return _stops(table, ["lat", "lon"], SPHERE, np.concatenate((latitude, longitude)))
+def _legs(tables: Tables, options: ReadOptions) -> Legs | None:
+    no_road = options.get("no_road") and options.get("no_road").strip().casefold()
+    if tables.kind is not MATRIX and (sheet := tables.sheet(LEG_LIST)):
+        return legs_of_list(tables.table(sheet), no_road)
+    sheet = tables.sheet(MATRIX)
+    if sheet is None:
+        return None
+    matrix = tables.matrix(sheet, allow_huge=True)
+    if not matrix.is_evident and options.format is None:
+        raise sheet.error(
+            "this is a square of numbers, but neither its names nor its diagonal show that its "
+            "rows and columns are the same stops",
+            matrix.lines[0],
+        )
+    return legs_of_matrix(matrix, no_road)
 
 
-def _degrees(cell: str, sides: str) -> str:
-    """Turn 50°55'21"N or 11.6 W into a plain number. Leave any other cell to be refused."""
-    found = _ANGLE.fullmatch(cell)
-    if not found or (found[1] and found[5]) or (found[1] + found[5]) not in (*sides, "", "-"):
-        return cell
+def _stop_table(tables: Tables, legs: Legs | None, options: ReadOptions) -> Table | None:
+    sheet = tables.sheet(POINTS) or tables.sheet(PLACES) or tables.sheet(PAIRS)
+    if sheet is None and legs is not None:
+        sheet = next((each for each in tables.sheets(STOP_LIST) if _shares_names(each, legs)), None)
+    if sheet is None:
+        return None
+    kind = tables.kind_of(sheet)
+    if kind in _AXES and _is_bare(sheet) and not tables.has_titles(sheet, kind):
+        return _bare_table(tables, sheet, _AXES[kind], options)
+    table = tables.table(sheet)
+    if kind is PAIRS:
+        stop_tables.claim_pairs(table)
+    table.settle()
+    return table
+
+
+def _is_bare(sheet: Sheet) -> bool:
+    """Tell whether a sheet begins with numbers, and so has no header."""
+    first = [cell for _, cells in sheet.top[:1] for cell in cells if cell]
+    return bool(first) and sum(map(is_number, first)) >= min(2, len(first))
+
+
+def _bare_table(tables: Tables, sheet: Sheet, axes: list[str], options: ReadOptions) -> Table:
+    titles = stop_tables.bare_titles(sheet, axes)
+    advice = "add a header with x,y or lat,lon"
+    if titles is not None and options.format is None:
+        advice += ", or pass --format points or --format places"
+    if titles is None or options.format is None:
+        raise sheet.error(f"if these rows are stops, {advice}", sheet.top[0][0])
+    table = tables.table(sheet, titles=titles)
+    stop_tables.leave_out_count(table)
+    table.settle()
+    return table
+
+
+def _shares_names(sheet: Sheet, legs: Legs) -> bool:
+    names = Names(legs.names or ())
+    words = (cell for _, cells in sheet.top[1:] for cell in cells[:50])
+    return any(names.find(word) is not None for word in words)
+
+
+def _of_legs_alone(tables: Tables, legs: Legs) -> RoutingData:
+    return from_matrix(tables.name, legs.names or range(1, len(legs.costs) + 1), legs.costs)
+
+
+def _joined(tables: Tables, table: Table, legs: Legs, options: ReadOptions) -> RoutingData:
+    """Return the stops of a table, in its order, with their legs from another."""
+    names = stop_tables.name_stops(table)
+    extras = table.extras()
+    places = _places_among_legs(table, legs)
+    lacking = sorted(set(range(len(legs.costs))) - set(places))
+    if tables.is_picked and tables.main is legs.sheet and (lacking or None in places):
+        table.notes.append("it is not used, as it has other stops than the legs")
+        return _of_legs_alone(tables, legs)
+    if None in places:
+        row = places.index(None)
+        raise table.error(f"{legs.sheet.title!r} has no legs for the stop {names[row]!r}", row)
+    if lacking:
+        _leave_out(tables, table, legs, [(legs.names or ())[place] for place in lacking])
+    costs = legs.costs
+    if places != list(range(len(costs))):
+        order = np.array(places)
+        costs = costs[np.ix_(order, order)]
+    return from_matrix(tables.name, names, costs, coordinates=_map(table, options), extras=extras)
+
+
+def _leave_out(tables: Tables, table: Table, legs: Legs, stops: Sequence[Name]) -> None:
+    """Pass over stops that only the legs have, if the user has said so."""
+    if not tables.is_picked:
+        raise legs.sheet.error(
+            f"this has legs for {listed(stops)}, which {table.sheet.title!r} does not list; "
+            f'pass --instance "{table.sheet.title}" to visit only the stops listed there, '
+            f'or --instance "{legs.sheet.title}" to visit all'
+        )
+    legs.notes.append(f"unused, as {table.sheet.title!r} does not list them: {listed(stops)}")
+
+
+def _places_among_legs(table: Table, legs: Legs) -> list[int | None]:
+    """Return each stop's place among the legs, by the column that names most of them."""
+    size = len(legs.costs)
+    known = Names(legs.names or ())
+    columns = [*table.all("name"), *table.all("id"), *table.others()]
+    found = {column: [known.find(text) for text in column.texts()] for column in columns}
+    column = max(found, key=lambda each: len(set(found[each]) - {None}), default=None)
+    matched = len(set(found[column]) - {None}) if column else 0
+    countings = [[], list(range(size)), list(range(1, size + 1))]
+    only_counts = list(legs.names or ()) in countings
+    if only_counts and matched < len(table) == size:
+        legs.notes.append(f"its stops are those of {table.sheet.title!r}, in that order")
+        return list(range(size))
+    if column is None or not matched:
+        raise legs.sheet.error(
+            f"its {size} stops have no names that {table.sheet.title!r}, with {len(table)}, has too"
+        )
+    column.role = column.role or "id"
+    return found[column]
+
+
+def _map(table: Table, options: ReadOptions) -> Coordinates | None:
+    """Return the coordinates, unless they are faulty: beside legs they only give the map."""
     try:
-        parts = [float((part or "0").replace(",", ".")) for part in found.group(2, 3, 4)]
-    except ValueError:
-        return cell
-    sign = -1 if found[1] + found[5] in ("-", sides[1]) else 1
-    return repr(sign * (parts[0] + parts[1] / 60 + parts[2] / 3600))
+        return stop_tables.read_coordinates(table, options.format)
+    except InputError as error:
+        table.notes.append(f"there is no map, as the coordinates cannot be used: {error}")
+        return None
 
 
-def _stops(table: Table, axes: list[str], metric: str, columns: NDArray[np.float64]) -> RoutingData:
-    extras = table.extras(_TIMES)
-    if "name" not in table:
-        # A first column of words names the stops, whatever its title.
-        first = table.cells[0]
-        if (
-            0 in table.others().values()
-            and len(set(first)) == len(first)
-            and not is_number(first[0])
-        ):
-            table.places["name"] = 0
-            del extras[next(iter(extras))]
-    given = table.cells[table.places["name"]] if "name" in table else [""] * len(table)
-    return from_coordinates(
-        table.text.stem,
-        _distinct([name or str(row) for row, name in enumerate(given, 1)]),
-        Coordinates(np.ascontiguousarray(columns.T), metric, [table.title(axis) for axis in axes]),
-        extras=extras,
-    )
-
-
-def _distinct(names: list[str]) -> Sequence[Name]:
-    """Number the stops that share a name: Shop (1), Shop (2)."""
-    while len(counts := Counter(names)) < len(names):
-        seen: Counter[str] = Counter()
-        for row, name in enumerate(names):
-            if counts[name] > 1:
-                seen[name] += 1
-                names[row] = f"{name} ({seen[name]})"
-    return as_names(names)
-
-
-def recognises_matrix(text: Text, options: ReadOptions) -> int:
-    shape, is_table = outline(text), text.is_named(*SUFFIXES)
-    rows = [cells for _, cells in shape.rows]
-    if len(rows) <= shape.has_header:
+def _recognises_matrix(sheet: Sheet, options: ReadOptions) -> int:
+    shape = outline(sheet, options.ignore_columns)
+    if shape.is_named_alike:
+        return CERTAIN
+    if not shape.is_numeric:
         return UNLIKE
-    if shape.has_header:
-        titles = Names([cell.strip() for cell in rows[0]])
-        labels = [cells[0].strip() for cells in rows[1:] if not is_number(cells[0])]
-        if len(labels) > 1 and all(label and titles.find(label) is not None for label in labels):
-            return CERTAIN
-        keys = set(map(key_of, rows[0][:50]))
-        if keys & _OTHER_TABLES or keys >= {"from", "to"}:
-            return UNLIKE
-        if labels and titles.find(labels[0]) is None:
-            return GUESSED * is_table
-    values = [cell for cells in rows[shape.has_header :] for cell in cells[1:50] if cell.strip()]
-    if sum(map(is_number, values)) < 0.5 * len(values):
+    is_plain = not shape.has_header and shape.has_even_diagonal(0, 0)
+    if is_plain and sheet.extent(shape.rows[0][0])[0] == shape.width:
+        return HEADED if sheet.is_table or shape.width > 2 else UNLIKE
+    if not sheet.is_table:
         return UNLIKE
-    body = text.content.split("\n", shape.rows[0][0] - text.first_line)[-1]
-    height = len(re.findall(r'^[ \t,;|"]*[^\s,;|"#].*', body, re.MULTILINE))
-    last = body.rstrip(" \n\t,;|").rpartition("\n")[2]
-    width = max(shape.width, last.count(shape.separator) + 1 if shape.separator != " " else 0)
-    diagonal = {cells[i].strip() for i, cells in enumerate(rows) if i < len(cells)}
-    is_plain = not shape.has_header and height == width and len(diagonal) == 1
-    if is_plain and (is_table or height > 2):
-        return HEADED
-    if is_table:
-        return FITTING if abs(height - width) <= 1 else GUESSED
-    return UNLIKE
+    if is_matrix(sheet):
+        return FITTING
+    is_cut = any(shape.has_even_diagonal(1, left) for left in (0, 1))
+    return GUESSED if is_cut or not shape.has_header else UNLIKE
 
 
-def read_legs(text: Text, options: ReadOptions) -> RoutingData:
-    matrix = read_matrix(text, allow_huge=True)
-    return from_matrix(text.stem, matrix.names or range(1, len(matrix.values) + 1), matrix.values)
+def _recognises_pairs(sheet: Sheet, options: ReadOptions) -> int:
+    header = match_header(sheet, PAIRS, options.choices)
+    is_titled = header is not None and bool(header.places.keys() & {"coordinates", "lon_lat"})
+    return FITTING if is_titled or has_pairs(sheet) else UNLIKE
+
+
+def _recognises_bare(sheet: Sheet, options: ReadOptions) -> int:
+    if not _is_bare(sheet):
+        return UNLIKE
+    if options.format:
+        return FITTING
+    is_long = len(sheet.top) > 4 and sheet.is_table
+    return INCOMPLETE if is_long and stop_tables.bare_titles(sheet, "xy") else UNLIKE
+
+
+_of_stops = partial(TableLayout, read=read_tables, companions=[LEG_LIST, MATRIX])
+_of_legs = partial(TableLayout, read=read_tables, companions=[POINTS, PLACES, PAIRS, STOP_LIST])
+
+POINT_LAYOUTS = [
+    _of_stops(POINTS),
+    _of_stops(POINTS, recognises=_recognises_bare),
+    _of_stops(PAIRS, recognises=_recognises_pairs, on_request=True),
+]
+PLACE_LAYOUTS = [
+    _of_stops(PLACES),
+    _of_stops(PLACES, recognises=_recognises_bare, on_request=True),
+    _of_stops(PAIRS, recognises=_recognises_pairs),
+]
+MATRIX_LAYOUTS = [_of_legs(MATRIX, recognises=_recognises_matrix)]
+LEG_LAYOUTS = [_of_legs(LEG_LIST)]

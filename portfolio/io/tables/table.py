@@ -1,0 +1,258 @@
+"""A table whose columns have roles, and all that is unclear about it."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import zip_longest
+
+import numpy as np
+
+from portfolio.core.account import ColumnAccount, TableAccount, UnusedRows
+from portfolio.core.errors import InputError
+from portfolio.io.cells import Cell, as_text
+from portfolio.io.tables.column import Column, is_nothing
+from portfolio.io.tables.decimals import is_number
+from portfolio.io.tables.doubts import constraint_doubts, joined, workbook_doubts
+from portfolio.io.tables.roles import Header
+from portfolio.io.tables.sheets import Record
+from portfolio.io.tables.titles import is_total, key_of, listed, unit_in
+from portfolio.io.tables.units import is_unit, time_unit
+from portfolio.io.workbook import NO_RESULT
+
+_MAX_CELLS = 30_000_000
+_COMMENT = re.compile(r"\s*#(\s+[^\d\s]|$)")
+
+
+class Table:
+    """The rows under a header, by column.
+
+    A reader gives roles to any further columns that it understands, adds its own doubts, and
+    calls ``settle``, so that one message names all that is unclear.
+    """
+
+    def __init__(self, header: Header, constraints: str = "(?!)") -> None:
+        """``constraints`` is found in the key of a column that must not be passed over."""
+        self.header = header
+        self.sheet = header.sheet
+        self.kind = header.kind
+        self.notes: list[str] = []  #: how something was read, for the account
+        self._constraints = constraints
+        self._doubts: list[str] = []
+        self._unused_rows: dict[str, list[int]] = {}
+        rows = self._body()
+        self.lines = [line for line, _ in rows]
+        self.columns = self._columns([cells for _, cells in rows])
+        self._take_units()
+        if self._ends_with_totals():
+            self.leave_out([len(self) - 1], "totals")
+        if header.missing:
+            self.settle()
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, role: str) -> bool:
+        return self.get(role) is not None
+
+    def __getitem__(self, role: str) -> Column:
+        return self.all(role)[0]
+
+    def get(self, role: str) -> Column | None:
+        """Return the column that has a role, if one does."""
+        return next(iter(self.all(role)), None)
+
+    def all(self, role: str) -> list[Column]:
+        """Return the columns that have a role, from the left."""
+        return [column for column in self.columns if column.role == role]
+
+    def others(self) -> list[Column]:
+        """Return the columns that hold something, but have no role and are not to be ignored."""
+        return [column for column in self._unused() if not column.is_ignored]
+
+    def rivals(self, role: str) -> list[Column]:
+        """Return those of ``others`` that have a less likely title of a role."""
+        places = self.header.candidates.get(role, ())
+        return [column for column in self.others() if column.place in places]
+
+    def is_named(self, role: str) -> bool:
+        """Tell whether the user has chosen the column of a role."""
+        return any(self.kind.role(name) is self.kind.role(role) for name, _ in self.header.named)
+
+    def extras(self) -> dict[str, list[str]]:
+        """Return the unused columns, to hand back with the solution, each by a title of its own."""
+        extras: dict[str, list[str]] = {}
+        for column in self._unused():
+            is_taken = column.label in extras
+            title = f"{column.label} {column.place + 1}" if is_taken else column.label
+            extras[title] = ["" if text == NO_RESULT else text for text in column.texts()]
+        return extras
+
+    def error(self, message: str, row: int | np.integer | None = None) -> InputError:
+        """Return an error on the line of a row, or else on that of the header."""
+        line = self.header.row.line if row is None else self.lines[row]
+        return self.sheet.error(message, line if line >= 1 else None)
+
+    def leave_out(self, rows: Iterable[int], reason: str | None) -> None:
+        """Take rows out of all columns. Without a reason they count as used, in another way."""
+        gone = set(rows)
+        if reason and gone:
+            self._unused_rows.setdefault(reason, []).extend(self.lines[row] for row in sorted(gone))
+        kept = [row for row in range(len(self)) if row not in gone]
+        self.lines = [self.lines[row] for row in kept]
+        for column in self.columns:
+            column.cells = [column.cells[row] for row in kept]
+            column.lines = self.lines
+
+    def doubt(self, message: str) -> None:
+        """Note something that is unclear, with the option that settles it, for ``settle``."""
+        self._doubts.append(message)
+
+    def settle(self) -> None:
+        """Raise one ``InputError`` that names all that is unclear, if anything is."""
+        doubts = [*self._missing(), *self._repeated(), *self._doubts, *self._refused()]
+        doubts += self._workbook_doubts()
+        if doubts:
+            raise self.error(f"this seems to be a table of {self.kind.name}, but {joined(doubts)}")
+        if not self.lines:
+            raise self.error("there is no row under the header")
+
+    def account(self) -> TableAccount:
+        """Say what was made of the table."""
+        used = [ColumnAccount(c.label, c.role, c.unit) for c in self.columns if c.role]
+        return TableAccount(
+            self.sheet.path.name,
+            self.sheet.name,
+            self.kind.name,
+            len(self),
+            used,
+            [column.label for column in self._unused()],
+            [UnusedRows(reason, lines) for reason, lines in self._unused_rows.items()],
+            self.notes,
+        )
+
+    def _unused(self) -> list[Column]:
+        return [column for column in self.columns if not column.role and not column.is_empty]
+
+    def _body(self) -> list[Record]:
+        row = self.header.row
+        width = len(row.titles)
+        most = min(self.kind.max_rows, _MAX_CELLS // max(width, 1))
+        below = (record for record in self.sheet.records(row.separator) if record[0] > row.line)
+        rows: list[Record] = []
+        for line, cells in below:
+            first = cells[0]
+            if isinstance(first, str) and "#" in first and _COMMENT.match(first):
+                self._unused_rows.setdefault("comment", []).append(line)
+            elif first == row.titles[0] and list(map(as_text, cells[:width])) == row.titles:
+                self._unused_rows.setdefault("the header again", []).append(line)
+            elif len(cells) > width and any(map(as_text, cells[width:])):
+                raise self.sheet.error(f"expected {width} values, found {len(cells)}", line)
+            elif len(rows) == most:
+                raise self.sheet.error(f"the table has more rows than the limit of {most}", line)
+            else:
+                rows.append((line, cells))
+        return rows
+
+    def _columns(self, rows: Sequence[Sequence[Cell]]) -> list[Column]:
+        header = self.header
+        roles = {place: role for role, places in header.places.items() for place in places}
+        cells = list(zip_longest(*rows, fillvalue=""))
+        columns = []
+        for place, title in enumerate(header.row.titles):
+            own = cells[place] if place < len(cells) else [""] * len(rows)
+            column = Column(self.sheet, title, place, own, self.lines, header.row.separator)
+            column.unit = unit_in(title)
+            column.role = roles.get(place)
+            column.is_ignored = place in header.ignored and not column.role
+            columns.append(column)
+        required = " ".join(self.kind.required).split()
+        for column in columns:
+            if column.role and column.role not in required and column.is_empty:
+                column.role = None
+        return columns
+
+    def _take_units(self) -> None:
+        """Read a row of units under the header."""
+        if len(self) < 2:
+            return
+        stated = [(column, as_text(column.cells[0])) for column in self.columns]
+        stated = [(column, text) for column, text in stated if not is_nothing(text)]
+        units = [(column, text.strip("()[] ")) for column, text in stated if _is_unit_cell(text)]
+        rest = [text for _, text in stated if not _is_unit_cell(text)]
+        is_over_numbers = any(is_number(as_text(column.cells[1])) for column, _ in units)
+        if is_over_numbers and all(key_of(text) in ("unit", "units", "text") for text in rest):
+            for column, unit in units:
+                column.unit = unit
+            self.leave_out([0], None)
+            self.notes.append("the row under the header gives the units")
+
+    def _ends_with_totals(self) -> bool:
+        last = [as_text(column.cells[-1]) for column in self.columns] if len(self) > 2 else []
+        if not is_total(next(filter(None, last), "")):
+            return False
+        if NO_RESULT in last:
+            return True
+        for column in self.columns:
+            with suppress(InputError):
+                *values, total = replace(column).durations(-math.inf, blank=0).values
+                if total and math.isclose(sum(values), total, rel_tol=1e-6):
+                    return True
+        return False
+
+    def _missing(self) -> list[str]:
+        if not self.header.missing:
+            return []
+        roles = [entry.split() for entry in self.header.missing]
+        lacking = " or the ".join(" or ".join(entry).replace("_", " ") for entry in roles)
+        options = " ".join(f"--column {entry[0]}=TITLE" for entry in roles)
+        found = [column.title for column in self.columns if column.role]
+        message = f"no column gives the {lacking}"
+        if found:
+            message = f"beside {listed(found)} {message}"
+        spare = [column.title for column in self.others() if column.title]
+        if not spare:
+            return [f"{message}; add {'one' if len(roles) == 1 else 'them'}"]
+        return [
+            f"{message}; add what is missing, or if it is {listed(spare, 'or')}, pass {options}"
+        ]
+
+    def _repeated(self) -> list[str]:
+        doubts = []
+        for role in self.kind.roles:
+            titles = [column.title for column in self.all(role.name)]
+            if len(titles) > 1 and not role.repeats and role.honoured:
+                remedy = f"choose with --column {role.name}=TITLE"
+                if len(set(titles)) < len(titles):
+                    remedy = "rename or remove one"
+                doubts.append(f"{listed(titles)} could each be the {role.name}; {remedy}")
+        return doubts
+
+    def _refused(self) -> list[str]:
+        unhonoured = {role.name for role in self.kind.roles if not role.honoured}
+        others = self.others()
+        titles = [
+            column.title
+            for column in self.columns
+            if column.role in unhonoured or (column in others and self._constrains(column))
+            if not all(map(is_nothing, column.texts()))
+        ]
+        for column in self.columns:
+            if column.role in unhonoured and column.title not in titles:
+                column.role = None
+        return constraint_doubts(titles)
+
+    def _constrains(self, column: Column) -> bool:
+        key = column.key
+        return bool(re.search(self._constraints, key) or re.fullmatch(self.kind.constraints, key))
+
+    def _workbook_doubts(self) -> list[str]:
+        lines = {line for lines in self._unused_rows.values() for line in lines}
+        places = {column.place for column in self.columns if column.is_ignored}
+        return workbook_doubts(self.sheet, self.header.row.line, lines, places)
+
+
+def _is_unit_cell(text: str) -> bool:
+    is_bracketed = text[0] in "([" and text[-1] in ")]"
+    return is_bracketed or is_unit(text) or time_unit(text) is not None
