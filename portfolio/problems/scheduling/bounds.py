@@ -13,7 +13,7 @@ _PREEMPTIVE_OPERATIONS = 20_000
 
 def heads_and_tails(data: SchedulingData) -> tuple[Indices, Indices, Indices]:
     """Return the least time that each operation's job needs before it, for it, and after it."""
-    shortest = np.minimum.reduceat(data.duration, data.first_mode[:-1])
+    shortest = data.shortest_duration
     through = np.append(0, shortest.cumsum())
     job_start = through[data.first_task[data.job_of]]
     job_end = through[data.first_task[data.job_of + 1]]

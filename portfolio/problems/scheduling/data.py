@@ -171,6 +171,21 @@ class SchedulingData:
         """The job of each task."""
         return np.arange(self.num_jobs).repeat(np.diff(self.first_task))
 
+    @cached_property
+    def task_of(self) -> Indices:
+        """The task of each mode."""
+        return np.arange(self.num_tasks).repeat(np.diff(self.first_mode))
+
+    @cached_property
+    def shortest_duration(self) -> Indices:
+        """Per task, over its modes."""
+        return np.minimum.reduceat(self.duration, self.first_mode[:-1])
+
+    @cached_property
+    def longest_duration(self) -> Indices:
+        """Per task, over its modes."""
+        return np.maximum.reduceat(self.duration, self.first_mode[:-1])
+
     @property
     def last_task(self) -> Indices:
         """The last task of each job."""
@@ -243,6 +258,7 @@ class SchedulingData:
         if self.setups is not None:
             _require(self.setups.shape == (self.num_jobs + 1, self.num_jobs), "a setup is missing")
             _require(self.setups.min() >= 0, "a setup is negative")
+            _require(self.machine.min() != NO_MACHINE, "with setups, every mode needs a machine")
 
     def _validate_job_order(self) -> None:
         _require(self.one_job_order == (self.kind == "flowshop"), "only flow shops keep one order")

@@ -1,6 +1,5 @@
 """Fractions as whole numbers of ticks, so that sums and comparisons are exact."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -42,12 +41,3 @@ def in_ticks(values: NDArray[np.float64], refuse: Refuse, what: str) -> tuple[In
 def in_units(ticks: int | np.integer, per_unit: int) -> Cost:
     whole, rest = divmod(int(ticks), per_unit)
     return int(ticks) / per_unit if rest else whole
-
-
-def bound_in_units(bound: float, ticks: int) -> Cost | None:
-    """Return a solver's bound in the user's unit. It is infinite if there is no schedule."""
-    if bound == -math.inf:
-        return None
-    if bound == math.inf:
-        return bound
-    return in_units(math.ceil(bound), ticks)

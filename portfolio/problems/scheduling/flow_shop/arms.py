@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -10,19 +9,15 @@ from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling import features
-from portfolio.problems.scheduling.flow_shop import cp_sat
+from portfolio.problems.scheduling.flow_shop.cp_sat_arms import cp_sat_arms
 from portfolio.problems.scheduling.flow_shop.descent import descend_by_beams
 from portfolio.problems.scheduling.flow_shop.insertion import iterated_greedy, neh
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
-from portfolio.problems.scheduling.ticks import bound_in_units
 from portfolio.problems.scheduling.work import standard_work
-from portfolio.problems.search.cp_sat import cp_sat_arm, whole_model_arms
 
 Start = Callable[[FlowShopModel, RunContext, np.random.Generator], Ints]
 
 _REMOVED, _HEAT = 4, 0.04
-#: How many jobs CP-SAT may reorder in one run.
-_FREED = 8
 
 
 def _member(
@@ -84,26 +79,6 @@ def _beam(model: FlowShopModel, context: RunContext) -> ArmOutput:
     return ArmOutput(model.timed(order), model.data.in_units(bound))
 
 
-def _whole(gain: int, branching: str, model: FlowShopModel, context: RunContext) -> ArmOutput:
-    order = _member(model, context)
-    order, bound = cp_sat.improve(
-        model, order, 0, len(order), context, gain, search_branching=branching
-    )
-    proved = bound_in_units(bound, model.data.ticks)
-    return ArmOutput(model.timed(order), proved)
-
-
-def _window(model: FlowShopModel, context: RunContext) -> ArmOutput:
-    order = _member(model, context)
-    first = int(np.random.default_rng(context.seed).integers(max(len(order) - _FREED, 0) + 1))
-    stop = min(first + _FREED, len(order))
-    return ArmOutput(model.timed(cp_sat.improve(model, order, first, stop, context, 0)[0]))
-
-
-def _small(problem: Any) -> bool:
-    return problem.data.num_jobs * problem.data.num_tasks / 2 <= cp_sat.MAX_PAIRS
-
-
 _HONOURS = (
     features.MACHINES,
     features.SEVERAL_MACHINES,
@@ -142,7 +117,6 @@ _ARMS = (
     Arm(
         "wide-beam", "ever wider beams under the best makespan, which can prove it", _beam, "exact"
     ),
-    cp_sat_arm("cp-sat-window", "on a stretch of the order", _window, "seeded"),
-    *whole_model_arms(_whole, _small),
+    *cp_sat_arms(_member),
 )
 ARMS = features.honouring(_HONOURS, _ARMS)

@@ -8,9 +8,9 @@ import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
-from portfolio.kernels.jit import HUGE, Flags
+from portfolio.kernels.jit import HUGE
 from portfolio.problems.scheduling import features
-from portfolio.problems.scheduling.job_shop import cp_sat
+from portfolio.problems.scheduling.job_shop.cp_sat_arms import cp_sat_arms
 from portfolio.problems.scheduling.job_shop.dispatch import (
     LEAST_WORK_DONE,
     MOST_WORK_LEFT,
@@ -21,16 +21,11 @@ from portfolio.problems.scheduling.job_shop.dispatch import (
 from portfolio.problems.scheduling.job_shop.graph import timed
 from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing
 from portfolio.problems.scheduling.job_shop.tabu import tabu_search
-from portfolio.problems.scheduling.ticks import bound_in_units
 from portfolio.problems.scheduling.work import standard_work
-from portfolio.problems.search.cp_sat import cp_sat_arm, whole_model_arms
 
 Start = Callable[[JobShopModel, RunContext, np.random.Generator], Sequencing]
-Part = Callable[[JobShopModel, Solution, np.random.Generator], Flags]
 
 _TENURE = 6
-#: How many operations CP-SAT may reorder in one run.
-_FREED = 70
 
 
 def first_schedule(model: JobShopModel, seed: int) -> Solution:
@@ -99,42 +94,6 @@ def _relinked(model: JobShopModel, context: RunContext, rng: np.random.Generator
     return model.sequencing((1 - share) * model.ranks(a) + share * model.ranks(b), options)
 
 
-def _hint(model: JobShopModel, context: RunContext) -> Solution:
-    return context.parents[0] if context.parents else first_schedule(model, context.seed)
-
-
-def _whole(gain: int, branching: str, model: JobShopModel, context: RunContext) -> ArmOutput:
-    everything = np.ones(model.data.num_tasks, np.bool_)
-    found, bound = cp_sat.improve(
-        model, _hint(model, context), everything, context, gain, search_branching=branching
-    )
-    return ArmOutput(found, bound_in_units(bound, model.data.ticks))
-
-
-def _neighbourhood(part: Part, model: JobShopModel, context: RunContext) -> ArmOutput:
-    hint = _hint(model, context)
-    free = part(model, hint, np.random.default_rng(context.seed))
-    return ArmOutput(cp_sat.improve(model, hint, free, context, 0)[0])
-
-
-def _time_window(model: JobShopModel, hint: Solution, rng: np.random.Generator) -> Flags:
-    centre = rng.integers(model.data.num_tasks)
-    return np.argsort(np.argsort(np.abs(model.ranks(hint) - centre), kind="stable")) < _FREED
-
-
-def _some_jobs(model: JobShopModel, hint: Solution, rng: np.random.Generator) -> Flags:
-    data = model.data
-    count = max(2, _FREED * data.num_jobs // (2 * data.num_tasks))
-    return (rng.permutation(data.num_jobs) < count)[data.job_of]
-
-
-def _small(problem: Any) -> bool:
-    return len(problem.data.machine) <= cp_sat.MAX_OPTIONS
-
-
-_cp_sat = partial(cp_sat_arm, suits=_small)
-
-
 def _tabu_arm(name: str, origin: str, start: Start, parents: int) -> Arm:
     role: Any = "seeded" if parents else "fresh"
     parameters = {"tenure": Parameter(_TENURE, 0, 1000, whole=True)}
@@ -169,10 +128,6 @@ _ARMS = (
     _tabu_arm("relink", "between two members", _relinked, 2),
     _tabu_arm("perturb", "a member with two jobs shifted", _perturbed, 1),
     _tabu_arm("continue", "a member", _member, 1),
-    _cp_sat(
-        "cp-sat-window", "on a stretch of time", partial(_neighbourhood, _time_window), "seeded"
-    ),
-    _cp_sat("cp-sat-jobs", "on a few jobs", partial(_neighbourhood, _some_jobs), "seeded"),
-    *whole_model_arms(_whole, _small),
+    *cp_sat_arms(first_schedule),
 )
 ARMS = features.honouring(_HONOURS, _ARMS)

@@ -9,7 +9,7 @@ from portfolio.core.arm import Arm, ArmOutput
 from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.job_shop.arms import first_schedule
-from portfolio.problems.scheduling.job_shop.cp_sat import SMALL_OPTIONS
+from portfolio.problems.scheduling.job_shop.cp_sat_arms import FEW_MODES
 from portfolio.problems.scheduling.job_shop.model import build_model
 from portfolio.problems.scheduling.work import standard_work
 from portfolio.problems.search.pacing import paced_plan
@@ -24,7 +24,7 @@ _FLOW_NOTE = (
 def plan(data: SchedulingData, suited: Sequence[Arm], request: PlanRequest) -> Plan:
     """By default, tabu search fills the pool and relinking combines it."""
     model = build_model(data)
-    provable = data.num_tasks <= _PROVABLE and len(data.machine) <= 2 * SMALL_OPTIONS
+    provable = data.num_tasks <= _PROVABLE and len(data.machine) <= 2 * FEW_MODES
     names = ["tabu", "relink", *["cp-sat"] * provable]
     paced, runs = paced_plan(model, standard_work(data), data.num_tasks, suited, names, request)
     return replace(

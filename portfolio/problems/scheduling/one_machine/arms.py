@@ -10,6 +10,7 @@ from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import Ints, Rng, new_rng
 from portfolio.problems.scheduling import features
+from portfolio.problems.scheduling.one_machine.cp_sat_arms import cp_sat_arms
 from portfolio.problems.scheduling.one_machine.model import TardinessModel
 from portfolio.problems.scheduling.one_machine.sampling import COVERT, EDD, RM, WSPT, sample
 from portfolio.problems.scheduling.one_machine.search import Searched, local_search
@@ -114,5 +115,6 @@ _ARMS = (
         2,
     ),
     Arm("continue", "the same from a member", partial(_iterated, _member), "seeded", 1),
+    *cp_sat_arms(),
 )
 ARMS = features.honouring(_HONOURS, _ARMS)

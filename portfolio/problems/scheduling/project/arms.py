@@ -1,6 +1,5 @@
 """The arms for projects."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -8,11 +7,10 @@ import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
-from portfolio.kernels.jit import HUGE, Flags, Ints, Rng, ints, new_rng
+from portfolio.kernels.jit import HUGE, Ints, Rng, ints, new_rng
 from portfolio.problems.scheduling import features
-from portfolio.problems.scheduling.project import cp_sat
-from portfolio.problems.scheduling.project.activities import Activities
 from portfolio.problems.scheduling.project.annealing import Annealing, anneal
+from portfolio.problems.scheduling.project.cp_sat_arms import cp_sat_arms
 from portfolio.problems.scheduling.project.model import FORWARD, ProjectModel
 from portfolio.problems.scheduling.project.partial_schedule import (
     PartialSchedule,
@@ -27,11 +25,7 @@ from portfolio.problems.scheduling.project.sampling import (
     new_sampler,
     sample,
 )
-from portfolio.problems.scheduling.ticks import bound_in_units
-from portfolio.problems.search.cp_sat import cp_sat_arm
 
-#: How many activities CP-SAT may reorder in one run.
-_FREED = 35
 #: As shares of the mean duration.
 _HEAT, _SLACK = 0.02, 0.8
 
@@ -120,31 +114,6 @@ def _crossed(model: ProjectModel, context: RunContext) -> Ints:
     return joined[np.sort(np.unique(joined, return_index=True)[1])]
 
 
-def _whole(model: ProjectModel, context: RunContext) -> ArmOutput:
-    if not context.parents and cp_sat.has_no_schedule(model, context):
-        return ArmOutput(None, math.inf)
-    found, bound = cp_sat.improve(
-        model, model.starts(context.parents[0]) if context.parents else None, None, context
-    )
-    return ArmOutput(
-        model.solution(found), bound_in_units(bound + model.data.release, model.data.ticks)
-    )
-
-
-def _neighbourhood(by_time: bool, model: ProjectModel, context: RunContext) -> ArmOutput:
-    if not context.parents:
-        return ArmOutput(_whole(model, context).solution)
-    hint, size, rng = (
-        model.starts(context.parents[0]),
-        model.instance.size,
-        np.random.default_rng(context.seed),
-    )
-    places = model.lists(hint)[FORWARD].argsort()
-    keys = np.abs(places - rng.integers(size)) if by_time else rng.random(size)
-    free: Flags = keys.argsort(kind="stable").argsort() < _FREED
-    return ArmOutput(model.solution(cp_sat.improve(model, hint, free, context)[0]))
-
-
 def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
     parameters = {
         "degree": Parameter(degree, 0, 100),
@@ -155,8 +124,6 @@ def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
     run = partial(_sampling, rule, degree=degree)
     return Arm(name, f"value-biased sampling: {summary}", run, group="rules", parameters=parameters)
 
-
-_cp_sat = partial(cp_sat_arm, suits=lambda problem: cp_sat.suits(Activities.of(problem.data)))
 
 _HONOURS = (
     features.RESOURCES,
@@ -190,8 +157,6 @@ _ARMS = (
         "seeded",
         1,
     ),
-    _cp_sat("cp-sat-window", "on a stretch of time", partial(_neighbourhood, True), "seeded"),
-    _cp_sat("cp-sat-some", "on random activities", partial(_neighbourhood, False), "seeded"),
-    _cp_sat("cp-sat", "for bounds and proofs", _whole, "exact"),
+    *cp_sat_arms(),
 )
 ARMS = features.honouring(_HONOURS, _ARMS)
