@@ -37,11 +37,11 @@ _OTHER_NAMES = {"readme", "license", "licence", "copying"}
 
 def instance_files(paths: Iterable[Path]) -> list[Path]:
     """Return the files named, and the instances in and below the folders named, each once."""
-    paths = [match for path in paths for match in expanded(path)]
-    found = (file for path in paths for file in (_below(path) if path.is_dir() else [path]))
-    files: dict[Path, Path] = {}
-    for file in found:
-        files.setdefault(file.resolve(), file)
+    files: dict[Path, Path] = {}  # as first named, by where each really is
+    for pattern in paths:
+        for path in expanded(pattern):
+            for file in _instances_below(path) if path.is_dir() else [path]:
+                files.setdefault(file.resolve(), file)
     if not files:
         raise InputError("there is no instance file in what was named")
     return list(files.values())
@@ -53,24 +53,31 @@ def expanded(path: Path) -> list[Path]:
     return [Path(match) for match in matches] or [path]
 
 
-def _below(folder: Path) -> Iterator[Path]:
+def _instances_below(folder: Path) -> Iterator[Path]:
     try:
         paths = sorted(folder.iterdir())
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", folder) from None
     for path in paths:
-        plain = Path(path.name.lower().removesuffix(".gz"))
+        # These are hidden, or are the lock files of Excel.
         if path.name.startswith((".", "~$")):
             continue
         if path.is_dir():
-            if not path.is_symlink() and not any(
-                (path / name).exists() for name in (SETTINGS, RECORD)
-            ):
-                yield from _below(path)
-        elif _JOB_LOG.fullmatch(plain.name):
-            continue
-        elif plain.suffix in SUFFIXES:
-            if is_instance(path):
-                yield path
-        elif plain.suffix not in _OTHER_SUFFIXES and plain.stem not in _OTHER_NAMES:
+            if not path.is_symlink() and not _holds_results(path):
+                yield from _instances_below(path)
+        elif _may_be_instance(path):
             yield path
+
+
+def _holds_results(folder: Path) -> bool:
+    return (folder / SETTINGS).exists() or (folder / RECORD).exists()
+
+
+def _may_be_instance(file: Path) -> bool:
+    """Judge a table by its content, and any other file by its name."""
+    unzipped = Path(file.name.lower().removesuffix(".gz"))
+    if _JOB_LOG.fullmatch(unzipped.name):
+        return False
+    if unzipped.suffix in SUFFIXES:
+        return is_instance(file)
+    return unzipped.suffix not in _OTHER_SUFFIXES and unzipped.stem not in _OTHER_NAMES

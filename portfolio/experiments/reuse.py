@@ -34,23 +34,29 @@ def experiment_folder(
     key = digest(sorted(file.resolve() for file in files), settings)
     folder = out or Path("runs", f"{kind}-{key}")
     make_folder(folder)
-    text = json.dumps({"command": kind, **settings}, sort_keys=True, indent=1) + "\n"
-    stated = json.loads(text)
     try:
-        taken = [path for name in ("summary.*", RECORDED, RECORD) for path in folder.glob(name)]
-        is_begun = (folder / SETTINGS).exists()
-        earlier = stored(folder / SETTINGS)
-        if taken and not is_begun:
-            raise InputError(f"already holds {taken[0].name}; choose another --out", folder)
-        if is_begun and _upgraded(earlier, stated) != stated:
-            raise InputError(
-                f"holds results for other settings (see {SETTINGS}); choose another --out", folder
-            )
-        if earlier != stated:
-            write_text(folder / SETTINGS, text)
+        _claim(folder, {"command": kind, **settings})
     except OSError as error:
         raise unwritable(folder, error) from None
     return folder
+
+
+def _claim(folder: Path, settings: dict[str, Any]) -> None:
+    """Save the settings in a folder, or refuse one that holds the results of other work."""
+    text = json.dumps(settings, sort_keys=True, indent=1) + "\n"
+    stated = json.loads(text)  # as they would read back, with lists for tuples
+    # Results are listed first: another shard may start meanwhile, and it saves its settings first.
+    results = [path for name in ("summary.*", RECORDED, RECORD) for path in folder.glob(name)]
+    is_begun = (folder / SETTINGS).exists()
+    earlier = stored(folder / SETTINGS)
+    if results and not is_begun:
+        raise InputError(f"already holds {results[0].name}; choose another --out", folder)
+    if is_begun and _upgraded(earlier, stated) != stated:
+        raise InputError(
+            f"holds results for other settings (see {SETTINGS}); choose another --out", folder
+        )
+    if earlier != stated:
+        write_text(folder / SETTINGS, text)
 
 
 def _upgraded(earlier: Any, stated: dict[str, Any]) -> Any:
@@ -58,11 +64,11 @@ def _upgraded(earlier: Any, stated: dict[str, Any]) -> Any:
     if not isinstance(earlier, dict):
         return earlier
     upgraded = earlier | {"arms": without_secrets(earlier.get("arms"))}
-    # They held the options of reading that were not given, too.
+    # Format 1 also listed the reading options that were not given.
     for name in reading_options():
         if not upgraded.get(name):
             upgraded.pop(name, None)
-    # They held a digest of the experience, which does not tell its folders.
+    # It kept only a digest of the experience, which cannot be compared with folders.
     if isinstance(earlier.get("experience"), str) and stated.get("experience"):
         upgraded["experience"] = stated["experience"]
     return upgraded

@@ -15,13 +15,12 @@ def fit_arm(instance: str, arm: str, costs: NDArray[np.float64]) -> ArmFit:
     """Fit an arm's costs. One that is not finite is a failed run."""
     feasible = costs[np.isfinite(costs)]
     varies = len(feasible) > 0 and np.ptp(feasible) > _ROUNDING * np.abs(feasible).max()
-    if varies:
-        location, scale = Gumbel.by_moments(float(feasible.mean()), float(feasible.std(ddof=1)))
-        densities, edges = np.histogram(feasible, _bin_edges(feasible), density=True)
-        histogram = [densities.tolist(), edges.tolist()]
-    else:
-        location = scale = None
+    if not varies:
         histogram = [[], feasible[:1].tolist()]
+        return ArmFit(instance, arm, len(costs), len(feasible), None, None, histogram)
+    location, scale = Gumbel.by_moments(float(feasible.mean()), float(feasible.std(ddof=1)))
+    densities, edges = np.histogram(feasible, _bin_edges(feasible), density=True)
+    histogram = [densities.tolist(), edges.tolist()]
     return ArmFit(instance, arm, len(costs), len(feasible), location, scale, histogram)
 
 

@@ -1,13 +1,11 @@
 """Records the fresh runs of instances, in pieces that survive an interruption."""
 
-import json
 import math
 import pickle
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -24,28 +22,43 @@ from portfolio.engine.line_up import choose_arms
 from portfolio.engine.seeds import run_seed, seed_for
 from portfolio.engine.worker import run_here
 from portfolio.experiments.compare.cases import Case
+from portfolio.experiments.compare.pieces import Pieces, complete_pieces
+from portfolio.experiments.compare.trial import OnProgress
 from portfolio.experiments.reuse import code_digest
-from portfolio.kernels.jit import ints
+from portfolio.kernels.jit import Floats, ints
 from portfolio.problems.own.plugin import Plugin
-from portfolio.storage.files import make_folder, shortened, stored, write_text
+from portfolio.storage.files import make_folder, shortened, stored
 from portfolio.workers.backends import Backend
-from portfolio.workers.mapping import map_unordered
 
-_PIECE = 100
+#: The most runs in a piece.
+_PIECE_RUNS = 100
+#: A run's seed stems from a number with its arm in the bits from here up, and the run below.
+_ARM_BIT = 40
+
+
+@dataclass(frozen=True)
+class _Recorder:
+    """All that a worker needs to run the fresh arms of one problem."""
+
+    key: str  #: changes with anything that could change a run, the arms' code included
+    pickled_problem: bytes
+    arms: tuple[ArmSpec, ...]
+    effort: float
+    seed: int
 
 
 def fresh_arms(problem: Problem, names: tuple[ArmSpec, ...] | None) -> dict[str, ArmSpec]:
-    """Return the fresh ones of the arms named, or else all our own that suit."""
+    """Return the fresh ones of the arms named, or else of all our own that suit, by name."""
     names = problem.requested_arms(names)
-    arms = (
-        choose_arms(problem, names, False)
-        if names
-        else [a for a in problem.arms() if problem.admits(a) and a.uses_kernels]
-    )
-    if not (fresh := [arm.name for arm in arms if arm.role == "fresh"]):
+    if names:
+        arms = list(choose_arms(problem, names, False))
+    else:
+        arms = [arm for arm in problem.admitted_arms() if arm.uses_kernels]
+    fresh = [arm.name for arm in arms if arm.role == "fresh"]
+    if not fresh:
         raise InputError("replay needs arms that start afresh; use --live for the others")
-    own = {each.name: each for each in names or () if isinstance(each, Plugin)}
-    return {name: own.get(name) or Spec.parse(name) for name in fresh}
+    plugins = {each.name: each for each in names or () if isinstance(each, Plugin)}
+    return {name: plugins.get(name) or Spec.parse(name) for name in fresh}
 
 
 def record_cases(
@@ -54,95 +67,78 @@ def record_cases(
     runs: int,
     folder: Path,
     backend: Backend,
-    on_progress: Callable[[int, int], None],
+    on_progress: OnProgress,
 ) -> list[Case]:
-    make_folder(folder)
-    size, timeouts = min(runs, _PIECE), list[float]()
-    pieces: dict[Path, Callable[[], Any]] = {}
-    files: dict[str, dict[str, list[Path]]] = {}
+    """Return a case per problem, with ``runs`` runs of each fresh arm. Pieces go in ``folder``."""
+    piece_runs = min(runs, _PIECE_RUNS)
+    pieces: Pieces = {}
+    files: dict[str, dict[str, list[Path]]] = {}  # by problem and arm
+    timeouts = []
     for name, problem in problems.items():
         arms = fresh_arms(problem, settings.arms)
-        own = [arm for arm in choose_arms(problem, list(arms.values()), False) if arm.is_plugin]
-        timeouts += [arm.timeout or math.inf for arm in own]
+        plugins = [arm for arm in choose_arms(problem, list(arms.values()), False) if arm.is_plugin]
+        timeouts += [arm.timeout or math.inf for arm in plugins]
         key = digest(
             code_digest(),
             data_digest(problem.data),
             problem.name,
             list(arms),
-            [arm.version for arm in own],
+            [arm.version for arm in plugins],
             settings.effort,
             settings.seed,
-            size,
+            piece_runs,
         )
-        pickled = pickle.dumps(problem)
+        recorder = _Recorder(
+            key, pickle.dumps(problem), tuple(arms.values()), settings.effort, settings.seed
+        )
         files[name] = {arm: [] for arm in arms}
-        for i, arm in enumerate(arms):
-            for first in range(0, runs, size):
-                path = folder / f"{shortened(problem.name)}-{key}-{i}-{first}.json"
-                seeds = [
-                    run_seed(settings.seed, i << 40 | run) for run in range(first, first + size)
-                ]
+        for number, arm in enumerate(arms):
+            for first in range(0, runs, piece_runs):
+                path = folder / f"{shortened(problem.name)}-{key}-{number}-{first}.json"
                 pieces[path] = partial(
-                    _record, key, pickled, tuple(arms.values()), settings.effort, i, seeds
+                    _run_piece, recorder, number, range(first, first + piece_runs)
                 )
                 files[name][arm].append(path)
-    missing: Iterator[Any] = (piece for piece in pieces.items() if stored(piece[0]) is None)
-    patience = PATIENCE + size * max(timeouts, default=math.inf)
-    done = sum(path.exists() for path in pieces)
-    with closing(map_unordered(backend, missing, patience)) as finished:
-        for path, future in finished:
-            write_text(path, json.dumps(future.result()))
-            done += 1
-            on_progress(min(done, len(pieces)), len(pieces))
-    return [
-        Case(
-            name,
-            {
-                arm: np.array([cost for path in paths for cost in stored(path)], np.float64)[:runs]
-                for arm, paths in by_arm.items()
-            },
-            problems[name].descriptors(),
-            kind=problems[name].kind,
-        )
-        for name, by_arm in files.items()
-    ]
+
+    make_folder(folder)
+    patience = PATIENCE + piece_runs * max(timeouts, default=math.inf)
+    complete_pieces(pieces, backend, on_progress, patience)
+
+    cases = []
+    for name, problem in problems.items():
+        costs = {arm: _stored_costs(paths)[:runs] for arm, paths in files[name].items()}
+        cases.append(Case(name, costs, problem.descriptors(), kind=problem.kind))
+    return cases
+
+
+def _stored_costs(paths: Sequence[Path]) -> Floats:
+    return np.array([cost for path in paths for cost in stored(path)], np.float64)
 
 
 @lru_cache(maxsize=2)
-def _planned(
-    version: str, pickled: bytes, names: tuple[ArmSpec, ...], effort: float
-) -> tuple[Problem, Plan]:
-    """Plan once per worker, and anew for another ``version`` of the solvers' code."""
-    problem = pickle.loads(pickled)
-    arms = choose_arms(problem, names, False)
-    return problem, problem.plan(PlanRequest(effort=effort, combine=False, arms=arms))
+def _planned(recorder: _Recorder) -> tuple[Problem, Plan]:
+    """Return the problem and its plan, which each worker makes once for all its pieces."""
+    problem = pickle.loads(recorder.pickled_problem)
+    arms = choose_arms(problem, recorder.arms, False)
+    return problem, problem.plan(PlanRequest(effort=recorder.effort, combine=False, arms=arms))
 
 
-def _record(
-    version: str,
-    pickled: bytes,
-    names: tuple[ArmSpec, ...],
-    effort: float,
-    arm: int,
-    seeds: list[int],
-) -> list[float]:
-    problem, plan = _planned(version, pickled, names, effort)
+def _run_piece(recorder: _Recorder, arm_number: int, runs: range) -> list[float]:
+    """Return the costs of some runs of one arm. That of a failed run is infinite."""
+    problem, plan = _planned(recorder)
     if plan.is_settled:
         raise InputError(
             f"{problem.name} is settled without any run, so there is nothing to compare"
         )
+    arm = plan.arms[arm_number]
+    failures = ArmRecord(arm.name)
     costs = []
-    tried = ArmRecord(plan.arms[arm].name)
-    for seed in seeds:
-        report = run_here(
-            problem,
-            plan.model,
-            plan.arms[arm].run,
-            RunContext(seed_for(plan.arms[arm], seed), plan.effort, ints(1)),
-        )
-        assert report is not None  # nothing halts it
-        tried.count_run(report.error)
-        if tried.error:
-            raise InputError(f"{tried.name} failed on {problem.name}: {tried.error}")
-        costs.append(math.inf if report.cost is None else report.cost)
+    for run in runs:
+        seed = seed_for(arm, run_seed(recorder.seed, arm_number << _ARM_BIT | run))
+        checked = run_here(problem, plan.model, arm.run, RunContext(seed, plan.effort, ints(1)))
+        assert checked is not None  # nothing halts it
+        failures.count_run(checked.error)
+        if failures.error:
+            raise InputError(f"{arm.name} failed on {problem.name}: {failures.error}")
+        costs.append(math.inf if checked.cost is None else checked.cost)
     return costs
