@@ -1,7 +1,11 @@
 """The default: favour the arm whose Gumbel fit is most likely to beat the best cost.
 
-After Cicirello and Smith (2005). The scale is shrunk toward the spread between arms, so one result
-per arm is enough to start.
+After Cicirello and Smith (2005). An arm's score is the log of the chance that one more run beats
+the best cost, which in the tail of a Gumbel fit is (best - mean) / scale - γ. Arms are drawn in
+proportion to exp(score / T), with T = exp(-cooling × progress).
+
+The fit is to costs compressed by asinh, so that a few far ones do not decide it. Its scale is
+shrunk toward the spread between arms, so one result per arm is enough to start.
 """
 
 import math
@@ -35,19 +39,25 @@ from portfolio.allocators.tally import (
 )
 from portfolio.core.moments import SCALE_PER_DEVIATION
 from portfolio.core.parameters import Parameter
-from portfolio.kernels.jit import Flags, helper, inline
+from portfolio.kernels.jit import Flags, Floats, helper, inline
 
-#: The mean and the squared deviations of an arm's tamed costs.
-_MEAN, _SQUARES = OWN, OWN + 1
-#: The scratch: the centre and width of the taming, whether costs have varied, and room to sort.
-_CENTRE, _WIDTH, _VARIED, _SORTED = range(4)
-#: So many of each arm's first costs set them.
-_FIRST = 4
+#: Columns of the tally: the mean and the squared deviations of an arm's compressed costs.
+_MEAN, _SQUARES = range(OWN, OWN + 2)
+#: The scratch: the compression's centre and width, whether costs have varied, and room to sort.
+_CENTRE, _WIDTH, _HAVE_VARIED, _SORTED = range(4)
+#: The compression is set from this many of each arm's first costs.
+_EARLY_RUNS = 4
+#: The compression's width, as a share of the distance between the quartiles of the early costs.
+_WIDTH_PER_QUARTILES = 0.6
+#: Before its own results, an arm is taken to have had this many runs, whose squared deviations add
+#: up to the square of the spread between arms.
+_PRIOR_RUNS = 4
 #: An arm whose deviation is below this share of the spread between arms is nearly constant.
-_STEADY = 0.04
-#: With fewer runs, an arm with a heavy tail may only look so.
+_STEADY_SHARE = 0.04
+#: An arm needs this many runs to count as nearly constant. With fewer, a heavy tail may look so.
 _STEADY_RUNS = 15
-#: An arm that starts from the pool gets better with it, so a bad start must not end its runs.
+#: An arm that starts from the pool gets at least this share of the runs. It improves with the pool,
+#: so a bad start must not end its runs.
 _DRIFTER_SHARE = 0.05
 
 
@@ -55,35 +65,49 @@ _DRIFTER_SHARE = 0.05
 def _choose(tally: Tally, available: Flags, progress: float) -> int:
     if not is_warm(tally, available):
         return least_launched(tally, available)
-    best = _tamed(tally, tally.overall[LOWEST])
+    best = _compressed(tally, tally.overall[LOWEST])
     spread = cost_spread(tally, best, _MEAN)
     for arm in range(len(available)):
         row = tally.arms[arm]
-        count = row[FITTED]
         if row[DRIFTS] and available[arm] and row[LAUNCHED] < _DRIFTER_SHARE * tally.overall[RUNS]:
             return arm
-        if count:
-            # Runs under way count as launched, so that a burst does not all go to one arm.
-            launched = count + row[LAUNCHED] - row[TOLD]
-            variance = (row[_SQUARES] * launched / count + spread * spread) / (launched + 4)
-            scale = SCALE_PER_DEVIATION * math.sqrt(variance)
-            row[SCORE] = (best - row[_MEAN]) / scale - np.euler_gamma
-            # An arm that repeats itself, exactly or nearly, cannot hog the budget.
-            row[SCORE] = min(row[SCORE], -math.log(max(row[TIES], math.sqrt(count))))
-            variety = row[_SQUARES] / count / (_STEADY * spread) ** 2
-            if variety < 1 and count >= _STEADY_RUNS and row[TIES] < count and not row[DRIFTS]:
-                row[SCORE] += 1.5 * math.log(variety + 1e-12)
+        if row[FITTED]:
+            row[SCORE] = _log_chance(row, best, spread)
     count_failures(tally)
+    # Where runs are timed, a chance per run becomes a chance per second.
     for arm in range(len(available)):
         row = tally.arms[arm]
         if row[WORK] != row[TOLD]:
-            row[SCORE] -= math.log(max(row[WORK] / row[TOLD], 1e-9))
-    return boltzmann_draw(tally, available, math.exp(-tally.settings[0] * progress))
+            work_per_run = max(row[WORK] / row[TOLD], 1e-9)
+            row[SCORE] -= math.log(work_per_run)
+    cooling = tally.settings[0]
+    return boltzmann_draw(tally, available, math.exp(-cooling * progress))
 
 
 @inline
-def _tamed(tally: Tally, cost: float) -> float:
-    """Linear near the best early cost. Far costs, good or bad, count by their logarithm."""
+def _log_chance(row: Floats, best: float, spread: float) -> float:
+    """Return the log of an arm's chance that one more feasible run beats the best cost."""
+    count = row[FITTED]
+    # Runs under way count as if they had ended, so that a burst does not all go to one arm.
+    runs = count + row[LAUNCHED] - row[TOLD]
+    variance = (row[_SQUARES] * runs / count + spread * spread) / (runs + _PRIOR_RUNS)
+    scale = SCALE_PER_DEVIATION * math.sqrt(variance)
+    by_fit = (best - row[_MEAN]) / scale - np.euler_gamma
+
+    # An arm that repeats itself, exactly or nearly, must not take the whole budget. So its chance
+    # is at most 1 / the times that it has reached its own best, and at most 1 / sqrt(n).
+    ceiling = -math.log(max(row[TIES], math.sqrt(count)))
+    log_chance = min(by_fit, ceiling)
+    variety = row[_SQUARES] / count / (_STEADY_SHARE * spread) ** 2
+    if variety < 1 and count >= _STEADY_RUNS and row[TIES] < count and not row[DRIFTS]:
+        # The chance of a nearly constant arm falls with the cube of its deviation.
+        log_chance += 1.5 * math.log(variety + 1e-12)
+    return log_chance
+
+
+@inline
+def _compressed(tally: Tally, cost: float) -> float:
+    """Return a cost on a scale that is linear near the best early cost, and logarithmic far off."""
     return math.asinh((cost - tally.scratch[_CENTRE]) / tally.scratch[_WIDTH])
 
 
@@ -94,36 +118,45 @@ def _learn(tally: Tally, arm: int, cost: float) -> None:
     count = int(tally.arms[arm, FEASIBLE])
     tally.history[0, arm, count - 1] = cost
     # Until two costs have differed, the width is a stand-in.
-    if count <= _FIRST or (tally.overall[RESCALED] and not tally.scratch[_VARIED]):
-        _set_taming(tally)
+    is_first_to_differ = tally.overall[RESCALED] != 0 and not tally.scratch[_HAVE_VARIED]
+    if count <= _EARLY_RUNS or is_first_to_differ:
+        _set_compression(tally)
         for each in range(len(tally.arms)):
-            _fit(tally, each, 0)
+            _update_moments(tally, each, 0)
+    elif tally.arms[arm, DRIFTS]:
+        # Its oldest cost may have left the fit.
+        _update_moments(tally, arm, 0)
     else:
-        _fit(tally, arm, 0 if tally.arms[arm, DRIFTS] else count - 1)
+        _update_moments(tally, arm, count - 1)
 
 
 @helper
-def _set_taming(tally: Tally) -> None:
-    costs, count = tally.scratch[_SORTED:], 0
+def _set_compression(tally: Tally) -> None:
+    """Centre the compression on the best of the early costs, and scale it to their quartiles."""
+    early = tally.scratch[_SORTED:]
+    count = 0
     for arm in range(len(tally.arms)):
-        for run in range(min(int(tally.arms[arm, FEASIBLE]), _FIRST)):
-            insert_sorted(costs, count, tally.history[0, arm, run])
+        for run in range(min(int(tally.arms[arm, FEASIBLE]), _EARLY_RUNS)):
+            insert_sorted(early, count, tally.history[0, arm, run])
             count += 1
-    quartiles = costs[3 * count // 4] - costs[count // 4]
-    width = quartiles or tally.overall[HIGHEST] - tally.overall[LOWEST]
-    tally.scratch[_CENTRE], tally.scratch[_WIDTH] = costs[0], 0.6 * width or 1.0
-    tally.scratch[_VARIED] = width > 0
+    distance = early[3 * count // 4] - early[count // 4]
+    if distance == 0:
+        distance = tally.overall[HIGHEST] - tally.overall[LOWEST]
+    tally.scratch[_CENTRE] = early[0]
+    tally.scratch[_WIDTH] = _WIDTH_PER_QUARTILES * distance or 1.0
+    tally.scratch[_HAVE_VARIED] = distance > 0
 
 
 @helper
-def _fit(tally: Tally, arm: int, known: int) -> None:
-    """Add the arm's costs to its moments, but for the first ``known``."""
+def _update_moments(tally: Tally, arm: int, included: int) -> None:
+    """Bring an arm's moments up to date. They hold the first ``included`` costs of its fit."""
     row = tally.arms[arm]
-    first = int(row[FEASIBLE] - row[FITTED])
-    if not known:
-        row[_MEAN] = row[_SQUARES] = 0.0
-    for i in range(known, int(row[FITTED])):
-        value = _tamed(tally, tally.history[0, arm, first + i])
+    oldest = int(row[FEASIBLE] - row[FITTED])
+    if included == 0:
+        row[_MEAN] = 0.0
+        row[_SQUARES] = 0.0
+    for i in range(included, int(row[FITTED])):
+        value = _compressed(tally, tally.history[0, arm, oldest + i])
         step = value - row[_MEAN]
         row[_MEAN] += step / (i + 1)
         row[_SQUARES] += step * (value - row[_MEAN])
@@ -135,7 +168,7 @@ ALLOCATORS = {
         compiled(_choose, _learn),
         {"cooling": Parameter(10, 0, 500)},
         layers=1,
-        scratch=lambda arms, parameters: _SORTED + _FIRST * arms,
+        scratch=lambda arms, parameters: _SORTED + _EARLY_RUNS * arms,
         weighs_work=True,
     )
 }

@@ -1,6 +1,8 @@
-"""The textbook form: favour the lowest expected best of the budget, mean - scale * ln N.
+"""The textbook Gumbel rule: favour the arm whose best of N runs is expected to be lowest.
 
-Real costs are bounded below, so this index tends to chase wide, bad arms.
+With a Gumbel fit, that is mean - scale × ln N. Arms are drawn in proportion to exp(score / T).
+The score is how far that lies below the best cost, and T = exp(-cooling × progress). Real costs
+are bounded below, which the fit ignores, so this rule tends to chase wide, bad arms.
 """
 
 import math
@@ -26,14 +28,18 @@ from portfolio.kernels.jit import Flags, helper
 def _choose(tally: Tally, available: Flags, progress: float) -> int:
     if not is_warm(tally, available, 2):
         return least_launched(tally, available)
-    best, log_budget = tally.overall[LOWEST], math.log(tally.overall[BUDGET])
-    spread = cost_spread(tally, best, MEAN)
+    best = tally.overall[LOWEST]
+    log_budget = math.log(tally.overall[BUDGET])
+    unit = cost_spread(tally, best, MEAN)
     for arm in range(len(available)):
         row = tally.arms[arm]
-        scale = SCALE_PER_DEVIATION * math.sqrt(row[SQUARES] / max(row[FITTED] - 1, 1.0))
-        row[SCORE] = (best - (row[MEAN] - scale * log_budget)) / spread
+        deviation = math.sqrt(row[SQUARES] / max(row[FITTED] - 1, 1.0))
+        scale = SCALE_PER_DEVIATION * deviation
+        expected_best = row[MEAN] - scale * log_budget
+        row[SCORE] = (best - expected_best) / unit
     count_failures(tally)
-    return boltzmann_draw(tally, available, math.exp(-tally.settings[0] * progress))
+    cooling = tally.settings[0]
+    return boltzmann_draw(tally, available, math.exp(-cooling * progress))
 
 
 ALLOCATORS = {

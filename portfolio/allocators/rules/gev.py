@@ -1,53 +1,72 @@
-"""The generalised extreme value distribution of rewards, fitted by maximum likelihood."""
+"""The generalised extreme value distribution of rewards, fitted by maximum likelihood.
+
+A reward here is -cost. With z = (x - location) / scale, its distribution function is
+exp(-(1 + shape z) ** (-1 / shape)). A shape of 0 gives the Gumbel distribution.
+"""
 
 import math
 
 from portfolio.kernels.jit import Floats, helper
 
+#: The cells of a fit.
+LOCATION, SCALE, SHAPE = range(3)
+#: The search's steps are in scales, but for those of the shape.
+_FIRST_STEP = 0.25
+_SMALLEST_STEP = 0.01
+_MOST_ROUNDS = 40
+
 
 @helper
 def refit(costs: Floats, count: int, fit: Floats) -> None:
-    """Improve ``fit`` (location, scale and shape of -cost) by a compass search."""
-    best, step = _log_likelihood(costs, count, fit), 0.25
-    for _ in range(40):
-        before = best
-        for i in range(3):
+    """Improve ``fit`` to the first ``count`` costs, in place, by a compass search."""
+    best = _log_likelihood(costs, count, fit)
+    step = _FIRST_STEP
+    for _ in range(_MOST_ROUNDS):
+        has_improved = False
+        for cell in range(len(fit)):
+            unit = 1.0 if cell == SHAPE else fit[SCALE]
+            before = fit[cell]
             for sign in 1.0, -1.0:
-                old = fit[i]
-                fit[i] += sign * step * (fit[1] if i < 2 else 1.0)
-                value = _log_likelihood(costs, count, fit)
-                if value > best + 1e-9:
-                    best = value
+                fit[cell] = before + sign * step * unit
+                likelihood = _log_likelihood(costs, count, fit)
+                if likelihood > best + 1e-9:
+                    best = likelihood
+                    has_improved = True
                     break
-                fit[i] = old
-        step /= 1 if best > before else 2
-        if step < 0.01:
+                fit[cell] = before
+        if not has_improved:
+            step /= 2
+        if step < _SMALLEST_STEP:
             return
 
 
 @helper
+def chance_below(cost: float, fit: Floats) -> float:
+    """Return the chance that a run costs less than this."""
+    return -math.expm1(-math.exp(-_reduced(cost, fit)))
+
+
+@helper
 def _log_likelihood(costs: Floats, count: int, fit: Floats) -> float:
-    # Below a shape of -1 the likelihood has no maximum.
-    if not -1 < fit[2] < 1:
+    # Below a shape of -1 the likelihood has no maximum, and from 1 on there is no mean.
+    if not -1 < fit[SHAPE] < 1:
         return -math.inf
-    total = -count * math.log(fit[1])
+    total = -count * math.log(fit[SCALE])
     for i in range(count):
         reduced = _reduced(costs[i], fit)
         if abs(reduced) == math.inf:
             return -math.inf
-        total -= (1 + fit[2]) * reduced + math.exp(-reduced)
+        total -= (1 + fit[SHAPE]) * reduced + math.exp(-reduced)
     return total
 
 
 @helper
 def _reduced(cost: float, fit: Floats) -> float:
-    """Return the standard Gumbel value of the same rank."""
-    z, shape = (-cost - fit[0]) / fit[1], fit[2]
+    """Return the standard Gumbel value of the same rank: infinite where the fit allows no cost."""
+    z = (-cost - fit[LOCATION]) / fit[SCALE]
+    shape = fit[SHAPE]
     if abs(shape) < 1e-9:
         return z
-    return math.log1p(shape * z) / shape if shape * z > -1 else math.copysign(math.inf, z)
-
-
-@helper
-def chance_below(cost: float, fit: Floats) -> float:
-    return -math.expm1(-math.exp(-_reduced(cost, fit)))
+    if shape * z > -1:
+        return math.log1p(shape * z) / shape
+    return math.copysign(math.inf, z)

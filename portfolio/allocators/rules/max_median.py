@@ -1,6 +1,7 @@
 """MaxMedian (Bhatt, Li and Samorodnitsky, 2021).
 
-With m results for the least tried arm, one with n is judged by its ceil(n / m)-th best.
+With chance 1 / (t + 1) it runs a random arm. Otherwise, with m results for the least tried arm, it
+runs the arm whose ceil(n / m)-th best cost is lowest. That stands for a typical best of m runs.
 """
 
 import math
@@ -23,18 +24,23 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
         return least_launched(tally, available)
     if uniform(tally.rng) * (tally.overall[RUNS] + 1) < 1:
         return any_arm(tally, available)
-    arms, fewest = tally.arms, math.inf
-    for arm in range(len(arms)):
-        fewest = min(fewest, arms[arm, TOLD]) if available[arm] else fewest
+    arms = tally.arms
+    fewest = math.inf
     for arm in range(len(arms)):
         if available[arm]:
-            arms[arm, SCORE] = -tally.history[0, arm, math.ceil(arms[arm, TOLD] / fewest) - 1]
+            fewest = min(fewest, arms[arm, TOLD])
+    for arm in range(len(arms)):
+        if available[arm]:
+            rank = math.ceil(arms[arm, TOLD] / fewest)
+            arms[arm, SCORE] = -tally.history[0, arm, rank - 1]
     return top_scorer(tally, available)
 
 
 @helper
 def _learn(tally: Tally, arm: int, cost: float) -> None:
-    insert_sorted(tally.history[0, arm], int(tally.arms[arm, TOLD]) - 1, cost)
+    """Keep the arm's costs in the history, best first."""
+    earlier = int(tally.arms[arm, TOLD]) - 1
+    insert_sorted(tally.history[0, arm], earlier, cost)
 
 
 ALLOCATORS = {

@@ -1,4 +1,7 @@
-"""MaxUCB (Balef, Vernade and Eggensperger, 2025): the best reward + (alpha ln t / n)²."""
+"""MaxUCB (Balef, Vernade and Eggensperger, 2025).
+
+It runs the arm with the highest best reward + (alpha ln t / n)², with rewards from 0.01 to 0.99.
+"""
 
 import math
 
@@ -13,10 +16,13 @@ from portfolio.kernels.jit import Flags, helper
 def _choose(tally: Tally, available: Flags, progress: float) -> int:
     if not is_warm(tally, available):
         return least_launched(tally, available)
-    width = tally.settings[0] * math.log(tally.overall[RUNS])
+    alpha = tally.settings[0]
+    log_runs = math.log(tally.overall[RUNS])
     for arm in range(len(available)):
         row = tally.arms[arm]
-        row[SCORE] = 0.01 + 0.98 * reward(tally, row[BEST]) + (width / row[LAUNCHED]) ** 2
+        best_reward = 0.01 + 0.98 * reward(tally, row[BEST])
+        bonus = (alpha * log_runs / row[LAUNCHED]) ** 2
+        row[SCORE] = best_reward + bonus
     return top_scorer(tally, available)
 
 

@@ -1,4 +1,4 @@
-"""Every arm in turn."""
+"""Round robin: the arm that has had the fewest runs, and so every arm in turn."""
 
 from portfolio.allocators.base import Definition, compiled
 from portfolio.allocators.choosing import least_launched

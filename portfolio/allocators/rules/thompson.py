@@ -1,10 +1,14 @@
-"""Thompson sampling on Beta posteriors. A reward r counts as a success with chance r."""
+"""Thompson sampling: run the arm with the highest draw from Beta(1 + successes, 1 + failures).
+
+A reward r counts as a success with chance r.
+"""
 
 from portfolio.allocators.base import Definition, compiled
 from portfolio.allocators.choosing import beta, is_warm, least_launched, top_scorer
 from portfolio.allocators.tally import OWN, RESCALED, SCORE, TOLD, Tally, reward
-from portfolio.kernels.jit import Flags, helper, uniform
+from portfolio.kernels.jit import Flags, helper, inline, uniform
 
+#: A column of the tally.
 _SUCCESSES = OWN
 
 
@@ -14,21 +18,28 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
         return least_launched(tally, available)
     for arm in range(len(available)):
         row = tally.arms[arm]
-        row[SCORE] = beta(tally.rng, 1 + row[_SUCCESSES], 1 + row[TOLD] - row[_SUCCESSES])
+        failures = row[TOLD] - row[_SUCCESSES]
+        row[SCORE] = beta(tally.rng, 1 + row[_SUCCESSES], 1 + failures)
     return top_scorer(tally, available)
 
 
 @helper
 def _learn(tally: Tally, arm: int, cost: float) -> None:
     arms = tally.arms
-    tally.history[0, arm, int(arms[arm, TOLD]) - 1] = cost
-    arms[arm, _SUCCESSES] += uniform(tally.rng) < reward(tally, cost)
+    costs = tally.history[0]
+    costs[arm, int(arms[arm, TOLD]) - 1] = cost
+    arms[arm, _SUCCESSES] += _draw_success(tally, cost)
     if tally.overall[RESCALED]:
+        # A new best or worst cost has changed every reward.
         for each in range(len(arms)):
             arms[each, _SUCCESSES] = 0
-            for i in range(int(arms[each, TOLD])):
-                chance = reward(tally, tally.history[0, each, i])
-                arms[each, _SUCCESSES] += uniform(tally.rng) < chance
+            for run in range(int(arms[each, TOLD])):
+                arms[each, _SUCCESSES] += _draw_success(tally, costs[each, run])
+
+
+@inline
+def _draw_success(tally: Tally, cost: float) -> bool:
+    return uniform(tally.rng) < reward(tally, cost)
 
 
 ALLOCATORS = {

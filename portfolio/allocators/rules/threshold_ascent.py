@@ -1,4 +1,8 @@
-"""Threshold Ascent (Streeter and Smith, 2006): an upper bound on the share of top results."""
+"""Threshold Ascent (Streeter and Smith, 2006).
+
+With S of the s best results being an arm's, and alpha = ln(2 N K / delta), it runs the arm with the
+highest (S + alpha + sqrt(2 S alpha + alpha²)) / n: an upper bound on its share of top results.
+"""
 
 import math
 
@@ -8,14 +12,19 @@ from portfolio.allocators.tally import BUDGET, LAUNCHED, OWN, SCORE, Tally
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import Flags, helper
 
+#: The settings.
+_S, _DELTA = range(2)
+#: A column of the tally: how many of the top results are the arm's.
 _TOP_COUNT = OWN
+#: The scratch holds the number of top results, and then each one's cost and arm, best first.
+_KEPT, _FIRST_COST, _FIRST_ARM = range(3)
 
 
 @helper
 def _choose(tally: Tally, available: Flags, progress: float) -> int:
     if not is_warm(tally, available):
         return least_launched(tally, available)
-    alpha = math.log(2 * tally.overall[BUDGET] * len(available) / tally.settings[1])
+    alpha = math.log(2 * tally.overall[BUDGET] * len(available) / tally.settings[_DELTA])
     for arm in range(len(available)):
         row = tally.arms[arm]
         bound = row[_TOP_COUNT] + alpha + math.sqrt(2 * alpha * row[_TOP_COUNT] + alpha * alpha)
@@ -25,19 +34,26 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
 
 @helper
 def _learn(tally: Tally, arm: int, cost: float) -> None:
-    """The scratch holds how many top costs there are, then each with its arm, best first."""
-    top, size = tally.scratch, int(tally.settings[0])
-    i = int(top[0])
-    if cost == math.inf or (i == size and cost >= top[2 * i - 1]):
+    """Put a result among the top ones, if it is good enough."""
+    if cost == math.inf:
         return
-    if i == size:
-        tally.arms[int(top[2 * i]), _TOP_COUNT] -= 1
-        i -= 1
-    top[0] = i + 1
-    while i and top[2 * i - 1] > cost:
-        top[2 * i + 1], top[2 * i + 2] = top[2 * i - 1], top[2 * i]
-        i -= 1
-    top[2 * i + 1], top[2 * i + 2] = cost, arm
+    costs = tally.scratch[_FIRST_COST::2]
+    owners = tally.scratch[_FIRST_ARM::2]
+    place = int(tally.scratch[_KEPT])
+    if place == tally.settings[_S]:
+        # There is no room, so the worst must make way.
+        place -= 1
+        if cost >= costs[place]:
+            return
+        tally.arms[int(owners[place]), _TOP_COUNT] -= 1
+    else:
+        tally.scratch[_KEPT] += 1
+    while place > 0 and costs[place - 1] > cost:
+        costs[place] = costs[place - 1]
+        owners[place] = owners[place - 1]
+        place -= 1
+    costs[place] = cost
+    owners[place] = arm
     tally.arms[arm, _TOP_COUNT] += 1
 
 

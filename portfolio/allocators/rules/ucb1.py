@@ -1,4 +1,7 @@
-"""UCB1 (Auer, Cesa-Bianchi and Fischer, 2002): the highest mean + sqrt(c ln t / n)."""
+"""UCB1 (Auer, Cesa-Bianchi and Fischer, 2002).
+
+It runs the arm with the highest upper confidence bound, mean reward + sqrt(c ln t / n).
+"""
 
 import math
 
@@ -13,9 +16,10 @@ from portfolio.kernels.jit import Flags, helper
 def _choose(tally: Tally, available: Flags, progress: float) -> int:
     if not is_warm(tally, available):
         return least_launched(tally, available)
-    width = tally.settings[0] * math.log(tally.overall[RUNS])
+    c = tally.settings[0]
+    log_runs = math.log(tally.overall[RUNS])
     for arm in range(len(available)):
-        bonus = math.sqrt(width / tally.arms[arm, LAUNCHED])
+        bonus = math.sqrt(c * log_runs / tally.arms[arm, LAUNCHED])
         tally.arms[arm, SCORE] = mean_reward(tally, arm) + bonus
     return top_scorer(tally, available)
 
