@@ -3,7 +3,6 @@
 A frame's labels are the names. Whatever has no name is numbered from 0.
 """
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
@@ -95,7 +94,7 @@ def flow_shop(times: ArrayLike) -> Problem:
 
 def project(
     durations: ArrayLike,
-    predecessors: Sequence[Iterable[Name]],
+    predecessors: Sequence[Iterable[Name]] | Mapping[Name, Iterable[Name]],
     demands: ArrayLike,
     capacities: ArrayLike,
 ) -> Problem:
@@ -104,7 +103,8 @@ def project(
     Args:
         durations: One for each activity.
         predecessors: For each activity, a list of those that must end before it starts: by their
-            labels, if the activities have any, and else by their numbers.
+            labels, if the activities have any, and else by their numbers. In a dictionary,
+            an activity that waits for none may be left out.
         demands: A row per activity and a column per resource.
         capacities: How much there is of each resource.
     """
@@ -206,13 +206,13 @@ def _modes(place: str, operation: Any) -> list[tuple[Name, float]]:
         pairs = [pairs]
     modes = {}
     for pair in pairs:
-        try:
-            machine, duration = pair
-        except (TypeError, ValueError):
-            raise InputError(f"{place} must be (machine, duration), or a list of those") from None
+        cells = list(pair) if _is_list(pair) else []
+        if len(cells) != 2:
+            raise InputError(f"{place} must be (machine, duration), or a list of those")
+        machine, duration = cells
         name = as_name(f"the machine of {place}", machine)
         time = as_float(f"the duration of {place}", duration)
-        if math.isnan(time) or not 0 <= time <= MAX_NUMBER:
+        if not 0 <= time <= MAX_NUMBER:
             refuse_outside(f"the duration of {place}", np.array(time), 0, MAX_NUMBER)
         if str(name).strip() in modes:
             raise InputError(f"{place} lists the machine {name!r} twice")
@@ -221,19 +221,26 @@ def _modes(place: str, operation: Any) -> list[tuple[Name, float]]:
 
 
 def _links(predecessors: Any, names: Sequence[Name]) -> Iterator[Link]:
-    lists = _listed("predecessors", predecessors, "lists, one for each activity")
-    if len(lists) != len(names):
-        raise InputError(f"predecessors must have {len(names)} lists, not {len(lists)}")
     numbers = {str(name): number for number, name in enumerate(names)}
-    for after, waited_for in enumerate(lists):
+
+    def number_of(place: str, given: Any) -> int:
+        name = as_name(f"an entry of {place}", given)
+        if str(name) not in numbers:
+            raise InputError(f"{place} has {name!r}, which is no activity")
+        return numbers[str(name)]
+
+    if isinstance(predecessors, Mapping):
+        lists = {number_of("predecessors", name): each for name, each in predecessors.items()}
+    else:
+        lists = dict(enumerate(_listed("predecessors", predecessors, "lists")))
+        if len(lists) != len(names):
+            raise InputError(f"predecessors must have {len(names)} lists, not {len(lists)}")
+    for after, waited_for in lists.items():
         place = f"predecessors[{names[after]!r}]"
         if not _is_list(waited_for):
             raise InputError(f"{place} is {waited_for!r:.40}; expected a list, which may be empty")
         for given in waited_for:
-            name = as_name(f"an entry of {place}", given)
-            if str(name) not in numbers:
-                raise InputError(f"{place} has {name!r}, which is no activity")
-            yield Link(numbers[str(name)], after)
+            yield Link(number_of(place, given), after)
 
 
 def _setups(given: Any, names: Sequence[Name]) -> NDArray[np.float64]:
