@@ -157,8 +157,9 @@ def _first_rows(start: str) -> list[tuple[int, str, list[str], list[str]]]:
 
 
 def header_and_rows(
-    text: Text, layout: Layout, ignored: Collection[str] = ()
+    text: Text, layout: Layout, ignored: Collection[str] = (), names: Collection[str] = ()
 ) -> tuple[Header, Iterator[tuple[int, list[str]]]]:
+    """A row that begins like a comment is left out, unless it begins with one of ``names``."""
     header = find_header(text, layout, ignored)
     if header is None:
         wanted = ", ".join(" or ".join(group.split()) for group in layout.required)
@@ -170,7 +171,8 @@ def header_and_rows(
     def rows() -> Iterator[tuple[int, list[str]]]:
         width = len(header.titles)
         for line, cells in records(text, header.separator):
-            if line > header.line and not re.match(r"\s*#(\s+[^\d\s]|$)", cells[0]):
+            is_comment = re.match(r"\s*#(\s+[^\d\s]|$)", cells[0]) and cells[0] not in names
+            if line > header.line and not is_comment:
                 if any(map(str.strip, cells[width:])):
                     raise text.error(f"expected {width} values, found {len(cells)}", line)
                 yield line, [cell.strip() for cell in cells[:width]]

@@ -1,7 +1,7 @@
 """Reads a table row by row, for files of results, which may be long."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from portfolio.core.errors import InputError
@@ -38,8 +38,9 @@ class Row:
         return value
 
 
-def read_rows(text: Text, layout: Layout) -> Iterator[Row]:
-    header, rows = header_and_rows(text, layout)
+def read_rows(text: Text, layout: Layout, names: Collection[str] = ()) -> Iterator[Row]:
+    """Yield the rows. One that begins with any of ``names`` is never taken for a comment."""
+    header, rows = header_and_rows(text, layout, names=names)
     places = header.places.items()
     sample = first_records(text, header.separator)
     decimals = Decimals(

@@ -145,8 +145,9 @@ def _mode(data: SchedulingData, task: int, row: _Row, machines: Names) -> int:
 
 def _rows(data: SchedulingData, text: Text) -> list[_Row]:
     is_json = text.content.lstrip().startswith("{")
+    names = set(map(str, data.job_names))
     rows = []
-    for cells in _json_rows(text) if is_json else tables.read_rows(text, _LAYOUT):
+    for cells in _json_rows(text) if is_json else tables.read_rows(text, _LAYOUT, names):
         job = cells.get("job")
         start = cells.finite("start")
         end = cells.finite("end")
