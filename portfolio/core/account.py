@@ -52,6 +52,14 @@ class Account:
         return asdict(self)
 
 
+def unused_rows(reasons: Mapping[int, str]) -> list[UnusedRows]:
+    """Group lines by the reason for which each was passed over."""
+    lines: dict[str, list[int]] = {}
+    for line in sorted(reasons):
+        lines.setdefault(reasons[line], []).append(line)
+    return [UnusedRows(reason, own) for reason, own in lines.items()]
+
+
 def account_lines(account: Mapping[str, Any] | None) -> list[str]:
     """Return an account in a few lines for people, to follow a word such as "read"."""
     if not account:

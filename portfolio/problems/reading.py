@@ -15,7 +15,7 @@ from portfolio.io.names import Names
 from portfolio.io.tables.doubts import ignoring, joined, workbook_doubts
 from portfolio.io.tables.sheets import Sheet, TextSheet, TypedSheet
 from portfolio.io.tables.sources import Source, open_sheets
-from portfolio.io.tables.titles import key_of, listed
+from portfolio.io.tables.titles import key_of, listed, places_named
 from portfolio.io.text import Text
 from portfolio.problems.constraints import CONSTRAINT_SHEETS, CONSTRAINT_TITLES
 from portfolio.problems.family import FITTING, GUESSED, INCOMPLETE, ReadOptions
@@ -33,6 +33,7 @@ def read_problem(source: Source, options: ReadOptions) -> Problem:
     sheets = [sheet for sheet in open_sheets(source) if not _is_an_option(sheet, options)]
     sheets = sheets or open_sheets(source)
     wanted = _wanted(sheets, options)
+    _refuse_unknown_titles(wanted, options)
     # Of a single text, --instance picks a part.
     is_one_text = len(sheets) == 1 and isinstance(sheets[0], TextSheet)
     inner = options if is_one_text else replace(options, instance=None)
@@ -100,6 +101,24 @@ def _wanted(sheets: Sequence[Sheet], options: ReadOptions) -> list[Sheet]:
     return wanted
 
 
+def _refuse_unknown_titles(sheets: Sequence[Sheet], options: ReadOptions) -> None:
+    """Refuse a mistyped title in ``--column``, before that shows as a missing role."""
+    for role, title in options.column:
+        rows = (row for sheet in sheets for row in _title_rows(sheet))
+        if not any(places_named(title, titles) for titles in rows):
+            known = [
+                cell for sheet in sheets for _, cells in sheet.top[:1] for cell in cells if cell
+            ]
+            raise sheets[0].error(
+                f"--column {role}={title}: no column has that title; there are {listed(known)}"
+            )
+
+
+def _title_rows(sheet: Sheet) -> list[Sequence[str]]:
+    down = [cells[0] for _, cells in sheet.top]
+    return [*(row.titles for row in sheet.title_rows), down]
+
+
 def _read_as_text(reading: Reading, options: ReadOptions) -> Any:
     assert reading.format.read is not None
     if options.column:
@@ -139,7 +158,7 @@ def _seems_to_matter(reading: Reading, lead: Reading, is_rival: bool) -> bool:
         return False
     if sheet.path != lead.sheet.path or sheet.name is None:
         return True  # nobody hands over a file for no reason
-    if len(sheet.top) < 2:
+    if len(sheet.top) < 2 or sum(map(bool, sheet.top[0][1])) < 2:
         return False
     if re.search(CONSTRAINT_SHEETS, key_of(sheet.title)):
         return True

@@ -116,7 +116,7 @@ def _unknown(sheet: Sheet, options: ReadOptions) -> InputError:
     formats_advice = "name a --format from 'portfolio list formats'"
     line, cells = sheet.top[0] if len(sheet.top) > 1 else (1, [])
     titles = [cell for cell in cells if cell and not is_number(cell)]
-    if not titles or (sheet.separator == " " and not sheet.is_table):
+    if len(cells) < 2 or not titles or (sheet.separator == " " and not sheet.is_table):
         return sheet.error(f"this is in no format that we know; {formats_advice}", line)
     needs = []
     for _, format in _formats(options):
@@ -124,12 +124,15 @@ def _unknown(sheet: Sheet, options: ReadOptions) -> InputError:
             if layout.kind.required and not layout.on_request and not layout.recognises:
                 roles = ",".join(entry.split()[0] for entry in layout.kind.required)
                 needs.append(f"{roles} ({layout.kind.name})")
-    return sheet.error(
-        f"the columns {listed(titles)} do not tell what this table states. A table needs "
-        f"{' or '.join(dict.fromkeys(needs))}. Say which column is which with --column ROLE=TITLE, "
-        f"or {formats_advice}",
-        line,
-    )
+    wanted = " or ".join(dict.fromkeys(needs))
+    if len(titles) < len(list(filter(None, cells))):
+        message = f"this table has no header that we know. Add one with {wanted}"
+    else:
+        message = (
+            f"the columns {listed(titles)} do not tell what this table states. It needs {wanted}. "
+            "Say which column is which with --column ROLE=TITLE"
+        )
+    return sheet.error(f"{message}, or {formats_advice}", line)
 
 
 def tables_of(lead: Reading, readings: Sequence[Reading], options: ReadOptions) -> Tables | None:

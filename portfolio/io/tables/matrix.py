@@ -1,13 +1,12 @@
 """Reads a square matrix, with names along either side or none. Empty cells become NaN."""
 
-import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.core.account import TableAccount, UnusedRows
+from portfolio.core.account import TableAccount, unused_rows
 from portfolio.core.errors import InputError
 from portfolio.io.cells import Cell, as_text
 from portfolio.io.names import Name, Names, as_names
@@ -15,7 +14,7 @@ from portfolio.io.numerals import MAX_NUMBER
 from portfolio.io.tables.doubts import joined, workbook_doubts
 from portfolio.io.tables.matrix_cells import MatrixCells
 from portfolio.io.tables.outline import Outline, is_value, outline, picked
-from portfolio.io.tables.sheets import Record, Sheet, filled_length, sheets_of_text
+from portfolio.io.tables.sheets import Record, Sheet, filled_length, is_footnote, sheets_of_text
 from portfolio.io.tables.titles import is_total, listed, unit_among
 from portfolio.io.text import Text
 
@@ -37,7 +36,7 @@ class Matrix:
     is_evident: bool = True
     unit: str | None = None  #: as its cells, its corner, a caption or its name state it
     unused_columns: Sequence[str] = ()
-    total_lines: Sequence[int] = ()
+    unused_lines: Mapping[int, str] = field(default_factory=dict)  #: with the reason
     notes: list[str] = field(default_factory=list)  #: how something was read, for the account
 
     def refuse(self, wrong: NDArray[np.bool_], message: str) -> None:
@@ -56,7 +55,7 @@ class Matrix:
             kind,
             len(self.values),
             unused_columns=list(self.unused_columns),
-            unused_rows=[UnusedRows("totals", list(self.total_lines))] if self.total_lines else [],
+            unused_rows=unused_rows(self.unused_lines),
             notes=[layout + (f", in {self.unit}" if self.unit else ""), *self.notes],
         )
 
@@ -70,7 +69,7 @@ class _Grid:
     titles: list[str]  #: the first row
     lines: list[int]
     lengths: list[int]  #: of each row in the file
-    total_lines: list[int]  #: of the rows that were left out
+    unused_lines: dict[int, str]  #: of the rows that were left out, with the reason
 
     @property
     def labels(self) -> list[str]:
@@ -94,20 +93,28 @@ def read_matrix(
     if not shape.rows:
         raise sheet.error("expected a square matrix of numbers", sheet.text.first_line)
     cells = MatrixCells(shape)
-    shape = _without_totals(shape, cells)
+    shape = _without_totals(shape)
     grid = _grid(shape, cells)
     unused = set(range(shape.width + len(shape.remarks))) - set(shape.picks) if shape.picks else ()
     places = {shape.margin + place for place in unused}
-    if doubts := workbook_doubts(sheet, grid.lines[0], grid.total_lines, places):
+    if doubts := workbook_doubts(sheet, grid.lines[0], grid.unused_lines, places):
         raise sheet.error(f"this seems to be a matrix, but {joined(doubts)}")
     matrix = _framed(shape, grid, cells, sources)
+    matrix = replace(matrix, unused_columns=shape.remarks, unused_lines=grid.unused_lines)
+    matrix = _without_sums(matrix)
     matrix.refuse(matrix.values < -MAX_NUMBER, "{} is too low; the limit is -1e15")
     if not allow_huge:
         too_large = (matrix.values > MAX_NUMBER) & (matrix.values != np.inf)
         matrix.refuse(too_large, "{} is too large; the limit is 1e15")
     corner = [] if grid.titles[0] in (matrix.names or ()) else grid.titles[:1]
     unit = cells.unit or unit_among([*corner, *shape.captions, sheet.title])
-    return replace(matrix, unit=unit, unused_columns=shape.remarks, total_lines=grid.total_lines)
+    return replace(matrix, unit=unit, is_evident=shape.is_named_alike or _is_regular(matrix))
+
+
+def _is_regular(matrix: Matrix) -> bool:
+    """Tell whether a matrix has one value all along its diagonal, or is symmetric."""
+    is_even = len(np.unique(np.nan_to_num(matrix.diagonal))) == 1
+    return is_even or np.array_equal(matrix.values, matrix.values.T, equal_nan=True)
 
 
 def _records(shape: Outline) -> Iterator[Record]:
@@ -119,14 +126,18 @@ def _records(shape: Outline) -> Iterator[Record]:
             yield line, picked(cells[shape.margin :], shape.picks) or [""]
 
 
-def _without_totals(shape: Outline, cells: MatrixCells) -> Outline:
-    """Leave out the columns of totals."""
+def _without_totals(shape: Outline) -> Outline:
+    """Leave out the columns that are titled as totals.
+
+    One that has nothing on the diagonal may be a mere name, so ``_without_sums`` decides.
+    """
     titles = shape.rows[0][1]
     totals = {titles[i]: i for i in range(1, len(titles)) if is_total(titles[i])}
-    if totals:
-        for _, row in _records(shape):
-            label = as_text(row[0])
-            if label in totals and _is_no_sum(shape, cells, row, totals[label]):
+    for _, row in _records(shape) if totals else ():
+        label = as_text(row[0])
+        if label in totals:
+            corner = row[totals[label] : totals[label] + 1]
+            if not "".join(map(as_text, corner)).strip("0.,-–—"):
                 del totals[label]
     if not totals:
         return shape
@@ -146,25 +157,43 @@ def _is_total_row(shape: Outline, label: Cell) -> bool:
     return shape.has_header or is_value(shape.rows[min(1, len(shape.rows) - 1)][1][0])
 
 
-def _is_no_sum(shape: Outline, cells: MatrixCells, row: Sequence[Cell], place: int) -> bool:
-    """Tell something that is merely named Total: it is no way from itself, and sums nothing."""
-    corner = as_text(row[place]) if place < len(row) else ""
-    if corner.strip("0.,-–—"):
-        return False
-    line, first = shape.rows[1]
-    values = np.nan_to_num(cells.row(line, first[1:]), posinf=0, neginf=0)
-    return place > len(values) or not math.isclose(2 * values[place - 1], values.sum())
+def _without_sums(matrix: Matrix) -> Matrix:
+    """Leave out a last row and column that sum up or average the others, whatever their name."""
+    values = matrix.values
+    name = str(matrix.names[-1]) if matrix.names else ""
+    corner = np.nan_to_num(matrix.diagonal)
+    has_own_corner = len(values) > 3 and corner[-1] != corner[0] == corner[-2]
+    if len(values) < 3 or not (is_total(name) or has_own_corner):
+        return matrix
+    inner = np.nan_to_num(values[:-1, :-1], posinf=0)
+    size = len(inner)
+    sums = np.concatenate((inner.sum(axis=1), inner.sum(axis=0)))
+    edge = np.concatenate((values[:-1, -1], values[-1, :-1]))
+    if not any(np.allclose(edge, sums / count, rtol=0.01) for count in (1, size, size - 1)):
+        return matrix
+    return replace(
+        matrix,
+        names=matrix.names and as_names([str(name) for name in matrix.names[:-1]]),
+        values=values[:-1, :-1].copy(),
+        lines=matrix.lines[:-1],
+        diagonal=matrix.diagonal[:-1],
+        unused_columns=[*matrix.unused_columns, name or f"column {size + 1}"],
+        unused_lines={**matrix.unused_lines, matrix.lines[-1]: "totals"},
+    )
 
 
 def _grid(shape: Outline, cells: MatrixCells) -> _Grid:
     rows: list[NDArray[np.float64]] = []
-    lines = []
+    lines: list[int] = []
     firsts = []
     lengths = []
-    total_lines = []
+    unused_lines = {}
     for line, row in _records(shape):
         if _is_total_row(shape, row[0]):
-            total_lines.append(line)
+            unused_lines[line] = "totals"
+            continue
+        if len(lines) > 2 and is_footnote(row, line > lines[-1] + 1 or bool(unused_lines)):
+            unused_lines[line] = "remark"
             continue
         length = filled_length(row)
         if max(len(rows), length) > MAX_SIZE + 1:
@@ -181,7 +210,7 @@ def _grid(shape: Outline, cells: MatrixCells) -> _Grid:
         target[1 : 1 + len(values)] = values
     first = shape.rows[0][1]
     titles = [" ".join(title.split()) for title in first[: filled_length(first)]]
-    return _Grid(body, firsts, titles or [""], lines, lengths, total_lines)
+    return _Grid(body, firsts, titles or [""], lines, lengths, unused_lines)
 
 
 def _framed(shape: Outline, grid: _Grid, cells: MatrixCells, sources: Collection[str]) -> Matrix:
@@ -203,6 +232,8 @@ def _framed(shape: Outline, grid: _Grid, cells: MatrixCells, sources: Collection
     lacks_corner = top and len(titles) == len(labels) == values.shape[1] and titles[0]
     if left and not lacks_corner:
         titles = titles[1:]
+    titles = _without_word("to", titles)
+    labels = _without_word("from", labels)
     size = max(values.shape[1], len(titles)) or len(values)
     lengths = enumerate(grid.lengths[top:])
     cut = [row for row, length in lengths if length - left < size - (row == size - 1)]
@@ -225,10 +256,15 @@ def _framed(shape: Outline, grid: _Grid, cells: MatrixCells, sources: Collection
         )
     if names is not None:
         values = _by_names(sheet, values, names, titles or names, lines, header)
-    matrix = _completed(Matrix(sheet, names and as_names(names), values, lines), cut)
-    is_even = len(np.unique(np.nan_to_num(matrix.diagonal))) == 1
-    is_evident = shape.is_named_alike or is_even or np.array_equal(values, values.T, equal_nan=True)
-    return replace(matrix, is_evident=is_evident or matrix.is_mirrored)
+    return _completed(Matrix(sheet, names and as_names(names), values, lines), cut)
+
+
+def _without_word(word: str, names: list[str]) -> list[str]:
+    """Return ``A, B`` for ``from A, from B``."""
+    parts = [name.partition(" ") for name in names]
+    if all(first.casefold() == word and rest for first, _, rest in parts):
+        return [rest for _, _, rest in parts]
+    return names
 
 
 def _counts_up(cells: Sequence[str]) -> bool:

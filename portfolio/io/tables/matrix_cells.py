@@ -15,7 +15,7 @@ from portfolio.io.workbook import NO_RESULT
 _WORDS = (
     dict.fromkeys(FILLERS, "-inf")
     | dict.fromkeys([*GAPS, NO_RESULT], "")
-    | dict.fromkeys(INFINITE, "inf")
+    | dict.fromkeys([*INFINITE, "m"], "inf")  # textbooks write a big M
 )
 #: The same in the usual letter cases, so that most rows need no closer look.
 _STAND_INS = {

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import TypeVar
 
 from portfolio.io.cells import Cell, as_text
 from portfolio.io.names import Names
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.sheets import Sheet, TypedSheet, filled_length
-from portfolio.io.tables.titles import is_total, places_named
+from portfolio.io.tables.titles import is_total, key_of, places_named
 from portfolio.io.tables.units import parse_measure
 from portfolio.io.workbook import NO_RESULT
 
@@ -20,6 +21,8 @@ FILLERS = {"-", "–", "—", "x", "--", "---"}
 GAPS = {"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "nil", "<na>"}
 INFINITE = {"∞", "+∞", "no route", "no road", "unreachable", "zero_results"}
 _WORDS = FILLERS | GAPS | INFINITE | {NO_RESULT}
+#: The titles of columns of numbers that may stand before a matrix, and describe its rows.
+_DESCRIPTIVE = re.compile(r"|(.*_)?(id|no|nr|number|code)|index|lat(itude)?|lo?ng?|longitude|x|y")
 C = TypeVar("C", bound=Cell)
 
 
@@ -53,7 +56,7 @@ class Outline:
             return False
         titles = Names(self.rows[0][1])
         labels = [cells[0] for _, cells in self.rows[1:] if not is_total(cells[0])]
-        found = [x for x in labels if x and not is_number(x) and titles.find(x) is not None]
+        found = {x for x in labels if x and not is_number(x) and titles.find(x) is not None}
         return len(found) > 1 and 2 * len(found) > len(labels)
 
     @property
@@ -61,7 +64,7 @@ class Outline:
         """Whether most of the cells under the header are values."""
         rows = self.rows[self.has_header :]
         cells = [cell for _, cells in rows for cell in cells[1:50] if cell]
-        return bool(rows) and 2 * sum(map(is_value, cells)) >= len(cells)
+        return bool(rows) and 3 * sum(map(is_value, cells)) >= 2 * len(cells)
 
     def has_even_diagonal(self, top: int, left: int) -> bool:
         """Tell whether one value runs down the diagonal, below and beside any names."""
@@ -99,7 +102,7 @@ def is_matrix(sheet: Sheet) -> bool:
     if not shape.is_numeric:
         return False
     height, last_width = sheet.extent(shape.rows[0][0])
-    if abs(height - max(shape.width, last_width - shape.margin)) > 1:
+    if abs(height - max(shape.width, last_width - shape.margin - len(shape.remarks))) > 1:
         return False
     tops = [1] if shape.has_header else [0, 1]
     return any(shape.has_even_diagonal(top, left) for top in tops for left in (0, 1))
@@ -143,11 +146,16 @@ def _picks(rows: list[list[str]], ignored: Sequence[str]) -> list[int] | None:
         if cells and not any(map(is_value, cells)):
             words[place] = cells
     named = [place for place, cells in words.items() if None not in map(titles.find, cells)]
+    ids = [row[0] for row in rows[1:6]]
+    if words and not named and all(cell and titles.find(cell) is not None for cell in ids):
+        named = [0]
     gone = {place for name in ignored for place in places_named(name, header)}
     if named:
         # A column that is named as a row is belongs to the matrix, whatever it holds.
         labels = {row[named[0]] for row in rows[1:] if named[0] < len(row)}
         gone |= {place for place in words if header[place] not in labels}
+        leading = takewhile(lambda place: header[place] not in labels, range(len(header)))
+        gone |= {place for place in leading if _DESCRIPTIVE.fullmatch(key_of(header[place]))}
     first = named[0] if named else 0
     picks = [first, *(i for i in range(len(header)) if i != first and i not in gone)]
     return None if picks == list(range(len(header))) else picks

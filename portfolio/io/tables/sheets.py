@@ -54,9 +54,9 @@ class Sheet(ABC):
         """What the user calls this sheet."""
         return self.name or self.stem
 
-    @property
-    def is_frame(self) -> bool:
-        return False
+    def label_of(self, line: int) -> str | None:
+        """Return the label that a data frame has for the row on a line."""
+        return None
 
     @property
     @abstractmethod
@@ -106,7 +106,7 @@ class Sheet(ABC):
         rows = [(line, list(map(as_text, cells))) for line, cells in self.first_records]
         counts = [sum(map(bool, cells)) for _, cells in rows]
         # A header may leave a corner empty, and a caption seldom has over half as many cells.
-        least = max(2, max(counts, default=0) // 2 + 1)
+        least = max(counts, default=0) // 2 + 1
         for place, (_, cells) in enumerate(rows):
             words = [cell for cell in cells if cell and not is_number(cell)]
             if counts[place] >= least or not words:
@@ -203,15 +203,15 @@ class TypedSheet(Sheet):
     unevaluated: Sequence[tuple[int, int]] = ()  #: row and column of formulas without a result
     line_word: str = "line"  #: what a message calls a row
     #: Of a data frame, the label of each row under the header, by which messages name it.
-    labels: Sequence[Cell] | None = None
+    labels: Sequence[str] | None = None
 
     @property
     def is_table(self) -> bool:
         return True
 
-    @property
-    def is_frame(self) -> bool:
-        return self.labels is not None
+    def label_of(self, line: int) -> str | None:
+        row = line - 1 - (len(self.rows) - len(self.labels or ()))
+        return self.labels[row] if self.labels and row >= 0 else None
 
     @cached_property
     def text(self) -> Text:
@@ -253,8 +253,8 @@ class TypedSheet(Sheet):
 
     def error(self, message: str, line: int | None = None) -> InputError:
         if self.labels is not None:
-            row = -1 if line is None else line - 1 - (len(self.rows) - len(self.labels))
-            place = f", row {as_text(self.labels[row])}" if row >= 0 else ""
+            label = self.label_of(line or 0)
+            place = "" if label is None else f", row {label}"
             return InputError(message, f"the data frame{_quoted(self.name)}{place}")
         sheet = f", sheet{_quoted(self.name)}" if self.name else ""
         place = "" if line is None else f", {self.line_word} {line}"
@@ -276,6 +276,12 @@ def filled_length(cells: Sequence[Cell]) -> int:
     while length and not as_text(cells[length - 1]):
         length -= 1
     return length
+
+
+def is_footnote(cells: Sequence[Cell], is_set_apart: bool) -> bool:
+    """Tell a remark under a table: a phrase in a row of its own, after a gap."""
+    filled = list(filter(None, map(as_text, cells))) if is_set_apart else []
+    return len(filled) == 1 and (":" in filled[0].strip("0123456789:") or filled[0].count(" ") > 1)
 
 
 def _quoted(name: str | None) -> str:

@@ -72,12 +72,13 @@ def _sheet_of_frame(frame: Any) -> Sheet:
     labels = [_label(label) for label in frame.index]
     columns = [_cells(frame.iloc[:, place]) for place in range(len(titles))]
     is_square = len(titles) == len(labels) and set(titles) == set(labels)
+    has_header = is_square or not _only_counts(titles)
     if is_square or any(frame.index.names) or not _only_counts(labels):
         levels = range(frame.index.nlevels)
         columns[:0] = [_cells(frame.index.get_level_values(level)) for level in levels]
         titles[:0] = ["index" if name is None else _label(name) for name in frame.index.names]
     rows: list[Sequence[Cell]] = list(zip(*columns, strict=True))
-    if not _only_counts(titles):
+    if has_header:
         rows.insert(0, titles)
     return TypedSheet(FRAME, None, rows, labels=labels)
 

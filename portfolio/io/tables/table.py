@@ -9,14 +9,14 @@ from itertools import zip_longest
 
 import numpy as np
 
-from portfolio.core.account import ColumnAccount, TableAccount, UnusedRows
+from portfolio.core.account import ColumnAccount, TableAccount, unused_rows
 from portfolio.core.errors import InputError
 from portfolio.io.cells import Cell, as_text
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.doubts import constraint_doubts, joined, workbook_doubts
 from portfolio.io.tables.roles import Header
-from portfolio.io.tables.sheets import Record
+from portfolio.io.tables.sheets import Record, is_footnote
 from portfolio.io.tables.titles import is_total, key_of, listed, unit_in
 from portfolio.io.tables.units import is_unit, time_unit
 from portfolio.io.workbook import NO_RESULT
@@ -40,8 +40,9 @@ class Table:
         self.notes: list[str] = []  #: how something was read, for the account
         self._constraints = constraints
         self._doubts: list[str] = []
-        self._unused_rows: dict[str, list[int]] = {}
+        self._unused_lines: dict[int, str] = {}  #: with the reason
         rows = self._body()
+        self._take_footnotes(rows)
         self.lines = [line for line, _ in rows]
         self.columns = self._columns([cells for _, cells in rows])
         self._take_units()
@@ -97,8 +98,8 @@ class Table:
     def leave_out(self, rows: Iterable[int], reason: str | None) -> None:
         """Take rows out of all columns. Without a reason they count as used, in another way."""
         gone = set(rows)
-        if reason and gone:
-            self._unused_rows.setdefault(reason, []).extend(self.lines[row] for row in sorted(gone))
+        if reason:
+            self._unused_lines.update((self.lines[row], reason) for row in gone)
         kept = [row for row in range(len(self)) if row not in gone]
         self.lines = [self.lines[row] for row in kept]
         for column in self.columns:
@@ -120,7 +121,11 @@ class Table:
 
     def account(self) -> TableAccount:
         """Say what was made of the table."""
-        used = [ColumnAccount(c.label, c.role, c.unit) for c in self.columns if c.role]
+        used = [
+            ColumnAccount(column.label, column.role, _known(column.unit))
+            for column in self.columns
+            if column.role
+        ]
         return TableAccount(
             self.sheet.path.name,
             self.sheet.name,
@@ -128,7 +133,7 @@ class Table:
             len(self),
             used,
             [column.label for column in self._unused()],
-            [UnusedRows(reason, lines) for reason, lines in self._unused_rows.items()],
+            unused_rows(self._unused_lines),
             self.notes,
         )
 
@@ -144,9 +149,9 @@ class Table:
         for line, cells in below:
             first = cells[0]
             if isinstance(first, str) and "#" in first and _COMMENT.match(first):
-                self._unused_rows.setdefault("comment", []).append(line)
+                self._unused_lines[line] = "comment"
             elif first == row.titles[0] and list(map(as_text, cells[:width])) == row.titles:
-                self._unused_rows.setdefault("the header again", []).append(line)
+                self._unused_lines[line] = "the header again"
             elif len(cells) > width and any(map(as_text, cells[width:])):
                 raise self.sheet.error(f"expected {width} values, found {len(cells)}", line)
             elif len(rows) == most:
@@ -154,6 +159,17 @@ class Table:
             else:
                 rows.append((line, cells))
         return rows
+
+    def _take_footnotes(self, rows: list[Record]) -> None:
+        """Take out the remarks at the end, if a blank line sets them apart."""
+        first = len(rows)
+        while first > 1 and len(self.header.places) > 1 and is_footnote(rows[first - 1][1], True):
+            first -= 1
+        for place in range(first, len(rows)):
+            if rows[place][0] > rows[place - 1][0] + 1:
+                self._unused_lines.update((line, "remark") for line, _ in rows[place:])
+                del rows[place:]
+                return
 
     def _columns(self, rows: Sequence[Sequence[Cell]]) -> list[Column]:
         header = self.header
@@ -197,7 +213,8 @@ class Table:
         for column in self.columns:
             with suppress(InputError):
                 *values, total = replace(column).durations(-math.inf, blank=0).values
-                if total and math.isclose(sum(values), total, rel_tol=1e-6):
+                sums = sum(values), sum(values) / len(values)
+                if total and any(math.isclose(each, total, rel_tol=1e-4) for each in sums):
                     return True
         return False
 
@@ -248,9 +265,13 @@ class Table:
         return bool(re.search(self._constraints, key) or re.fullmatch(self.kind.constraints, key))
 
     def _workbook_doubts(self) -> list[str]:
-        lines = {line for lines in self._unused_rows.values() for line in lines}
         places = {column.place for column in self.columns if column.is_ignored}
-        return workbook_doubts(self.sheet, self.header.row.line, lines, places)
+        return workbook_doubts(self.sheet, self.header.row.line, self._unused_lines, places)
+
+
+def _known(unit: str | None) -> str | None:
+    """Return a unit, but not any other remark that a title has in brackets."""
+    return unit if unit and (time_unit(unit) or any(map(is_unit, unit.split()))) else None
 
 
 def _is_unit_cell(text: str) -> bool:

@@ -44,7 +44,7 @@ def pair_places(sheet: Sheet) -> list[int]:
     places = []
     for place in range(min(len(sheet.top[0][1]), 200) if rows else 0):
         cells = [row[place] for row in rows if place < len(row) and row[place]]
-        if cells and 2 * sum(map(_is_pair, cells)) > len(cells):
+        if cells and 2 * sum(map(is_pair, cells)) > len(cells):
             places.append(place)
     return places
 
@@ -53,7 +53,8 @@ def has_pairs(sheet: Sheet) -> bool:
     return bool(pair_places(sheet))
 
 
-def _is_pair(text: str) -> bool:
+def is_pair(text: str) -> bool:
+    """Tell whether a cell plainly holds two coordinates."""
     try:
         parts = split_pair(text)
     except ValueError:

@@ -68,8 +68,10 @@ def legs_of_list(table: Table, no_road: str | None) -> Legs:
     names, origins, ends = _stops_of(table)
     values = _measures(column)
     size = len(names)
-    rows = np.full((size, size), -1, np.int32)
-    rows[origins[::-1], ends[::-1]] = np.arange(len(table))[::-1]
+    # The first row that states each leg, or else -1.
+    rows = np.full((size, size), len(table), np.int32)
+    np.minimum.at(rows, (origins, ends), np.arange(len(table), dtype=np.int32))
+    rows[rows == len(table)] = -1
     is_other = (values != values[rows[origins, ends]]) & (origins != ends)
     column.refuse(is_other, "this leg is listed above with another value than {}")
     np.fill_diagonal(rows, -1)
@@ -85,7 +87,15 @@ def legs_of_list(table: Table, no_road: str | None) -> Legs:
 
 def _stops_of(table: Table) -> tuple[Sequence[Name], NDArray[np.int64], NDArray[np.int64]]:
     """Return the names as they first appear, and the two stops of each row."""
-    pairs = zip(table["from"].words(), table["to"].words(), strict=True)
+    origins = table["from"]
+    ends = table["to"]
+    are_unlike = len(table) > 2 and origins.is_numeric != ends.is_numeric
+    if are_unlike and set(origins.words()).isdisjoint(ends.words()):
+        raise table.error(
+            f"{origins.title!r} and {ends.title!r} do not name the stops in the same way; "
+            "choose two columns that do with --column from=TITLE --column to=TITLE"
+        )
+    pairs = zip(origins.words(), ends.words(), strict=True)
     words = [word for pair in pairs for word in pair]
     firsts: dict[str, tuple[int, str]] = {}
     numbers = {

@@ -17,7 +17,12 @@ from portfolio.io.tables.titles import listed
 from portfolio.io.tables.units import length_unit
 from portfolio.problems.routing.building import HIGHEST_DEGREES, LOWEST_DEGREES, MAX_COORDINATE
 from portfolio.problems.routing.data import Coordinates
-from portfolio.problems.routing.formats.coordinate_pairs import degrees, pair_places, split_pair
+from portfolio.problems.routing.formats.coordinate_pairs import (
+    degrees,
+    is_pair,
+    pair_places,
+    split_pair,
+)
 from portfolio.problems.routing.metrics import PLANE, SPHERE
 
 #: A stop that lies so many times as far off as the others are spread is out of place.
@@ -27,13 +32,16 @@ _OPEN_SEA = 4
 
 
 def name_stops(table: Table) -> Sequence[Name]:
-    """Return a name for each row. Those that have none count from 1."""
+    """Return a name for each row. Those that have none count from 1, or as their frame does."""
     column = table.get("name") or table.get("id") or _first_column_of_words(table)
     for other in table.all("id"):
         if other is not column:
             other.role = None  # so that it is handed back
     given = column.texts() if column else [""] * len(table)
-    names = [name or str(row) for row, name in enumerate(given, 1)]
+    names = [
+        name or table.sheet.label_of(table.lines[row]) or str(row + 1)
+        for row, name in enumerate(given)
+    ]
     while len(counts := Counter(names)) < len(names):
         seen: Counter[str] = Counter()
         for row, name in enumerate(names):
@@ -49,7 +57,7 @@ def _first_column_of_words(table: Table) -> Column | None:
     if not others or any(not each.is_empty for each in table.columns[: others[0].place]):
         return None
     texts = others[0].texts()
-    is_index = others[0].title == "index" and table.sheet.is_frame
+    is_index = others[0].title == "index" and table.sheet.label_of(table.lines[0]) is not None
     if len(set(texts)) < len(texts) or (is_number(texts[0]) and not is_index):
         return None
     others[0].role = "name"
@@ -72,11 +80,20 @@ def claim_pairs(table: Table) -> None:
 def read_coordinates(table: Table, format: str | None) -> Coordinates | None:
     """Return where the stops are, if the table says. ``format`` is that of ``--format``."""
     if "x" in table:
+        axes = {_angle_in(table[axis].title): table[axis] for axis in "xy"}
+        if axes.keys() == {"lat", "lon"} and format != "points":
+            return _on_sphere(table, axes["lat"], axes["lon"])
         return _on_plane(table, [table[axis] for axis in "xyz" if axis in table])
     if "lat" in table:
         return _on_sphere(table, table["lat"], table["lon"])
     pairs = table.get("lon_lat") or table.get("coordinates")
     return _from_pairs(table, pairs, format) if pairs else None
+
+
+def _angle_in(title: str) -> str | None:
+    """Return ``lat`` or ``lon``, whichever a title mentions first."""
+    found = re.search(r"(?<![a-z])(lat|lon|lng)", title.casefold())
+    return found and found[1].replace("lng", "lon")
 
 
 def _on_plane(table: Table, axes: Sequence[Column]) -> Coordinates:
@@ -96,7 +113,11 @@ def _on_sphere(table: Table, latitude: Column, longitude: Column) -> Coordinates
     for axis, (column, sides) in enumerate([(latitude, "NS"), (longitude, "EW")]):
         if re.search(r"[°ºNSEW]", "".join(cell for cell in column.cells if isinstance(cell, str))):
             column = replace(column, cells=[degrees(text, sides) for text in column.texts()])
-        values.append(column.numbers(LOWEST_DEGREES[axis], HIGHEST_DEGREES[axis]))
+        angles = column.numbers(LOWEST_DEGREES[axis], HIGHEST_DEGREES[axis])
+        is_turned = (column.unit or "").strip("°º ") == sides[
+            1
+        ] and 0 <= angles.min() <= angles.max() <= 180
+        values.append(-angles if is_turned else angles)
     points = np.column_stack(values)
     _refuse_strays(table, points)
     return Coordinates(points, SPHERE, [latitude.title, longitude.title])
@@ -106,12 +127,13 @@ def _from_pairs(table: Table, column: Column, format: str | None) -> Coordinates
     texts = column.words()
     firsts, seconds = zip(*column.parsed(split_pair, texts), strict=True)
     is_wkt = texts[0].upper().startswith(("POINT", "SRID"))
-    if column.role == "lon_lat" or (is_wkt and _are_degrees(column, seconds, firsts, format)):
+    is_lon_first = column.role == "lon_lat" or _angle_in(column.title) == "lon"
+    if is_lon_first or (is_wkt and _are_degrees(column, seconds, firsts, format)):
         firsts, seconds = seconds, firsts
     elif not _are_degrees(column, firsts, seconds, format):
         axes = [replace(column, title="x", cells=firsts), replace(column, title="y", cells=seconds)]
         return _on_plane(table, axes)
-    elif texts[0].startswith("[") and not column.key.startswith("lat"):
+    elif texts[0].startswith("[") and not _angle_in(column.title):
         raise column.error(
             f"in GeoJSON, {texts[0]!r} has the longitude first, but in other lists the latitude; "
             f'pass --column "lon_lat={column.title}", or else title the column lat_lon',
@@ -210,6 +232,14 @@ def _are_ids(rows: Sequence[Sequence[str]]) -> bool:
     steps = np.diff([int(row[0]) for row in rows])
     has_fractions = not all(cell.lstrip("-").isdecimal() for row in rows for cell in row[1:])
     return bool((steps == 1).all() or (has_fractions and steps.all()))
+
+
+def bare_pair_titles(sheet: Sheet) -> list[str] | None:
+    """Return titles for a sheet whose first row already has both coordinates in a cell."""
+    first = sheet.top[0][1] if sheet.top else []
+    if not any(map(is_pair, first)):
+        return None
+    return [""] * max(len(cells) for _, cells in sheet.top)
 
 
 def leave_out_count(table: Table) -> None:

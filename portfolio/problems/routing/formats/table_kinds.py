@@ -47,8 +47,16 @@ POINTS = _stops(
     _axis("x", "easting"), _axis("y", "northing"), _axis("z"), required=["x", "y"], across=True
 )
 PLACES = _stops(
-    _degrees("lat", "latitude lat", "lattitude breitengrad breite latitud latitudine"),
-    _degrees("lon", "longitude lon lng long", "longtitude langengrad lange longitud longitudine"),
+    _degrees(
+        "lat",
+        "latitude lat",
+        "y_lat lat_y y_latitude lattitude breitengrad breite latitud latitudine",
+    ),
+    _degrees(
+        "lon",
+        "longitude lon lng long",
+        "x_lon lon_x x_longitude longtitude langengrad lange longitud longitudine",
+    ),
     required=["lat", "lon"],
     across=True,
 )
@@ -70,10 +78,15 @@ _ENDS = "id name no code stop city node location point place"
 LEG_LIST = TableKind(
     "legs",
     [
-        Role("from", with_suffixes("from origin source src start von node1 city1", _ENDS) + " i u"),
+        Role(
+            "from",
+            with_suffixes("from origin source src start von node1 city1", _ENDS)
+            + " input_id city_a point_a stop_a i",
+        ),
         Role(
             "to",
-            with_suffixes("to destination dest dst target end nach node2 city2", _ENDS) + " j v",
+            with_suffixes("to destination dest dst target end nach node2 city2", _ENDS)
+            + " city_b point_b stop_b j",
         ),
         Role(
             "distance",

@@ -10,7 +10,7 @@ from portfolio.io.names import Name, Names
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.outline import is_matrix, outline
 from portfolio.io.tables.roles import match_header
-from portfolio.io.tables.sheets import Sheet
+from portfolio.io.tables.sheets import Sheet, filled_length
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
 from portfolio.io.tables.titles import listed
@@ -66,7 +66,9 @@ def read_tables(tables: Tables, options: ReadOptions) -> RoutingData:
 def _legs(tables: Tables, options: ReadOptions) -> Legs | None:
     no_road = options.get("no_road") and options.get("no_road").strip().casefold()
     if tables.kind is not MATRIX and (sheet := tables.sheet(LEG_LIST)):
-        return legs_of_list(tables.table(sheet), no_road)
+        is_bare = sheet is tables.main and _is_bare_list(sheet)
+        titles = ["from", "to", "distance"] if is_bare else None
+        return legs_of_list(tables.table(sheet, titles=titles), no_road)
     sheet = tables.sheet(MATRIX)
     if sheet is None:
         return None
@@ -89,7 +91,8 @@ def _stop_table(tables: Tables, legs: Legs | None, options: ReadOptions) -> Tabl
     kind = tables.kind_of(sheet)
     if kind in _AXES and _is_bare(sheet) and not tables.has_titles(sheet, kind):
         return _bare_table(tables, sheet, _AXES[kind], options)
-    table = tables.table(sheet)
+    titles = stop_tables.bare_pair_titles(sheet) if kind is PAIRS else None
+    table = tables.table(sheet, titles=titles)
     if kind is PAIRS:
         stop_tables.claim_pairs(table)
     table.settle()
@@ -100,6 +103,11 @@ def _is_bare(sheet: Sheet) -> bool:
     """Tell whether a sheet begins with numbers, and so has no header."""
     first = [cell for _, cells in sheet.top[:1] for cell in cells if cell]
     return bool(first) and sum(map(is_number, first)) >= min(2, len(first))
+
+
+def _is_bare_list(sheet: Sheet) -> bool:
+    first = sheet.top[0][1] if sheet.top else []
+    return filled_length(first) == 3 and is_number(first[2])
 
 
 def _bare_table(tables: Tables, sheet: Sheet, axes: list[str], options: ReadOptions) -> Table:
@@ -207,7 +215,7 @@ def _recognises_matrix(sheet: Sheet, options: ReadOptions) -> int:
 def _recognises_pairs(sheet: Sheet, options: ReadOptions) -> int:
     header = match_header(sheet, PAIRS, options.choices)
     is_titled = header is not None and bool(header.places.keys() & {"coordinates", "lon_lat"})
-    return FITTING if is_titled or has_pairs(sheet) else UNLIKE
+    return HEADED if is_titled or has_pairs(sheet) else UNLIKE
 
 
 def _recognises_bare(sheet: Sheet, options: ReadOptions) -> int:
@@ -215,7 +223,8 @@ def _recognises_bare(sheet: Sheet, options: ReadOptions) -> int:
         return UNLIKE
     if options.format:
         return FITTING
-    is_long = len(sheet.top) > 4 and sheet.is_table
+    has_fractions = any("." in cell for _, cells in sheet.top[:1] for cell in cells)
+    is_long = len(sheet.top) > 4 and (sheet.is_table or has_fractions)
     return INCOMPLETE if is_long and stop_tables.bare_titles(sheet, "xy") else UNLIKE
 
 

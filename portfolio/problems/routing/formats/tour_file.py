@@ -10,15 +10,22 @@ from portfolio.core.arm import Solution
 from portfolio.core.errors import InvalidSolution
 from portfolio.io.names import Name
 from portfolio.io.numerals import read_numbers
-from portfolio.io.tables.cells import Layout, find_header, records
-from portfolio.io.tables.columns import Table
+from portfolio.io.tables.cells import records
 from portfolio.io.tables.guards import unguarded
+from portfolio.io.tables.roles import ColumnChoices, Role, TableKind, match_header
+from portfolio.io.tables.sheets import sheets_of_text
+from portfolio.io.tables.table import Table
 from portfolio.io.text import Text
 from portfolio.problems.routing.building import MAX_POINTS
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.formats.sections import Sections
 
-_ITINERARY = Layout({"name": "name stop", "order": "order position"}, ["name", "order"])
+_ITINERARY = TableKind(
+    "visits",
+    [Role("name", "name stop"), Role("order", "order position")],
+    required=["name", "order"],
+    max_rows=MAX_POINTS + 1,
+)
 
 
 def render_tour(instance: RoutingData, tour: Solution, cost: float) -> str:
@@ -61,10 +68,11 @@ def _listed(instance: RoutingData, text: Text) -> Sequence[Name]:
             return list(map(str, json.loads(text.content)["solution"]["tour"]))
         except (ValueError, TypeError, KeyError, RecursionError):
             raise text.error("is not the JSON of a solve that found a tour") from None
-    if find_header(text, _ITINERARY):
-        table = Table(text, _ITINERARY, (), instance.size + MAX_POINTS)
-        names = list(map(unguarded, table.words("name")))
-        order = table.numbers("order")[0]
+    header = match_header(sheets_of_text(text)[0], _ITINERARY, ColumnChoices())
+    if header and not header.missing:
+        table = Table(header)
+        names = list(map(unguarded, table["name"].words()))
+        order = table["order"].numbers()
         return [names[row] for row in order.argsort(kind="stable").tolist()]
     if any(isinstance(stop, str) for stop in instance.stops):
         lines = [line.strip() for line in text.content.split("\n") if line.strip()]
