@@ -16,8 +16,8 @@ def fit_arm(instance: str, arm: str, costs: NDArray[np.float64]) -> ArmFit:
     feasible = costs[np.isfinite(costs)]
     varies = len(feasible) > 0 and np.ptp(feasible) > _ROUNDING * np.abs(feasible).max()
     if not varies:
-        histogram = [[], feasible[:1].tolist()]
-        return ArmFit(instance, arm, len(costs), len(feasible), None, None, histogram)
+        only_edge = feasible[:1].tolist()
+        return ArmFit(instance, arm, len(costs), len(feasible), None, None, [[], only_edge])
     location, scale = Gumbel.by_moments(float(feasible.mean()), float(feasible.std(ddof=1)))
     densities, edges = np.histogram(feasible, _bin_edges(feasible), density=True)
     histogram = [densities.tolist(), edges.tolist()]
