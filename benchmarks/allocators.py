@@ -6,45 +6,68 @@ from statistics import fmean
 import numpy as np
 
 import portfolio
-from benchmarks.harness import DOCS, INSTANCES, PORTFOLIO, ROOT, measure, publish, scratch_folder
+from benchmarks.harness import (
+    DOCS,
+    INSTANCES,
+    PORTFOLIO,
+    ROOT,
+    measure,
+    publish,
+    scratch_folder,
+    suites,
+)
 from portfolio.allocators import make_allocator
 from portfolio.core.settings import Settings
-from portfolio.experiments.compare.cases import read_recording
+from portfolio.experiments.compare.cases import Case, read_recording
 from portfolio.experiments.compare.synthetic import SYNTHETIC
 from portfolio.io.text import read_text
 
 POOLS = INSTANCES.parent / "pools" / "recorded.csv.gz"
 BUDGETS = (50, 100, 500, 2000)
-RIVALS = ("epsilon-greedy", "thompson", "max-ucb", "max-median", "qomax-sda", "threshold-ascent")
-RIVALS += ("qd-beacon-kde", "expected-best")
 DEFAULT = "double-exponential"
+RIVALS = (
+    "epsilon-greedy",
+    "thompson",
+    "max-ucb",
+    "max-median",
+    "qomax-sda",
+    "threshold-ascent",
+    "qd-beacon-kde",
+    "expected-best",
+)
+TIMED = (DEFAULT, "round-robin", "epsilon-greedy", "softmax", "ucb1", "thompson", "max-ucb")
 
 
-def regret(name: str, case, budget: int, repeats: int) -> float:
-    """Against the best single arm, on the same draws for every allocator, with solve's window."""
-    allocator, rng = make_allocator(name, len(case.costs), budget), np.random.default_rng(budget)
-    window, best_arm, regrets = Settings(budget).window_for(1), case.best_single_arm(budget), []
+def regret(name: str, case: Case, budget: int, repeats: int) -> float:
+    """Return the mean regret against the best single arm, with the window of a real solve.
+
+    Every allocator gets the same draws.
+    """
+    allocator = make_allocator(name, len(case.costs), budget)
+    rng = np.random.default_rng(budget)
+    window = Settings(budget).window_for(1)
+    best_arm = case.best_single_arm(budget)
+    regrets = []
     for seed in range(repeats):
         draws = case.draw(rng, budget)
-        regrets.append(allocator.replay(draws, seed, window)[1].min() - draws[best_arm].min())
+        _, costs = allocator.replay(draws, seed, window)
+        regrets.append(costs.min() - draws[best_arm].min())
     return fmean(regrets)
 
 
-def regret_table(label: str, cases: list, repeats: int) -> None:
+def regret_table(label: str, cases: list[Case], repeats: int) -> None:
+    """Publish each allocator's regret over the cases, as a share of round robin's."""
     units = [regret("round-robin", case, 50, 2000) for case in cases]
 
     def total(name: str, budget: int) -> float:
         pairs = zip(cases, units, strict=True)
         return sum(regret(name, case, budget, repeats) / unit for case, unit in pairs if unit > 0)
 
-    evens = [total("round-robin", budget) for budget in BUDGETS]
-    rows = [
-        [
-            f"`{name}`",
-            *(f"{total(name, n) / even:.2f}" for n, even in zip(BUDGETS, evens, strict=True)),
-        ]
-        for name in (DEFAULT, *RIVALS)
-    ]
+    round_robins = {budget: total("round-robin", budget) for budget in BUDGETS}
+    rows = []
+    for name in DEFAULT, *RIVALS:
+        shares = [total(name, budget) / round_robins[budget] for budget in BUDGETS]
+        rows.append([f"`{name}`", *(f"{share:.2f}" for share in shares)])
     publish(label, ["budget", *map(str, BUDGETS)], rows)
 
 
@@ -65,12 +88,13 @@ def own() -> None:
 
 
 def traps() -> None:
-    problems, rows = ("trap", "steady", "xp1", "xp7"), []
+    problems = "trap", "steady", "xp1", "xp7"
+    rows = []
     for name in DEFAULT, "epsilon-greedy", "qomax-sda":
         found = portfolio.compare(
             problems, name, 1000, plots=False, backend="threading", out=scratch_folder()
         )
-        rows.append([f"`{name}`", *(f"{row['share_on_best_arm']:.0%}" for row in found.results)])
+        rows.append([f"`{name}`", *(f"{row.share_on_best_arm:.0%}" for row in found.results)])
     publish("allocators-traps", ["runs on the best arm", *problems], rows)
     _plot_growth()
 
@@ -78,7 +102,9 @@ def traps() -> None:
 def _plot_growth() -> None:
     from matplotlib.figure import Figure
 
-    (case,), rng, points = SYNTHETIC["gumbel"](), np.random.default_rng(0), []
+    (case,) = SYNTHETIC["gumbel"]()
+    rng = np.random.default_rng(0)
+    points = []
     for budget in np.geomspace(30, 30_000, 10).astype(int).tolist():
         allocator = make_allocator(DEFAULT, len(case.costs), budget)
         plays = (allocator.replay(case.draw(rng, budget), seed)[0] for seed in range(101))
@@ -103,32 +129,39 @@ def _plot_growth() -> None:
     figure.savefig(DOCS / "growth.png", dpi=130)
 
 
+def _replayed_runs_per_second(name: str, draws: np.ndarray) -> float:
+    arms, budget = draws.shape
+    replays = 400
+    allocator = make_allocator(name, arms, budget)
+    allocator.replay(draws, 0)  # loads the kernel
+    started = time.perf_counter()
+    for seed in range(replays):
+        allocator.replay(draws, seed, window=17)
+    return replays * budget / (time.perf_counter() - started)
+
+
+def _microseconds_per_run(name: str, draws: np.ndarray) -> tuple[float, float]:
+    """Return the median time to ask and tell, around run 100 and at the end of the budget."""
+    arms, budget = draws.shape
+    allocator = portfolio.allocator(arms, budget, name)
+    times = []
+    for run in range(budget):
+        times.append(time.perf_counter())
+        arm = allocator.ask()
+        allocator.tell(arm, draws[arm, run])
+    return 1e6 * np.median(np.diff(times[50:150])), 1e6 * np.median(np.diff(times[-100:]))
+
+
 def speed() -> None:
-    rows, draws = [], np.random.default_rng(0).normal(np.arange(8)[:, None], 3, (8, 100_000))
-    for name in (
-        DEFAULT,
-        "round-robin",
-        "epsilon-greedy",
-        "softmax",
-        "ucb1",
-        "thompson",
-        "max-ucb",
-    ):
-        allocator, short = make_allocator(name, 8, 500), draws[:, :500].copy()
-        allocator.replay(short, 0)
-        started = time.perf_counter()
-        for seed in range(400):
-            allocator.replay(short, seed, 17)
-        rate = 400 * 500 / (time.perf_counter() - started)
-        allocator, marks = make_allocator(name, 8, 100_000), []
-        for run in range(100_000):
-            marks.append(time.perf_counter())
-            arm = allocator.ask()
-            allocator.tell(arm, draws[arm, run])
-        early, late = (1e6 * np.median(np.diff(part)) for part in (marks[50:150], marks[-100:]))
+    draws = np.random.default_rng(0).normal(np.arange(8)[:, None], 3, (8, 100_000))
+    rows = []
+    for name in TIMED:
+        rate = _replayed_runs_per_second(name, draws[:, :500].copy())
+        early, late = _microseconds_per_run(name, draws)
         rows.append([f"`{name}`", f"{rate / 1e6:.1f}", f"{early:.0f}", f"{late:.0f}"])
     header = ["8 arms", "replay, million a second", "ask and tell at run 100, µs", "at run 100,000"]
     publish("allocators-speed", header, rows)
+    # A small comparison first, so that the timed one finds its kernels compiled.
     portfolio.compare(
         "trap", budget=9, repeats=2, plots=False, backend="threading", out=scratch_folder()
     )
@@ -137,4 +170,4 @@ def speed() -> None:
     publish("allocators-compare", ["`portfolio compare`", "seconds"], [row])
 
 
-SUITES = {f"allocators-{suite.__name__}": suite for suite in (pools, own, traps, speed)}
+SUITES = suites("allocators", pools, own, traps, speed)

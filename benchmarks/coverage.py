@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.allocators import POOLS
-from benchmarks.harness import publish
+from benchmarks.harness import publish, suites
 from portfolio.allocators import make_allocator
 from portfolio.allocators.experience import Experience
 from portfolio.core.comparison import InstanceResult
@@ -220,8 +220,4 @@ def tests() -> None:
     publish("coverage-tests", ["allocators, on 20 instances", "any false p of 0.05 or less"], rows)
 
 
-SUITES = {f"coverage-{suite.__name__}": suite for suite in (intervals, synthetic, tests)}
-
-if __name__ == "__main__":
-    for suite in SUITES.values():
-        suite()
+SUITES = suites("coverage", intervals, synthetic, tests)

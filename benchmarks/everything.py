@@ -10,10 +10,20 @@ from pathlib import Path
 import numpy as np
 
 import portfolio
-from benchmarks.harness import PORTFOLIO, ROOT, measure, peer, publish, scratch_folder, solve
+from benchmarks.harness import (
+    PORTFOLIO,
+    ROOT,
+    measure,
+    peer,
+    publish,
+    scratch_folder,
+    solve,
+    suites,
+)
 from portfolio.problems.generating import generate_text
 
-SECONDS, SEED = 5, 2027
+SECONDS = 5
+SEED = 2027
 #: A small size, the usual one, and ten times that; the options of ``generate``; the best peer.
 PROBLEMS = {
     "tsp": ((50, 500, 5000), {}, "fast-tsp"),
@@ -26,6 +36,22 @@ PROBLEMS = {
     "tardiness": ((20, 100, 1000), {}, "CP-SAT"),
     "tardiness, setups": ((15, 60, 600), {"setups": True}, "CP-SAT"),
 }
+#: Solves a file, and prints the seconds to its first result, importing included.
+_TIME_FIRST_RESULT = """
+import json, sys, time
+started = time.perf_counter()
+import portfolio
+
+times = []
+
+def note(progress):
+    if progress.cost is not None:
+        times.append(time.perf_counter() - started)
+
+portfolio.solve(sys.argv[1], 20, on_progress=note)
+times.append(time.perf_counter() - started)
+print(json.dumps({"first": times[0]}))
+"""
 
 
 def generated(label: str, size: int) -> Path:
@@ -82,7 +108,8 @@ def solves() -> None:
                 theirs = solve(path, "--time-limit", SECONDS, *alone)
             else:
                 theirs = peer(rival, path, SECONDS)
-            cost, other = ours.output["cost"], theirs.output.get("cost")
+            cost = ours.output["cost"]
+            other = theirs.output.get("cost")
             above = "none" if other is None else f"{100 * (other / cost - 1):+.2f}%"
             own = f"{ours.seconds:.1f}", f"{ours.megabytes:.0f}", ours.output["status"]
             rows.append([label, size, *own, rival, above, f"{theirs.seconds:.1f}"])
@@ -113,7 +140,7 @@ def _gzipped(path: Path) -> Path:
 
 def readers() -> None:
     def tasks(size):
-        rows = ((f"t{i}", i % 9, f"t{i // 2};t{i - 1}" * (i > 0), i % 4) for i in range(size))
+        rows = ((f"t{i}", i % 9, f"t{i // 2};t{i - 1}" if i else "", i % 4) for i in range(size))
         return [("task", "duration", "predecessors", "crew"), *rows, ("capacity", "", "", 5)]
 
     def operations(size):
@@ -157,22 +184,24 @@ def readers() -> None:
 def commands() -> None:
     columns = []
     for size in 100, 2000, 20_000:
-        path, out, cells = generated("tsp", size), scratch_folder(), {}
-        a, b, tour = out / "a", out / "b", out / "a" / f"tsp{size}.tour"
-        runs, comparing = (
-            ("--budget", 20),
-            ["--budget", "5", "--repeats", "20", "--effort", "0.1", "--no-plots"],
-        )
+        path = generated("tsp", size)
+        out = scratch_folder()
+        by_command = out / "a"
+        by_api = out / "b"
+        tour = by_command / f"tsp{size}.tour"
+        runs = "--budget", 20
+        comparing = "--budget", 5, "--repeats", 20, "--effort", 0.1, "--no-plots"
+        cells = {}
         cells["`generate`"] = _command("generate", "tsp", "--size", size, "--out", out / "g")
-        cells["`solve --budget 20`"] = _command("solve", path, *runs, "--out", a)
-        cells["`solve()`"] = _call("portfolio.solve(a[0], 20, out=a[1])", path, b)
-        cells["`resume --budget 40`"] = _command("resume", a, "--budget", 40)
-        cells["`resume()`"] = _call("portfolio.resume(a[0], 40)", b)
+        cells["`solve --budget 20`"] = _command("solve", path, *runs, "--out", by_command)
+        cells["`solve()`"] = _call("portfolio.solve(a[0], 20, out=a[1])", path, by_api)
+        cells["`resume --budget 40`"] = _command("resume", by_command, "--budget", 40)
+        cells["`resume()`"] = _call("portfolio.resume(a[0], 40)", by_api)
         cells["`check`"] = _command("check", path, tour)
         cells["`check()`"] = _call("portfolio.check(*a)", path, tour)
-        cells["`report`"] = _command("report", a)
-        cells["`report()`"] = _call("portfolio.report(a[0])", b)
-        cells["`plot()`"] = _call("portfolio.plot(a[0])", b)
+        cells["`report`"] = _command("report", by_command)
+        cells["`report()`"] = _call("portfolio.report(a[0])", by_api)
+        cells["`plot()`"] = _call("portfolio.plot(a[0])", by_api)
         cells["`batch --seeds 2`"] = _command(
             "batch", path, *runs, "--seeds", 2, "--out", out / "c"
         )
@@ -214,7 +243,8 @@ def tables() -> None:
         for file in path, table:
             measured = solve(file)
             stops = measured.output["solution"]["tour"]
-            order = [int(x.split()[1]) if file == table else x - 1 for x in stops]
+            # A table's stops are named "stop 0" and so on, and TSPLIB's count from 1.
+            order = [int(stop.split()[1]) if file == table else stop - 1 for stop in stops]
             cells.append(f"{problem.cost(np.array(order))} in {measured.seconds:.1f} s")
         rows.append([label, _call("portfolio.read(a[0])", table), *cells])
     publish("everything-tables", ["", "`read`", "solved from TSPLIB", "from the table"], rows)
@@ -222,16 +252,13 @@ def tables() -> None:
 
 def cold() -> None:
     """Each first solve has an empty cache of its own."""
-    code = (
-        "import time; t = time.perf_counter(); import json, sys, portfolio; seen = []\n"
-        "def note(x): x.cost is None or seen.append(time.perf_counter() - t)\n"
-        "portfolio.solve(sys.argv[1], 20, on_progress=note)\n"
-        "print(json.dumps({'first': [*seen, time.perf_counter() - t][0]}))"
-    )
-    rows, usual = [], dict(os.environ)
+    rows = []
+    usual = dict(os.environ)
     for label in "tsp", "atsp", "jobshop", "flowshop", "rcpspmax", "tardiness":
         os.environ["NUMBA_CACHE_DIR"] = str(scratch_folder())
-        measured = measure(sys.executable, "-c", code, generated(label, PROBLEMS[label][0][1]))
+        measured = measure(
+            sys.executable, "-c", _TIME_FIRST_RESULT, generated(label, PROBLEMS[label][0][1])
+        )
         rows.append(
             [
                 f"first {label} solve, 20 runs",
@@ -256,6 +283,4 @@ def cold() -> None:
     publish("everything-cold", ["", "first result, s", "finished, s"], rows)
 
 
-SUITES = {
-    f"everything-{suite.__name__}": suite for suite in (solves, readers, commands, tables, cold)
-}
+SUITES = suites("everything", solves, readers, commands, tables, cold)

@@ -7,16 +7,18 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
 INSTANCES = Path(os.environ.get("PORTFOLIO_INSTANCES", ROOT.parent / "shared" / "instances"))
 PORTFOLIO = (sys.executable, "-m", "portfolio")
 SCRATCH = tempfile.TemporaryDirectory()
-#: A child's peak memory starts from its parent's, so the parent must be small.
+#: Runs a command, and prints its seconds and peak megabytes after a NUL. It is a process of its
+#: own because a child's peak memory starts from the size of its parent.
 _LAUNCHER = """
 import os, sys, time
 started = time.perf_counter()
@@ -27,16 +29,20 @@ print(end=f"\\0{time.perf_counter() - started} {usage.ru_maxrss / 1024}")
 
 @dataclass(frozen=True)
 class Instance:
+    """A public instance, as its folder's ``best-known.csv`` lists it."""
+
     name: str
     path: Path
     size: str
-    best: int | None
-    is_open: bool
+    best: int | None  #: the best known cost; None if there is no solution
+    is_open: bool  #: whether that cost is not known to be optimal
 
 
 @dataclass(frozen=True)
 class Measured:
-    output: dict
+    """What a process printed, and what it took."""
+
+    output: dict[str, Any]
     seconds: float
     megabytes: float
 
@@ -47,6 +53,7 @@ class Measured:
 
 
 def instances(folder: str) -> dict[str, Instance]:
+    """Return the public instances of one family, by name."""
     with (INSTANCES / folder / "best-known.csv").open(encoding="utf-8") as file:
         return {
             row["name"]: Instance(
@@ -64,34 +71,40 @@ def measure(*command: object) -> Measured:
     """Run a command, and read what it prints if that is JSON."""
     launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
     output, _, usage = subprocess.check_output(launcher, cwd=ROOT).rpartition(b"\0")
-    measured = Measured(
-        json.loads(output) if output[:1] == b"{" else {}, *map(float, usage.split())
-    )
+    seconds, megabytes = map(float, usage.split())
+    measured = Measured(json.loads(output) if output.startswith(b"{") else {}, seconds, megabytes)
     shown = [Path(str(part)).name[-30:] for part in command[2:]]
     print(*shown, "->", measured.output.get("cost"), f"{measured.seconds:.2f} s", file=sys.stderr)
     return measured
 
 
 def scratch_folder() -> Path:
+    """Return a new folder, which is removed when the benchmarks end."""
     return Path(tempfile.mkdtemp(dir=SCRATCH.name))
 
 
 def solve(path: Path, *options: object) -> Measured:
+    """Measure ``portfolio solve``."""
     return measure(*PORTFOLIO, "solve", path, *options, "--json", "--out", scratch_folder())
 
 
 def peer(name: str, path: Path, seconds: float, seed: int = 0) -> Measured:
+    """Measure another solver, by its name in ``peers.PEERS``."""
     return measure(sys.executable, "-m", "benchmarks.peers", name, path, seconds, seed)
 
 
 def publish(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table, and put it between the two marks of that name in the docs."""
-    lines = [header, ["---"] + ["--:"] * (len(header) - 1), *rows]
-    table = "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+    alignment = ["---", *("--:" for _ in header[1:])]
+    table = "\n".join(f"| {' | '.join(map(str, line))} |" for line in (header, alignment, *rows))
     print(f"{name}\n{table}\n", flush=True)
-    page, mark = DOCS / "benchmarks.md", f"<!-- {name} -->"
+    page = DOCS / "benchmarks.md"
+    mark = f"<!-- {name} -->"
     text = page.read_text(encoding="utf-8")
-    page.write_text(
-        re.sub(f"{mark}.*?{mark}", f"{mark}\n{table}\n{mark}", text, flags=re.DOTALL),
-        encoding="utf-8",
-    )
+    text = re.sub(f"{mark}.*?{mark}", f"{mark}\n{table}\n{mark}", text, flags=re.DOTALL)
+    page.write_text(text, encoding="utf-8")
+
+
+def suites(group: str, *functions: Callable[[], None]) -> dict[str, Callable[[], None]]:
+    """Return benchmarks by the names that the command knows them by, such as ``tours-race``."""
+    return {f"{group}-{function.__name__}": function for function in functions}

@@ -1,13 +1,17 @@
 """The default allocator in real solves, against round robin and each arm of the line-up alone."""
 
+from collections.abc import Sequence
 from statistics import fmean, stdev
+from typing import Any
 
 from joblib import Parallel, delayed
 
 import portfolio
-from benchmarks.harness import instances, publish
+from benchmarks.harness import Instance, instances, publish
 
-BUDGET, SEEDS = 200, 5
+BUDGET = 200
+SEEDS = 5
+SEEDS_PER_ARM = 2
 #: The folder, two instances, and options. Runs take about 5 ms.
 CASES = {
     "tsp, `--no-combine`": ("tsp", "u724 gr666", {"combine": False}),
@@ -22,31 +26,41 @@ CASES = {
 }
 
 
-def _gap(instance, seed: int, **options) -> float:
+def _gap(instance: Instance, seed: int, options: dict[str, Any]) -> float:
     cost = portfolio.solve(instance.path, seed=seed, workers=1, **options).cost
     return 100 * (cost / instance.best - 1)
+
+
+def _mean_gaps(group: Sequence[Instance], seeds: int, **options: Any) -> list[float]:
+    """Return each seed's mean gap over the instances."""
+    calls = (delayed(_gap)(each, seed, options) for seed in range(seeds) for each in group)
+    gaps = Parallel(2)(calls)
+    return [fmean(gaps[first : first + len(group)]) for first in range(0, len(gaps), len(group))]
+
+
+def _with_standard_error(gaps: Sequence[float]) -> str:
+    return f"{fmean(gaps):.2f} ± {stdev(gaps) / len(gaps) ** 0.5:.2f}"
+
+
+def _single_arms(group: Sequence[Instance], options: dict[str, Any]) -> str:
+    """Return the gap of each arm of the default line-up when it is alone, best first."""
+    gaps = {}
+    for arm in portfolio.solve(group[0].path, 1, **options).arms:
+        if arm.name != "cp-sat":
+            alone = _mean_gaps(group, SEEDS_PER_ARM, budget=BUDGET, arms=arm.name, **options)
+            gaps[arm.name] = fmean(alone)
+    return ", ".join(f"`{name}` {gaps[name]:.2f}" for name in sorted(gaps, key=gaps.get))
 
 
 def live() -> None:
     rows = []
     for label, (folder, names, options) in CASES.items():
         group = [instances(folder)[name] for name in names.split()]
-
-        def gaps(seeds, budget=BUDGET, group=group, options=options, **policy):
-            calls = (
-                delayed(_gap)(each, seed, budget=budget, **options, **policy)
-                for seed in range(seeds)
-                for each in group
-            )
-            found = Parallel(2)(calls)
-            return [fmean(pair) for pair in zip(found[::2], found[1::2], strict=True)]
-
-        policies = gaps(SEEDS), gaps(SEEDS, BUDGET // 2), gaps(SEEDS, allocator="round-robin")
-        cells = [f"{fmean(x):.2f} ± {stdev(x) / SEEDS**0.5:.2f}" for x in policies]
-        line_up = portfolio.solve(group[0].path, 1, **options).arms
-        alone = {x.name: fmean(gaps(2, arms=x.name)) for x in line_up if x.name != "cp-sat"}
-        ranked = sorted(alone.items(), key=lambda item: item[1])
-        rows.append([label, *cells, ", ".join(f"`{arm}` {gap:.2f}" for arm, gap in ranked)])
+        default = _mean_gaps(group, SEEDS, budget=BUDGET, **options)
+        halved = _mean_gaps(group, SEEDS, budget=BUDGET // 2, **options)
+        round_robin = _mean_gaps(group, SEEDS, budget=BUDGET, allocator="round-robin", **options)
+        cells = map(_with_standard_error, (default, halved, round_robin))
+        rows.append([label, *cells, _single_arms(group, options)])
     header = [
         "problem",
         "`double-exponential`",

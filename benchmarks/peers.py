@@ -17,6 +17,7 @@ STARTED = time.perf_counter()
 
 
 def left(seconds):
+    """Return what is left of the time limit."""
     return max(seconds - (time.perf_counter() - STARTED), 0.1)
 
 
@@ -49,7 +50,7 @@ def routing(problem, path, seconds, seed):
     """OR-Tools with guided local search, as its guide sets it up."""
     from ortools.constraint_solver import pywrapcp, routing_enums_pb2
 
-    manager = pywrapcp.RoutingIndexManager(problem.instance.size, 1, 0)
+    manager = pywrapcp.RoutingIndexManager(len(problem.instance.stops), 1, 0)
     model = pywrapcp.RoutingModel(manager)
     model.SetArcCostEvaluatorOfAllVehicles(model.RegisterTransitMatrix(matrix(problem).tolist()))
     parameters = pywrapcp.DefaultRoutingSearchParameters()
@@ -66,10 +67,12 @@ def cp_sat(problem, path, seconds, seed):
     """The textbook model of each problem, on two workers."""
     from ortools.sat.python import cp_model
 
-    model, solver = cp_model.CpModel(), cp_model.CpSolver()
+    model = cp_model.CpModel()
     build = {"rcpsp": _project, "rcpspmax": _project, "tardiness": _tardiness}
     model.minimize(build.get(problem.kind, _job_shop)(problem.instance, model))
-    solver.parameters.num_workers, solver.parameters.max_time_in_seconds = 2, left(seconds)
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers = 2
+    solver.parameters.max_time_in_seconds = left(seconds)
     status = solver.solve(model)
     is_solved = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
     cost = round(solver.objective_value) if is_solved else None
@@ -77,25 +80,29 @@ def cp_sat(problem, path, seconds, seed):
 
 
 def _project(project, model):
-    durations, arcs = project.duration.tolist(), project.arcs.tolist()
+    durations = project.duration.tolist()
+    # No activity holds another back by more than its duration or its longest lag.
     longest = project.duration.copy()
     np.maximum.at(longest, project.arcs[:, 0], project.arcs[:, 2])
-    starts = [model.new_int_var(0, int(longest.sum()), "") for _ in durations]
+    horizon = int(longest.sum())
+    starts = [model.new_int_var(0, horizon, "") for _ in durations]
     intervals = [
         model.new_fixed_size_interval_var(*pair, "") for pair in zip(starts, durations, strict=True)
     ]
-    for i, j, lag in arcs:
+    for i, j, lag in project.arcs.tolist():
         model.add(starts[j] >= starts[i] + lag)
     for demands, capacity in zip(project.demand.T.tolist(), project.capacity.tolist(), strict=True):
         model.add_cumulative(intervals, demands, capacity)
-    makespan = model.new_int_var(0, int(longest.sum()), "")
+    makespan = model.new_int_var(0, horizon, "")
     model.add_max_equality(makespan, [each.end_expr() for each in intervals])
     return makespan
 
 
 def _tardiness(jobs, model):
     """A circuit through the jobs, whose arcs enforce the setups."""
-    size, durations, setup = len(jobs.names), jobs.duration.tolist(), jobs.setup
+    size = len(jobs.names)
+    durations = jobs.duration.tolist()
+    setup = jobs.setup
     horizon = sum(durations) + (0 if setup is None else size * int(setup.max()))
     starts = [model.new_int_var(0, horizon, "") for _ in durations]
     model.add_no_overlap(
@@ -114,14 +121,16 @@ def _tardiness(jobs, model):
 
 
 def _job_shop(shop, model):
-    horizon, machines = int(shop.duration.sum()), [[] for _ in shop.machine_names]
+    horizon = int(shop.duration.sum())
+    machines = [[] for _ in shop.machine_names]
     makespan = model.new_int_var(0, horizon, "")
     for first, stop in pairwise(shop.first_operation):
         ready = 0
         for operation in range(first, stop):
             options = range(*shop.first_option[operation : operation + 2])
             times = shop.duration[options].tolist()
-            start, end = model.new_int_var(0, horizon, ""), model.new_int_var(0, horizon, "")
+            start = model.new_int_var(0, horizon, "")
+            end = model.new_int_var(0, horizon, "")
             size = model.new_int_var(min(times), max(times), "")
             whole = model.new_interval_var(start, size, end, "")
             model.add(start >= ready)

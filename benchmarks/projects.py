@@ -1,53 +1,86 @@
 """Projects, beside CP-SAT's textbook model."""
 
 from statistics import fmean
+from typing import Any, NamedTuple
 
-from benchmarks.harness import instances, peer, publish, solve
+from benchmarks.harness import Instance, instances, peer, publish, solve, suites
 
 SECONDS = 10
-_TUNED_ON = "j12011_1 j12013_3 j12032_3 j12037_7 j12051_3 j12056_3 j12047_3 j1207_6".split()  # noqa: SIM905
+_TUNED_ON = (
+    "j12011_1",
+    "j12013_3",
+    "j12032_3",
+    "j12037_7",
+    "j12051_3",
+    "j12056_3",
+    "j12047_3",
+    "j1207_6",
+)
 
 
-def _gaps(group: list) -> tuple[list[float], list[float]]:
-    """A solve that reaches a proved optimum is stopped there, since it cannot get better."""
-    targets = (["--target", each.best] * (not each.is_open) for each in group)
-    ours = [
-        solve(each.path, "--time-limit", SECONDS, *target).gap(each)
-        for each, target in zip(group, targets, strict=True)
+class _Gaps(NamedTuple):
+    ours: float
+    cp_sat: float
+
+
+def _gaps(instance: Instance) -> _Gaps:
+    # A solve that reaches a proved optimum is stopped there, since it cannot get better.
+    target = [] if instance.is_open else ["--target", instance.best]
+    ours = solve(instance.path, "--time-limit", SECONDS, *target)
+    theirs = peer("CP-SAT", instance.path, SECONDS)
+    return _Gaps(ours.gap(instance), theirs.gap(instance))
+
+
+def _race_row(label: str, gaps: list[_Gaps]) -> list[object]:
+    return [
+        label,
+        len(gaps),
+        f"{fmean(each.ours for each in gaps):.2f}",
+        f"{fmean(each.cp_sat for each in gaps):.2f}",
+        sum(each.ours <= 0 for each in gaps),
+        sum(each.cp_sat <= 0 for each in gaps),
     ]
-    return ours, [peer("CP-SAT", each.path, SECONDS).gap(each) for each in group]
 
 
 def race() -> None:
-    everything, rows = instances("rcpsp").values(), []
+    rows = []
     for label, size in ("j30", "30"), ("j120", "120"), ("RG300", "300"):
-        group = [each for each in everything if each.size == size]
-        gaps = dict(zip(group, zip(*_gaps(group), strict=True), strict=True))
-        parts = {label: group}
+        gaps = {name: _gaps(each) for name, each in instances("rcpsp").items() if each.size == size}
+        rows.append(_race_row(label, list(gaps.values())))
         if label == "j120":
-            parts["j120, not tuned on"] = [each for each in group if each.name not in _TUNED_ON]
-        for name, part in parts.items():
-            ours, theirs = zip(*map(gaps.get, part), strict=True)
-            reached = (sum(gap <= 0 for gap in side) for side in (ours, theirs))
-            rows.append([name, len(part), f"{fmean(ours):.2f}", f"{fmean(theirs):.2f}", *reached])
+            unseen = [gaps[name] for name in gaps if name not in _TUNED_ON]
+            rows.append(_race_row("j120, not tuned on", unseen))
     header = ["set", "instances", "portfolio", "CP-SAT", "best known reached", "by CP-SAT"]
     publish("projects-race", header, rows)
 
 
+def _summary(results: list[dict[str, Any]]) -> str:
+    costs = [result["cost"] for result in results if result["cost"] is not None]
+    proofs = sum(result["status"] in ("optimal", "infeasible") for result in results)
+    if not costs:
+        return f"{proofs} proofs"
+    return f"{len(costs)} schedules, total {sum(costs)}, {proofs} proofs"
+
+
 def lags() -> None:
-    groups = {"CP-SAT proves an optimum": [], "it does not": [], "infeasible": []}
+    groups = "CP-SAT proves an optimum", "it does not", "infeasible"
+    proved, unproved, infeasible = groups
+    ours = {group: [] for group in groups}
+    theirs = {group: [] for group in groups}
     for each in instances("rcpspmax").values():
-        pair = solve(each.path, "--time-limit", SECONDS), peer("CP-SAT", each.path, SECONDS)
-        kind = 2 if each.best is None else int(pair[1].output["status"] != "optimal")
-        list(groups.values())[kind].append([measured.output for measured in pair])
-
-    def summary(results: tuple) -> str:
-        costs = [result["cost"] for result in results if result["cost"] is not None]
-        proofs = sum(result["status"] in ("optimal", "infeasible") for result in results)
-        return f"{len(costs)} schedules, total {sum(costs)}, " * bool(costs) + f"{proofs} proofs"
-
-    rows = ([name, len(g), *map(summary, zip(*g, strict=True))] for name, g in groups.items())
+        our_result = solve(each.path, "--time-limit", SECONDS).output
+        their_result = peer("CP-SAT", each.path, SECONDS).output
+        if each.best is None:
+            group = infeasible
+        else:
+            group = proved if their_result["status"] == "optimal" else unproved
+        ours[group].append(our_result)
+        theirs[group].append(their_result)
+    rows = [
+        [group, len(ours[group]), _summary(ours[group]), _summary(theirs[group])]
+        for group in groups
+    ]
     publish("projects-lags", ["RCPSP/max", "instances", "portfolio", "CP-SAT"], rows)
 
 
-SUITES = {f"projects-{suite.__name__}": suite for suite in (race, lags)}
+SUITES = suites("projects", race, lags)

@@ -1,56 +1,71 @@
 """What workers, records and large counts cost."""
 
 import time
+from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 import portfolio
-from benchmarks.harness import PORTFOLIO, ROOT, measure, publish, scratch_folder
-from portfolio.core.arm import Arm, ArmOutput
-from portfolio.core.plan import Plan
+from benchmarks.harness import PORTFOLIO, ROOT, Measured, measure, publish, scratch_folder
+from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
+from portfolio.core.errors import InputError
+from portfolio.core.plan import Plan, PlanRequest
+from portfolio.core.problem import Problem
+from portfolio.io.text import Text
 from portfolio.problems.generating import generate_text
 
-TOUR, SHOP = ROOT / "instances/clusters1000.tsp", ROOT / "instances/jobshop15x15.txt"
+TOUR = ROOT / "instances/clusters1000.tsp"
+SHOP = ROOT / "instances/jobshop15x15.txt"
 
 
-def nap(seconds, job):
+def nap(seconds: float, context: RunContext) -> ArmOutput:
     time.sleep(seconds)
-    return ArmOutput(np.array([job.seed % 10**6]))
+    return ArmOutput(np.array([context.seed % 10**6]))
 
 
-class Naps:
-    """A problem whose one arm only sleeps, to load the coordinator and nothing else."""
+class Naps(Problem[float]):
+    """A problem whose one arm only sleeps, to load the coordinator and nothing else.
 
-    kind = name = "naps"
+    Its data is the seconds of a run, and a solution is its own cost.
+    """
 
-    def __init__(self, seconds):
-        self.seconds = seconds
+    family = kind = name = description = "naps"
+    solution_key = "cost"
+    files = ()
 
-    def cost(self, solution):
+    def cost(self, solution: Solution) -> int:
         return int(solution[0])
 
-    def features(self):
-        return []
+    def describe(self, solution: Solution) -> dict[str, int]:
+        return {"cost": self.cost(solution)}
 
-    def describe(self, solution):
+    def render(self, solution: Solution) -> dict[str, str]:
         return {}
 
-    def plan(self, request):
-        return Plan(self.seconds, [Arm("nap", "", nap)])
+    def read_solution(self, text: Text) -> Solution:
+        raise InputError("naps have no solution files")
+
+    def arms(self) -> list[Arm]:
+        return [Arm("nap", "sleeps", nap)]
+
+    def plan(self, request: PlanRequest) -> Plan:
+        return Plan(self.data, self.arms())
 
 
-def seconds(problem, budget, **options) -> float:
+def seconds(problem: Path | Problem, budget: int, **options: object) -> float:
+    """Return how long a solve takes in this process."""
     started = time.perf_counter()
     portfolio.solve(problem, budget, **options)
     return time.perf_counter() - started
 
 
-def batch(*options: object):
+def batch(*options: object) -> Measured:
     return measure(*PORTFOLIO, "batch", *options, "--out", scratch_folder(), "--json")
 
 
-def small_files(count: int):
+def small_files(count: int) -> Path:
+    """Return a new folder of tours of 70 cities."""
     folder = scratch_folder()
     for seed in range(count):
         (folder / f"{seed}.tsp").write_text(generate_text("tsp", 70, seed), encoding="utf-8")
@@ -59,7 +74,6 @@ def small_files(count: int):
 
 def scaling() -> None:
     rows = []
-    # First, since a child's peak memory starts from the size of this process.
     for count in 100, 1000:
         measured = batch(small_files(count), "--budget", 10)
         figures = f"{measured.seconds:.1f} s, {measured.megabytes:.0f} MB"

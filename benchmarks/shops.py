@@ -2,7 +2,18 @@
 
 from statistics import fmean
 
-from benchmarks.harness import PORTFOLIO, instances, measure, peer, publish, scratch_folder, solve
+from benchmarks.harness import (
+    PORTFOLIO,
+    Instance,
+    Measured,
+    instances,
+    measure,
+    peer,
+    publish,
+    scratch_folder,
+    solve,
+    suites,
+)
 from portfolio import read
 
 SECONDS = 10
@@ -20,12 +31,12 @@ SETS = {
 }
 
 
-def _chosen(label: str) -> list:
+def _chosen(label: str) -> list[Instance]:
     folder, names = SETS[label]
     return [instances(folder)[name] for name in names.split()]
 
 
-def _ours(group: list, *options: object) -> float:
+def _ours(group: list[Instance], *options: object) -> float:
     return fmean(solve(each.path, "--time-limit", SECONDS, *options).gap(each) for each in group)
 
 
@@ -34,13 +45,12 @@ def race() -> None:
     for label, (folder, _) in SETS.items():
         group = _chosen(label)
         if folder == "flowshop":
-            rival = (
-                "iterated greedy",
-                _ours(group, "--arms", "iterated-greedy", "--no-combine", "--effort", 100),
-            )
+            rival = "iterated greedy"
+            gap = _ours(group, "--arms", "iterated-greedy", "--no-combine", "--effort", 100)
         else:
-            rival = "CP-SAT", fmean(peer("CP-SAT", each.path, SECONDS).gap(each) for each in group)
-        rows.append([label, len(group), f"{_ours(group):.2f}", rival[0], f"{rival[1]:.2f}"])
+            rival = "CP-SAT"
+            gap = fmean(peer(rival, each.path, SECONDS).gap(each) for each in group)
+        rows.append([label, len(group), f"{_ours(group):.2f}", rival, f"{gap:.2f}"])
     publish("shops-race", ["set", "instances", "portfolio", "peer", "its gap"], rows)
 
 
@@ -58,17 +68,27 @@ def arms() -> None:
     publish("shops-arms", ["instances", "default line-up", "single arms"], rows)
 
 
+def _operations(shop: Instance) -> int:
+    return read(shop.path).instance.first_operation[-1]
+
+
 def small() -> None:
     """Each solve stops at the optimum. CP-SAT is run only where we miss it."""
-    closed = (each for name in ("jobshop", "fjsp") for each in instances(name).values())
-    group = [each for each in closed if not each.is_open and read(each.path).data.num_tasks <= 150]
+    shops = [*instances("jobshop").values(), *instances("fjsp").values()]
+    group = [each for each in shops if not each.is_open and _operations(each) <= 150]
     misses = []
     for each in group:
-        if gap := solve(each.path, "--time-limit", SECONDS, "--target", each.best).gap(each):
+        gap = solve(each.path, "--time-limit", SECONDS, "--target", each.best).gap(each)
+        if gap != 0:
             theirs = peer("CP-SAT", each.path, SECONDS).gap(each)
             misses.append(f"{each.name}: {gap:.2f}, CP-SAT {theirs:.2f}")
     row = len(group), len(group) - len(misses), "; ".join(misses) or "none"
     publish("shops-small", ["instances", "optimal", "gaps where we miss it"], [row])
+
+
+def _size_row(name: str, limit: str, measured: Measured, gap: str) -> list[str]:
+    status = measured.output["status"]
+    return [name, f"`{limit}`", status, gap, f"{measured.seconds:.1f}", f"{measured.megabytes:.0f}"]
 
 
 def sizes() -> None:
@@ -76,44 +96,20 @@ def sizes() -> None:
     shops = instances("jobshop")
     for name in "ft06", "la03", "ft10":
         measured = solve(shops[name].path, "--time-limit", SECONDS)
-        rows.append(
-            [
-                name,
-                "`--time-limit 10`",
-                measured.output["status"],
-                f"{measured.gap(shops[name]):.2f}",
-                f"{measured.seconds:.1f}",
-                f"{measured.megabytes:.0f}",
-            ]
-        )
+        gap = f"{measured.gap(shops[name]):.2f}"
+        rows.append(_size_row(name, f"--time-limit {SECONDS}", measured, gap))
     for name in "ta23", "ta28":
         measured = solve(shops[name].path)
-        rows.append(
-            [
-                name,
-                "`--budget 500`",
-                measured.output["status"],
-                f"{measured.gap(shops[name]):.2f}",
-                f"{measured.seconds:.1f}",
-                f"{measured.megabytes:.0f}",
-            ]
-        )
+        gap = f"{measured.gap(shops[name]):.2f}"
+        rows.append(_size_row(name, "--budget 500", measured, gap))
     for kind in "jobshop", "fjsp", "flowshop":
         path = scratch_folder() / "huge.txt"
         measure(*PORTFOLIO, "generate", kind, "--size", 1000, "--machines", 100, "--out", path)
         measured = solve(path, "--time-limit", 30)
         above = 100 * (measured.output["cost"] / measured.output["lower_bound"] - 1)
-        rows.append(
-            [
-                f"{kind} 1000x100",
-                "`--time-limit 30`",
-                measured.output["status"],
-                f"{above:.2f} (to the bound)",
-                f"{measured.seconds:.1f}",
-                f"{measured.megabytes:.0f}",
-            ]
-        )
+        gap = f"{above:.2f} (to the bound)"
+        rows.append(_size_row(f"{kind} 1000x100", "--time-limit 30", measured, gap))
     publish("shops-sizes", ["instance", "limit", "status", "gap", "took, s", "MB"], rows)
 
 
-SUITES = {f"shops-{suite.__name__}": suite for suite in (race, arms, small, sizes)}
+SUITES = suites("shops", race, arms, small, sizes)

@@ -12,11 +12,11 @@ def race() -> None:
     theirs = {x: peer("CP-SAT", x.path, SECONDS).output for x in group[::8]}
     rows = []
     for name, results in ("portfolio", ours), ("CP-SAT", theirs):
-        costs = [(each.best, result["cost"]) for each, result in results.items()]
-        solved = [pair for pair in costs if pair[1] is not None]
-        best, found = map(sum, zip(*solved, strict=True))
-        optimal = sum(a == b for a, b in solved)
-        rows.append([name, len(costs), len(solved), optimal, f"{100 * (found / best - 1):.4f}"])
+        costs = {each: result["cost"] for each, result in results.items()}
+        solved = {each: cost for each, cost in costs.items() if cost is not None}
+        optimal = sum(cost == each.best for each, cost in solved.items())
+        excess = 100 * (sum(solved.values()) / sum(each.best for each in solved) - 1)
+        rows.append([name, len(results), len(solved), optimal, f"{excess:.4f}"])
     header = ["solver", "instances", "solved", "optimal", "total above the optima's, %"]
     publish("tardiness-race", header, rows)
 

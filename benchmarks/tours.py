@@ -6,6 +6,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -15,19 +16,21 @@ from benchmarks.harness import (
     DOCS,
     PORTFOLIO,
     Instance,
+    Measured,
     instances,
     measure,
     peer,
     publish,
     scratch_folder,
     solve,
+    suites,
 )
 
 RACED = ("fl1400", "rl1889", "pr2392", "fnl4461", "rl5915")
 SEEDS = (0, 1, 2)
 
 
-def shuffled(instance: Instance, seed: int = 0):
+def shuffled(instance: Instance, seed: int = 0) -> Path:
     """Write the cities in a random order: some files list them along an optimal tour."""
     read = portfolio.read(instance.path).instance
     if read.metric == "EXPLICIT" or len(read.fixed_edges):
@@ -41,28 +44,37 @@ def shuffled(instance: Instance, seed: int = 0):
 
 
 def percent(gap: float) -> str:
-    return "none" if gap == math.inf else "0" if gap == 0 else f"{gap:.{4 if gap < 0.1 else 2}f}"
+    if gap == math.inf:
+        return "none"
+    if gap == 0:
+        return "0"
+    return f"{gap:.4f}" if gap < 0.1 else f"{gap:.2f}"
+
+
+def _run(solver: str, limit: float, path: Path, seed: int) -> Measured:
+    if solver == "portfolio":
+        return solve(path, "--time-limit", limit, "--seed", seed)
+    return peer(solver, path, limit, seed)
 
 
 def race() -> None:
     raced = [instances("tsp")[name] for name in RACED]
-    cases = [(each, shuffled(each, seed), seed) for each in raced for seed in SEEDS]
+    files = {(each, seed): shuffled(each, seed) for each in raced for seed in SEEDS}
     entries = [("portfolio", 2.5), ("portfolio", 5), ("portfolio", 20)]
     entries += [(name, limit) for name in ("fast-tsp", "LKH-3", "OR-Tools") for limit in (5, 20)]
-    rows, points = [], {}
+    rows = []
+    points = {}
     for name, limit in entries:
-
-        def run(case, name=name, limit=limit):
-            instance, path, seed = case
-            if name == "portfolio":
-                return instance, solve(path, "--time-limit", limit, "--seed", seed)
-            return instance, peer(name, path, limit, seed)
-
-        # The peers that use one thread run two at a time. OR-Tools is too far off to need seeds.
+        # OR-Tools is too far off to need seeds. The peers that use one thread run two at a time.
+        seeds = SEEDS[:1] if name == "OR-Tools" else SEEDS
         with ThreadPoolExecutor(2 if name in ("LKH-3", "OR-Tools") else 1) as pool:
-            results = list(pool.map(run, cases[:: len(SEEDS)] if name == "OR-Tools" else cases))
-        gaps = [fmean(m.gap(each) for i, m in results if i is each) for each in raced]
-        seconds = fmean(measured.seconds for _, measured in results)
+            runs = {
+                (each, seed): pool.submit(_run, name, limit, files[each, seed], seed)
+                for each in raced
+                for seed in seeds
+            }
+        gaps = [fmean(runs[each, seed].result().gap(each) for seed in seeds) for each in raced]
+        seconds = fmean(run.result().seconds for run in runs.values())
         rows.append([name, limit, f"{seconds:.1f}", *map(percent, gaps), percent(fmean(gaps))])
         points.setdefault(name, []).append((seconds, fmean(gaps)))
     publish("tours-race", ["solver", "limit, s", "took, s", *RACED, "mean"], rows)
@@ -111,16 +123,18 @@ def large() -> None:
     for name, limit in ("rl11849", 45), ("usa13509", 45), ("d18512", 45), ("pla85900", 120):
         each = instances("tsp")[name]
         measured = solve(shuffled(each), "--time-limit", limit)
-        gaps = (measured.gap(each, key) for key in ("best_fresh_cost", "cost", "lower_bound"))
-        fresh, final, bound = gaps
-        row = percent(fresh), percent(final), percent(abs(bound)), f"{measured.megabytes:.0f}"
-        rows.append([name, limit, f"{measured.seconds:.1f}", *row])
+        fresh = percent(measured.gap(each, "best_fresh_cost"))
+        final = percent(measured.gap(each))
+        bound = percent(abs(measured.gap(each, "lower_bound")))
+        took = f"{measured.seconds:.1f}"
+        rows.append([name, limit, took, fresh, final, bound, f"{measured.megabytes:.0f}"])
     header = ["instance", "limit, s", "took, s", "best run", "combined", "bound below", "MB"]
     publish("tours-large", header, rows)
 
 
 def limits() -> None:
-    rows, huge = [], scratch_folder() / "random500000.tsp"
+    rows = []
+    huge = scratch_folder() / "random500000.tsp"
     measure(*PORTFOLIO, "generate", "tsp", "--size", 500_000, "--out", huge)
     for path in *(instances("tsp")[name].path for name in ("pr1002", "pla85900")), huge:
         late = [solve(path, "--time-limit", limit).seconds - limit for limit in (1, 2, 10)]
@@ -129,7 +143,7 @@ def limits() -> None:
     publish("tours-limits", ["instance", "1 s", "2 s", "10 s", "Ctrl-C"], rows)
 
 
-def _wait_after_ctrl_c(path, moment: float) -> float:
+def _wait_after_ctrl_c(path: Path, moment: float) -> float:
     command = *PORTFOLIO, "solve", path, "--time-limit", "10", "--out", scratch_folder()
     restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=restore)
@@ -165,6 +179,4 @@ def ortools() -> None:
     publish("tours-ortools", ["20 s", *(each.name for each in group), "mean"], rows)
 
 
-SUITES = {
-    f"tours-{suite.__name__}": suite for suite in (race, budget, large, limits, asymmetric, ortools)
-}
+SUITES = suites("tours", race, budget, large, limits, asymmetric, ortools)
