@@ -1,6 +1,7 @@
 """Lower bounds on the makespan that take no search."""
 
 import heapq
+import math
 
 import numpy as np
 
@@ -23,34 +24,56 @@ def heads_and_tails(data: SchedulingData) -> tuple[Indices, Indices, Indices]:
 def load_bound(data: SchedulingData) -> int:
     """Return the most of what a job, a machine by itself, or all machines together need."""
     head, shortest, tail = heads_and_tails(data)
-    bound = int((head + shortest + tail).max())
-    # If k machines are used, they wait for at least the k shortest heads, and as many tails.
-    used = np.arange(1, min(len(np.unique(data.machine)), data.num_tasks) + 1)
-    idle = (np.sort(head)[: len(used)] + np.sort(tail)[: len(used)]).cumsum()
-    bound = max(bound, int(((shortest.sum() + idle + used - 1) // used).min()))
-    tied = np.flatnonzero(np.diff(data.first_mode) == 1)
-    machine = data.machine[data.first_mode[tied]]
-    order = np.lexsort((head[tied], machine))
-    for group in np.split(tied[order], np.flatnonzero(np.diff(machine[order])) + 1):
-        if len(group) and data.num_tasks <= _PREEMPTIVE_OPERATIONS:
-            bound = max(bound, _preemptive(head[group], shortest[group], tail[group]))
-        elif len(group):
-            bound = max(bound, int(head[group].min() + shortest[group].sum() + tail[group].min()))
+    job_bound = int((head + shortest + tail).max())
+    bound = max(job_bound, _shared_load_bound(data, head, shortest, tail))
+    for tasks in _tasks_bound_to_each_machine(data, head):
+        if data.num_tasks <= _PREEMPTIVE_OPERATIONS:
+            machine_bound = _preemptive_bound(head[tasks], shortest[tasks], tail[tasks])
+        else:
+            machine_bound = int(head[tasks].min() + shortest[tasks].sum() + tail[tasks].min())
+        bound = max(bound, machine_bound)
     return bound
 
 
-def _preemptive(head: Indices, duration: Indices, tail: Indices) -> int:
-    """Jackson's bound: one machine, always on the waiting operation with the longest tail."""
-    waiting: list[list[int]] = []
+def _shared_load_bound(
+    data: SchedulingData, head: Indices, shortest: Indices, tail: Indices
+) -> int:
+    """Return the time that all work takes if it is shared evenly among the machines."""
+    most_used = min(len(np.unique(data.machine)), data.num_tasks)
+    used = np.arange(1, most_used + 1)
+    # If k machines are used, they wait for at least the k shortest heads, and as many tails.
+    idle = (np.sort(head)[:most_used] + np.sort(tail)[:most_used]).cumsum()
+    return int(((shortest.sum() + idle + used - 1) // used).min())
+
+
+def _tasks_bound_to_each_machine(data: SchedulingData, head: Indices) -> list[Indices]:
+    """Return, for each machine that has any, the tasks that can run only there, by their heads."""
+    tasks = np.flatnonzero(np.diff(data.first_mode) == 1)
+    if not len(tasks):
+        return []
+    machine = data.machine[data.first_mode[tasks]]
+    order = np.lexsort((head[tasks], machine))
+    next_machine_at = np.flatnonzero(np.diff(machine[order])) + 1
+    return np.split(tasks[order], next_machine_at)
+
+
+def _preemptive_bound(head: Indices, duration: Indices, tail: Indices) -> int:
+    """Return Jackson's bound: one machine, always on the waiting operation with the longest tail.
+
+    The operations must be sorted by their heads.
+    """
+    releases = head.tolist()
+    next_releases = [*releases[1:], math.inf]
+    operations = zip(releases, next_releases, duration.tolist(), tail.tolist(), strict=True)
+    waiting: list[tuple[int, int]] = []  # a heap of minus the tail, and the time still needed
     bound = 0
-    releases = [*head.tolist(), 2**62]
-    for i, (length, after) in enumerate(zip(duration.tolist(), tail.tolist(), strict=True)):
-        now = releases[i]
-        heapq.heappush(waiting, [-after, length])
-        while waiting and now + waiting[0][1] <= releases[i + 1]:
-            urgency, left = heapq.heappop(waiting)
-            now += left
-            bound = max(bound, now - urgency)
-        if waiting:
-            waiting[0][1] -= releases[i + 1] - now
+    for now, next_release, own_duration, own_tail in operations:
+        heapq.heappush(waiting, (-own_tail, own_duration))
+        while waiting:
+            minus_tail, needed = heapq.heappop(waiting)
+            if now + needed > next_release:
+                heapq.heappush(waiting, (minus_tail, now + needed - next_release))
+                break
+            now += needed
+            bound = max(bound, now - minus_tail)
     return bound
