@@ -29,17 +29,32 @@ def cp_sat_arm(
     *,
     suits: Callable[[Any], bool] = lambda problem: True,
 ) -> Arm:
-    summary, parents = f"OR-Tools CP-SAT {summary}", int(role == "seeded")
-    return Arm(name, summary, run, role, parents, group="ortools", suits=suits, uses_kernels=False)
+    """Return an arm that runs CP-SAT. A seeded one starts from one member of the pool."""
+    return Arm(
+        name,
+        f"OR-Tools CP-SAT {summary}",
+        run,
+        role,
+        parents=1 if role == "seeded" else 0,
+        group="ortools",
+        suits=suits,
+        uses_kernels=False,
+    )
 
 
 def whole_model_arms(run: Callable[..., ArmOutput], suits: Callable[[Any], bool]) -> list[Arm]:
-    """``run`` first takes how much better than its hint a solution must be, and the branching."""
-    arm, restarts = partial(cp_sat_arm, suits=suits), "PORTFOLIO_WITH_QUICK_RESTART_SEARCH"
+    """Return the arms that run CP-SAT on a whole instance, as ``run(gain, branching, ...)``.
+
+    ``gain`` is how much better than its hint a solution must be, and ``branching`` names CP-SAT's
+    strategy. The model and the run's context follow.
+    """
+    restarts = partial(run, 0, "PORTFOLIO_WITH_QUICK_RESTART_SEARCH")
+    randomised = partial(run, 0, "RANDOMIZED_SEARCH")
+    proving = partial(run, 1, "AUTOMATIC_SEARCH")
     return [
-        arm("cp-sat-restarts", "with quick restarts", partial(run, 0, restarts)),
-        arm("cp-sat-random", "with randomised search", partial(run, 0, "RANDOMIZED_SEARCH")),
-        arm("cp-sat", "for bounds and proofs", partial(run, 1, "AUTOMATIC_SEARCH"), "exact"),
+        cp_sat_arm("cp-sat-restarts", "with quick restarts", restarts, suits=suits),
+        cp_sat_arm("cp-sat-random", "with randomised search", randomised, suits=suits),
+        cp_sat_arm("cp-sat", "for bounds and proofs", proving, "exact", suits=suits),
     ]
 
 
@@ -50,6 +65,7 @@ _exiting = threading.Event()
 
 @contextmanager
 def _call() -> Iterator[threading.Event]:
+    """Mark a call into OR-Tools as under way. The event is set when it has returned."""
     done = threading.Event()
     _calls.add(done)
     try:
@@ -63,13 +79,14 @@ def _call() -> Iterator[threading.Event]:
 
 @atexit.register
 def _wait_for_calls() -> None:
-    """A thread that comes back from OR-Tools while Python shuts down aborts the process."""
+    """Stop all calls, and wait: one that returns while Python shuts down aborts the process."""
     _exiting.set()
     for done in list(_calls):
         done.wait(10)
 
 
 def new_model() -> Any:
+    """Return an empty ``CpModel``."""
     with _call():
         # Imported late: it takes half a second, and most solves never need it.
         from ortools.sat.python import cp_model
@@ -78,7 +95,10 @@ def new_model() -> Any:
 
 
 def minimise(model: Any, context: RunContext, work: float, **parameters: Any) -> CpSatResult:
-    """Search for ``work`` units of CP-SAT's deterministic time, each a few seconds."""
+    """Search for ``work`` units of CP-SAT's deterministic time, each a few seconds.
+
+    ``parameters`` are CP-SAT's own. A string is the name of a constant in ``cp_model``.
+    """
     from ortools.sat.python import cp_model
 
     solver = cp_model.CpSolver()
@@ -90,8 +110,8 @@ def minimise(model: Any, context: RunContext, work: float, **parameters: Any) ->
         "catch_sigint_signal": False,
     }
     for key, value in parameters.items():
-        named = isinstance(value, str)
-        setattr(solver.parameters, key, getattr(cp_model, value) if named else value)
+        setting = getattr(cp_model, value) if isinstance(value, str) else value
+        setattr(solver.parameters, key, setting)
 
     def stop_when_halted() -> None:
         # A request that comes before the search has begun is lost, so keep asking.
