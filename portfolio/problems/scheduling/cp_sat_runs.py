@@ -15,9 +15,9 @@ from portfolio.core.arm import ArmOutput, RunContext, Solution
 from portfolio.problems.scheduling.checker import objective_value
 from portfolio.problems.scheduling.cp_sat import Limits, build_model, schedule_from
 from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.pacing import cp_sat_units
 from portfolio.problems.scheduling.schedule import Schedule
 from portfolio.problems.search.cp_sat import CpSatResult, minimise
-from portfolio.problems.search.pacing import cp_sat_units
 
 
 def _unchanged(solution: Solution) -> Solution:

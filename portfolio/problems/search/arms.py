@@ -2,17 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from portfolio.core.arm import Arm, ArmOutput, RunContext
+from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
 
 _Start = TypeVar("_Start")
+_Encoded = TypeVar("_Encoded", covariant=True)
 
 #: How many samples a rule's arm draws. With 0, it draws until the work of a run is spent.
 SAMPLES = Parameter(0, 0, 10_000, whole=True)
 #: A parameter that is on by default, and that 0 turns off.
 SWITCH = Parameter(1, 0, 1, whole=True)
+
+
+class Encoder(Protocol[_Encoded]):
+    """A model whose searches work on another form of a solution, such as an order of jobs."""
+
+    def encode(self, solution: Solution) -> _Encoded: ...
+
+
+def from_member(model: Encoder[_Encoded], context: RunContext) -> _Encoded:
+    """Start from the run's first parent, as it is."""
+    return model.encode(context.parents[0])
 
 
 def search_arm(

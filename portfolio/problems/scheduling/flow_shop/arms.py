@@ -1,6 +1,6 @@
 """The arms for flow shops."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -13,49 +13,46 @@ from portfolio.problems.scheduling.flow_shop.cp_sat_arms import cp_sat_arms
 from portfolio.problems.scheduling.flow_shop.descent import descend_by_beams
 from portfolio.problems.scheduling.flow_shop.insertion import iterated_greedy, neh
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
-from portfolio.problems.scheduling.work import standard_work
+from portfolio.problems.search.arms import from_member, search_arm
+from portfolio.problems.search.crossover import order_crossover
+from portfolio.problems.search.sampling import Sample, best_sample
 
-Start = Callable[[FlowShopModel, RunContext, np.random.Generator], Ints]
+Start = Callable[[FlowShopModel, RunContext], Ints]
 
-_REMOVED, _HEAT = 4, 0.04
+_REMOVED = Parameter(4, 1, 1000, whole=True)
+_HEAT = Parameter(0.04, 0, 100)
+#: The noise of NEH: for the start of a search, and for sampling.
+_START_NOISE = 0.3
+_SAMPLING_NOISE = 0.5
+#: The work of a sample beside its insertions: a fixed part, and per machine.
+_SAMPLE_WORK = 50_000
+_MACHINE_WORK = 5000
+#: Perturbing shuffles so many jobs in a row.
+_SHUFFLED = 8
 
 
-def _member(
-    model: FlowShopModel, context: RunContext, rng: np.random.Generator | None = None
-) -> Ints:
-    return (
-        model.encode(context.parents[0])
-        if context.parents
-        else neh(model, context.seed, 0.3, context.halt)[0]
-    )
+def _from_neh(model: FlowShopModel, context: RunContext) -> Ints:
+    return neh(model, context.seed, _START_NOISE, context.halt).order
 
 
-def _perturbed(model: FlowShopModel, context: RunContext, rng: np.random.Generator) -> Ints:
-    """Shuffle a short stretch of a member's order."""
-    order = _member(model, context)
-    first = rng.integers(max(len(order) - 7, 1))
-    rng.shuffle(order[first : first + 8])
+def _from_member_or_neh(model: FlowShopModel, context: RunContext) -> Ints:
+    return from_member(model, context) if context.parents else _from_neh(model, context)
+
+
+def _shuffled(start: Start, model: FlowShopModel, context: RunContext) -> Ints:
+    """Shuffle a short stretch of another start's order."""
+    order = start(model, context)
+    rng = np.random.default_rng(context.seed)
+    first = rng.integers(max(len(order) - _SHUFFLED, 0) + 1)
+    rng.shuffle(order[first : first + _SHUFFLED])
     return order
 
 
-def _relinked(model: FlowShopModel, context: RunContext, rng: np.random.Generator) -> Ints:
+def _crossed(model: FlowShopModel, context: RunContext) -> Ints:
     """Begin as one member does, and take the other jobs in the order of another."""
-    if len(context.parents) < 2:
-        return _perturbed(model, context, rng)
-    a, b = map(model.encode, context.parents)
-    front = a[: rng.integers(len(a))]
-    return np.concatenate((front, b[~np.isin(b, front)]))
-
-
-def _sampling(model: FlowShopModel, context: RunContext) -> ArmOutput:
-    rng, left = np.random.default_rng(context.seed), standard_work(model.data, context.effort)
-    orders = []
-    while True:
-        order, work = neh(model, int(rng.integers(2**63)), 0.5, context.halt)
-        orders.append(order)
-        left -= work + 50_000 + 5000 * model.data.num_machines
-        if left < work or context.halt[0]:
-            return ArmOutput(model.timed(min(orders, key=model.makespan)))
+    first, second = (model.encode(parent) for parent in context.parents)
+    cut = int(np.random.default_rng(context.seed).integers(len(first)))
+    return order_crossover(first, second, 0, cut)
 
 
 def _greedy(
@@ -63,21 +60,38 @@ def _greedy(
     model: FlowShopModel,
     context: RunContext,
     *,
-    removed: int = _REMOVED,
-    heat: float = _HEAT,
+    removed: int = int(_REMOVED.default),
+    heat: float = _HEAT.default,
 ) -> ArmOutput:
-    order = start(model, context, np.random.default_rng(context.seed))
-    work = standard_work(model.data, context.effort)
-    return ArmOutput(
-        model.timed(iterated_greedy(model, order, removed, heat, work, context.seed, context.halt))
-    )
+    order = start(model, context)
+    work = model.run_length.work(context.effort)
+    best = iterated_greedy(model, order, removed, heat, work, context.seed, context.halt)
+    return ArmOutput(model.timed(best))
 
 
-def _beam(model: FlowShopModel, context: RunContext) -> ArmOutput:
-    rng, work = np.random.default_rng(context.seed), standard_work(model.data, context.effort)
-    order, bound = descend_by_beams(model, _member(model, context), work, rng, context.halt)
-    return ArmOutput(model.timed(order), model.data.in_units(bound))
+def _beam(start: Start, model: FlowShopModel, context: RunContext) -> ArmOutput:
+    rng = np.random.default_rng(context.seed)
+    work = model.run_length.work(context.effort)
+    best, bound = descend_by_beams(model, start(model, context), work, rng, context.halt)
+    return ArmOutput(model.timed(best), model.data.in_units(bound))
 
+
+def _sampling(model: FlowShopModel, context: RunContext) -> ArmOutput:
+    rng = np.random.default_rng(context.seed)
+    overhead = _SAMPLE_WORK + _MACHINE_WORK * model.data.num_machines
+
+    def draws() -> Iterator[Sample[Ints]]:
+        while True:
+            built = neh(model, int(rng.integers(2**63)), _SAMPLING_NOISE, context.halt)
+            yield Sample(built.order, built.makespan, built.work + overhead, reserve=built.work)
+
+    best = best_sample(draws(), model.run_length.work(context.effort), context.halt)
+    return ArmOutput(model.timed(best))
+
+
+_MEMBER = (_from_neh, from_member)
+_PERTURBED = (partial(_shuffled, _from_neh), partial(_shuffled, from_member))
+_CROSSED = (*_PERTURBED, _crossed)
 
 _HONOURS = (
     features.MACHINES,
@@ -87,36 +101,26 @@ _HONOURS = (
     features.MAKESPAN_OBJECTIVE,
 )
 _ARMS = (
-    Arm(
+    search_arm(
         "iterated-greedy",
         "NEH, then iterated greedy",
-        partial(_greedy, _member),
-        parameters={
-            "removed": Parameter(_REMOVED, 1, 1000, whole=True),
-            "heat": Parameter(_HEAT, 0, 100),
-        },
+        _greedy,
+        [_from_neh],
+        removed=_REMOVED,
+        heat=_HEAT,
     ),
-    Arm("beam", "beam search from both ends of the order", _beam),
+    search_arm("beam", "beam search from both ends of the order", _beam, [_from_neh]),
     Arm("neh", "the best of many NEH orders, with noise on the jobs' lengths", _sampling),
-    Arm("continue", "iterated greedy from a member", partial(_greedy, _member), "seeded", 1),
+    search_arm("continue", "iterated greedy from a member", _greedy, _MEMBER),
+    search_arm("perturb", "iterated greedy after a local shuffle", _greedy, _PERTURBED),
+    search_arm("relink", "iterated greedy from a cross of two members", _greedy, _CROSSED),
+    search_arm("beam-below", "beam search for an order shorter than a member", _beam, _MEMBER),
     Arm(
-        "perturb",
-        "iterated greedy after a local shuffle",
-        partial(_greedy, _perturbed),
-        "seeded",
-        1,
+        "wide-beam",
+        "ever wider beams under the best makespan, which can prove it",
+        partial(_beam, _from_member_or_neh),
+        role="exact",
     ),
-    Arm(
-        "relink",
-        "iterated greedy from a cross of two members",
-        partial(_greedy, _relinked),
-        "seeded",
-        2,
-    ),
-    Arm("beam-below", "beam search for an order shorter than a member", _beam, "seeded", 1),
-    Arm(
-        "wide-beam", "ever wider beams under the best makespan, which can prove it", _beam, "exact"
-    ),
-    *cp_sat_arms(_member),
+    *cp_sat_arms(_from_member_or_neh),
 )
 ARMS = features.honouring(_HONOURS, _ARMS)

@@ -16,7 +16,6 @@ from portfolio.problems.scheduling.cp_sat_runs import Search, improve, run_whole
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
 from portfolio.problems.scheduling.schedule import Schedule
-from portfolio.problems.scheduling.work import standard_work
 from portfolio.problems.search.cp_sat import cp_sat_arm, whole_model_arms
 
 StartingOrder = Callable[[FlowShopModel, RunContext], Ints]
@@ -47,7 +46,7 @@ def _whole(starting_order: StartingOrder, model: FlowShopModel, context: RunCont
     return Search(
         model.data,
         Limits(head, tail, model.makespan(order), model.bound),
-        work=standard_work(model.data, context.effort),
+        work=model.run_length.work(context.effort),
         hint=model.timed(order),
         tidy=lambda solution: model.timed(model.encode(solution)),
         parameters=_PARAMETERS,
@@ -67,7 +66,7 @@ def _run_window(
     search = Search(
         shop,
         _limits(model, order, stretch),
-        work=standard_work(model.data, context.effort),
+        work=model.run_length.work(context.effort),
         hint=Schedule.from_starts(shop, starts.ravel()).to_solution(),
         parameters=_PARAMETERS,
     )

@@ -36,6 +36,12 @@ _INSERTION_WORK = 60
 _TINY = 1e-9
 
 
+class Built(NamedTuple):
+    order: Ints
+    makespan: int  #: HUGE if it was halted before it knew
+    work: int
+
+
 class _Counts:
     jobs: int  # in the order so far
     valid_ends: int  # the last row of ends that is up to date
@@ -67,8 +73,8 @@ class _Greedy(NamedTuple):
     turns: Ints  # scratch: the jobs in the order in which a descent tries them
 
 
-def neh(model: FlowShopModel, seed: int, noise: float, halt: Halt) -> tuple[Ints, int]:
-    """Insert the jobs from long to short, each in its best place. Return the order and the work.
+def neh(model: FlowShopModel, seed: int, noise: float, halt: Halt) -> Built:
+    """Insert the jobs from long to short, each in its best place (Nawaz, Enscore and Ham).
 
     ``noise`` blurs the jobs' lengths, as a share of their standard deviation.
     """
@@ -76,8 +82,8 @@ def neh(model: FlowShopModel, seed: int, noise: float, halt: Halt) -> tuple[Ints
     blur = np.random.default_rng(seed).normal(0, noise * lengths.std() + _TINY, len(lengths))
     longest_first = np.argsort(-(lengths + blur), kind="stable")
     partial = _new_partial_order(model, longest_first, 0, seed)
-    _insert_all(partial, halt)
-    return partial.order, int(partial.counts.work)
+    makespan = _insert_all(partial, halt)
+    return Built(partial.order, makespan, int(partial.counts.work))
 
 
 def iterated_greedy(
@@ -119,12 +125,14 @@ def _new_partial_order(model: FlowShopModel, order: Ints, placed: int, seed: int
 
 
 @kernel
-def _insert_all(partial: _PartialOrder, halt: Halt) -> None:
-    """Insert each waiting job in turn. When halted, those left stay at the end."""
+def _insert_all(partial: _PartialOrder, halt: Halt) -> int:
+    """Insert each waiting job, and return the makespan. When halted, those left stay at the end."""
+    makespan = 0
     for position in range(len(partial.order)):
         if halted(halt):
-            return
-        _insert(partial, partial.order[position], HUGE, position)
+            return HUGE
+        makespan = _insert(partial, partial.order[position], HUGE, position)
+    return makespan
 
 
 @kernel

@@ -8,39 +8,58 @@ from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling.bounds import load_bound
 from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.pacing import RunLength
+from portfolio.problems.scheduling.schedule import Schedule
+
+_WORK_PER_OPERATION = 25_000
 
 
 @dataclass(frozen=True, eq=False)
 class FlowShopModel:
+    """The times of a shop, and the way between orders of its jobs and solutions."""
+
     data: SchedulingData
     times: Ints  #: (jobs, machines), with the machines in the order of the route
-    bound: int
+    bound: int  #: no makespan is lower
+
+    @property
+    def run_length(self) -> RunLength:
+        return RunLength(self.data.num_tasks, _WORK_PER_OPERATION)
 
     def ends(self, order: Ints) -> Ints:
-        """Return when each job of the order, or of the start of one, leaves each machine."""
+        """Return when each job of an order leaves each machine. It need not hold all jobs."""
         times = self.times[order]
-        ends, ready = np.empty_like(times), np.zeros(len(order), np.int64)
+        ends = np.empty_like(times)
+        arrival = np.zeros(len(order), np.int64)
         for machine, load in enumerate(times.cumsum(axis=0).T):
-            # A machine's last wait for a job decides when all later ones end.
-            ready = load + np.maximum.accumulate(ready - load + times[:, machine])
-            ends[:, machine] = ready
+            # A job ends after all work up to it, and all the machine's waiting for jobs so far.
+            waited = np.maximum.accumulate(arrival - load + times[:, machine])
+            arrival = load + waited
+            ends[:, machine] = arrival
         return ends
 
     def makespan(self, order: Ints) -> int:
+        """Return when the last job of an order leaves the last machine."""
         return int(self.ends(order)[-1, -1])
 
     def timed(self, order: Ints) -> Solution:
+        """Return the solution with this order and the earliest starts that it allows."""
         starts = np.empty_like(self.times)
         starts[order] = self.ends(order) - self.times[order]
-        return np.concatenate((np.arange(starts.size), starts.ravel()))
+        return Schedule.from_starts(self.data, starts.ravel()).to_solution()
 
     def encode(self, solution: Solution) -> Ints:
-        starts = solution[self.times.size :].reshape(self.times.shape)
-        return np.argsort((2 * starts + self.times).sum(axis=1), kind="stable")
+        """Return a solution's order of jobs."""
+        starts = Schedule.from_solution(self.data, solution).start.reshape(self.times.shape)
+        # Operations that take no time can tie on some machines, so count all starts and ends.
+        ends = starts + self.times
+        return np.argsort((starts + ends).sum(axis=1), kind="stable")
 
     def distance(self, a: Solution, b: Solution) -> float:
-        return float(np.abs(np.argsort(self.encode(a)) - np.argsort(self.encode(b))).sum())
+        """Return how far the jobs lie from their positions in the other order, in all."""
+        return float(np.abs(self.encode(a).argsort() - self.encode(b).argsort()).sum())
 
 
 def build_model(data: SchedulingData) -> FlowShopModel:
+    """Lay the times out as a table, and work out a lower bound."""
     return FlowShopModel(data, data.duration.reshape(data.num_jobs, -1), load_bound(data))

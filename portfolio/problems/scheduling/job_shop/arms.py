@@ -1,14 +1,12 @@
 """The arms for job shops and flexible job shops."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
-from portfolio.kernels.jit import HUGE
 from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.job_shop.cp_sat_arms import cp_sat_arms
 from portfolio.problems.scheduling.job_shop.dispatch import (
@@ -16,102 +14,97 @@ from portfolio.problems.scheduling.job_shop.dispatch import (
     MOST_WORK_LEFT,
     SHORTEST_FIRST,
     dispatch,
-    rule_values,
+    rule_weights,
 )
 from portfolio.problems.scheduling.job_shop.graph import timed
 from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing
 from portfolio.problems.scheduling.job_shop.tabu import tabu_search
-from portfolio.problems.scheduling.work import standard_work
+from portfolio.problems.search.arms import from_member, rule_arm, search_arm
+from portfolio.problems.search.sampling import Sample, best_sample
 
-Start = Callable[[JobShopModel, RunContext, np.random.Generator], Sequencing]
+Start = Callable[[JobShopModel, RunContext], Sequencing]
 
-_TENURE = 6
+_TENURE = Parameter(6, 0, 1000, whole=True)
+#: The bias of dispatching: strong for a schedule that must do as it is, weak for varied starts.
+_STRONG_DEGREE = 10.0
+_START_DEGREE = 3.0
+#: Annealing's first temperature, as a share of the mean duration.
+_HEAT = 0.7
+#: Annealing gets this share of the work, since it can skip no move and so takes longer over each.
+_ANNEALING_SHARE = 0.6
+#: Perturbing shifts so many jobs, with this share of all operations as the standard deviation.
+_SHIFTED_JOBS = 2
+_SHIFT = 0.1
+#: Both parameters of the beta distribution for relinking. Below 1, it favours its ends.
+_RELINK_SHAPE = 0.2
 
 
 def first_schedule(model: JobShopModel, seed: int) -> Solution:
-    return timed(model, dispatch(model, rule_values(model, MOST_WORK_LEFT, 10.0), seed)[0])
+    """Return a fair schedule that takes no search."""
+    weights = rule_weights(model, MOST_WORK_LEFT, _STRONG_DEGREE)
+    return timed(model, dispatch(model, weights, seed).sequencing)
 
 
-def _sampling(rule: int, model: JobShopModel, context: RunContext, *, degree: float) -> ArmOutput:
-    weights, left = rule_values(model, rule, degree), standard_work(model.data, context.effort)
-    rng, shortest = np.random.default_rng(context.seed), HUGE
-    while True:
-        sequencing, makespan, work = dispatch(model, weights, int(rng.integers(2**63)))
-        if makespan < shortest:
-            best, shortest = sequencing, makespan
-        left -= work
-        if left < work or context.halt[0]:
-            return ArmOutput(timed(model, best))
+def _dispatched(model: JobShopModel, context: RunContext) -> Sequencing:
+    weights = rule_weights(model, MOST_WORK_LEFT, _START_DEGREE)
+    return dispatch(model, weights, context.seed).sequencing
 
 
-def _tabu(
-    start: Start, model: JobShopModel, context: RunContext, *, tenure: int = _TENURE
-) -> ArmOutput:
-    sequencing = start(model, context, np.random.default_rng(context.seed))
-    work = standard_work(model.data, context.effort)
-    return ArmOutput(
-        timed(model, tabu_search(model, sequencing, work, context.seed, context.halt, tenure))
-    )
+def _perturbed(model: JobShopModel, context: RunContext) -> Sequencing:
+    """Move a few jobs of a member, each as a whole, earlier or later among the others."""
+    data = model.data
+    member = context.parents[0]
+    rng = np.random.default_rng(context.seed)
+    amounts = rng.normal(0, _SHIFT * data.num_tasks, _SHIFTED_JOBS)
+    shifts = np.zeros(data.num_jobs)
+    shifts[rng.integers(data.num_jobs, size=_SHIFTED_JOBS)] = amounts
+    return model.sequencing(model.ranks(member) + shifts[data.job_of], model.options(member))
+
+
+def _relinked(model: JobShopModel, context: RunContext) -> Sequencing:
+    """Place each job between its places in two members, mostly close to one of them."""
+    data = model.data
+    first, second = context.parents
+    rng = np.random.default_rng(context.seed)
+    share = rng.beta(_RELINK_SHAPE, _RELINK_SHAPE, data.num_jobs)[data.job_of]
+    priorities = (1 - share) * model.ranks(first) + share * model.ranks(second)
+    takes_second = rng.random(data.num_tasks) < share
+    options = np.where(takes_second, model.options(second), model.options(first))
+    return model.sequencing(priorities, options)
+
+
+def _tabu(start: Start, model: JobShopModel, context: RunContext, *, tenure: int) -> ArmOutput:
+    work = model.run_length.work(context.effort)
+    best = tabu_search(model, start(model, context), work, context.seed, context.halt, tenure)
+    return ArmOutput(timed(model, best))
 
 
 def _annealing(model: JobShopModel, context: RunContext) -> ArmOutput:
-    sequencing = _dispatched(model, context, np.random.default_rng(context.seed))
-    # Weighing a move takes longer here than in tabu search, since none can be skipped.
-    work, heat = (
-        standard_work(model.data, 0.6 * context.effort),
-        0.7 * model.shop.duration.mean(),
-    )
-    return ArmOutput(
-        timed(model, tabu_search(model, sequencing, work, context.seed, context.halt, 0, heat))
-    )
+    start = _dispatched(model, context)
+    work = model.run_length.work(_ANNEALING_SHARE * context.effort)
+    heat = _HEAT * model.shop.duration.mean()
+    best = tabu_search(model, start, work, context.seed, context.halt, tenure=0, heat=heat)
+    return ArmOutput(timed(model, best))
 
 
-def _dispatched(model: JobShopModel, context: RunContext, rng: np.random.Generator) -> Sequencing:
-    return dispatch(model, rule_values(model, MOST_WORK_LEFT, 3.0), context.seed)[0]
+def _sampling(rule: int, model: JobShopModel, context: RunContext, *, degree: float) -> ArmOutput:
+    weights = rule_weights(model, rule, degree)
+    rng = np.random.default_rng(context.seed)
+
+    def draws() -> Iterator[Sample[Sequencing]]:
+        while True:
+            sequencing, makespan, work = dispatch(model, weights, int(rng.integers(2**63)))
+            yield Sample(sequencing, makespan, work, reserve=work)
+
+    best = best_sample(draws(), model.run_length.work(context.effort), context.halt)
+    return ArmOutput(timed(model, best))
 
 
-def _member(model: JobShopModel, context: RunContext, rng: np.random.Generator) -> Sequencing:
-    return model.encode(context.parents[0]) if context.parents else _dispatched(model, context, rng)
+def _tabu_arm(name: str, origin: str, *starts: Start) -> Arm:
+    return search_arm(name, f"tabu search from {origin}", _tabu, starts, tenure=_TENURE)
 
 
-def _perturbed(model: JobShopModel, context: RunContext, rng: np.random.Generator) -> Sequencing:
-    """Move two jobs, each as a whole, earlier or later among the others."""
-    if not context.parents:
-        return _dispatched(model, context, rng)
-    data, shifts = model.data, np.zeros(model.data.num_jobs)
-    shifts[rng.integers(data.num_jobs, size=2)] = rng.normal(0, 0.1 * data.num_tasks, 2)
-    priorities = model.ranks(context.parents[0]) + shifts[data.job_of]
-    return model.sequencing(priorities, context.parents[0][: data.num_tasks])
-
-
-def _relinked(model: JobShopModel, context: RunContext, rng: np.random.Generator) -> Sequencing:
-    """Place each job between its places in two members, mostly close to one of them."""
-    if len(context.parents) < 2:
-        return _perturbed(model, context, rng)
-    (a, b), data = context.parents, model.data
-    count, share = data.num_tasks, rng.beta(0.2, 0.2, data.num_jobs)[data.job_of]
-    options = np.where(rng.random(count) < share, b[:count], a[:count])
-    return model.sequencing((1 - share) * model.ranks(a) + share * model.ranks(b), options)
-
-
-def _tabu_arm(name: str, origin: str, start: Start, parents: int) -> Arm:
-    role: Any = "seeded" if parents else "fresh"
-    parameters = {"tenure": Parameter(_TENURE, 0, 1000, whole=True)}
-    return Arm(
-        name,
-        f"tabu search from {origin}",
-        partial(_tabu, start),
-        role,
-        parents,
-        parameters=parameters,
-    )
-
-
-def _rule_arm(name: str, rule: int, degree: float) -> Arm:
-    run, parameters = partial(_sampling, rule, degree=degree), {"degree": Parameter(degree, 0, 100)}
-    return Arm(name, "value-biased sampling of that dispatch rule", run, parameters=parameters)
-
-
+_SAMPLING = "value-biased sampling of that dispatch rule"
 _HONOURS = (
     features.MACHINES,
     features.SEVERAL_MACHINES,
@@ -120,14 +113,14 @@ _HONOURS = (
     features.MAKESPAN_OBJECTIVE,
 )
 _ARMS = (
-    _tabu_arm("tabu", "a dispatched schedule", _dispatched, 0),
+    _tabu_arm("tabu", "a dispatched schedule", _dispatched),
     Arm("annealing", "annealing from a dispatched schedule", _annealing),
-    _rule_arm("most-work-left", MOST_WORK_LEFT, 10.0),
-    _rule_arm("shortest-first", SHORTEST_FIRST, 2.0),
-    _rule_arm("least-work-done", LEAST_WORK_DONE, 4.0),
-    _tabu_arm("relink", "between two members", _relinked, 2),
-    _tabu_arm("perturb", "a member with two jobs shifted", _perturbed, 1),
-    _tabu_arm("continue", "a member", _member, 1),
+    rule_arm("most-work-left", _SAMPLING, partial(_sampling, MOST_WORK_LEFT), _STRONG_DEGREE),
+    rule_arm("shortest-first", _SAMPLING, partial(_sampling, SHORTEST_FIRST), degree=2.0),
+    rule_arm("least-work-done", _SAMPLING, partial(_sampling, LEAST_WORK_DONE), degree=4.0),
+    _tabu_arm("relink", "between two members", _dispatched, _perturbed, _relinked),
+    _tabu_arm("perturb", "a member with two jobs shifted", _dispatched, _perturbed),
+    _tabu_arm("continue", "a member", _dispatched, from_member),
     *cp_sat_arms(first_schedule),
 )
 ARMS = features.honouring(_HONOURS, _ARMS)

@@ -17,7 +17,6 @@ from portfolio.problems.scheduling.cp_sat_runs import (
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.job_shop.graph import timed
 from portfolio.problems.scheduling.job_shop.model import JobShopModel
-from portfolio.problems.scheduling.work import standard_work
 from portfolio.problems.search.cp_sat import cp_sat_arm, whole_model_arms
 
 FirstSchedule = Callable[[JobShopModel, int], Solution]
@@ -54,7 +53,7 @@ def _search(first_schedule: FirstSchedule, model: JobShopModel, context: RunCont
     return Search(
         data,
         Limits(head, tail, horizon(data), model.shop.bound),
-        work=standard_work(data, context.effort),
+        work=model.run_length.work(context.effort),
         hint=context.parents[0] if context.parents else first_schedule(model, context.seed),
         tidy=lambda solution: timed(model, model.encode(solution)),
         parameters={"use_strong_propagation_in_disjunctive": is_small},

@@ -49,7 +49,7 @@ class _Floor(NamedTuple):
     machine_free: Ints  # per machine
 
 
-def rule_values(model: JobShopModel, rule: int, degree: float) -> Floats:
+def rule_weights(model: JobShopModel, rule: int, degree: float) -> Floats:
     """Return each operation's weight: its value by a rule, to the power ``degree``."""
     head, shortest, tail = heads_and_tails(model.data)
     if rule == MOST_WORK_LEFT:

@@ -10,12 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.core.arm import Solution
-from portfolio.kernels.jit import Ints, ints
+from portfolio.kernels.jit import Floats, Ints, ints
 from portfolio.problems.scheduling.bounds import load_bound
 from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.pacing import RunLength
+from portfolio.problems.scheduling.schedule import Schedule
+
+_WORK_PER_OPERATION = 90_000
+#: In the distance between schedules, a change of machine counts as a shift by so many places.
+_MACHINE_DISTANCE = 2
 
 
 class Shop(NamedTuple):
+    """The instance, never written. An option is one machine for an operation: a mode of a task."""
+
     job_starts: Ints  # each job's first operation
     first_option: Ints  # per operation or gap, and the total
     machine: Ints  # per option
@@ -33,51 +41,65 @@ class Sequencing(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class JobShopModel:
+    """A shop for the kernels, and the way between their sequencings and solutions."""
+
     data: SchedulingData
     shop: Shop
-    numbers: Ints  #: the number here of each of the instance's operations
+    numbers: Ints  #: the operation's number here, for each task of the data
+
+    @property
+    def run_length(self) -> RunLength:
+        return RunLength(self.data.num_tasks, _WORK_PER_OPERATION)
 
     def ranks(self, solution: Solution) -> Ints:
-        """Return each operation's place when they are sorted by time."""
-        option, start = solution.reshape(2, -1)
-        return np.argsort(np.lexsort((self.data.duration[option], start)))
+        """Return each task's place when they are sorted by time."""
+        schedule = Schedule.from_solution(self.data, solution)
+        return np.lexsort((schedule.duration, schedule.start)).argsort()
 
-    def sequencing(self, priorities: np.ndarray, options: Ints) -> Sequencing:
-        """Order the instance's operations by priorities that never fall within a job."""
+    def options(self, solution: Solution) -> Ints:
+        """Return the option that each task has in a solution."""
+        return Schedule.from_solution(self.data, solution).mode
+
+    def sequencing(self, priorities: Ints | Floats, options: Ints) -> Sequencing:
+        """Order the tasks by their priorities, which must never fall within a job."""
         option = ints(len(self.shop.first_option) - 1)
         option[self.numbers] = options
         return Sequencing(self.numbers[np.argsort(priorities, kind="stable")], option)
 
     def encode(self, solution: Solution) -> Sequencing:
-        return self.sequencing(self.ranks(solution), solution[: len(self.numbers)])
+        """Return a solution's machines and the order on each."""
+        return self.sequencing(self.ranks(solution), self.options(solution))
 
     def distance(self, a: Solution, b: Solution) -> float:
         """Return how far operations lie from their places on the other schedule's machines."""
-        count = len(self.numbers)
-        moved = a[:count] != b[:count]
         shifts = np.abs(self._machine_places(a) - self._machine_places(b))
-        return float(shifts.sum() + 2 * moved.sum())
+        moved = self.options(a) != self.options(b)
+        return float(shifts.sum() + _MACHINE_DISTANCE * moved.sum())
 
     def _machine_places(self, solution: Solution) -> Ints:
+        """Return each task's place among those on its machine."""
         option, start = solution.reshape(2, -1)
         machine = self.data.machine[option]
+        # One key sorts faster than two: the machine, with the start as its fraction.
         order = np.argsort(machine + start / (start.max() + 1.0), kind="stable")
         loads = np.bincount(machine)
+        tasks_before = loads.cumsum() - loads
         places = np.empty_like(order)
-        places[order] = np.arange(len(order)) - (loads.cumsum() - loads).repeat(loads)
+        places[order] = np.arange(len(order)) - tasks_before.repeat(loads)
         return places
 
 
 def build_model(data: SchedulingData) -> JobShopModel:
+    """Number the tasks with gaps between the jobs, and work out a lower bound."""
     numbers = np.arange(data.num_tasks) + data.job_of + 1
-    options = ints(data.num_tasks + data.num_jobs + 1)
-    options[numbers] = np.diff(data.first_mode)
+    option_counts = ints(data.num_tasks + data.num_jobs + 1)
+    option_counts[numbers] = np.diff(data.first_mode)
     shop = Shop(
-        numbers[data.first_task[:-1]],
-        np.append(0, options.cumsum()),
-        data.machine,
-        data.duration,
-        data.num_machines,
-        load_bound(data),
+        job_starts=numbers[data.first_task[:-1]],
+        first_option=np.append(0, option_counts.cumsum()),
+        machine=data.machine,
+        duration=data.duration,
+        machines=data.num_machines,
+        bound=load_bound(data),
     )
     return JobShopModel(data, shop, numbers)

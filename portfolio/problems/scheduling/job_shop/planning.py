@@ -11,8 +11,7 @@ from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.job_shop.arms import first_schedule
 from portfolio.problems.scheduling.job_shop.cp_sat_arms import FEW_MODES
 from portfolio.problems.scheduling.job_shop.model import build_model
-from portfolio.problems.scheduling.work import standard_work
-from portfolio.problems.search.pacing import paced_plan
+from portfolio.problems.scheduling.pacing import paced_plan, pool_size
 
 #: Up to so many operations, CP-SAT often proves in seconds what tabu search has found.
 _PROVABLE = 120
@@ -21,26 +20,29 @@ _FLOW_NOTE = (
 )
 
 
-def plan(data: SchedulingData, suited: Sequence[Arm], request: PlanRequest) -> Plan:
-    """By default, tabu search fills the pool and relinking combines it."""
+def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
+    """Plan the search. By default, tabu search fills the pool and relinking combines it."""
     model = build_model(data)
-    provable = data.num_tasks <= _PROVABLE and len(data.machine) <= 2 * FEW_MODES
-    names = ["tabu", "relink", *["cp-sat"] * provable]
-    paced, runs = paced_plan(model, standard_work(data), data.num_tasks, suited, names, request)
+    defaults = ["tabu", "relink"]
+    if data.num_tasks <= _PROVABLE and data.num_modes <= 2 * FEW_MODES:
+        defaults.append("cp-sat")
+    paced, runs = paced_plan(model, model.run_length, admitted, defaults, request)
     return replace(
         paced,
-        pool_size=min(10, 2 + runs // 20),
+        pool_size=pool_size(runs, most=10),
         distance=model.distance,
         radius=0.4,
-        exact={"cp-sat": ExactSchedule(runs // 20, max(runs // 3, 32), 0.8)},
-        known={"bound": ArmOutput(None, data.in_units(model.shop.bound))},
-        notes=[_FLOW_NOTE] if _has_one_route(data) else [],
-        fallback=lambda: ArmOutput(first_schedule(model, 0)),
+        exact={"cp-sat": ExactSchedule(first=runs // 20, span=max(runs // 3, 32), share=0.8)},
+        known={"bound": ArmOutput(lower_bound=data.in_units(model.shop.bound))},
+        notes=[_FLOW_NOTE] if _may_be_flow_shop(data) else [],
+        fallback=lambda: ArmOutput(first_schedule(model, seed=0)),
     )
 
 
-def _has_one_route(data: SchedulingData) -> bool:
-    """On up to three machines, one job order loses nothing."""
+def _may_be_flow_shop(data: SchedulingData) -> bool:
+    """Tell whether all jobs have one route, on so many machines that one job order can matter."""
+    # On up to three machines, some optimal schedule has one job order anyway.
     if data.kind != "jobshop" or data.num_jobs < 2 or data.num_machines <= 3:
         return False
-    return np.array_equal(data.machine, np.tile(data.machine[: data.num_machines], data.num_jobs))
+    first_route = data.machine[: data.num_machines]
+    return np.array_equal(data.machine, np.tile(first_route, data.num_jobs))

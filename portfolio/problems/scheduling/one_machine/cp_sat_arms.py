@@ -33,7 +33,7 @@ def _search(model: TardinessModel, context: RunContext) -> Search:
     return Search(
         model.data,
         Limits.of(model.data, model.bound),
-        work=model.work(context.effort),
+        work=model.run_length.work(context.effort),
         hint=context.parents[0] if context.parents else None,
-        tidy=lambda solution: model.timed(model.order(solution)),
+        tidy=lambda solution: model.timed(model.encode(solution)),
     )

@@ -6,22 +6,28 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.core.arm import Solution
-from portfolio.kernels.jit import Floats, Ints
+from portfolio.kernels.jit import HUGE, Floats, Ints
 from portfolio.problems.scheduling.data import DueDates, SchedulingData
+from portfolio.problems.scheduling.pacing import RunLength
 from portfolio.problems.scheduling.schedule import Schedule
 
-_WORK_PER_JOB, _MOST_WORK = 250_000, 400_000_000
-_WORK_PER_STEP = 2.5
+_WORK_PER_JOB = 250_000
+_WORK_PER_COUNT = 2.5
+#: Rounding can move a sum of costs by about this share of the highest.
+_ROUNDING = 1e-14
 
 
 class Jobs(NamedTuple):
-    """One more job, which takes no time, stands before the first and after the last."""
+    """The instance, never written. Its last job is a dummy, which takes no time and has no weight.
+
+    The dummy stands before the first job of a sequence, and after the last.
+    """
 
     duration: Floats
     weight: Floats
     due: Floats
-    setup: Floats  # from * stride + to
-    stride: int  # 0 without setups
+    setup: Floats  # at from * stride + to
+    stride: int  # 0 without setups, so that one row of zeros serves all jobs
     mean_setup: float
     noise: float  # a gain below this may be an error of rounding
     bound: float
@@ -29,55 +35,87 @@ class Jobs(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TardinessModel:
+    """Jobs for the kernels, and the way between their orders and solutions."""
+
     data: SchedulingData
     dates: DueDates
     jobs: Jobs
-    bound: int
+    bound: int  #: no cost is lower
 
-    def work(self, effort: float = 1.0) -> int:
-        return int(effort * min(_WORK_PER_JOB * self.data.num_jobs, _MOST_WORK))
-
-    def steps(self, effort: float) -> int:
-        """Return the work of a run as the kernels count it."""
-        return int(self.work(effort) / _WORK_PER_STEP)
+    @property
+    def run_length(self) -> RunLength:
+        return RunLength(self.data.num_jobs, _WORK_PER_JOB, _WORK_PER_COUNT)
 
     def timed(self, order: Ints) -> Solution:
+        """Return the solution with this order of jobs in which no job waits."""
         return timed(self.data, order)
 
-    def order(self, solution: Solution) -> Ints:
+    def encode(self, solution: Solution) -> Ints:
+        """Return a solution's order of jobs."""
         return Schedule.from_solution(self.data, solution).machine_order()
 
     def distance(self, a: Solution, b: Solution) -> float:
-        """Add how differently the jobs share in the cost to the share of links that differ."""
-        late = [Schedule.from_solution(self.data, each).tardiness for each in (a, b)]
-        shares = [each / max(each.sum(), 1.0) for each in late * self.jobs.weight[:-1]]
-        links = np.diff(self.order(a).argsort()[self.order(b)]) != 1
-        return float(np.abs(shares[0] - shares[1]).sum() + links.sum() / self.data.num_jobs)
+        """Return how differently jobs share in the cost, plus the share of links that differ."""
+        cost_distance = np.abs(self._cost_shares(a) - self._cost_shares(b)).sum()
+        position_in_a = self.encode(a).argsort()
+        broken_links = np.diff(position_in_a[self.encode(b)]) != 1
+        return float(cost_distance + broken_links.sum() / self.data.num_jobs)
+
+    def _cost_shares(self, solution: Solution) -> Floats:
+        costs = Schedule.from_solution(self.data, solution).tardiness * self.jobs.weight[:-1]
+        return costs / max(costs.sum(), 1.0)
 
 
 def timed(data: SchedulingData, order: Ints) -> Solution:
     """Return the solution with this order of jobs in which no job waits."""
-    setups = 0 if data.setups is None else data.setups[np.append(-1, order[:-1]), order]
+    previous = np.append(-1, order[:-1])  # the last row of setups is for the first job
+    setups = 0 if data.setups is None else data.setups[previous, order]
+    duration = data.duration[order]
     start = np.empty_like(order)
-    start[order] = (data.duration[order] + setups).cumsum() - data.duration[order]
+    start[order] = (duration + setups).cumsum() - duration
     return Schedule.from_starts(data, start, position=order.argsort()).to_solution()
 
 
 def build_model(data: SchedulingData) -> TardinessModel:
+    """Add the dummy job, turn the numbers into floats, and work out a lower bound."""
     dates = data.due_dates
     assert dates is not None
-    size, has_setups = data.num_jobs, data.setups is not None
-    setup, shortest, longest = np.zeros((size + 1 if has_setups else 1, size + 1)), 0, 0
-    if data.setups is not None:
-        setup[:, :size] = data.setups
-        used = ~np.eye(size + 1, size, dtype=bool)
-        shortest, longest = data.setups.min(0, initial=2**62, where=used), data.setups.max(0)
-    late = np.maximum(shortest + data.duration - dates.due, 0)
-    bound = int((late.astype(object) * dates.weight).sum())
-    most = float((data.duration + longest).sum() - min(dates.due.min(), 0))
-    columns = data.duration, dates.weight, dates.due
-    duration, weight, due = (np.append(column, 0.0) for column in columns)
-    noise = max(0.5, 1e-14 * most * weight.sum())
-    stride, mean = (size + 1) * has_setups, setup.sum() / size**2
-    jobs = Jobs(duration, weight, due, setup.ravel(), stride, mean, noise, float(bound))
+    size = data.num_jobs
+    if data.setups is None:
+        setup = np.zeros(size + 1)
+        stride = 0
+    else:
+        # No setup leads to the dummy.
+        setup = np.pad(data.setups, ((0, 0), (0, 1))).astype(np.float64).ravel()
+        stride = size + 1
+    weight = np.append(dates.weight, 0.0)
+    bound = _bound(data, dates)
+    jobs = Jobs(
+        duration=np.append(data.duration, 0.0),
+        weight=weight,
+        due=np.append(dates.due, 0.0),
+        setup=setup,
+        stride=stride,
+        mean_setup=setup.sum() / size**2,
+        # Costs are whole numbers, so a true gain is at least 1.
+        noise=max(0.5, _ROUNDING * _most_tardiness(data, dates) * weight.sum()),
+        bound=float(bound),
+    )
     return TardinessModel(data, dates, jobs, bound)
+
+
+def _bound(data: SchedulingData, dates: DueDates) -> int:
+    """Return the cost if every job could go first, after its shortest setup."""
+    end = data.duration
+    if data.setups is not None:
+        from_another = ~np.eye(data.num_jobs + 1, data.num_jobs, dtype=bool)
+        end = end + data.setups.min(axis=0, initial=HUGE, where=from_another)
+    tardiness = np.maximum(end - dates.due, 0)
+    # As Python's integers, the products cannot overflow.
+    return int((tardiness.astype(object) * dates.weight).sum())
+
+
+def _most_tardiness(data: SchedulingData, dates: DueDates) -> float:
+    """Return a tardiness that no job passes, even if all have their longest setups."""
+    longest_setup = 0 if data.setups is None else data.setups.max(axis=0)
+    return float((data.duration + longest_setup).sum() - min(dates.due.min(), 0))

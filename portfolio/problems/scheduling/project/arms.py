@@ -1,21 +1,19 @@
 """The arms for projects."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
-from portfolio.kernels.jit import HUGE, Ints, Rng, ints, new_rng
+from portfolio.kernels.jit import Ints, new_rng
 from portfolio.problems.scheduling import features
-from portfolio.problems.scheduling.project.annealing import Annealing, anneal
+from portfolio.problems.scheduling.project.annealing import Annealing, anneal, serial_starts
 from portfolio.problems.scheduling.project.cp_sat_arms import cp_sat_arms
-from portfolio.problems.scheduling.project.model import FORWARD, ProjectModel
-from portfolio.problems.scheduling.project.partial_schedule import (
-    PartialSchedule,
-    new_partial_schedule,
-)
+from portfolio.problems.scheduling.project.model import ProjectModel
+from portfolio.problems.scheduling.project.partial_schedule import new_partial_schedule
 from portfolio.problems.scheduling.project.sampling import (
     LPF,
     LST,
@@ -25,29 +23,60 @@ from portfolio.problems.scheduling.project.sampling import (
     new_sampler,
     sample,
 )
+from portfolio.problems.search.arms import SAMPLES, SWITCH, from_member, rule_arm, search_arm
+from portfolio.problems.search.crossover import order_crossover
+from portfolio.problems.search.sampling import Sample, best_sample
 
-#: As shares of the mean duration.
-_HEAT, _SLACK = 0.02, 0.8
+Start = Callable[[ProjectModel, RunContext], Ints]
 
-
-def _searched(
-    model: ProjectModel,
-    board: PartialSchedule,
-    order: Ints,
-    rng: Rng,
-    halt: Ints,
-    passes: int,
-    work: int = 0,
-) -> tuple[int, Solution | None]:
-    unit = float(model.instance.duration.mean())
-    settings = Annealing(work, passes, _HEAT * unit, int(_SLACK * unit), model.bound)
-    return anneal(model.project, board, order, settings, rng, halt)
+#: The share of samples that are drawn by the parallel scheme.
+_PARALLEL = Parameter(0.5, 0, 1)
+_LST_DEGREE = 10
+#: The work of a sample beside that of its kernels.
+_SAMPLE_WORK = 15_000
+#: Annealing's first temperature and its slack, as shares of the mean duration.
+_HEAT = 0.02
+_SLACK = 0.8
+#: Crossover takes a share of the list in this range from the second parent.
+_CROSSED_SHARE = (0.3, 0.6)
+#: That stretch may hang over either end by this share, so ends are crossed as often as the middle.
+_OVERHANG = 0.4
 
 
 def first_schedule(model: ProjectModel) -> Solution | None:
-    order = model.lists(-model.tails)[FORWARD]
-    _, start = _searched(model, new_partial_schedule(model.project), order, new_rng(0), ints(1), 1)
-    return model.solution(start)
+    """Return a schedule that takes no search, unless maximum lags defeat it."""
+    longest_tail_first = model.listed_by(-model.tails)
+    return model.solution(serial_starts(model.project, longest_tail_first))
+
+
+def _sampled(model: ProjectModel, context: RunContext) -> Ints:
+    sampler = new_sampler(model, LST, _LST_DEGREE, parallel=context.seed % 2 == 1)
+    schedule = new_partial_schedule(model.project)
+    return sample(model.project, schedule, sampler, new_rng(context.seed), context.halt)
+
+
+def _crossed(model: ProjectModel, context: RunContext) -> Ints:
+    """Begin as one member does, go on in the order of another, and end as the first."""
+    first, second = (model.encode(parent) for parent in context.parents)
+    rng = np.random.default_rng(context.seed)
+    length = int(len(first) * rng.uniform(*_CROSSED_SHARE))
+    start = rng.uniform(-_OVERHANG * length, len(first) - (1 - _OVERHANG) * length)
+    cut = max(int(start), 0)
+    child = order_crossover(first, second, 0, cut)
+    return order_crossover(child, first, 0, cut + length)
+
+
+def _settings(model: ProjectModel, work: int, plain_passes: int) -> Annealing:
+    mean = float(model.activities.duration.mean())
+    return Annealing(work, plain_passes, _HEAT * mean, int(_SLACK * mean), model.bound)
+
+
+def _annealing(start: Start, model: ProjectModel, context: RunContext) -> ArmOutput:
+    order = start(model, context)
+    settings = _settings(model, model.run_length.counted_work(context.effort), plain_passes=2)
+    schedule = new_partial_schedule(model.project)
+    best = anneal(model.project, schedule, order, settings, new_rng(context.seed), context.halt)
+    return ArmOutput(model.solution(best.starts))
 
 
 def _sampling(
@@ -56,73 +85,46 @@ def _sampling(
     context: RunContext,
     *,
     degree: float,
-    samples: int = 0,
-    parallel: float = 0.5,
-    justify: int = 1,
+    samples: int,
+    parallel: float,
+    justify: int,
 ) -> ArmOutput:
-    board, rng, order = (
-        new_partial_schedule(model.project),
-        new_rng(context.seed),
-        ints(model.instance.size),
-    )
-    samplers = [new_sampler(model, rule, degree, each) for each in (False, True)]
-    shortest, best, drawn = HUGE, None, 0
-    while not drawn or (
-        drawn < samples if samples else board.counts.work < model.steps(context.effort)
-    ):
-        is_parallel = (drawn + 1) * parallel // 1 > drawn * parallel // 1
-        order = sample(model.project, board, samplers[is_parallel], rng, context.halt)
-        makespan, found = _searched(model, board, order, rng, context.halt, 1 + 2 * justify)
-        if makespan < shortest:
-            shortest, best = makespan, found
-        if context.halt[0] or shortest <= model.bound:
-            break
-        drawn += 1
-        board.counts.work += 15_000  # for the calls
+    project = model.project
+    rng = new_rng(context.seed)
+    schedule = new_partial_schedule(project)
+    serial_sampler = new_sampler(model, rule, degree, parallel=False)
+    parallel_sampler = new_sampler(model, rule, degree, parallel=True)
+    # One pass builds the schedule, and two more justify it to the right and back.
+    settings = _settings(model, work=0, plain_passes=3 if justify else 1)
+
+    def draws() -> Iterator[Sample[Ints | None]]:
+        work_before = 0
+        for drawn in itertools.count():
+            # This spreads the parallel samples evenly among the others.
+            is_parallel = int((drawn + 1) * parallel) > int(drawn * parallel)
+            sampler = parallel_sampler if is_parallel else serial_sampler
+            order = sample(project, schedule, sampler, rng, context.halt)
+            makespan, starts = anneal(project, schedule, order, settings, rng, context.halt)
+            work_after = int(schedule.counts.work)
+            yield Sample(starts, makespan, work_after - work_before + _SAMPLE_WORK)
+            work_before = work_after
+
+    work = model.run_length.counted_work(context.effort)
+    best = best_sample(draws(), work, context.halt, count=samples, bound=model.bound)
     return ArmOutput(model.solution(best))
 
 
-def _annealed(
-    start: Callable[[ProjectModel, RunContext], Ints], model: ProjectModel, context: RunContext
-) -> ArmOutput:
-    board, work = new_partial_schedule(model.project), model.steps(context.effort)
-    order = start(model, context)
-    _, found = _searched(model, board, order, new_rng(context.seed), context.halt, 2, work)
-    return ArmOutput(model.solution(found))
-
-
-def _member(model: ProjectModel, context: RunContext) -> Ints:
-    if context.parents:
-        return model.lists(model.starts(context.parents[0]))[FORWARD]
-    sampler = new_sampler(model, LST, 10.0, context.seed % 2 == 1)
-    schedule = new_partial_schedule(model.project)
-    return sample(model.project, schedule, sampler, new_rng(context.seed), context.halt)
-
-
-def _crossed(model: ProjectModel, context: RunContext) -> Ints:
-    """Begin as one member does, go on in the order of another, and end as the first."""
-    if len(context.parents) < 2:
-        return _member(model, context)
-    (a, b), rng = (
-        (model.lists(model.starts(each))[FORWARD] for each in context.parents),
-        np.random.default_rng(context.seed),
+def _rule(name: str, prefers: str, rule: int, degree: float) -> Arm:
+    return rule_arm(
+        name,
+        f"value-biased sampling: {prefers}",
+        partial(_sampling, rule),
+        degree,
+        group="rules",
+        samples=SAMPLES,
+        parallel=_PARALLEL,
+        justify=SWITCH,
     )
-    length = int(len(a) * rng.uniform(0.3, 0.6))
-    # The stretch may hang over either end, so that the ends are crossed as often as the middle.
-    front = a[: max(int(rng.uniform(-0.4 * length, len(a) - 0.6 * length)), 0)]
-    joined = np.concatenate((front, b[~np.isin(b, front)][:length], a))
-    return joined[np.sort(np.unique(joined, return_index=True)[1])]
-
-
-def _rule_arm(name: str, summary: str, rule: int, degree: float) -> Arm:
-    parameters = {
-        "degree": Parameter(degree, 0, 100),
-        "samples": Parameter(0, 0, 10_000, whole=True),
-        "parallel": Parameter(0.5, 0, 1),
-        "justify": Parameter(1, 0, 1, whole=True),
-    }
-    run = partial(_sampling, rule, degree=degree)
-    return Arm(name, f"value-biased sampling: {summary}", run, group="rules", parameters=parameters)
 
 
 _HONOURS = (
@@ -133,29 +135,25 @@ _HONOURS = (
     features.MAKESPAN_OBJECTIVE,
 )
 _ARMS = (
-    _rule_arm("lst", "the earliest latest start", LST, 10),
-    _rule_arm("mst", "the least slack", MST, 10),
-    _rule_arm("mts", "the most successors", MTS, 2),
-    _rule_arm("lpf", "the longest path to the end", LPF, 3),
-    _rule_arm("rsm", "the least delay to the others", RSM, 4),
-    Arm(
-        "annealing",
-        "annealing with justification, from a sampled schedule",
-        partial(_annealed, _member),
+    _rule("lst", "the earliest latest start", LST, degree=_LST_DEGREE),
+    _rule("mst", "the least slack", MST, degree=10),
+    _rule("mts", "the most successors", MTS, degree=2),
+    _rule("lpf", "the longest path to the end", LPF, degree=3),
+    _rule("rsm", "the least delay to the others", RSM, degree=4),
+    search_arm(
+        "annealing", "annealing with justification, from a sampled schedule", _annealing, [_sampled]
     ),
-    Arm(
+    search_arm(
         "crossover",
         "crossover of members, with justification",
-        partial(_annealed, _crossed),
-        "seeded",
-        2,
+        _annealing,
+        [_sampled, from_member, _crossed],
     ),
-    Arm(
+    search_arm(
         "local-search",
         "annealing with justification, from a member",
-        partial(_annealed, _member),
-        "seeded",
-        1,
+        _annealing,
+        [_sampled, from_member],
     ),
     *cp_sat_arms(),
 )

@@ -46,7 +46,7 @@ def _suits(problem: Problem[SchedulingData]) -> bool:
 
 def _search(model: ProjectModel, context: RunContext) -> Search:
     # The model's links include those that follow from the resources.
-    data = replace(model.data, links=model.instance.links())
+    data = replace(model.data, links=model.activities.links())
     limits = Limits(
         head=data.release + model.heads,
         tail=model.tails - data.duration,
@@ -56,7 +56,7 @@ def _search(model: ProjectModel, context: RunContext) -> Search:
     return Search(
         data,
         limits,
-        work=model.work(context.effort),
+        work=model.run_length.work(context.effort),
         hint=context.parents[0] if context.parents else None,
         tidy=partial(_begun_at_release, data),
     )
@@ -75,7 +75,7 @@ def _run_exact(model: ProjectModel, context: RunContext) -> ArmOutput:
 
 def _has_impossible_structure(model: ProjectModel, context: RunContext) -> bool:
     """Try to prove that one cycle structure has no schedule: far quicker than of the whole."""
-    for _, part in structures(model.instance, model.group):
+    for _, part in structures(model.activities, model.structure):
         if context.halt[0]:
             break
         try:

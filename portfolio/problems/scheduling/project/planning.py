@@ -8,53 +8,67 @@ import numpy as np
 from portfolio.core.arm import Arm, ArmOutput
 from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.pacing import paced_plan, pool_size
 from portfolio.problems.scheduling.project.arms import first_schedule
 from portfolio.problems.scheduling.project.model import build_model
 from portfolio.problems.scheduling.project.network import Cycle
 from portfolio.problems.scheduling.project.structures import Clash
-from portfolio.problems.search.pacing import paced_plan
 
+#: Local search is left out: it repeats its member's cost, and so takes runs from crossover.
+_DEFAULT_ARMS = ("lst", "mst", "mts", "lpf", "rsm", "annealing", "crossover", "cp-sat")
 _LONGEST_CYCLE_SHOWN = 12
 
 
-def plan(data: SchedulingData, suited: Sequence[Arm], request: PlanRequest) -> Plan:
-    """Local search is left out: it repeats its member's cost, and so takes runs from crossover."""
-    resources = data.resources
-    excess = (resources.demand > resources.capacity) & (data.duration > 0)[:, None]
-    if excess.any():
-        activity, resource = np.argwhere(excess)[0]
-        needed = resources.in_units(resources.demand[activity, resource], resource)
-        capacity = resources.in_units(resources.capacity[resource], resource)
-        return Plan.infeasible(
-            f"There is no schedule: {data.label(activity)} needs {needed} of "
-            f"{resources.names[resource]}, whose capacity is {capacity}."
-        )
+def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
+    """Plan the search, or say why there plainly is no schedule."""
+    excess = _excess_demand(data)
+    if excess is not None:
+        return _no_schedule(excess)
     try:
         model = build_model(data)
     except Cycle as cycle:
-        names = [str(data.job_names[activity]) for activity in cycle.activities]
-        if len(names) > _LONGEST_CYCLE_SHOWN:
-            names[_LONGEST_CYCLE_SHOWN - 2 : -1] = ["..."]
-        return Plan.infeasible(
-            f"There is no schedule: the activities {' -> '.join(names)} form a cycle."
-        )
+        return _no_schedule(f"the activities {_cycle_text(data, cycle)} form a cycle")
     except Clash as clash:
-        return Plan.infeasible(
-            "There is no schedule: the resources do not let activities {} and {} overlap, "
-            "and the lags leave no room to keep them apart.".format(*clash.args)
+        first, second = clash.args
+        return _no_schedule(
+            f"the resources do not let activities {first} and {second} overlap, "
+            "and the lags leave no room to keep them apart"
         )
-    names = ["lst", "mst", "mts", "lpf", "rsm", "annealing", "crossover", "cp-sat"]
-    paced, runs = paced_plan(model, model.work(), data.num_tasks, suited, names, request, brevity=3)
+    paced, runs = paced_plan(model, model.run_length, admitted, _DEFAULT_ARMS, request, brevity=3)
+    # With maximum lags, CP-SAT may be the only arm to find a schedule or to prove there is none.
+    share = 0.25 if model.project.tied else 0.1
     return replace(
         paced,
-        pool_size=min(16, 2 + runs // 20),
+        pool_size=pool_size(runs, most=16),
         distance=model.distance,
         radius=0.7,
-        exact={
-            "cp-sat": ExactSchedule(
-                runs // 30, max(32, runs // 30), 0.25 if model.project.tied else 0.1
-            )
-        },
-        known={"bound": ArmOutput(None, data.in_units(data.release + model.bound))},
+        exact={"cp-sat": ExactSchedule(first=runs // 30, span=max(32, runs // 30), share=share)},
+        known={"bound": ArmOutput(lower_bound=data.in_units(data.release + model.bound))},
         fallback=lambda: ArmOutput(first_schedule(model)),
     )
+
+
+def _no_schedule(cause: str) -> Plan:
+    return Plan.infeasible(f"There is no schedule: {cause}.")
+
+
+def _excess_demand(data: SchedulingData) -> str | None:
+    """Describe the first activity that needs more of a resource than there is, if any does."""
+    resources = data.resources
+    excess = (resources.demand > resources.capacity) & (data.duration > 0)[:, None]
+    if not excess.any():
+        return None
+    activity, resource = np.argwhere(excess)[0]
+    needed = resources.in_units(resources.demand[activity, resource], resource)
+    capacity = resources.in_units(resources.capacity[resource], resource)
+    return (
+        f"{data.label(activity)} needs {needed} of {resources.names[resource]}, "
+        f"whose capacity is {capacity}"
+    )
+
+
+def _cycle_text(data: SchedulingData, cycle: Cycle) -> str:
+    names = [str(data.job_names[activity]) for activity in cycle.activities]
+    if len(names) > _LONGEST_CYCLE_SHOWN:
+        names = [*names[: _LONGEST_CYCLE_SHOWN - 2], "...", names[-1]]
+    return " -> ".join(names)

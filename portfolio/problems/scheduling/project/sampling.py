@@ -71,9 +71,9 @@ class Sampler(NamedTuple):
 
 def new_sampler(model: ProjectModel, rule: int, degree: float, parallel: bool) -> Sampler:
     """Return a sampler that draws by a rule's values to the power ``degree``."""
-    size = model.instance.size
+    size = model.activities.size
     tails = model.tails
-    unit = max(model.instance.duration.mean() / 5, 1.0)
+    unit = max(model.activities.duration.mean() / 5, 1.0)
     latest = (model.heads + tails).max() - tails
     if rule == MTS:
         fixed_logs = np.log1p(model.successors)
@@ -89,8 +89,8 @@ def new_sampler(model: ProjectModel, rule: int, degree: float, parallel: bool) -
         unit=float(unit),
         latest=latest,
         fixed_logs=fixed_logs,
-        structure=model.group,
-        structure_size=np.bincount(model.group, minlength=size).astype(np.int64),
+        structure=model.structure,
+        structure_size=np.bincount(model.structure, minlength=size).astype(np.int64),
         missing=ints(size),
         waiting_for=ints(size),
         earliest=ints(size),
