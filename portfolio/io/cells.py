@@ -9,5 +9,5 @@ Cell = str | int | float | datetime.date | datetime.time | datetime.timedelta
 def as_text(cell: Cell) -> str:
     """Return a cell as a spreadsheet shows it, which is with 15 digits and not the noise beyond."""
     if isinstance(cell, str):
-        return cell.strip()
+        return cell.strip().replace("\xa0", " ")
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell)

@@ -120,7 +120,7 @@ def _is_regular(matrix: Matrix) -> bool:
 def _records(shape: Outline) -> Iterator[Record]:
     """Yield the rows of the matrix, without the columns that are no part of it."""
     for line, cells in shape.sheet.records():
-        if line >= shape.rows[0][0]:
+        if line >= shape.rows[0][0] and line != shape.units_line:
             if any(map(as_text, cells[: shape.margin])):
                 raise shape.sheet.error("this row begins further left than those above", line)
             yield line, picked(cells[shape.margin :], shape.picks) or [""]
@@ -285,7 +285,7 @@ def _sides(
     is_framed = len(below) > 0 and all(below) and sorted(titles[1:]) == sorted(below)
     if top:
         return 1, int(has_words or is_framed or not titles[0] or titles == below)
-    if has_words or not is_value(labels[0]):
+    if has_words or (not is_value(labels[0]) and (is_framed or height != width)):
         return int(is_framed), 1
     if is_framed and not titles[0] and len(set(below)) == len(below) > 1:
         # A symmetric matrix with an empty diagonal looks just like one with numbers for names.

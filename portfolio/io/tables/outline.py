@@ -11,7 +11,7 @@ from portfolio.io.cells import Cell, as_text
 from portfolio.io.names import Names
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.sheets import Sheet, TypedSheet, filled_length
-from portfolio.io.tables.titles import is_total, key_of, places_named
+from portfolio.io.tables.titles import is_row_of_units, is_total, key_of, places_named
 from portfolio.io.tables.units import parse_measure
 from portfolio.io.workbook import NO_RESULT
 
@@ -36,6 +36,7 @@ class Outline:
     picks: list[int] | None  #: the columns that count, where others hold remarks
     remarks: list[str]  #: the titles of those others
     rows: list[tuple[int, list[str]]]
+    units_line: int | None  #: of a row of units under the header
 
     @cached_property
     def has_header(self) -> bool:
@@ -81,6 +82,10 @@ def outline(sheet: Sheet, ignored: Sequence[str] = ()) -> Outline:
     captions: list[str] = []
     while rows and filled.pop(0) < least and _is_wordy(rows[0][1]) and not _names_rows(rows):
         captions += filter(None, rows.pop(0)[1])
+    units_line = None
+    if len(rows) > 3 and _is_wordy(rows[0][1]) and _has_only_units(rows[1][1], rows[0][1]):
+        units_line, units = rows.pop(1)
+        captions += [f"({unit.strip('()[]')})" for unit in units[1:3]]
     margin = min((next(i for i, cell in enumerate(c) if cell) for _, c in rows), default=0)
     rows = [(line, cells[margin:]) for line, cells in rows]
     picks = None
@@ -91,7 +96,7 @@ def outline(sheet: Sheet, ignored: Sequence[str] = ()) -> Outline:
         kept = set(range(len(titles)) if picks is None else picks)
         remarks = [title for place, title in enumerate(titles) if title and place not in kept]
     rows = [(line, list(picked(cells, picks)) or [""]) for line, cells in rows]
-    return Outline(sheet, captions, margin, picks, remarks, rows)
+    return Outline(sheet, captions, margin, picks, remarks, rows, units_line)
 
 
 def is_matrix(sheet: Sheet) -> bool:
@@ -102,6 +107,7 @@ def is_matrix(sheet: Sheet) -> bool:
     if not shape.is_numeric:
         return False
     height, last_width = sheet.extent(shape.rows[0][0])
+    height -= shape.units_line is not None
     if abs(height - max(shape.width, last_width - shape.margin - len(shape.remarks))) > 1:
         return False
     tops = [1] if shape.has_header else [0, 1]
@@ -127,6 +133,11 @@ def _any_number(text: str) -> float:
     if not is_number(text):
         raise ValueError(text)
     return 1.0
+
+
+def _has_only_units(cells: list[str], titles: list[str]) -> bool:
+    """Tell a row of units from the first row of a triangle, whose stop may be named ``H``."""
+    return is_row_of_units(cells) and not any(cell.isalnum() and cell in titles for cell in cells)
 
 
 def _names_rows(rows: list[tuple[int, list[str]]]) -> bool:

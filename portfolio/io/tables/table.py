@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import compress, zip_longest
 
 import numpy as np
 
@@ -17,7 +17,13 @@ from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.doubts import constraint_doubts, joined, workbook_doubts
 from portfolio.io.tables.roles import Header
 from portfolio.io.tables.sheets import Record, is_footnote
-from portfolio.io.tables.titles import is_total, key_of, listed, unit_in
+from portfolio.io.tables.titles import (
+    is_row_of_units,
+    is_total,
+    is_unit_cell,
+    listed,
+    unit_in,
+)
 from portfolio.io.tables.units import is_unit, time_unit
 from portfolio.io.workbook import NO_RESULT
 
@@ -193,14 +199,13 @@ class Table:
         """Read a row of units under the header."""
         if len(self) < 2:
             return
-        stated = [(column, as_text(column.cells[0])) for column in self.columns]
-        stated = [(column, text) for column, text in stated if not is_nothing(text)]
-        units = [(column, text.strip("()[] ")) for column, text in stated if _is_unit_cell(text)]
-        rest = [text for _, text in stated if not _is_unit_cell(text)]
-        is_over_numbers = any(is_number(as_text(column.cells[1])) for column, _ in units)
-        if is_over_numbers and all(key_of(text) in ("unit", "units", "text") for text in rest):
-            for column, unit in units:
-                column.unit = unit
+        first = [as_text(column.cells[0]) for column in self.columns]
+        second = [as_text(column.cells[1]) for column in self.columns]
+        is_over_numbers = any(map(is_number, compress(second, first)))
+        if is_over_numbers and is_row_of_units(first):
+            for column, text in zip(self.columns, first, strict=True):
+                if is_unit_cell(text):
+                    column.unit = text.strip("()[] ")
             self.leave_out([0], None)
             self.notes.append("the row under the header gives the units")
 
@@ -272,8 +277,3 @@ class Table:
 def _known(unit: str | None) -> str | None:
     """Return a unit, but not any other remark that a title has in brackets."""
     return unit if unit and (time_unit(unit) or any(map(is_unit, unit.split()))) else None
-
-
-def _is_unit_cell(text: str) -> bool:
-    is_bracketed = text[0] in "([" and text[-1] in ")]"
-    return is_bracketed or is_unit(text) or time_unit(text) is not None

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 
-from portfolio.io.tables.units import is_unit
+from portfolio.io.tables.units import is_unit, time_unit
 
 _BRACKETED = re.compile(r"(?<=\S)\s*[(\[]([^(\[]*)$")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
@@ -46,6 +46,18 @@ def unit_among(captions: Sequence[str]) -> str | None:
         if unit:
             return unit
     return None
+
+
+def is_unit_cell(text: str) -> bool:
+    """Tell whether a cell holds only a unit. Anything in brackets may be one."""
+    is_bracketed = bool(re.fullmatch(r"[(\[]\D.*[)\]]", text))
+    return is_bracketed or is_unit(text) or (text.count(" ") < 3 and time_unit(text) is not None)
+
+
+def is_row_of_units(cells: Sequence[str]) -> bool:
+    """Tell a row that has only units, and dashes for the columns that have none."""
+    others = (cell for cell in cells if not is_unit_cell(cell))
+    return all(key_of(cell) in ("", "unit", "units", "text") for cell in others)
 
 
 def is_total(label: str) -> bool:

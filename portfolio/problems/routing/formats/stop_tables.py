@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
 
+from portfolio.io.cells import as_text
 from portfolio.io.names import Name, as_names
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.decimals import is_number
@@ -209,29 +211,38 @@ def _failed_look_up(table: Table, wrong: NDArray[np.bool_]) -> Exception:
 
 def bare_titles(sheet: Sheet, axes: Sequence[str]) -> list[str] | None:
     """Return titles for rows of two coordinates and perhaps a name, if a sheet has only those."""
-    rows = [cells[: filled_length(cells)] for _, cells in sheet.top]
+    margin = min((_first_filled(cells) for _, cells in sheet.top), default=0)
+    rows = [cells[margin : filled_length(cells)] for _, cells in sheet.top]
     if len(rows) > 1 and len(rows[0]) == 1:
         del rows[0]  # the number of stops
-    widths = set(map(len, rows))
-    if not rows or widths not in ({2}, {3}):
-        return None
-    are_numbers = [all(map(is_number, column)) for column in zip(*rows, strict=True)]
-    if are_numbers == [True, True]:
-        return list(axes)
-    if are_numbers == [True, True, False]:
-        return [*axes, "name"]
-    if are_numbers == [False, True, True] or (all(are_numbers) and _are_ids(rows)):
-        return ["name", *axes]
-    return None
+    columns = list(zip_longest(*rows, fillvalue=""))
+    # Most cells decide, so that a faulty one is reported as such.
+    are_numbers = [2 * sum(map(is_number, column)) > len(column) for column in columns]
+    titles = None
+    if are_numbers == [True, True] and not (len(rows) > 3 and _counts_up(columns[0])):
+        titles = [*axes]
+    elif are_numbers == [True, True, False]:
+        titles = [*axes, "name"]
+    elif are_numbers == [False, True, True] or (are_numbers == [True] * 3 and _has_ids(columns)):
+        titles = ["name", *axes]
+    return titles and [""] * margin + titles
 
 
-def _are_ids(rows: Sequence[Sequence[str]]) -> bool:
+def _first_filled(cells: Sequence[str]) -> int:
+    return next(place for place, cell in enumerate(cells) if cell)
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    ids = as_names(cells)
+    return isinstance(ids[0], int) and list(ids) == list(range(ids[0], ids[0] + len(ids)))
+
+
+def _has_ids(columns: Sequence[Sequence[str]]) -> bool:
     """Tell ids in the first column from a coordinate: they count up, or the rest are fractions."""
-    if not all(row[0].isdecimal() and len(row[0]) < 16 for row in rows):
-        return False
-    steps = np.diff([int(row[0]) for row in rows])
-    has_fractions = not all(cell.lstrip("-").isdecimal() for row in rows for cell in row[1:])
-    return bool((steps == 1).all() or (has_fractions and steps.all()))
+    ids, *others = columns
+    are_whole = all(map(str.isdecimal, ids)) and len(set(ids)) == len(ids)
+    has_fractions = any(re.search(r"[.,]\d", cell) for column in others for cell in column)
+    return _counts_up(ids) or (are_whole and has_fractions)
 
 
 def bare_pair_titles(sheet: Sheet) -> list[str] | None:
@@ -244,6 +255,6 @@ def bare_pair_titles(sheet: Sheet) -> list[str] | None:
 
 def leave_out_count(table: Table) -> None:
     """Take out a first line that only says how many stops follow."""
-    first, *rest = (column.texts()[0] for column in table.columns)
+    first, *rest = (as_text(column.cells[0]) for column in table.columns)
     if first == str(len(table) - 1) and all(map(is_nothing, rest)):
         table.leave_out([0], None)
