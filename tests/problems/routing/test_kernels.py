@@ -7,12 +7,13 @@ from support import EXAMPLES
 import portfolio
 from portfolio.kernels.jit import ints, kernel
 from portfolio.problems.routing.tour import two_level
-from portfolio.problems.routing.tour.candidates import find_candidates, graph_of
+from portfolio.problems.routing.tour.candidates import find_candidates
 from portfolio.problems.routing.tour.construct import nearest_neighbour
 from portfolio.problems.routing.tour.eax.combiner import Eax
 from portfolio.problems.routing.tour.model import build_model
 from portfolio.problems.routing.tour.one_tree import complete_one_tree, nearness, sorted_tree
 from portfolio.problems.routing.tour.search import TourSearch
+from portfolio.problems.routing.tour.sparse_graph import graph_of
 
 
 @kernel
@@ -46,16 +47,16 @@ def test_sparse_and_dense_one_trees_agree_and_alpha_is_the_cost_of_forcing_an_ed
     model = search_of("towns30.tsp").model
     penalties = np.random.default_rng(0).normal(0, 200, model.size)
     graph = graph_of(model, np.column_stack(np.triu_indices(model.size, 1)))
-    forest, _ = sorted_tree(graph, penalties)
+    tree, _ = sorted_tree(graph, penalties)
     dense = complete_one_tree(model.space, penalties, ints(1))
     cost = model.lengths(*dense.T).sum() + penalties[dense].sum()
-    assert forest.costs[forest.tree].sum() == pytest.approx(cost)
+    assert tree.costs[tree.edges].sum() == pytest.approx(cost)
     alphas = nearness(graph, penalties)
     for edge in range(0, len(alphas), 7):
         lengths = graph.lengths.copy()
         lengths[edge] = -(10**6)
         forced, _ = sorted_tree(graph._replace(lengths=lengths), penalties)
-        assert forest.costs[forced.tree].sum() - cost == pytest.approx(alphas[edge], abs=1e-6)
+        assert tree.costs[forced.edges].sum() - cost == pytest.approx(alphas[edge], abs=1e-6)
 
 
 @pytest.mark.parametrize("name", ["clusters1000.tsp", "oneway20.atsp"])

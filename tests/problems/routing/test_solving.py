@@ -15,7 +15,7 @@ from portfolio.core.plan import PlanRequest
 from portfolio.kernels.jit import ints
 from portfolio.problems.routing.tour import construct
 from portfolio.problems.routing.tour.arms import ARMS
-from portfolio.problems.routing.tour.candidates import _cheapest_columns
+from portfolio.problems.routing.tour.sparse_graph import _cheapest_columns
 
 
 def brute_force(matrix, directed, open, start, end, fixed):

@@ -1,7 +1,7 @@
 """The layout that TSPLIB instances and tours share: ``KEY : value`` lines, then data sections."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from portfolio.core.errors import InputError
 from portfolio.io.numerals import Numbers, read_numbers
@@ -14,6 +14,7 @@ _KEYS = (
     "NAME|TYPE|COMMENT|DIMENSION|CAPACITY|EDGE_WEIGHT_TYPE|EDGE_WEIGHT_FORMAT|EDGE_DATA_FORMAT"
     "|NODE_COORD_TYPE|DISPLAY_DATA_TYPE|EOF|[A-Z_]{1,40}_SECTION"
 )
+_REPEATABLE = ("COMMENT", "NAME", "EOF")
 # Without a colon, at most one word or some numbers may follow: anything else is part of a title.
 _KEYWORD = re.compile(
     rf'\n[ \t"]*(?=[A-Z])({_KEYS})\b(?:[ \t"]*[:=]|(?=[ \t;,"]*(?:[-\d]|\S*[ \t;,"]*$)))[ \t;,"]*',
@@ -27,28 +28,20 @@ class Sections:
     def __init__(self, text: Text) -> None:
         self._text = text
         self._parts: dict[str, Text] = {}
-        content, line, start = "\n" + text.content, 0, 0
-        found = _KEYWORD.search(content)
-        ended = False
-        while found:
-            following = _KEYWORD.search(content, found.end())
-            line += content.count("\n", start, found.end())
-            key, start = found[1].upper(), found.end()
-            body = content[start : following.start() if following else None]
-            if key in self._parts and key not in ("COMMENT", "NAME", "EOF"):
-                raise text.error(f"{key} is given twice", line)
-            if ended and key != "EOF":
-                raise text.error(f"{key} comes after EOF", line)
-            self._parts[key] = Text(body, text.path, line)
+        for key, part in _split_at_keywords(text):
+            if key in self._parts and key not in _REPEATABLE:
+                raise text.error(f"{key} is given twice", part.first_line)
+            if "EOF" in self._parts and key != "EOF":
+                raise text.error(f"{key} comes after EOF", part.first_line)
             if not key.endswith(("_SECTION", "EOF")):
-                self._refuse_stray_lines(key)
-            ended |= key == "EOF"
-            found = following
+                _refuse_stray_lines(key, part)
+            self._parts[key] = part
 
     def __contains__(self, key: str) -> bool:
         return key in self._parts
 
     def error(self, key: str, message: str) -> InputError:
+        """Return an error on the line of a keyword."""
         return self._text.error(message, self._parts[key].first_line)
 
     def allow_only(self, sections: Collection[str]) -> None:
@@ -58,10 +51,12 @@ class Sections:
                 raise self.error(key, f"{key} belongs to a kind of problem that is not supported")
 
     def numbers(self, key: str) -> Numbers:
+        """Return the numbers of a section."""
         return read_numbers(self._part(key))
 
     def choice(self, key: str, choices: Sequence[str], default: str | None = None) -> str:
-        if default and key not in self:
+        """Return a keyword's value in upper case, which must be one of the choices."""
+        if default is not None and key not in self:
             return default
         word = self._word(key).upper()
         if word not in choices:
@@ -69,23 +64,46 @@ class Sections:
         return word
 
     def count(self, key: str, limit: int) -> int:
+        """Return a keyword's value, which must be a whole number from 1 to the limit."""
         word = self._word(key)
         if not re.fullmatch(r"[0-9]+", word) or not 1 <= int(word) <= limit:
             raise self.error(key, f"{key} must be a whole number from 1 to {limit}, not {word!r}")
         return int(word)
 
-    def _refuse_stray_lines(self, key: str) -> None:
-        """A keyword that we do not know may state a rule. Only a name or a comment may run on."""
-        part = self._parts[key]
-        pattern = r"[A-Z_]{3,}[ \t]*:.*" if key in ("NAME", "COMMENT") else r"[^\s#;,].*"
-        if stray := re.search(rf"\n[ \t]*({pattern})", part.content):
-            raise part.error(f"{stray[1][:30]!r} is no TSPLIB keyword", part.line_at(stray.end()))
-
     def _word(self, key: str) -> str:
-        words = self._part(key).content[:200].partition("\n")[0].split()
+        """Return the first word after a keyword, without what a spreadsheet may have added."""
+        first_line, _, _ = self._part(key).content[:200].partition("\n")
+        words = first_line.split()
         return words[0].rstrip(';,"')[:40] if words else ""
 
     def _part(self, key: str) -> Text:
         if key not in self:
-            raise self._text.error(f"{key} is missing", self._text.content.rstrip().count("\n") + 1)
+            last_line = self._text.content.rstrip().count("\n") + 1
+            raise self._text.error(f"{key} is missing", last_line)
         return self._parts[key]
+
+
+def _split_at_keywords(text: Text) -> Iterator[tuple[str, Text]]:
+    """Yield each keyword in upper case, with the text up to the next."""
+    content = "\n" + text.content  # so that the first line starts like any other
+    line = 0
+    start = 0
+    found = _KEYWORD.search(content)
+    while found:
+        line += content.count("\n", start, found.end())
+        start = found.end()
+        following = _KEYWORD.search(content, start)
+        stop = following.start() if following else len(content)
+        yield found[1].upper(), Text(content[start:stop], text.path, line)
+        found = following
+
+
+def _refuse_stray_lines(key: str, part: Text) -> None:
+    """Refuse further lines after a keyword's value, since they may state a rule unknown to us.
+
+    A name or a comment may run on, as long as no line looks like a keyword.
+    """
+    pattern = r"[A-Z_]{3,}[ \t]*:.*" if key in ("NAME", "COMMENT") else r"[^\s#;,].*"
+    stray = re.search(rf"\n[ \t]*({pattern})", part.content)
+    if stray:
+        raise part.error(f"{stray[1][:30]!r} is no TSPLIB keyword", part.line_at(stray.end()))

@@ -1,4 +1,7 @@
-"""Simulated annealing with random 2-opt moves and segment swaps along candidate edges."""
+"""Simulated annealing with random 2-opt moves and segment swaps along candidate edges.
+
+The nodes of a move are named as in ``moves``.
+"""
 
 import math
 
@@ -8,13 +11,21 @@ from portfolio.kernels.jit import (
     at,
     below,
     halted,
+    inline,
     kernel,
     new_rng,
     random_bits,
     uniform,
 )
-from portfolio.problems.routing.tour.candidates import WIDTH, Candidates, Neighbours
-from portfolio.problems.routing.tour.moves import LOGGED, Journal, apply_three, new_journal
+from portfolio.problems.routing.tour.candidates import WIDTH, Neighbours
+from portfolio.problems.routing.tour.exchanges import (
+    LOGGED,
+    NO_NODE,
+    ExchangeLog,
+    apply_move,
+    new_log,
+)
+from portfolio.problems.routing.tour.search import TourSearch
 from portfolio.problems.routing.tour.space import FIXED, Space, distance
 from portfolio.problems.routing.tour.two_level import (
     Tour,
@@ -25,17 +36,29 @@ from portfolio.problems.routing.tour.two_level import (
     tour_order,
 )
 
-#: Temperatures, in typical edge lengths.
-_HOT, _COLD = 0.25, 0.01
+#: The first and the last temperature, in typical edge lengths. It falls geometrically, in stages.
+_HOT = 0.25
+_COLD = 0.01
 _STAGES = 200
+#: A move that loses so many temperatures has almost no chance, and is refused without a draw.
+_HOPELESS_LOSS = 9
 
 
-def anneal(
-    space: Space, candidates: Candidates, order: Ints, proposals: int, seed: int, halt: Ints
-) -> Ints:
-    tour, journal, rng = new_tour(order), new_journal(space.size), new_rng(seed)
-    unit = candidates.typical_length
-    _anneal(space, candidates.neighbours, tour, journal, unit, proposals // _STAGES, rng, halt)
+def anneal(search: TourSearch, order: Ints, proposals: int, seed: int, halt: Ints) -> Ints:
+    """Return the order that is left after proposing so many moves."""
+    space = search.model.space
+    candidates = search.candidates
+    tour = new_tour(order)
+    _anneal(
+        space,
+        candidates.neighbours,
+        tour,
+        new_log(space.size),
+        candidates.typical_length,
+        proposals // _STAGES,
+        new_rng(seed),
+        halt,
+    )
     return tour_order(tour)
 
 
@@ -44,43 +67,62 @@ def _anneal(
     space: Space,
     neighbours: Neighbours,
     tour: Tour,
-    journal: Journal,
-    unit: float,
-    proposals: int,
+    log: ExchangeLog,
+    typical_length: float,
+    proposals_per_stage: int,
     rng: Rng,
     halt: Ints,
 ) -> None:
+    """Change ``tour`` in place."""
     for stage in range(_STAGES):
-        temperature = unit * _HOT * (_COLD / _HOT) ** (stage / _STAGES)
-        for _ in range(proposals):
+        temperature = typical_length * _HOT * (_COLD / _HOT) ** (stage / _STAGES)
+        for _ in range(proposals_per_stage):
             if halted(halt):
                 return
-            t1, bits = below(rng, space.size), random_bits(rng)
-            back, looped = bits & 1, bits >> 1 & 1
-            t2 = step(tour, t1, back)
-            slot = t2 * WIDTH + min(below(rng, WIDTH), below(rng, WIDTH))
-            t3 = at(neighbours.nodes, slot)
-            t4, t5, t6 = step(tour, t3, back ^ looped ^ 1), -1, -1
-            first, second = distance(space, t1, t2), distance(space, t3, t4)
-            if min(first, second) == FIXED or t3 in (t1, t2, step(tour, t2, back)):
+            t1 = below(rng, space.size)
+            bits = random_bits(rng)
+            ahead = bits & 1
+            is_swap = (bits >> 1) & 1
+            t2 = step(tour, t1, ahead)
+            slot3 = _random_slot(t2, rng)
+            t3 = at(neighbours.nodes, slot3)
+            # A 2-opt move needs t4 before t3, and a swap after it.
+            t4 = step(tour, t3, ahead ^ is_swap ^ 1)
+            length12 = distance(space, t1, t2)
+            length34 = distance(space, t3, t4)
+            if min(length12, length34) == FIXED or t3 in (t1, t2, step(tour, t2, ahead)):
                 continue
-            gain = first + second - at(neighbours.lengths, slot)
-            if looped:
-                slot = t4 * WIDTH + min(below(rng, WIDTH), below(rng, WIDTH))
-                t5, sign = at(neighbours.nodes, slot), 1 - 2 * back
-                inside = between(
+            gain = length12 + length34 - at(neighbours.lengths, slot3)
+            t5 = t6 = NO_NODE
+            if is_swap:
+                slot5 = _random_slot(t4, rng)
+                t5 = at(neighbours.nodes, slot5)
+                sign = 1 - 2 * ahead
+                is_inside = between(
                     sign * position(tour, t2), sign * position(tour, t5), sign * position(tour, t3)
                 )
-                if not inside or t5 == t3:
+                if not is_inside or t5 == t3:
                     continue
-                t6 = step(tour, t5, back)
-                third = distance(space, t5, t6)
-                if third == FIXED:
+                t6 = step(tour, t5, ahead)
+                length56 = distance(space, t5, t6)
+                if length56 == FIXED:
                     continue
-                gain += third - at(neighbours.lengths, slot)
-            gain -= distance(space, t6 if looped else t4, t1)
-            if gain >= 0 or (
-                gain > -9 * temperature and gain > temperature * math.log(uniform(rng))
-            ):
-                journal.counts[LOGGED] = 0
-                apply_three(tour, journal, t1, t2, t3, t4, t5, t6)
+                gain += length56 - at(neighbours.lengths, slot5)
+            gain -= distance(space, t6 if is_swap else t4, t1)
+            if _is_accepted(gain, temperature, rng):
+                log.counts[LOGGED] = 0  # no move is taken back
+                apply_move(tour, log, t1, t2, t3, t4, t5, t6)
+
+
+@inline
+def _random_slot(node: int, rng: Rng) -> int:
+    """Draw one of a node's candidate edges. The lesser of two draws favours the short ones."""
+    return node * WIDTH + min(below(rng, WIDTH), below(rng, WIDTH))
+
+
+@inline
+def _is_accepted(gain: int, temperature: float, rng: Rng) -> bool:
+    """Apply the Metropolis rule."""
+    if gain >= 0:
+        return True
+    return gain > -_HOPELESS_LOSS * temperature and gain > temperature * math.log(uniform(rng))

@@ -14,11 +14,10 @@ from portfolio.problems.routing.data import (
     OPEN_PATH,
     RoutingData,
 )
-from portfolio.problems.routing.tour import assignment, construct, cp_sat
-from portfolio.problems.routing.tour import ortools_routing as routing
+from portfolio.problems.routing.tour import assignment, construct, cp_sat, ortools_routing
 from portfolio.problems.routing.tour.annealing import anneal
 from portfolio.problems.routing.tour.construct import Construction
-from portfolio.problems.routing.tour.local_search import improve
+from portfolio.problems.routing.tour.local_search import LIN_KERNIGHAN, Neighbourhood, improve
 from portfolio.problems.routing.tour.moves import MAX_DEPTH, OR_OPT, THREE_OPT, TWO_OPT
 from portfolio.problems.routing.tour.search import TourSearch
 
@@ -28,38 +27,44 @@ _ANY_TOUR = frozenset({ONE_WAY_LEGS, FORBIDDEN_LEGS, FIXED_EDGES, OPEN_PATH})
 _SYMMETRIC_TOUR = _ANY_TOUR - {ONE_WAY_LEGS}
 #: An annealing proposal takes about as long as this much of the work of local search.
 _PROPOSAL_WORK = 1.6
+#: Building a tour takes about this much work per node, and no less than for so many nodes.
+_CONSTRUCTION_WORK = 50
+_CONSTRUCTION_NODES = 200
 
 
 def _iterated(
-    start: Construction, kind: int, depth: int, search: TourSearch, context: RunContext
+    build: Construction, moves: Neighbourhood, search: TourSearch, context: RunContext
 ) -> ArmOutput:
-    order = start(search.model, search.candidates, np.random.default_rng(context.seed))
-    order, _ = improve(
-        search, order, kind, depth, search.work(context.effort), context.seed, context.halt
-    )
-    return search.outcome(order)
+    """Build a tour, and improve it by iterated local search."""
+    order = build(search.model, search.candidates, np.random.default_rng(context.seed))
+    work = search.work(context.effort)
+    order, _ = improve(search, order, moves, work, context.seed, context.halt)
+    return search.output(order)
 
 
 def _restarts(search: TourSearch, context: RunContext) -> ArmOutput:
-    rng, left = np.random.default_rng(context.seed), search.work(context.effort)
+    """Descend from one greedy tour after another, while the work left would pay for a descent."""
+    model = search.model
+    rng = np.random.default_rng(context.seed)
+    work_left = search.work(context.effort)
+    best = None
     shortest = HUGE
     while True:
-        order = construct.greedy(search.model, search.candidates, rng)
-        order, work = improve(search, order, THREE_OPT, MAX_DEPTH, 0, context.seed, context.halt)
-        left -= work + 50 * max(search.model.size, 200)
-        if (length := search.model.length(order)) < shortest:
-            best, shortest = order, length
-        if left < work or context.halt[0]:
-            return search.outcome(best)
+        order = construct.greedy(model, search.candidates, rng)
+        order, work = improve(search, order, LIN_KERNIGHAN, 0, context.seed, context.halt)
+        work_left -= work + _CONSTRUCTION_WORK * max(model.size, _CONSTRUCTION_NODES)
+        length = model.length(order)
+        if length < shortest:
+            best = order
+            shortest = length
+        if work_left < work or context.halt[0]:
+            return search.output(best)
 
 
 def _annealing(search: TourSearch, context: RunContext) -> ArmOutput:
     order = construct.savings(search.model, search.candidates, np.random.default_rng(context.seed))
     proposals = int(search.work(context.effort) / _PROPOSAL_WORK)
-    order = anneal(
-        search.model.space, search.candidates, order, proposals, context.seed, context.halt
-    )
-    return search.outcome(order)
+    return search.output(anneal(search, order, proposals, context.seed, context.halt))
 
 
 def _has_few_stops(most: int, problem: Problem[RoutingData]) -> bool:
@@ -70,13 +75,13 @@ def _suits_assignment(problem: Problem[RoutingData]) -> bool:
     return problem.data.directed and problem.data.size < assignment.MAX_STOPS
 
 
-def _routing(name: str, metaheuristic: str) -> Arm:
+def _ortools_arm(name: str, metaheuristic: str) -> Arm:
     return Arm(
         f"ortools-{name}",
         f"OR-Tools routing with {metaheuristic.lower().replace('_', ' ')}",
-        partial(routing.run, metaheuristic),
+        partial(ortools_routing.run, metaheuristic),
         honours=_ANY_TOUR,
-        suits=partial(_has_few_stops, routing.MAX_STOPS),
+        suits=partial(_has_few_stops, ortools_routing.MAX_STOPS),
         group="ortools",
         uses_kernels=False,
         holds_gil=True,
@@ -87,44 +92,44 @@ ARMS = (
     Arm(
         "greedy-lk3",
         "noisy greedy edges, then iterated Lin-Kernighan with 3-opt steps",
-        partial(_iterated, construct.greedy, THREE_OPT, MAX_DEPTH),
+        partial(_iterated, construct.greedy, LIN_KERNIGHAN),
         honours=_ANY_TOUR,
     ),
     Arm(
         "nearest-lk3",
         "nearest neighbour, then iterated Lin-Kernighan with at most ten 3-opt steps",
-        partial(_iterated, construct.nearest_neighbour, THREE_OPT, 10),
+        partial(_iterated, construct.nearest_neighbour, Neighbourhood(THREE_OPT, depth=10)),
         honours=_ANY_TOUR,
     ),
     Arm(
         "assignment-lk3",
         "a noisy cheapest assignment of successors, then as nearest-lk3 (asymmetric)",
-        partial(_iterated, construct.from_assignment, THREE_OPT, 10),
+        partial(_iterated, construct.from_assignment, Neighbourhood(THREE_OPT, depth=10)),
         honours=_ANY_TOUR,
         suits=_suits_assignment,
     ),
     Arm(
         "savings-lk2",
         "savings around a random hub, then iterated Lin-Kernighan with 2-opt steps (symmetric)",
-        partial(_iterated, construct.savings, TWO_OPT, MAX_DEPTH),
+        partial(_iterated, construct.savings, Neighbourhood(TWO_OPT, depth=MAX_DEPTH)),
         honours=_SYMMETRIC_TOUR,
     ),
     Arm(
         "greedy-3opt",
         "noisy greedy edges, then iterated 3-opt",
-        partial(_iterated, construct.greedy, THREE_OPT, 1),
+        partial(_iterated, construct.greedy, Neighbourhood(THREE_OPT, depth=1)),
         honours=_ANY_TOUR,
     ),
     Arm(
         "savings-or-opt",
         "savings, then iterated 2-opt and Or-opt (symmetric)",
-        partial(_iterated, construct.savings, OR_OPT, 1),
+        partial(_iterated, construct.savings, Neighbourhood(OR_OPT, depth=1)),
         honours=_SYMMETRIC_TOUR,
     ),
     Arm(
         "nearest-2opt",
         "nearest neighbour, then iterated 2-opt (symmetric)",
-        partial(_iterated, construct.nearest_neighbour, TWO_OPT, 1),
+        partial(_iterated, construct.nearest_neighbour, Neighbourhood(TWO_OPT, depth=1)),
         honours=_SYMMETRIC_TOUR,
     ),
     Arm(
@@ -139,9 +144,9 @@ ARMS = (
         _annealing,
         honours=_ANY_TOUR,
     ),
-    _routing("gls", "GUIDED_LOCAL_SEARCH"),
-    _routing("annealing", "SIMULATED_ANNEALING"),
-    _routing("tabu", "TABU_SEARCH"),
+    _ortools_arm("gls", "GUIDED_LOCAL_SEARCH"),
+    _ortools_arm("annealing", "SIMULATED_ANNEALING"),
+    _ortools_arm("tabu", "TABU_SEARCH"),
     Arm(
         "cp-sat",
         "OR-Tools CP-SAT's circuit model, which can prove a tour optimal",

@@ -11,67 +11,92 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.kernels.jit import Floats, Ints, at, halted, ints, kernel
-from portfolio.problems.routing.tour.one_tree import Forest, Graph, find_root, sorted_tree, span
+from portfolio.problems.routing.tour.one_tree import (
+    FIXED_COST,
+    Graph,
+    OneTree,
+    find_one_tree,
+    find_root,
+    sorted_tree,
+)
+
+#: A single node steps as if the gap around it were wider by so many typical edge lengths.
+_EXTRA_NODE_GAP = 0.6
+#: The share of a cluster's direction that carries over to the next step, which damps zigzags.
+_MOMENTUM = 0.6
+#: A cluster's excess counts up to this size, so that one hub does not throw the others off.
+_MAX_EXCESS = 3
 
 
 class _Clusters(NamedTuple):
-    """Single nodes first, then unions of two earlier clusters."""
+    """Single nodes first, then unions of two earlier clusters, and last a root that never moves."""
 
     parent: Ints
-    stride: Floats
-    excess: Ints  # the degrees of the cluster's nodes, less 2 each
-    heading: Floats
-    shift: Floats
+    step_size: Floats
+    excess: Ints  # the degrees of the cluster's nodes in the 1-tree, less 2 each
+    direction: Floats  # a moving average of the excess
+    shift: Floats  # this step's change of penalty, with those of the clusters around it
 
 
 def ascend(
-    graph: Graph, penalties: Floats, typical: float, pace: float, steps: int, halt: Ints
+    graph: Graph, penalties: Floats, typical_length: float, pace: float, steps: int, halt: Ints
 ) -> Floats:
-    """Return better penalties. Steps shrink from ``pace`` times each gap to near nothing."""
+    """Return the best penalties found. Steps shrink from ``pace`` times each gap to nothing."""
     size = len(penalties)
-    forest, rising = sorted_tree(graph, penalties)
+    tree, rising = sorted_tree(graph, penalties)
     count = 2 * size - 1
-    parent, heights = ints(count, count - 1), np.zeros(count)
-    _link(graph, rising, np.arange(count), parent)
-    heights[size:-1] = np.maximum(forest.costs[rising], forest.costs[forest.costs > -1e299].min())
-    heights[:size] = 2 * penalties + typical
-    gaps = np.where(parent < count - 1, np.maximum(heights[parent] - heights, 0.0), 0.0)
-    gaps[:size] += 0.6 * typical
+    root = count - 1
+    parent = ints(count, root)
+    _link_clusters(graph, rising, np.arange(count), parent)
+
+    # A union's height is the cost of the edge that made it. A fixed edge counts as the cheapest.
+    heights = np.zeros(count)
+    heights[:size] = 2 * penalties + typical_length
+    heights[size:root] = np.maximum(tree.costs[rising], tree.costs[tree.costs > FIXED_COST].min())
+    gaps = np.where(parent < root, np.maximum(heights[parent] - heights, 0.0), 0.0)
+    gaps[:size] += _EXTRA_NODE_GAP * typical_length
+
     clusters = _Clusters(parent, pace * gaps, ints(count), np.zeros(count), np.zeros(count))
     best = penalties.copy()
-    _ascend(graph, forest, clusters, penalties.copy(), best, steps, halt)
+    _ascend(graph, tree, clusters, penalties.copy(), best, steps, halt)
     return best
 
 
 @kernel
-def _link(graph: Graph, rising: Ints, roots: Ints, parent: Ints) -> None:
+def _link_clusters(graph: Graph, rising: Ints, roots: Ints, parent: Ints) -> None:
+    """Fill ``parent``: each tree edge, cheapest first, unites the clusters of its two ends."""
+    num_nodes = len(rising) + 2
     for i, edge in enumerate(rising):
-        union = len(rising) + 2 + i
+        union = num_nodes + i
         for node in graph.origins[edge], graph.ends[edge]:
             cluster = find_root(roots, node)
-            parent[cluster] = roots[cluster] = union
+            parent[cluster] = union
+            roots[cluster] = union
 
 
 @kernel
 def _ascend(
     graph: Graph,
-    forest: Forest,
+    tree: OneTree,
     clusters: _Clusters,
     penalties: Floats,
     best: Floats,
     steps: int,
     halt: Ints,
 ) -> None:
-    parent, stride, excess, heading, shift = clusters
-    size, highest = len(penalties), -math.inf
+    """Move ``penalties`` in place, and copy those that give the highest bound to ``best``."""
+    parent, step_size, excess, direction, shift = clusters
+    size = len(penalties)
+    root = len(parent) - 1
+    highest = -math.inf
     for step in range(steps):
         if halted(halt):
             return
-        span(graph, penalties, forest)
-        bound = 0.0
-        for cluster in range(len(excess)):
+        find_one_tree(graph, penalties, tree)
+        for cluster in range(root + 1):
             excess[cluster] = -2 if cluster < size else 0
-        for edge in forest.tree:
+        bound = 0.0
+        for edge in tree.edges:
             excess[graph.origins[edge]] += 1
             excess[graph.ends[edge]] += 1
             bound += graph.lengths[edge]
@@ -81,11 +106,15 @@ def _ascend(
             highest = bound
             for node in range(size):
                 best[node] = penalties[node]
-        for cluster in range(len(excess) - 1):
+
+        # Excesses add up toward the root, and shifts add up on the way back down.
+        for cluster in range(root):
             excess[parent[cluster]] += excess[cluster]
-            heading[cluster] = 0.6 * heading[cluster] + 0.4 * max(-3, min(excess[cluster], 3))
-        left = (1.0 - step / steps) ** 2
-        for cluster in range(len(excess) - 2, -1, -1):
-            shift[cluster] = at(shift, parent[cluster]) + left * stride[cluster] * heading[cluster]
+            pull = max(-_MAX_EXCESS, min(excess[cluster], _MAX_EXCESS))
+            direction[cluster] = _MOMENTUM * direction[cluster] + (1 - _MOMENTUM) * pull
+        decay = (1.0 - step / steps) ** 2
+        for cluster in range(root - 1, -1, -1):
+            own_shift = decay * step_size[cluster] * direction[cluster]
+            shift[cluster] = at(shift, parent[cluster]) + own_shift
         for node in range(size):
             penalties[node] += shift[node]

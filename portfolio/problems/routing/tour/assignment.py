@@ -6,13 +6,16 @@ from portfolio.kernels.jit import Floats, Ints
 
 #: Solving it takes about n³ steps, and cannot be interrupted.
 MAX_STOPS = 1500
+#: The most legs that are weighed, over all rounds, to tighten the prices.
 _MAX_DUAL_WORK = 10**8
 
 
 def successors(costs: Floats) -> Ints:
+    """Return each stop's successor in a cheapest assignment."""
     from scipy.optimize import linear_sum_assignment
 
-    return linear_sum_assignment(costs)[1].astype(np.int64)
+    _, columns = linear_sum_assignment(costs)
+    return columns.astype(np.int64)
 
 
 def duals(costs: Floats) -> tuple[Floats, Floats]:
@@ -21,14 +24,20 @@ def duals(costs: Floats) -> tuple[Floats, Floats]:
     No leg costs less than its two prices, and those of a good assignment cost just that.
     Raise ``ValueError`` if the finite legs allow no assignment.
     """
-    if costs.min(axis=1).max() == np.inf:
+    size = len(costs)
+    cheapest_exits = costs.min(axis=1)
+    if cheapest_exits.max() == np.inf:
         raise ValueError("no leg leaves one of the stops")
-    entrances = (costs - costs.min(axis=1)[:, None]).min(axis=0)
-    if len(costs) <= MAX_STOPS:
-        chosen = successors(costs)
-        detours = costs - costs[np.arange(len(costs)), chosen][:, None]
-        for _ in range(min(len(costs), _MAX_DUAL_WORK // costs.size)):
-            before, entrances = entrances, (detours + entrances[chosen, None]).min(axis=0)
-            if (before == entrances).all():
+    entrances = (costs - cheapest_exits[:, None]).min(axis=0)
+    if size <= MAX_STOPS:
+        # scipy gives no duals. They are shortest paths, by Bellman and Ford's method, over what it
+        # would cost each stop to take another successor.
+        assigned = successors(costs)
+        detours = costs - costs[np.arange(size), assigned][:, None]
+        for _ in range(min(size, _MAX_DUAL_WORK // costs.size)):
+            lowered = (detours + entrances[assigned, None]).min(axis=0)
+            if (lowered == entrances).all():
                 break
-    return (costs - entrances).min(axis=1), entrances
+            entrances = lowered
+    exits = (costs - entrances).min(axis=1)
+    return exits, entrances

@@ -5,107 +5,158 @@ rules out most edges once a good tour is known.
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
 from portfolio.core.arm import ArmOutput, RunContext
 from portfolio.kernels.jit import Ints, ints
 from portfolio.problems.routing.checker import tour_cost
-from portfolio.problems.routing.tour.candidates import graph_of, held_karp_bound
+from portfolio.problems.routing.tour.candidates import Edges, held_karp_bound
 from portfolio.problems.routing.tour.construct import savings
+from portfolio.problems.routing.tour.model import TourModel
 from portfolio.problems.routing.tour.one_tree import nearness
 from portfolio.problems.routing.tour.search import SECONDS_PER_WORK, TourSearch
 from portfolio.problems.routing.tour.space import FIXED
-from portfolio.problems.search.cp_sat import minimise, new_model
+from portfolio.problems.routing.tour.sparse_graph import graph_of
+from portfolio.problems.search.cp_sat import CpSatResult, minimise, new_model
 
 MAX_STOPS = 1000
-#: At most so many edges per stop, or so many in all, whichever is more.
-_EDGES_PER_STOP, _EDGES = 3, 500
+#: The model gets so many edges per node, or so many in all, whichever is more.
+_EDGES_PER_NODE = 3
+_EDGES = 500
 #: A unit of CP-SAT's deterministic time takes about this long on circuits.
 _SECONDS_PER_UNIT = 2.0
 _LEAST_UNITS = 0.1
+#: From here on the solver's bound, a float, is no longer exact.
+_FLOAT_LIMIT = 2**53
 
 
 def run(search: TourSearch, context: RunContext) -> ArmOutput:
+    """Look for a tour shorter than the best one, and for a bound."""
     model = search.model
     if context.parents:
         hint = model.encode(context.parents[0])
     else:
         hint = savings(model, search.candidates, np.random.default_rng(context.seed))
-    edges, lengths, beyond = _promising_edges(search, hint)
+    edges, bound_on_others = _promising_edges(search, hint)
     if context.halt[0]:
-        return search.outcome(hint)
-    stops = model.stops_of(hint)
-    following = ints(len(stops))
-    following[stops] = np.roll(stops, -1)
+        return search.output(hint)
 
-    circuit = new_model()
-    if model.instance.directed:
-        crossing = edges[:, 0] // 2 != edges[:, 1] // 2
-        edges, lengths = edges[crossing], lengths[crossing]
-        arcs = np.where(edges[:, :1] % 2 == 1, edges, edges[:, ::-1])[:, None] // 2
-    else:
-        arcs = np.stack((edges, edges[:, ::-1]), axis=1)
-    ways, arcs = arcs.shape[1], arcs.reshape(-1, 2)
-    used = [circuit.new_bool_var("") for _ in arcs]
-    circuit.add_circuit([(a, b, arc) for (a, b), arc in zip(arcs.tolist(), used, strict=True)])
-    for edge in np.flatnonzero(lengths == FIXED).tolist():
-        circuit.add_bool_or(used[ways * edge : ways * (edge + 1)])
-    for arc, taken in zip(used, (following[arcs[:, 0]] == arcs[:, 1]).tolist(), strict=True):
-        circuit.add_hint(arc, taken)
-    weights = lengths.repeat(ways).tolist()
-    total = sum(weight * arc for weight, arc in zip(weights, used, strict=True))
-    circuit.minimize(total)
+    circuit = _Circuit(model, edges, hint)
+    units = max(search.work(context.effort) * SECONDS_PER_WORK / _SECONDS_PER_UNIT, _LEAST_UNITS)
+    result = circuit.solve(context, units)
+    if result.values is None:
+        return search.output(hint)
+    order = circuit.order(result.values)
+    bound = -math.inf
+    if result.bound < _FLOAT_LIMIT:
+        bound = min(result.bound + circuit.offset, bound_on_others)
+    output = search.output(order, bound)
 
-    units = search.work(context.effort) * SECONDS_PER_WORK / _SECONDS_PER_UNIT
-    solve = partial(
-        minimise,
-        circuit,
-        context,
-        max(units, _LEAST_UNITS),
-        linearization_level=2,
-        search_branching="LP_SEARCH",
-        cp_model_presolve=False,
-        cp_model_probing_level=0,
-        symmetry_level=0,
-    )
-    answer = solve()
-    if answer.values is None:
-        return search.outcome(hint)
-    taken_arcs = arcs[answer.values[: len(arcs)] == 1]
-    following[taken_arcs[:, 0]] = taken_arcs[:, 1]
-    for i in range(1, len(stops)):
-        stops[i] = following[stops[i - 1]]
-    doors = FIXED * len(stops) if model.instance.directed else 0
-    # Past 2**53 the solver's bound, a float, is no longer exact.
-    bound = min(answer.bound + doors, beyond) if answer.bound < 2**53 else -math.inf
-    order = model.nodes_of(stops)
-    found = search.outcome(order, bound)
-    if model.units.error and found.solution is not None and bound >= model.length(order):
+    is_shortest = bound >= model.length(order)
+    if is_shortest and model.units.error and output.solution is not None:
         # The model is rounded, so this tour is the best only if no other comes that close.
-        cost = tour_cost(model.instance, found.solution)
-        close = model.units.length_limit(cost)
-        taken = (answer.values[: len(arcs)].reshape(-1, ways).any(axis=1)).repeat(ways)
-        circuit.add(total <= close - doors)
-        circuit.add(sum(used[arc] for arc in np.flatnonzero(taken)) < len(stops))
-        if close < beyond and solve().bound == math.inf:
-            return ArmOutput(found.solution, cost)
-    return found
+        cost = tour_cost(model.instance, output.solution)
+        rival_length = model.units.length_limit(cost)
+        if rival_length < bound_on_others:
+            circuit.require_another(result.values, rival_length)
+            if circuit.solve(context, units).bound == math.inf:
+                return ArmOutput(output.solution, cost)
+    return output
 
 
-def _promising_edges(search: TourSearch, hint: Ints) -> tuple[Ints, Ints, float]:
-    """Return edges, the hint's among them, their lengths, and a bound for tours with any other."""
-    model, penalties = search.model, search.candidates.penalties
+class _Circuit:
+    """A CP-SAT model of the tours along some edges, with a variable for each arc between stops."""
+
+    def __init__(self, model: TourModel, edges: Edges, hint: Ints) -> None:
+        self._model = model
+        hinted_stops = model.stops_of(hint)
+        self._first_stop = hinted_stops[0]
+        self._num_stops = len(hinted_stops)
+        #: What a tour's length has beyond the objective: the edges within stops.
+        self.offset = FIXED * self._num_stops if model.instance.directed else 0
+        self._arcs_per_edge = 1 if model.instance.directed else 2
+        self._arcs, lengths = _arcs_of(model, edges)
+
+        self._cp_model = new_model()
+        self._is_used = [self._cp_model.new_bool_var("") for _ in self._arcs]
+        arcs = list(zip(self._arcs.tolist(), self._is_used, strict=True))
+        self._cp_model.add_circuit([(origin, end, is_used) for (origin, end), is_used in arcs])
+        for edge in np.flatnonzero(lengths == FIXED).tolist():
+            first_arc = self._arcs_per_edge * edge
+            self._cp_model.add_bool_or(self._is_used[first_arc : first_arc + self._arcs_per_edge])
+        successor = ints(self._num_stops)
+        successor[hinted_stops] = np.roll(hinted_stops, -1)
+        for (origin, end), is_used in arcs:
+            self._cp_model.add_hint(is_used, bool(successor[origin] == end))
+        weights = lengths.repeat(self._arcs_per_edge).tolist()
+        self._objective = sum(
+            weight * is_used for weight, is_used in zip(weights, self._is_used, strict=True)
+        )
+        self._cp_model.minimize(self._objective)
+
+    def solve(self, context: RunContext, units: float) -> CpSatResult:
+        """Branch and cut for so many units of deterministic time."""
+        return minimise(
+            self._cp_model,
+            context,
+            units,
+            linearization_level=2,
+            search_branching="LP_SEARCH",
+            cp_model_presolve=False,
+            cp_model_probing_level=0,
+            symmetry_level=0,
+        )
+
+    def order(self, values: Ints) -> Ints:
+        """Return the order of nodes that a solution stands for."""
+        origins, ends = self._arcs[values[: len(self._arcs)] == 1].T
+        successor = ints(self._num_stops)
+        successor[origins] = ends
+        stops = ints(self._num_stops, self._first_stop)
+        for i in range(1, len(stops)):
+            stops[i] = successor[stops[i - 1]]
+        return self._model.nodes_of(stops)
+
+    def require_another(self, values: Ints, longest: int) -> None:
+        """Allow only tours up to this length that lack an edge of the given solution."""
+        self._cp_model.add(self._objective <= longest - self.offset)
+        has_edge = values[: len(self._arcs)].reshape(-1, self._arcs_per_edge).any(axis=1)
+        its_arcs = np.flatnonzero(has_edge.repeat(self._arcs_per_edge))
+        self._cp_model.add(sum(self._is_used[arc] for arc in its_arcs) < self._num_stops)
+
+
+def _arcs_of(model: TourModel, edges: Edges) -> tuple[Ints, Ints]:
+    """Return rows of two model stops, edge by edge, and the length of each edge that gave any.
+
+    A symmetric edge gives an arc each way. A directed one gives one, unless it lies within a stop.
+    """
+    pairs = np.column_stack((edges.origins, edges.ends))
+    if not model.instance.directed:
+        return np.stack((pairs, pairs[:, ::-1]), axis=1).reshape(-1, 2), edges.lengths
+    is_leg = edges.origins // 2 != edges.ends // 2
+    starts_at_exit = edges.origins % 2 == 1
+    arcs = np.where(starts_at_exit[:, None], pairs, pairs[:, ::-1]) // 2
+    return arcs[is_leg], edges.lengths[is_leg]
+
+
+def _promising_edges(search: TourSearch, hint: Ints) -> tuple[Edges, float]:
+    """Return edges, the hint's among them, and a bound on the length of tours with any other."""
+    model = search.model
+    penalties = search.candidates.penalties
     graph = graph_of(model, np.column_stack(np.triu_indices(model.size, 1)))
     bound = held_karp_bound(model, penalties, ints(1))
-    least = bound + nearness(graph, penalties) * (1 - 1e-9) - 1e-12 * abs(bound)
-    most = max(_EDGES, _EDGES_PER_STOP * model.size)
+    # The small terms allow for the rounding of floats.
+    bound_with_edge = bound + nearness(graph, penalties) * (1 - 1e-9) - 1e-12 * abs(bound)
+    # A better tour is shorter by 1 at least, or may seem longer where the model is rounded.
     cutoff = model.length(hint) - 0.999 + 5 * model.units.error
-    if len(least) > most:
-        cutoff = min(cutoff, np.partition(least, most)[most])
+    most = max(_EDGES, _EDGES_PER_NODE * model.size)
+    if len(bound_with_edge) > most:
+        cutoff = min(cutoff, np.partition(bound_with_edge, most)[most])
+
     place = np.argsort(hint)
-    apart = np.abs(place[graph.origins] - place[graph.ends])
-    kept = (least < cutoff) | (apart == 1) | (apart == model.size - 1)
-    edges = np.column_stack((graph.origins, graph.ends))
-    return edges[kept], graph.lengths[kept], float(least[~kept].min(initial=math.inf))
+    places_apart = np.abs(place[graph.origins] - place[graph.ends])
+    is_in_hint = (places_apart == 1) | (places_apart == model.size - 1)
+    is_kept = (bound_with_edge < cutoff) | is_in_hint
+    edges = Edges(graph.origins[is_kept], graph.ends[is_kept], graph.lengths[is_kept])
+    return edges, float(bound_with_edge[~is_kept].min(initial=math.inf))

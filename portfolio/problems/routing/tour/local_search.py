@@ -1,4 +1,8 @@
-"""Descent to a local optimum, and iterated search that kicks it with double bridges."""
+"""Descent to a local optimum, and iterated search that kicks it with double bridges.
+
+This is chained Lin-Kernighan (Martin, Otto and Felten, 1991), with the random-walk kicks of
+Applegate, Cook and Rohe (2003).
+"""
 
 from typing import NamedTuple
 
@@ -6,45 +10,72 @@ import numpy as np
 
 from portfolio.kernels.jit import Ints, Rng, below, halted, helper, ints, kernel, new_rng, shuffle
 from portfolio.problems.routing.tour.candidates import WIDTH, Neighbours
-from portfolio.problems.routing.tour.moves import (
+from portfolio.problems.routing.tour.exchanges import (
     LOGGED,
     WORK,
-    Journal,
+    ExchangeLog,
     apply,
-    has_room,
-    improve_from,
-    new_journal,
+    new_log,
     undo,
 )
+from portfolio.problems.routing.tour.moves import MAX_DEPTH, THREE_OPT, has_room, improve_from
 from portfolio.problems.routing.tour.search import TourSearch
 from portfolio.problems.routing.tour.space import FIXED, Space, distance
-from portfolio.problems.routing.tour.two_level import Tour, new_tour, position, step, tour_order
+from portfolio.problems.routing.tour.two_level import (
+    FORWARD,
+    Tour,
+    new_tour,
+    position,
+    step,
+    tour_order,
+)
 
 #: Steps along candidate edges between the cuts of a kick.
-_WALK = 12
+_WALK_STEPS = 12
+#: How far along the tour a kick looks for an edge that it may cut.
+_CUT_ATTEMPTS = 20
+#: So many nodes are searched in a random order, and the rest along the tour, which suits the cache.
+_SHUFFLED_NODES = 1000
+#: The cells of ``_Queue.counts``.
+_TAKEN, _PUT = range(2)
 
 
-class _Awake(NamedTuple):
-    """A queue of the nodes whose edges have changed since they were last searched."""
+class Neighbourhood(NamedTuple):
+    """The moves of a descent."""
 
-    queue: Ints
-    queued: Ints
-    ends: Ints  # how many were taken out, and how many put in
+    kind: int  #: ``TWO_OPT``, ``OR_OPT`` or ``THREE_OPT``
+    depth: int  #: the most moves in a chain; 1 is plain local search
+
+
+LIN_KERNIGHAN = Neighbourhood(THREE_OPT, MAX_DEPTH)
+
+
+class _Queue(NamedTuple):
+    """The nodes whose edges have changed since they were last searched, first in, first out."""
+
+    ring: Ints  # its length is a power of two, so that a mask wraps an index round
+    is_queued: Ints  # (nodes)
+    counts: Ints  # (2) how many nodes were ever taken out, and put in
 
 
 def improve(
-    search: TourSearch, order: Ints, kind: int, depth: int, work: int, seed: int, halt: Ints
+    search: TourSearch, order: Ints, moves: Neighbourhood, work: int, seed: int, halt: Ints
 ) -> tuple[Ints, int]:
-    """Descend, then kick until ``work`` is spent. Return the tour and the work done."""
-    space, neighbours = search.model.space, search.candidates.neighbours
+    """Descend, then kick until ``work`` is spent. Return the new order and the work done.
+
+    The first descent is always finished, unless ``halt`` is set.
+    """
+    space = search.model.space
     size = space.size
-    tour, journal = new_tour(order), new_journal(size)
-    queue = np.concatenate((order, ints((1 << size.bit_length()) - size)))
-    awake = _Awake(queue, ints(size, 1), np.array([0, size], np.int64))
-    _iterate(
-        space, neighbours, tour, journal, awake, ints(4), kind, depth, work, new_rng(seed), halt
-    )
-    return tour_order(tour), int(journal.counts[WORK])
+    tour = new_tour(order)
+    log = new_log(size)
+    ring = np.concatenate((order, ints((1 << size.bit_length()) - size)))
+    queue = _Queue(ring, is_queued=ints(size, 1), counts=np.array([0, size], np.int64))
+    neighbours = search.candidates.neighbours
+    cuts = ints(4)
+    rng = new_rng(seed)
+    _iterate(space, neighbours, tour, log, queue, cuts, moves.kind, moves.depth, work, rng, halt)
+    return tour_order(tour), int(log.counts[WORK])
 
 
 @kernel
@@ -52,8 +83,8 @@ def _iterate(
     space: Space,
     neighbours: Neighbours,
     tour: Tour,
-    journal: Journal,
-    awake: _Awake,
+    log: ExchangeLog,
+    queue: _Queue,
     cuts: Ints,
     kind: int,
     depth: int,
@@ -61,76 +92,91 @@ def _iterate(
     rng: Rng,
     halt: Ints,
 ) -> None:
-    queue, queued, ends = awake
-    counts = journal.counts
-    shuffle(rng, queue, min(space.size, 1000))
-    gain, on_trial = 0, False
+    """Improve ``tour`` in place. A kick is taken back if the descent after it ends up longer."""
+    shuffle(rng, queue.ring, min(space.size, _SHUFFLED_NODES))
+    gain = 0
+    has_kicked = False
     while True:
-        while ends[0] < ends[1] and not halted(halt):
-            t1 = queue[ends[0] & (len(queue) - 1)]
-            queued[t1] = 0
-            ends[0] += 1
-            if not on_trial:
-                counts[LOGGED] = 0
-            for back in range(2):
-                mark = counts[LOGGED]
-                if has_room(journal):
-                    t2 = step(tour, t1, back)
-                    gain += improve_from(space, neighbours, tour, journal, t1, t2, kind, depth)
-                    _wake(awake, journal, mark)
+        while queue.counts[_TAKEN] < queue.counts[_PUT] and not halted(halt):
+            t1 = queue.ring[queue.counts[_TAKEN] & (len(queue.ring) - 1)]
+            queue.is_queued[t1] = 0
+            queue.counts[_TAKEN] += 1
+            if not has_kicked:
+                log.counts[LOGGED] = 0  # the first descent is never taken back
+            for direction in range(2):
+                mark = log.counts[LOGGED]
+                if has_room(log):
+                    t2 = step(tour, t1, direction)
+                    gain += improve_from(space, neighbours, tour, log, t1, t2, kind, depth)
+                    _enqueue_changed(queue, log, mark)
         if gain < 0:
-            undo(tour, journal, 0)
-        if counts[WORK] >= work or halted(halt):
+            undo(tour, log, 0)
+        if log.counts[WORK] >= work or halted(halt):
             return
-        counts[LOGGED], on_trial = 0, True
-        gain = _kick(space, neighbours, tour, journal, cuts, rng)
-        _wake(awake, journal, 0)
+        log.counts[LOGGED] = 0
+        has_kicked = True
+        gain = _kick(space, neighbours, tour, log, cuts, rng)
+        _enqueue_changed(queue, log, 0)
 
 
 @helper
-def _wake(awake: _Awake, journal: Journal, mark: int) -> None:
-    for i in range(mark, journal.counts[LOGGED]):
-        node = journal.log[i]
-        if not awake.queued[node]:
-            awake.queued[node] = 1
-            awake.queue[awake.ends[1] & (len(awake.queue) - 1)] = node
-            awake.ends[1] += 1
+def _enqueue_changed(queue: _Queue, log: ExchangeLog, mark: int) -> None:
+    """Queue the nodes of the exchanges that were made since the log was ``mark`` long."""
+    for i in range(mark, log.counts[LOGGED]):
+        node = log.nodes[i]
+        if not queue.is_queued[node]:
+            queue.is_queued[node] = 1
+            queue.ring[queue.counts[_PUT] & (len(queue.ring) - 1)] = node
+            queue.counts[_PUT] += 1
 
 
 @helper
 def _kick(
-    space: Space, neighbours: Neighbours, tour: Tour, journal: Journal, cuts: Ints, rng: Rng
+    space: Space, neighbours: Neighbours, tour: Tour, log: ExchangeLog, cuts: Ints, rng: Rng
 ) -> int:
-    """Make a double bridge at four nodes that a random walk visits. Return the gain."""
-    journal.counts[WORK] += _WALK
-    node = below(rng, space.size)
-    for count in range(4):
-        for _ in range(_WALK):
-            node = neighbours.nodes[node * WIDTH + below(rng, WIDTH)]
-        for _ in range(20):
-            usable = distance(space, node, step(tour, node, 0)) != FIXED
-            for i in range(count):
-                usable &= cuts[i] != node
-            if usable:
-                break
-            node = step(tour, node, 0)
-        else:
-            return 0
-        i = count
-        while i and position(tour, cuts[i - 1]) > position(tour, node):
-            cuts[i] = cuts[i - 1]
-            i -= 1
-        cuts[i] = node
+    """Make a double bridge, if four edges can be cut. Return the gain, which is mostly negative."""
+    log.counts[WORK] += _WALK_STEPS
+    if not _choose_cuts(space, neighbours, tour, cuts, rng):
+        return 0
     gain = 0
     for i in range(4):
-        gain += distance(space, cuts[i], step(tour, cuts[i], 0))
-        gain -= distance(space, cuts[i], step(tour, cuts[i - 2], 0))
-    a, b, c, d = cuts[0], cuts[1], cuts[2], cuts[3]
-    after_a, after_b = step(tour, a, 0), step(tour, b, 0)
-    after_c, after_d = step(tour, c, 0), step(tour, d, 0)
+        gain += distance(space, cuts[i], step(tour, cuts[i], FORWARD))
+        gain -= distance(space, cuts[i], step(tour, cuts[i - 2], FORWARD))
+    a, b, c, d = cuts
+    after_a = step(tour, a, FORWARD)
+    after_b = step(tour, b, FORWARD)
+    after_c = step(tour, c, FORWARD)
+    after_d = step(tour, d, FORWARD)
     # Turn the three paths as a whole, then each one back.
-    apply(tour, journal, a, after_a, d, after_d)
-    apply(tour, journal, a, d, after_c, c)
-    apply(tour, journal, d, c, after_b, b)
-    apply(tour, journal, c, b, after_a, after_d)
+    apply(tour, log, a, after_a, d, after_d)
+    apply(tour, log, a, d, after_c, c)
+    apply(tour, log, d, c, after_b, b)
+    apply(tour, log, c, b, after_a, after_d)
     return gain
+
+
+@helper
+def _choose_cuts(space: Space, neighbours: Neighbours, tour: Tour, cuts: Ints, rng: Rng) -> bool:
+    """Fill ``cuts`` with four nodes that a random walk visits, in the order of the tour.
+
+    The edge after each is to be cut, so it must not be fixed. Return whether four were found.
+    """
+    node = below(rng, space.size)
+    for count in range(4):
+        for _ in range(_WALK_STEPS):
+            node = neighbours.nodes[node * WIDTH + below(rng, WIDTH)]
+        for _ in range(_CUT_ATTEMPTS):
+            is_usable = distance(space, node, step(tour, node, FORWARD)) != FIXED
+            for i in range(count):
+                is_usable &= cuts[i] != node
+            if is_usable:
+                break
+            node = step(tour, node, FORWARD)
+        else:
+            return False
+        slot = count
+        while slot > 0 and position(tour, cuts[slot - 1]) > position(tour, node):
+            cuts[slot] = cuts[slot - 1]
+            slot -= 1
+        cuts[slot] = node
+    return True

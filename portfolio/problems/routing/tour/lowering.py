@@ -11,8 +11,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from portfolio.kernels.jit import Floats
-from portfolio.problems.routing.tour.magnitudes import largest_size, least_from, octaves
+from portfolio.kernels.jit import Floats, Ints
+from portfolio.problems.routing.tour.magnitudes import largest_magnitude, least_from, octaves
 
 #: A lowered weight is at least so many times what the small weights of a tour can add up to.
 _MARGIN = 4
@@ -20,13 +20,15 @@ _MARGIN = 4
 _ROOM_FOR_DIFFERENCES = 2**16
 #: In octaves: wider gaps between huge weights shrink to this.
 _WIDEST_GAP = 7
+#: No lowered weight is higher, so that sums of them stay finite.
+_HIGHEST = 2.0**1000
 
 
 @dataclass(frozen=True)
 class Lowering:
     """A huge weight counts as a multiple of ``before``, at least 1, plus a small rest."""
 
-    before: Fraction
+    before: Fraction  #: the least huge weight
     after: Fraction  #: what takes the place of ``before``
     small_total: Fraction  #: the most that a tour's small weights and rests add up to
     is_even: bool  #: whether every multiple is 1
@@ -42,10 +44,13 @@ class Lowering:
 
 def lower_even(weights: Floats) -> Lowering | None:
     """Lower the highest weights in place if they are huge and nearly equal. Tours keep rank."""
-    size, highest = len(weights), float(weights.max(where=weights < np.inf, initial=0.0))
+    size = len(weights)
+    highest = float(weights.max(where=weights < np.inf, initial=0.0))
+    if highest == 0:
+        return None
     before = float(weights.min(where=weights > highest / 2, initial=np.inf))
-    small = max(largest_size(weights, before), highest - before)
-    if not highest or not 0 < 4 * _MARGIN * size * small < before:
+    small = max(largest_magnitude(weights, below=before), highest - before)
+    if not 0 < 4 * _MARGIN * size * small < before:
         return None
     after = _power_of_two_above(_MARGIN * size * small)
     is_huge = weights >= before
@@ -55,29 +60,46 @@ def lower_even(weights: Floats) -> Lowering | None:
 
 def lower_uneven(weights: Floats) -> Lowering | None:
     """Lower all weights above the first wide gap in place. They keep their order."""
-    size, present = len(weights), octaves(weights)
+    size = len(weights)
+    present = octaves(weights)
     room = max(_MARGIN * size, _ROOM_FOR_DIFFERENCES)
-    for below, octave in pairwise(present.tolist()):
-        if octave - below <= math.log2(room):
-            continue
-        before = least_from(weights, octave)
-        small = largest_size(weights, before)
-        if 2 * room * small < before and np.count_nonzero(weights < before) >= size:
-            break
-    else:
+    first_huge = _octave_above_gap(weights, present, room)
+    if first_huge is None:
         return None
+    before = least_from(weights, first_huge)
+    small = largest_magnitude(weights, below=before)
     after = _power_of_two_above(room * small)
+
     is_huge = (weights >= before) & (weights < np.inf)
     huge = weights[is_huge]
     rests = np.minimum(huge - before, small)
-    huge_octaves = present[present >= octave]
-    closed = np.maximum(np.diff(huge_octaves, prepend=octave) - _WIDEST_GAP, 0).cumsum()
-    drops = closed[np.searchsorted(huge_octaves, np.frexp(huge)[1])]
+    # A weight drops by as many octaves as the gaps below it are too wide.
+    huge_octaves = present[present >= first_huge]
+    gaps = np.diff(huge_octaves, prepend=first_huge)
+    drop_of_octave = np.maximum(gaps - _WIDEST_GAP, 0).cumsum()
+    _, exponents = np.frexp(huge)
+    drops = drop_of_octave[np.searchsorted(huge_octaves, exponents)]
     # Rounding must not raise a weight, or the bound would no longer hold.
     multiples = np.ldexp(huge - rests, -drops) / before * (1 - 2.0**-50)
-    weights[is_huge] = after * np.clip(multiples, 1, 2.0**1000 / max(after, 1)) + rests
+    weights[is_huge] = after * np.clip(multiples, 1, _HIGHEST / max(after, 1)) + rests
     return Lowering(Fraction(before), Fraction(after), size * Fraction(small), is_even=False)
 
 
+def _octave_above_gap(weights: Floats, present: Ints, room: int) -> int | None:
+    """Return the first octave that is far more than ``room`` times all weights below it.
+
+    Those must be enough for a tour.
+    """
+    for previous, octave in pairwise(present.tolist()):
+        if octave - previous <= math.log2(room):
+            continue
+        least = least_from(weights, octave)
+        is_far_above = 2 * room * largest_magnitude(weights, below=least) < least
+        if is_far_above and np.count_nonzero(weights < least) >= len(weights):
+            return int(octave)
+    return None
+
+
 def _power_of_two_above(value: float) -> float:
-    return math.ldexp(1.0, math.frexp(value)[1])
+    _, exponent = math.frexp(value)
+    return math.ldexp(1.0, exponent)

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from itertools import permutations
 from typing import Any
@@ -20,83 +20,120 @@ from portfolio.problems.routing.tour.candidates import find_candidates, held_kar
 from portfolio.problems.routing.tour.construct import savings
 from portfolio.problems.routing.tour.dead_ends import dead_end
 from portfolio.problems.routing.tour.eax.combiner import Eax
-from portfolio.problems.routing.tour.local_search import improve
+from portfolio.problems.routing.tour.local_search import LIN_KERNIGHAN, improve
 from portfolio.problems.routing.tour.model import build_model
-from portfolio.problems.routing.tour.moves import MAX_DEPTH, THREE_OPT
-from portfolio.problems.routing.tour.search import (
-    MAX_COST,
-    SECONDS_PER_WORK,
-    TourSearch,
-    standard_work,
-)
+from portfolio.problems.routing.tour.search import MAX_COST, SECONDS_PER_WORK, TourSearch
 from portfolio.problems.routing.tour.stand_ins import without_stand_ins
 
 #: Up to this size every order is tried, since the moves need more stops to work on.
 _ENUMERATED_STOPS = 5
-#: What other steps cost per node, or per pair of nodes, in the units of ``standard_work``.
-_ASCENT_STEP_WORK, _TRIANGULATION_WORK, _GENERATION_WORK, _PAIR_WORK = 8, 700, 5, 0.15
-_ASCENT_STEPS = 100
+
+# What other steps cost, in the units of ``TourSearch.work``.
+_ASCENT_STEP_WORK = 8  # per node
+_TRIANGULATION_WORK = 700  # per node
+_GENERATION_WORK = 5  # per node and member
+_PAIR_WORK = 0.15  # per pair of nodes, for the Held-Karp bound
+
+# The most that each stage may take, as a share of the time.
+_CANDIDATES_SHARE = 0.25
+_BOUND_SHARE = 0.1
+_RUNS_SHARE = 0.6
+_LIBRARY_RUNS_SHARE = 0.9
+
+_MOST_ASCENT_STEPS = 100
+_FEWEST_ASCENT_STEPS = 10
+#: OR-Tools needs runs this many times as long as ours to get anywhere.
+_LIBRARY_EFFORT = 100
 #: With time for fewer runs, trying every arm costs more than the allocator can win back.
 _RUNS_FOR_ALL_ARMS = 120
 _STRONGEST_ARMS = ("greedy-lk3", "nearest-lk3", "assignment-lk3")
+_MAX_POOL = 1500
 #: Members times nodes: this keeps the pool and the population within about 1 GB.
-_MAX_POOL_NODES, _MAX_POOL = 25_000_000, 1500
-_RUNS_SHARE = 0.6
-_GENERATIONS, _FEWEST_GENERATIONS = 50, 25
-#: OR-Tools needs runs this many times as long as ours to get anywhere.
-_SLOW_EFFORT = 100
+_MAX_POOL_NODES = 25_000_000
+#: How long crossover cools, under a budget or a time limit alone.
+_BUDGETED_GENERATIONS = 50
+_TIMED_GENERATIONS = 200
+#: Members are left out rather than cool in fewer generations than this.
+_FEWEST_GENERATIONS = 25
+_FEWEST_MEMBERS = 4
+#: How long it takes to write a solution out, by its format.
+_SECONDS_PER_STOP = {"tsplib": 2e-6, "table": 2e-5}
+_ROUNDED_METRICS = ("EUC_2D", "EUC_3D", "MAN_2D", "MAN_3D", "MAX_2D", "MAX_3D", "CEIL_2D", "ATT")
+
+
+@dataclass(frozen=True)
+class _Runs:
+    """The runs that a solve is expected to make."""
+
+    count: int
+    effort: float  #: of each, in standard runs
+    time_share: float  #: the rest is for crossover
+    affordable: float  #: how many standard runs that share of the time has room for
+    in_library: bool  #: whether the user has asked for OR-Tools' routing, which is far slower
 
 
 def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest) -> Plan:
-    if cause := dead_end(instance):
+    """Build the model and its candidate edges, and choose a line-up from the suited arms."""
+    cause = dead_end(instance)
+    if cause is not None:
         return Plan.infeasible(f"There is no tour: {cause}.")
     if instance.size <= _ENUMERATED_STOPS:
         return _enumerated(instance, request)
+
     instance, first_tour = without_stand_ins(instance, request.halt)
     model = build_model(instance)
-    size, run_work = model.size, standard_work(model.size)
-    spare_work = 0.25 * request.time_left() / SECONDS_PER_WORK / size - _TRIANGULATION_WORK
-    steps = int(min(_ASCENT_STEPS, spare_work / _ASCENT_STEP_WORK))
-    candidates = find_candidates(model, steps if steps >= 10 else 0, request.halt)
-    search = TourSearch(model, candidates)
-
+    ascent_steps = _ascent_steps(model.size, request)
+    candidates = find_candidates(model, ascent_steps, request.halt)
     _refuse_if_too_costly(model.cost_bound(max(candidates.bound, 0)))
+    search = TourSearch(model, candidates)
+    runs = _size_runs(search, request)
 
-    slow = any(arm.is_library and arm.role != "exact" for arm in request.arms or ())
-    share = 1.0 if not request.combine else 0.9 if slow else _RUNS_SHARE
-    # How many runs of standard length there is time for.
-    affordable = share * request.time_left() * request.workers / SECONDS_PER_WORK / run_work
-    if request.budget is None:
-        effort = _timed_effort(affordable, request, slow) * request.effort
-        runs = int(affordable / effort)
-    else:
-        effort, runs = request.effort * (_SLOW_EFFORT if slow else 1), request.budget
-
-    known = {"bound": search.outcome(None, candidates.bound)}
+    known = {"bound": search.output(None, candidates.bound)}
     if request.initial is not None:
-        order, work = model.encode(request.initial), search.work(effort)
-        order, _ = improve(search, order, THREE_OPT, MAX_DEPTH, work, request.seed, request.halt)
-        known["local search from the initial tour"] = search.outcome(order)
-    bound_runs = _PAIR_WORK * size * size / 2 / run_work
-    worth_bounding = steps >= 10 and bound_runs < 0.1 * min(affordable, runs * effort) / share
-    slow_bound = SlowBound(_held_karp, math.ceil(bound_runs / effort))
-    exact = ExactSchedule(min(runs // 4, 40), 64, 0.15 if request.budget else 0.4)
+        order = model.encode(request.initial)
+        work = search.work(runs.effort)
+        order, _ = improve(search, order, LIN_KERNIGHAN, work, request.seed, request.halt)
+        known["local search from the initial tour"] = search.output(order)
 
     return Plan(
         search,
         request.arms or _line_up(instance, suited, runs, request),
-        effort=effort,
+        effort=runs.effort,
         compiles=True,
-        pool_size=_pool_size(size, request),
-        exact={"cp-sat": ExactSchedule(0, max(2, runs // 24), 0.3) if slow else exact},
-        run_seconds=run_work * effort * SECONDS_PER_WORK,
+        pool_size=_pool_size(model.size, request),
+        exact={"cp-sat": _exact_schedule(runs, request)},
+        run_seconds=search.work(1) * runs.effort * SECONDS_PER_WORK,
         known=known,
         notes=_rounding_notes(instance),
-        bound=slow_bound if candidates.bound == -math.inf and worth_bounding else None,
+        # Without an ascent, the bound would be too weak to be worth its time.
+        bound=_slow_bound(search, runs) if ascent_steps > 0 else None,
         combiner=partial(_combiner, search, request) if request.combine else None,
-        runs_share=share,
-        wrap_up_seconds=(2e-6 if instance.solution_format == "tsplib" else 2e-5) * instance.size,
+        runs_share=runs.time_share,
+        wrap_up_seconds=_SECONDS_PER_STOP[instance.solution_format] * instance.size,
         fallback=partial(_fallback, search, first_tour),
+    )
+
+
+def _enumerated(instance: RoutingData, request: PlanRequest) -> Plan:
+    """Settle a tiny instance by trying every order."""
+    best = None
+    lowest = math.inf
+    for tour in map(np.array, permutations(range(instance.size))):
+        if not instance.open and tour[0] != (instance.start or 0):
+            continue
+        try:
+            cost = tour_cost(instance, tour)
+        except InvalidSolution:
+            continue
+        if cost < lowest:
+            best = tour
+            lowest = cost
+    _refuse_if_too_costly(lowest)
+    return Plan(
+        None,
+        request.arms or (),
+        known={"enumeration": ArmOutput(best, lowest)},
+        notes=_rounding_notes(instance),
     )
 
 
@@ -107,48 +144,108 @@ def _refuse_if_too_costly(bound: float) -> None:
         )
 
 
-def _fallback(search: TourSearch, first_tour: Ints | None) -> ArmOutput:
-    if first_tour is not None:
-        return ArmOutput(first_tour)
-    return search.outcome(savings(search.model, search.candidates, np.random.default_rng(0)))
+def _ascent_steps(nodes: int, request: PlanRequest) -> int:
+    """Return the steps of ascent that there is time for, or 0 if they are too few to help."""
+    work_per_node = _CANDIDATES_SHARE * request.time_left() / SECONDS_PER_WORK / nodes
+    steps = int(min(_MOST_ASCENT_STEPS, (work_per_node - _TRIANGULATION_WORK) / _ASCENT_STEP_WORK))
+    return steps if steps >= _FEWEST_ASCENT_STEPS else 0
 
 
-def _timed_effort(standard_runs: float, request: PlanRequest, slow: bool) -> float:
-    """Return the length of runs when there is time for so many standard ones."""
-    workers = max(request.workers, 2)
+def _size_runs(search: TourSearch, request: PlanRequest) -> _Runs:
+    """Decide how many runs to make, and how long."""
+    in_library = any(arm.is_library and arm.role != "exact" for arm in request.arms or ())
+    time_share = _LIBRARY_RUNS_SHARE if in_library else _RUNS_SHARE
     if not request.combine:
-        return max(standard_runs / (12 * workers), 0.1)
-    if slow:
-        return standard_runs / max(200, 12 * workers)
-    # Crossover gains more from more members than from better ones, up to a few hundred.
-    return max(standard_runs / max(600, 12 * workers), min(standard_runs / 60, 1.0), 0.1)
+        time_share = 1.0
+    seconds = time_share * request.time_left() * request.workers
+    affordable = seconds / SECONDS_PER_WORK / search.work(1)
+    if request.budget is None:
+        effort = _timed_effort(affordable, request, in_library) * request.effort
+        count = int(affordable / effort)
+    else:
+        effort = request.effort * (_LIBRARY_EFFORT if in_library else 1)
+        count = request.budget
+    return _Runs(count, effort, time_share, affordable, in_library)
+
+
+def _timed_effort(standard_runs: float, request: PlanRequest, in_library: bool) -> float:
+    """Return the length of runs when there is time for so many standard ones."""
+    fewest_runs = 12 * max(request.workers, 2)
+    if not request.combine:
+        # Only the best run counts, so runs are few and long.
+        return max(standard_runs / fewest_runs, 0.1)
+    if in_library:
+        return standard_runs / max(200, fewest_runs)
+    # Crossover gains more from more members than from better ones. So as time grows, 60 runs first
+    # reach the standard length, then become 600, and only then grow longer.
+    return max(standard_runs / max(600, fewest_runs), min(standard_runs / 60, 1.0), 0.1)
+
+
+def _line_up(
+    instance: RoutingData, suited: Sequence[Arm], runs: _Runs, request: PlanRequest
+) -> list[Arm]:
+    """Return the default arms: our own, and CP-SAT where it has a chance of a proof.
+
+    OR-Tools' routing is left out: it needs worker processes, and loses to Lin-Kernighan at every
+    size.
+    """
+    arms = [arm for arm in suited if arm.uses_kernels]
+    if request.budget is None and runs.count < _RUNS_FOR_ALL_ARMS:
+        arms = [arm for arm in arms if arm.name in _STRONGEST_ARMS]
+    provable_stops = 40 if request.budget else min(20 * request.time_left(), 300)
+    if instance.size <= provable_stops:
+        arms += [arm for arm in suited if arm.role == "exact"]
+    return arms
 
 
 def _pool_size(nodes: int, request: PlanRequest) -> int:
     if not request.combine:
         return 1
-    budget = request.budget
-    members = _MAX_POOL if budget is None else max(0.6 * budget, min(budget + 2, 60))
-    return int(min(members, _MAX_POOL, _MAX_POOL_NODES // nodes))
+    most = min(_MAX_POOL, _MAX_POOL_NODES // nodes)
+    if request.budget is None:
+        return most
+    # A small budget keeps every tour, and a large one the better part.
+    wanted = max(int(0.6 * request.budget), min(request.budget + 2, 60))
+    return min(wanted, most)
 
 
-def _line_up(
-    instance: RoutingData, suited: Sequence[Arm], runs: int, request: PlanRequest
-) -> list[Arm]:
-    """Routing is left out: it needs worker processes, and loses to Lin-Kernighan at every size."""
-    few = runs < _RUNS_FOR_ALL_ARMS and request.budget is None
-    own = [arm for arm in suited if arm.uses_kernels and (arm.name in _STRONGEST_ARMS or not few)]
-    provable = 40 if request.budget else min(20 * request.time_left(), 300)
-    return own + [arm for arm in suited if arm.role == "exact" and instance.size <= provable]
+def _exact_schedule(runs: _Runs, request: PlanRequest) -> ExactSchedule:
+    if runs.in_library:
+        return ExactSchedule(first=0, span=max(2, runs.count // 24), share=0.3)
+    # CP-SAT waits for a good tour, which rules out most edges.
+    share = 0.15 if request.budget else 0.4
+    return ExactSchedule(first=min(runs.count // 4, 40), span=64, share=share)
+
+
+def _slow_bound(search: TourSearch, runs: _Runs) -> SlowBound | None:
+    """Plan the Held-Karp bound, unless it is known already or would take too long."""
+    if search.candidates.bound > -math.inf:
+        return None
+    nodes = search.model.size
+    standard_runs = _PAIR_WORK * nodes * nodes / 2 / search.work(1)
+    all_runs = min(runs.affordable, runs.count * runs.effort)
+    if standard_runs >= _BOUND_SHARE * all_runs / runs.time_share:
+        return None
+    return SlowBound(_held_karp, span=math.ceil(standard_runs / runs.effort))
+
+
+def _held_karp(search: TourSearch, context: RunContext) -> ArmOutput:
+    bound = held_karp_bound(search.model, search.candidates.penalties, context.halt)
+    return search.output(None, bound)
 
 
 def _combiner(
     search: TourSearch, request: PlanRequest, pool: Sequence[Ints], saved: Mapping[str, Any]
 ) -> Eax:
-    work = request.time_left() * min(request.workers, os.cpu_count() or 1) / SECONDS_PER_WORK
-    room = work / (_FEWEST_GENERATIONS * _GENERATION_WORK * search.model.size)
-    members = len(saved["lengths"]) if saved else max(4, int(min(room, len(pool))))
-    generations = _GENERATIONS if request.budget else 4 * _GENERATIONS
+    """Start crossover on as many of the best tours as there is time for, or go on with it."""
+    if saved:
+        members = len(saved["lengths"])
+    else:
+        threads = min(request.workers, os.cpu_count() or 1)
+        work = request.time_left() * threads / SECONDS_PER_WORK
+        affordable = work / (_FEWEST_GENERATIONS * _GENERATION_WORK * search.model.size)
+        members = max(_FEWEST_MEMBERS, int(min(affordable, len(pool))))
+    generations = _BUDGETED_GENERATIONS if request.budget else _TIMED_GENERATIONS
     eax = Eax(search, generations, request.seed, request.halt, pool[:members])
     eax.cut_short = members < len(pool)
     if saved:
@@ -156,34 +253,22 @@ def _combiner(
     return eax
 
 
+def _fallback(search: TourSearch, first_tour: Ints | None) -> ArmOutput:
+    if first_tour is not None:
+        return ArmOutput(first_tour)
+    return search.output(savings(search.model, search.candidates, np.random.default_rng(0)))
+
+
 def _rounding_notes(instance: RoutingData) -> list[str]:
-    if instance.metric[:3] not in ("EUC", "MAN", "MAX", "CEI", "ATT"):
+    """Warn of fractional coordinates so close together that whole legs cannot tell them apart."""
+    if instance.metric not in _ROUNDED_METRICS:
         return []
-    points = instance.points
-    if not (points % 1).any() or np.ptp(points, axis=0).max() > 2 * math.sqrt(instance.size):
+    has_fractions = (instance.points % 1).any()
+    # Near stops lie about the extent over the root of their number apart.
+    is_crowded = np.ptp(instance.points, axis=0).max() <= 2 * math.sqrt(instance.size)
+    if not (has_fractions and is_crowded):
         return []
     return [
         f"{instance.metric} rounds each leg to a whole number, which hides most of these "
         "distances. Scale the coordinates up."
     ]
-
-
-def _held_karp(search: TourSearch, context: RunContext) -> ArmOutput:
-    bound = held_karp_bound(search.model, search.candidates.penalties, context.halt)
-    return search.outcome(None, bound)
-
-
-def _enumerated(instance: RoutingData, request: PlanRequest) -> Plan:
-    best, lowest = None, math.inf
-    for tour in map(np.array, permutations(range(instance.size))):
-        if instance.open or tour[0] == (instance.start or 0):
-            with suppress(InvalidSolution):
-                if (cost := tour_cost(instance, tour)) < lowest:
-                    best, lowest = tour, cost
-    _refuse_if_too_costly(lowest)
-    return Plan(
-        None,
-        request.arms or (),
-        known={"enumeration": ArmOutput(best, lowest)},
-        notes=_rounding_notes(instance),
-    )

@@ -16,14 +16,14 @@ from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.tour.candidates import find_candidates
 from portfolio.problems.routing.tour.construct import greedy
 from portfolio.problems.routing.tour.dead_ends import dead_end
-from portfolio.problems.routing.tour.local_search import improve
+from portfolio.problems.routing.tour.local_search import LIN_KERNIGHAN, improve
 from portfolio.problems.routing.tour.magnitudes import least_from, octaves
 from portfolio.problems.routing.tour.model import build_model
-from portfolio.problems.routing.tour.moves import MAX_DEPTH, THREE_OPT
 from portfolio.problems.routing.tour.search import TourSearch
 
 #: In octaves: a gap that sets weights apart, and a range that is too wide even without a gap.
-_GAP, _RANGE = 4, 24
+_WIDE_GAP = 4
+_WIDE_RANGE = 24
 #: The lengths of the attempts at a tour, in standard runs. The first is a plain descent.
 _EFFORTS = (0, 1, 4)
 
@@ -33,33 +33,33 @@ def without_stand_ins(instance: RoutingData, halt: Ints) -> tuple[RoutingData, I
     costs = instance.costs
     if costs is None:
         return instance, None
-    cheapest = np.array([np.delete(row, stop).min() for stop, row in enumerate(costs)])
+    cheapest_exits = np.array([np.delete(row, stop).min() for stop, row in enumerate(costs)])
+    num_legs = instance.size - 1 if instance.open else instance.size
     # All legs of a tour but one cost at least this much, since each leaves another stop.
-    other_legs = np.sort(cheapest)[: instance.size - instance.open - 1]
-    for stand_in in _suspects(costs, float(other_legs[-1])):
+    other_legs = np.sort(cheapest_exits)[: num_legs - 1]
+    for stand_in in _suspects(costs, needed=float(other_legs[-1])):
         if halt[0]:
             break
         narrowed = replace(instance, costs=np.where(costs < stand_in, costs, np.inf))
         if dead_end(narrowed):
             continue
-        least_with_one = sum(map(Fraction, other_legs.tolist()), Fraction(stand_in))
+        bound_with_stand_in = Fraction(stand_in) + sum(map(Fraction, other_legs.tolist()))
         for tour in _quick_tours(narrowed, halt):
-            if exact_length(narrowed, tour) <= least_with_one:
+            if exact_length(narrowed, tour) <= bound_with_stand_in:
                 return narrowed, tour
     return instance, None
 
 
 def _suspects(weights: Floats, needed: float) -> Iterator[float]:
     """Yield, rising, the weights above ``needed`` at which the stand-ins may begin."""
-    present = octaves(weights).tolist()
-    first = None
-    for below, octave in pairwise(present):
+    range_start = None
+    for previous, octave in pairwise(octaves(weights).tolist()):
         if 2.0 ** (octave - 1) <= needed:
             continue
-        if first is None:
-            first = below
-        if octave - below >= _GAP or octave - first >= _RANGE:
-            first = octave
+        if range_start is None:
+            range_start = previous
+        if octave - previous >= _WIDE_GAP or octave - range_start >= _WIDE_RANGE:
+            range_start = octave
             yield least_from(weights, octave)
 
 
@@ -69,6 +69,7 @@ def _quick_tours(instance: RoutingData, halt: Ints) -> Iterator[Ints]:
     search = TourSearch(model, find_candidates(model, 0, halt))
     order = greedy(model, search.candidates, np.random.default_rng(0))
     for seed, effort in enumerate(_EFFORTS):
-        order, _ = improve(search, order, THREE_OPT, MAX_DEPTH, search.work(effort), seed, halt)
-        if (tour := search.outcome(order).solution) is not None:
+        order, _ = improve(search, order, LIN_KERNIGHAN, search.work(effort), seed, halt)
+        tour = search.output(order).solution
+        if tour is not None:
             yield tour

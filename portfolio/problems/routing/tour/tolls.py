@@ -4,7 +4,6 @@ Left in, large ones would hide the differences between legs from the search and 
 """
 
 import math
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -17,16 +16,20 @@ from portfolio.problems.routing.tour.assignment import MAX_STOPS, duals
 
 #: Tolls are taken out when one is so many times what a choice between legs tends to be worth.
 _DOMINANT = 100
+#: That worth is estimated from so many random pairs of legs.
 _SAMPLES = 2000
 #: The assignment takes about n³ steps, so it is solved for at most so many stops.
 _ASSIGNED_STOPS = 500
 #: Beside larger weights, sums of floats lose whole units.
 _LARGEST_EXACT = 2.0**52
+#: The sum of two such tolls is still finite.
 _LARGEST_TOLL = 2.0**1020
 
 
 @dataclass(frozen=True)
 class Tolls:
+    """An amount that every tour pays, and that was taken out of the weights."""
+
     total: Fraction
 
     def restore(self, bound: Fraction) -> Fraction:
@@ -52,12 +55,15 @@ def take_tolls(weights: Floats, instance: RoutingData) -> Tolls | None:
         row[:] = _minus(row, toll + entrances)
     paid = exits.tolist() + entrances.tolist()
     # A fixed edge has been counted in full already.
-    refunded = [exits[a] + entrances[b] for a, b in required_edges(instance)]
+    refunded = [exits[origin] + entrances[end] for origin, end in required_edges(instance)]
     return Tolls(Fraction(sum(map(int, paid)) - sum(map(int, refunded))))
 
 
 def _has_large_tolls(legs: Floats) -> bool:
-    """Compare the cheapest legs with what swapping the ends of two legs changes: never a toll."""
+    """Tell whether a stop's cheapest leg dwarfs what a choice between legs is worth.
+
+    That is measured by swapping the ends of two legs, in which all tolls cancel out.
+    """
     cheapest = np.abs(np.concatenate((legs.min(axis=0), legs.min(axis=1))))
     largest = cheapest.max(where=cheapest < np.inf, initial=0.0)
     a, b, c, d = np.random.default_rng(0).integers(len(legs), size=(4, _SAMPLES))
@@ -70,19 +76,29 @@ def _has_large_tolls(legs: Floats) -> bool:
 
 def _estimate(legs: Floats, directed: bool) -> tuple[Floats, Floats]:
     """Return tolls for leaving and entering that no leg undercuts, as high as can be found."""
-    with suppress(ValueError):
+    try:
         exits, entrances = _assignment_tolls(legs)
-        if directed:
-            return exits, entrances
-        return (exits + entrances) / 2, (exits + entrances) / 2
-    # The cheapest legs alone are the second choice: they all lead to the stop of the least toll.
+    except ValueError:
+        return _cheapest_leg_tolls(legs, directed)
+    if directed:
+        return exits, entrances
+    means = (exits + entrances) / 2
+    return means, means
+
+
+def _cheapest_leg_tolls(legs: Floats, directed: bool) -> tuple[Floats, Floats]:
+    """Return tolls from the cheapest legs alone.
+
+    They are the second choice, since those legs all lead to the stop with the least toll.
+    """
     exits = np.array([_least(row) for row in legs])
     if directed:
         return exits, np.array([_least(column - exits) for column in legs.T])
-    exits /= 2
-    for stop in np.argsort(-exits, kind="stable"):
-        exits[stop] = _least(legs[stop] - exits)
-    return exits, exits
+    # Both ends of a leg share its cost. Then each toll rises as far as the others allow.
+    tolls = exits / 2
+    for stop in np.argsort(-tolls, kind="stable"):
+        tolls[stop] = _least(legs[stop] - tolls)
+    return tolls, tolls
 
 
 def _assignment_tolls(legs: Floats) -> tuple[Floats, Floats]:
@@ -90,9 +106,10 @@ def _assignment_tolls(legs: Floats) -> tuple[Floats, Floats]:
     # Without many legs to spare, only all stops together have an assignment.
     is_sparse = np.isinf(legs).mean() > 0.5 and len(legs) <= MAX_STOPS
     step = 1 if is_sparse else math.ceil(len(legs) / _ASSIGNED_STOPS)
-    some = legs[::step, ::step]
-    exits, entrances = duals(np.where(some < _LARGEST_EXACT, some, np.inf))
+    sample = legs[::step, ::step]
+    exits, entrances = duals(np.where(sample < _LARGEST_EXACT, sample, np.inf))
     if step > 1:
+        # The sample's exits price all entrances, and those in turn all exits.
         entrances = (legs[::step] - exits[:, None]).min(axis=0)
         if np.isinf(entrances).any():
             raise ValueError("no leg leads from the assigned stops to one of the others")
@@ -101,6 +118,7 @@ def _assignment_tolls(legs: Floats) -> tuple[Floats, Floats]:
 
 
 def _least(values: Floats) -> float:
+    """Return the least value, or 0 if none is finite."""
     least = float(values.min())
     return least if least < np.inf else 0.0
 

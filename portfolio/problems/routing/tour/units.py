@@ -22,13 +22,15 @@ class Change(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    scale: float = 1.0
+    """The way back from model lengths to costs, for bounds. Tours are simply recounted."""
+
+    scale: float = 1.0  #: by which the changed weights were multiplied before rounding
     offset: int = 0  #: added to a model length, gives the scaled cost
     error: float = 0.0  #: the most that rounding can have added to a scaled cost
     least: int | Fraction | None = None  #: no cost is lower
     penalty: int | None = None  #: the length of a forbidden leg
     changes: Sequence[Change] = ()  #: in the order in which they were made
-    is_whole: bool = True  #: whether every cost is
+    is_whole: bool = True  #: whether every cost is a whole number
 
     def cost_bound(self, length: int) -> int | float:
         """Return a cost that no tour of at least this model length undercuts."""

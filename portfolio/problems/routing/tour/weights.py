@@ -1,23 +1,29 @@
 """Turns a matrix of weights, of any size, into a table of whole lengths that tours can add up."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
 from portfolio.kernels.jit import Floats, Ints
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.tour.lowering import lower_even, lower_uneven
-from portfolio.problems.routing.tour.magnitudes import largest_size
+from portfolio.problems.routing.tour.magnitudes import largest_magnitude
 from portfolio.problems.routing.tour.space import FIXED
 from portfolio.problems.routing.tour.tolls import Tolls, take_tolls
 from portfolio.problems.routing.tour.units import LONGEST_TOUR, Change, Units
 
+#: Higher powers of ten are not exact as floats.
+_MOST_DECIMALS = 22
 
-@dataclass(frozen=True)
-class _Scaling:
+
+class _Scale(NamedTuple):
+    """A power of ten to multiply weights by. As a ``Change``, it has been applied."""
+
     factor: float
+    is_exact: bool  #: whether it makes them whole
 
     def restore(self, bound: Fraction) -> Fraction:
         return bound / Fraction(self.factor)
@@ -26,75 +32,98 @@ class _Scaling:
 def whole_lengths(instance: RoutingData, required: Ints) -> tuple[Ints, Units]:
     """Return the table, with a path's dummy stop and the ``required`` edges, and its units."""
     assert instance.costs is not None
-    weights = np.pad(instance.costs, (0, int(instance.open)))
+    weights = np.pad(instance.costs, (0, 1 if instance.open else 0))
     size = len(weights)
-    changes: list[Change] = []
     is_whole = _is_whole(weights, 1.0)
-    # Decimals become whole first, while they can still be told from rounding errors.
-    scale, is_exact = _scale(weights)
-    if is_exact and scale != 1:
-        np.rint(weights * scale, out=weights)
-        changes.append(_Scaling(scale))
-    # Only legs that a tour is free to choose take part from here on.
-    changes.append(Tolls(sum(map(Fraction, weights[tuple(required.T)].tolist()), Fraction())))
-    fixed = required if instance.directed else np.concatenate((required, required[:, ::-1]))
-    weights[tuple(fixed.T)] = np.inf
-    np.fill_diagonal(weights, np.inf)
-    least = _least_cost(weights, len(required), changes)
+    changes: list[Change] = []
 
-    shrinking = _shrink(weights, instance, is_exact)
-    scale, error = 1.0, 0.0
-    if shrinking or not is_exact:
-        scale, is_exact = _scale(weights, finest=bool(shrinking))
-        error = 0.0 if is_exact else size / 2 + bool(shrinking)
+    # Decimals become whole first, while they can still be told from rounding errors.
+    scale = _find_scale(weights)
+    if scale.is_exact and scale.factor != 1:
+        np.rint(weights * scale.factor, out=weights)
+        changes.append(scale)
+
+    # Every tour pays for the required edges. Only legs that it is free to choose take part below.
+    changes.append(Tolls(_exact_sum(weights[tuple(required.T)].tolist())))
+    both_ways = np.concatenate((required, required[:, ::-1]))
+    fixed_cells = tuple((required if instance.directed else both_ways).T)
+    weights[fixed_cells] = np.inf
+    np.fill_diagonal(weights, np.inf)
+    num_free_legs = size - len(required)
+    least = _least_cost(weights, num_free_legs, changes)
+
+    shrinking = _shrink(weights, instance, scale.is_exact)
+    if shrinking:
+        scale = _find_scale(weights, most_decimals=0)
+    elif scale.is_exact:
+        scale = _Scale(1.0, is_exact=True)
+    else:
+        scale = _find_scale(weights)
+    # Rounding adds up to half a unit to each leg, and shrinking up to one to a tour.
+    error = 0.0 if scale.is_exact else size / 2 + (1 if shrinking else 0)
 
     np.fill_diagonal(weights, 0.0)
-    weights[tuple(fixed.T)] = 0.0
-    forbidden = np.isinf(weights)
-    weights[forbidden] = 0.0
-    table = np.rint(weights * scale, out=weights).astype(np.int64)
+    weights[fixed_cells] = 0.0
+    table, shift, penalty = _rounded(weights, scale.factor)
+    table[fixed_cells] = FIXED
+    # A directed tour also takes the fixed edge from each stop's entrance to its exit.
+    num_fixed = len(required) + (size if instance.directed else 0)
+    offset = shift * num_free_legs - FIXED * num_fixed
+    return table, Units(scale.factor, offset, error, least, penalty, changes + shrinking, is_whole)
+
+
+def _rounded(weights: Floats, factor: float) -> tuple[Ints, int, int | None]:
+    """Return whole lengths from 0 up, what was subtracted for that, and a forbidden leg's length.
+
+    That is longer than any tour without one, or None if there is none. ``weights`` is used up.
+    """
+    is_forbidden = np.isinf(weights)
+    weights[is_forbidden] = 0.0
+    table = np.rint(weights * factor, out=weights).astype(np.int64)
     shift = int(table.min())
     table -= shift
-    penalty = (int(table.max()) + 2) * 2 * size + 1 if forbidden.any() else None
-    if penalty:
-        table[forbidden] = penalty
-    table[tuple(fixed.T)] = FIXED
-    # A directed tour also takes the fixed edge from each stop's entrance to its exit.
-    fixed_count = len(required) + (size if instance.directed else 0)
-    offset = shift * (size - len(required)) - FIXED * fixed_count
-    return table, Units(scale, offset, error, least, penalty, changes + shrinking, is_whole)
+    if not is_forbidden.any():
+        return table, shift, None
+    penalty = (int(table.max()) + 2) * 2 * len(table) + 1
+    table[is_forbidden] = penalty
+    return table, shift, penalty
 
 
-def _shrink(weights: Floats, instance: RoutingData, fits: bool) -> list[Change]:
-    """Take out, in place, whatever dwarfs the differences between tours."""
+def _shrink(weights: Floats, instance: RoutingData, is_exact: bool) -> list[Change]:
+    """Take out, in place, whatever dwarfs the differences between tours.
+
+    Lowering uneven weights can change which tour is best, so it is the last resort, for weights
+    that no scale makes whole.
+    """
     changes: list[Change | None] = [lower_even(weights), take_tolls(weights, instance)]
-    if not fits and not _scale(weights)[1]:
+    if not is_exact and not _find_scale(weights).is_exact:
         changes.append(lower_even(weights) or lower_uneven(weights))
-    return [change for change in changes if change]
+    return [change for change in changes if change is not None]
 
 
-def _least_cost(weights: Floats, fixed_count: int, changes: list[Change]) -> Fraction:
+def _least_cost(weights: Floats, num_free_legs: int, changes: list[Change]) -> Fraction:
     """Return a plain bound, which rounding cannot weaken: each free leg leaves another stop."""
-    cheapest = np.sort(weights.min(axis=1))[: len(weights) - fixed_count]
-    bound = sum(map(Fraction, cheapest[cheapest < np.inf].tolist()), Fraction())
+    cheapest = np.sort(weights.min(axis=1))[:num_free_legs]
+    bound = _exact_sum(cheapest[cheapest < np.inf].tolist())
     for change in reversed(changes):
         bound = change.restore(bound)
     return bound
 
 
-def _scale(weights: Floats, finest: bool = False) -> tuple[float, bool]:
-    """Return the least power of ten that makes the weights whole, or else the most that fits.
-
-    With ``finest``, fractions are not taken for decimals, and always get the most that fits.
-    """
-    largest = max(largest_size(weights), 1e-280)
-    most = math.floor(math.log10(LONGEST_TOUR / (4 * len(weights)) / largest))
-    for power in range(min(most, 0 if finest else 22) + 1):
+def _find_scale(weights: Floats, most_decimals: int = _MOST_DECIMALS) -> _Scale:
+    """Return the least power of ten that makes the weights whole, or else the most that fits."""
+    largest = max(largest_magnitude(weights), 1e-280)
+    highest_power = math.floor(math.log10(LONGEST_TOUR / (4 * len(weights)) / largest))
+    for power in range(min(highest_power, most_decimals) + 1):
         if _is_whole(weights, 10.0**power):
-            return 10.0**power, True
-    return 10.0**most, False
+            return _Scale(10.0**power, is_exact=True)
+    return _Scale(10.0**highest_power, is_exact=False)
 
 
-def _is_whole(weights: Floats, scale: float) -> bool:
+def _is_whole(weights: Floats, factor: float) -> bool:
     # The first rows mostly settle it.
-    return all((np.rint(rows * scale) / scale == rows).all() for rows in (weights[:2], weights))
+    return all((np.rint(rows * factor) / factor == rows).all() for rows in (weights[:2], weights))
+
+
+def _exact_sum(values: Iterable[float]) -> Fraction:
+    return sum(map(Fraction, values), Fraction())

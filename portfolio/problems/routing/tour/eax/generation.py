@@ -8,31 +8,50 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.kernels.jit import Ints, Rng, below, halted, helper, ints, kernel, next_ticket
+from portfolio.kernels.jit import (
+    Ints,
+    Rng,
+    below,
+    halted,
+    helper,
+    inline,
+    ints,
+    kernel,
+    next_ticket,
+)
 from portfolio.problems.routing.tour.candidates import Neighbours
+from portfolio.problems.routing.tour.eax.blocks import (
+    Blocks,
+    choose_block,
+    find_borders,
+    new_blocks,
+)
 from portfolio.problems.routing.tour.eax.child import (
     Child,
     add_cycle,
     added_entropy,
     clear,
-    join_subtours,
     new_child,
     replace_parent,
 )
-from portfolio.problems.routing.tour.eax.cycles import (
-    Blocks,
-    Cycles,
-    choose_block,
-    find_borders,
-    find_cycles,
-    new_blocks,
-    new_cycles,
-)
-from portfolio.problems.routing.tour.eax.population import Census, Population, entropy_change
+from portfolio.problems.routing.tour.eax.cycles import Cycles, find_cycles, new_cycles
+from portfolio.problems.routing.tour.eax.edge_counts import EdgeCounts, Nodes, entropy_change
+from portfolio.problems.routing.tour.eax.population import Population, note_changed
+from portfolio.problems.routing.tour.eax.subtours import join_subtours
 from portfolio.problems.routing.tour.space import Space, distance
 
 #: Longer cycles would take time in the square of their length, and hardly ever pay.
 _LONGEST_CYCLE = 2000
+
+
+class Generation(NamedTuple):
+    """What all threads share for one generation."""
+
+    members: Ints  # in a random ring, where each one's mate is the one before
+    seeds: Rng  # one for each, so that it does not matter which thread takes it
+    ticket: Ints  # one cell: how many members have been taken by a thread
+    temperature: float
+    block_share: float  # the chance that a cycle is tried as the centre of a block
 
 
 class Scratch(NamedTuple):
@@ -41,19 +60,12 @@ class Scratch(NamedTuple):
     cycles: Cycles
     blocks: Blocks
     child: Child
-    chosen: Ints
+    chosen: Ints  # the cycles to swap into the child
     rng: Rng
 
 
-class Round(NamedTuple):
-    members: Ints  # a random ring; each one's mate is the next
-    seeds: Rng
-    ticket: Ints  # one cell: how many members have been taken by a thread
-    temperature: float
-    block_share: float  # the chance that a cycle is tried as the centre of a block
-
-
 def new_scratch(size: int) -> Scratch:
+    """Return one thread's arrays, for tours of so many nodes."""
     rng = np.zeros(1, np.uint64)
     return Scratch(new_cycles(size), new_blocks(size), new_child(size), ints(size), rng)
 
@@ -63,68 +75,77 @@ def breed(
     space: Space,
     neighbours: Neighbours,
     population: Population,
-    plan: Round,
+    generation: Generation,
     scratch: Scratch,
     halt: Ints,
 ) -> None:
-    """Serve members until none is left. Any number of threads can share the round."""
+    """Improve members in place until none is left. Any number of threads can share the work."""
     cycles, blocks, child, chosen, rng = scratch
+    counts = population.edge_counts
+    temperature = generation.temperature
     while not halted(halt):
-        turn = next_ticket(plan.ticket)
-        if turn >= len(plan.members):
+        turn = next_ticket(generation.ticket)
+        if turn >= len(generation.members):
             return
-        member, mate = plan.members[turn], plan.members[turn - 1]
-        order, places = population.orders[member], population.places[member]
-        rng[0] = plan.seeds[turn]
-        count = find_cycles(cycles, population.links[member], population.links[mate], rng)
-        if count and plan.block_share:
-            find_borders(blocks, cycles, count, places)
-        for cycle in range(count):
-            size, chosen[0] = 1, cycle
+        member = generation.members[turn]
+        mate = generation.members[turn - 1]
+        order = population.orders[member]
+        places = population.places[member]
+        rng[0] = generation.seeds[turn]
+        num_cycles = find_cycles(cycles, population.links[member], population.links[mate], rng)
+        if num_cycles > 0 and generation.block_share > 0:
+            find_borders(blocks, cycles, num_cycles, places)
+        for cycle in range(num_cycles):
             if cycles.starts[cycle + 1] - cycles.starts[cycle] > _LONGEST_CYCLE:
                 continue
-            if below(rng, 1000) < 1000 * plan.block_share:
-                size = choose_block(blocks, cycles.starts, cycle, rng, chosen)
-            gain, entropy = _weigh(space, population.census, cycles, chosen, size)
+            if below(rng, 1000) < 1000 * generation.block_share:
+                num_chosen = choose_block(blocks, cycles.starts, cycle, rng, chosen)
+            else:
+                chosen[0] = cycle
+                num_chosen = 1
+            gain, entropy = _weigh(space, counts, cycles, chosen[:num_chosen])
             # Joining subtours seldom saves length or adds entropy, so most children end here.
-            allowance = gain + int(min(plan.temperature * entropy, 0.0))
+            allowance = gain + int(min(temperature * entropy, 0.0))
             if allowance < 0:
                 continue
-            for i in range(size):
-                if not add_cycle(child, cycles, chosen[i], order, places):
-                    break
-            else:
+            if _add_cycles(child, cycles, chosen[:num_chosen], order, places):
                 gain -= join_subtours(space, neighbours, child, order, places, allowance)
-                if (
-                    gain >= 0
-                    and gain + plan.temperature * added_entropy(child, population.census) > 0
-                ):
+                if gain >= 0 and gain + temperature * added_entropy(child, counts) > 0:
                     _accept(population, member, child, gain)
             clear(child)
 
 
 @helper
-def _accept(population: Population, member: int, child: Child, gain: int) -> None:
-    replace_parent(child, population.orders[member], population.places[member])
-    population.lengths[member] -= gain
-    for end in range(2 * child.counts[0]):
-        if population.changes[member] < population.changed.shape[1]:
-            population.changed[member, population.changes[member]] = child.node[end]
-        population.changes[member] += 1
+def _weigh(space: Space, counts: EdgeCounts, cycles: Cycles, chosen: Ints) -> tuple[int, float]:
+    """Return the length saved and the entropy added by swapping cycles, before any joining."""
+    gain = 0
+    entropy = 0.0
+    for cycle in chosen:
+        start = cycles.starts[cycle]
+        stop = cycles.starts[cycle + 1]
+        a = cycles.nodes[stop - 1]
+        for i in range(start, stop):
+            b = cycles.nodes[i]
+            change = 1 - 2 * (i & 1)  # a B-edge ends at each even index, and is added
+            gain -= change * distance(space, a, b)
+            entropy += entropy_change(counts, a, b, change)
+            a = b
+    return gain, entropy
+
+
+@inline
+def _add_cycles(child: Child, cycles: Cycles, chosen: Ints, order: Nodes, places: Nodes) -> bool:
+    """Swap the cycles into the child, and return whether all of them fit."""
+    for cycle in chosen:  # noqa: SIM110 (numba cannot compile ``all`` of a generator)
+        if not add_cycle(child, cycles, cycle, order, places):
+            return False
+    return True
 
 
 @helper
-def _weigh(
-    space: Space, census: Census, cycles: Cycles, chosen: Ints, size: int
-) -> tuple[int, float]:
-    """Return the length saved and the entropy added by swapping cycles, before any joining."""
-    gain, entropy = 0, 0.0
-    for cycle in chosen[:size]:
-        start, stop = cycles.starts[cycle], cycles.starts[cycle + 1]
-        a = cycles.nodes[stop - 1]
-        for i in range(start, stop):
-            b, change = cycles.nodes[i], 1 - 2 * (i & 1)
-            gain -= change * distance(space, a, b)
-            entropy += entropy_change(census, a, b, change)
-            a = b
-    return gain, entropy
+def _accept(population: Population, member: int, child: Child, gain: int) -> None:
+    """Replace a member by its child."""
+    replace_parent(child, population.orders[member], population.places[member])
+    population.lengths[member] -= gain
+    for end in range(2 * child.num_cuts[0]):
+        note_changed(population, member, child.node[end])
