@@ -1,12 +1,13 @@
 """The arms for tours."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.problem import Problem
-from portfolio.kernels.jit import HUGE
+from portfolio.kernels.jit import Ints
 from portfolio.problems.routing.data import (
     FIXED_EDGES,
     FORBIDDEN_LEGS,
@@ -20,6 +21,7 @@ from portfolio.problems.routing.tour.construct import Construction
 from portfolio.problems.routing.tour.local_search import LIN_KERNIGHAN, Neighbourhood, improve
 from portfolio.problems.routing.tour.moves import MAX_DEPTH, OR_OPT, THREE_OPT, TWO_OPT
 from portfolio.problems.routing.tour.search import TourSearch
+from portfolio.problems.search.sampling import Sample, best_sample
 
 #: The model turns all of these into a plain symmetric round trip.
 _ANY_TOUR = frozenset({ONE_WAY_LEGS, FORBIDDEN_LEGS, FIXED_EDGES, OPEN_PATH})
@@ -43,22 +45,19 @@ def _iterated(
 
 
 def _restarts(search: TourSearch, context: RunContext) -> ArmOutput:
-    """Descend from one greedy tour after another, while the work left would pay for a descent."""
+    best = best_sample(_descents(search, context), search.work(context.effort), context.halt)
+    return search.output(best)
+
+
+def _descents(search: TourSearch, context: RunContext) -> Iterator[Sample[Ints]]:
+    """Yield the local optimum of one greedy tour after another."""
     model = search.model
     rng = np.random.default_rng(context.seed)
-    work_left = search.work(context.effort)
-    best = None
-    shortest = HUGE
+    construction_work = _CONSTRUCTION_WORK * max(model.size, _CONSTRUCTION_NODES)
     while True:
         order = construct.greedy(model, search.candidates, rng)
         order, work = improve(search, order, LIN_KERNIGHAN, 0, context.seed, context.halt)
-        work_left -= work + _CONSTRUCTION_WORK * max(model.size, _CONSTRUCTION_NODES)
-        length = model.length(order)
-        if length < shortest:
-            best = order
-            shortest = length
-        if work_left < work or context.halt[0]:
-            return search.output(best)
+        yield Sample(order, model.length(order), construction_work + work, reserve=work)
 
 
 def _annealing(search: TourSearch, context: RunContext) -> ArmOutput:

@@ -6,7 +6,8 @@ from portfolio.kernels.jit import Ints, helper, ints
 from portfolio.problems.routing.tour.two_level import FORWARD, Tour, exchange, step
 
 #: The cells of ``ExchangeLog.counts``: how much of the log is in use, the work done so far in
-#: candidate edges weighed, and how many Lin-Kernighan chains have been started.
+#: candidate edges weighed, and how many Lin-Kernighan chains have been started. A struct
+#: in their place makes runs 2 to 9% slower.
 LOGGED, WORK, CHAINS = range(3)
 LOG_SIZE = 8192
 #: Stands for the nodes that a move does not have.

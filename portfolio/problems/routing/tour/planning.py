@@ -24,6 +24,7 @@ from portfolio.problems.routing.tour.local_search import LIN_KERNIGHAN, improve
 from portfolio.problems.routing.tour.model import build_model
 from portfolio.problems.routing.tour.search import MAX_COST, SECONDS_PER_WORK, TourSearch
 from portfolio.problems.routing.tour.stand_ins import without_stand_ins
+from portfolio.problems.search.pacing import has_library_runs, pace
 
 #: Up to this size every order is tried, since the moves need more stops to work on.
 _ENUMERATED_STOPS = 5
@@ -153,18 +154,14 @@ def _ascent_steps(nodes: int, request: PlanRequest) -> int:
 
 def _size_runs(search: TourSearch, request: PlanRequest) -> _Runs:
     """Decide how many runs to make, and how long."""
-    in_library = any(arm.is_library and arm.role != "exact" for arm in request.arms or ())
+    in_library = has_library_runs(request)
     time_share = _LIBRARY_RUNS_SHARE if in_library else _RUNS_SHARE
     if not request.combine:
         time_share = 1.0
     seconds = time_share * request.time_left() * request.workers
     affordable = seconds / SECONDS_PER_WORK / search.work(1)
-    if request.budget is None:
-        effort = _timed_effort(affordable, request, in_library) * request.effort
-        count = int(affordable / effort)
-    else:
-        effort = request.effort * (_LIBRARY_EFFORT if in_library else 1)
-        count = request.budget
+    timed_effort = partial(_timed_effort, affordable, request, in_library)
+    effort, count = pace(request, affordable, _LIBRARY_EFFORT, timed_effort)
     return _Runs(count, effort, time_share, affordable, in_library)
 
 
