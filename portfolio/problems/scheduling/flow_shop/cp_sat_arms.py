@@ -1,18 +1,19 @@
 """The arms that run CP-SAT on a flow shop."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.problem import Problem
 from portfolio.kernels.jit import Ints
-from portfolio.problems.scheduling.bounds import heads_and_tails
 from portfolio.problems.scheduling.building import Draft, build
 from portfolio.problems.scheduling.cp_sat import Limits
-from portfolio.problems.scheduling.cp_sat_runs import Search, improve, run_whole
+from portfolio.problems.scheduling.cp_sat_runs import Search, improve
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
 from portfolio.problems.scheduling.schedule import Schedule
@@ -24,7 +25,6 @@ StartingOrder = Callable[[FlowShopModel, RunContext], Ints]
 _MAX_PAIRS = 30_000
 #: How many jobs one run of the window may reorder.
 _FREED = 8
-_PARAMETERS = {"cp_model_probing_level": 0}
 
 
 def cp_sat_arms(starting_order: StartingOrder) -> list[Arm]:
@@ -32,7 +32,7 @@ def cp_sat_arms(starting_order: StartingOrder) -> list[Arm]:
     window = partial(_run_window, starting_order)
     return [
         cp_sat_arm("cp-sat-window", "on a stretch of the order", window, "seeded"),
-        *whole_model_arms(partial(run_whole, partial(_whole, starting_order)), _suits),
+        *whole_model_arms(partial(_run_whole, starting_order), _suits),
     ]
 
 
@@ -40,27 +40,44 @@ def _suits(problem: Problem[SchedulingData]) -> bool:
     return problem.data.num_jobs * problem.data.num_tasks / 2 <= _MAX_PAIRS
 
 
-def _whole(starting_order: StartingOrder, model: FlowShopModel, context: RunContext) -> Search:
+def _run_whole(
+    starting_order: StartingOrder,
+    gain: int,
+    branching: str,
+    model: FlowShopModel,
+    context: RunContext,
+) -> ArmOutput:
     order = starting_order(model, context)
-    head, _, tail = heads_and_tails(model.data)
-    return Search(
-        model.data,
-        Limits(head, tail, model.makespan(order), model.bound),
-        work=model.run_length.work(context.effort),
-        hint=model.timed(order),
-        tidy=lambda solution: model.timed(model.encode(solution)),
-        parameters=_PARAMETERS,
-    )
+    everything = slice(0, len(order))
+    order, bound = _reordered(model, order, everything, context, gain, search_branching=branching)
+    return ArmOutput(model.timed(order), model.data.in_units(math.ceil(bound)))
 
 
 def _run_window(
     starting_order: StartingOrder, model: FlowShopModel, context: RunContext
 ) -> ArmOutput:
-    """Reorder a stretch of jobs, as a small shop of their own. So any size of shop will do."""
-    order = starting_order(model, context).copy()
+    order = starting_order(model, context)
     first = int(np.random.default_rng(context.seed).integers(max(len(order) - _FREED, 0) + 1))
     stretch = slice(first, min(first + _FREED, len(order)))
-    times = model.times[order[stretch]]
+    order, _ = _reordered(model, order, stretch, context, gain=0)
+    return ArmOutput(model.timed(order))
+
+
+def _reordered(
+    model: FlowShopModel,
+    order: Ints,
+    stretch: slice,
+    context: RunContext,
+    gain: int,
+    **parameters: Any,
+) -> tuple[Ints, float]:
+    """Return the order with a stretch of it improved, and a bound on all such orders.
+
+    The stretch is searched as a shop of its own, so the size of the whole does not matter. Its jobs
+    are numbered in their present order, with which CP-SAT proves more.
+    """
+    jobs = order[stretch]
+    times = model.times[jobs]
     shop = _shop_of(times)
     starts = model.ends(order)[stretch] - times
     search = Search(
@@ -68,12 +85,13 @@ def _run_window(
         _limits(model, order, stretch),
         work=model.run_length.work(context.effort),
         hint=Schedule.from_starts(shop, starts.ravel()).to_solution(),
-        parameters=_PARAMETERS,
+        parameters={"cp_model_probing_level": 0},
     )
-    solution, _ = improve(search, context)
+    solution, bound = improve(search, context, gain, **parameters)
     assert solution is not None  # at worst, it is the hint
-    order[stretch] = order[stretch][replace(model, data=shop, times=times).encode(solution)]
-    return ArmOutput(model.timed(order))
+    improved = order.copy()
+    improved[stretch] = jobs[replace(model, data=shop, times=times).encode(solution)]
+    return improved, max(bound, model.bound)
 
 
 def _shop_of(times: Ints) -> SchedulingData:
