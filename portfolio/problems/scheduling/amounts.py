@@ -14,7 +14,8 @@ _LONG_DECIMALS = 8
 _MAX_DENOMINATOR = 100
 #: A part is no finer than this digit of the capacity. Spreadsheets leave noise in later ones.
 _DIGITS = 12
-_MIN_DECIMALS, _MAX_DECIMALS = 4, 18
+_MIN_DECIMALS = 4
+_MAX_DECIMALS = 18
 
 
 def in_parts(amounts: NDArray[np.float64], refuse: Refuse) -> tuple[Indices, int]:

@@ -1,8 +1,8 @@
 """Draws solutions on matplotlib axes: Gantt charts and the use of resources."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -15,15 +15,19 @@ from portfolio.problems.scheduling.pictures import Gantt, Profile
 
 _NAMED_LANES = 70
 _NAMED_BARS = 400
+#: More lanes than this are too thin to leave room between them.
+_SPACED_LANES = 150
 _MOST_PROFILES = 20
 
 
 def gantt_charts(gantt: Gantt) -> list[Chart]:
+    """Return the chart of the schedule and, if there are resources, that of their use."""
     inches = height_for_lanes(len(gantt.lanes), 0.36 if gantt.labels else 0.15) + 0.4
     if len(gantt.lanes) > _NAMED_LANES:
         inches = min(inches, 8)
     charts = [Chart("solution", "The schedule", partial(draw_gantt, gantt), inches)]
-    if profiles := gantt.profiles[:_MOST_PROFILES]:
+    profiles = gantt.profiles[:_MOST_PROFILES]
+    if profiles:
         title = "Resources in use"
         if len(gantt.profiles) > _MOST_PROFILES:
             title += f" (the first {_MOST_PROFILES})"
@@ -33,47 +37,73 @@ def gantt_charts(gantt: Gantt) -> list[Chart]:
 
 
 def draw_gantt(gantt: Gantt, axes: Axes) -> None:
-    count, lanes, span = len(gantt.lane), len(gantt.lanes), float(gantt.end.max()) or 1.0
+    lanes = len(gantt.lanes)
+    span = float(gantt.end.max()) or 1.0
+    _draw_bars(gantt, axes)
+    if gantt.labels and len(gantt.lane) <= _NAMED_BARS:
+        _label_bars(gantt, span, axes)
+    _draw_due_dates_and_legend(gantt, axes)
+    most_names = _NAMED_LANES if lanes <= _NAMED_LANES else 30
+    named = range(0, lanes, math.ceil(lanes / most_names))
+    axes.set_yticks(named, [plain(gantt.lanes[lane]) for lane in named], fontsize=8)
+    axes.set(
+        xlim=(0, 1.01 * span), ylim=(lanes - 0.4, -0.6), xlabel="time", ylabel=gantt.lane_title
+    )
+    axes.grid(axis="x", alpha=0.25)
+    axes.set_axisbelow(True)
+
+
+def _draw_bars(gantt: Gantt, axes: Axes) -> None:
+    count = len(gantt.lane)
+    half_height = 0.4 if len(gantt.lanes) <= _SPACED_LANES else 0.5
     x = np.column_stack((gantt.start, gantt.end, gantt.end, gantt.start))
-    y = gantt.lane[:, None] + np.array([-1, -1, 1, 1]) * (0.4 if lanes <= 150 else 0.5)
+    y = gantt.lane[:, None] + np.array([-1, -1, 1, 1]) * half_height
     if gantt.labels:
         # Dark shades first, so that neighbouring numbers differ in hue.
         palette = colormaps["tab20"](np.r_[0:20:2, 1:20:2])
         colours = 0.25 + 0.75 * palette[gantt.colour % len(palette)]
     else:
         colours = np.array([BLUE, RED])[gantt.colour]
-    edges = "white" if gantt.labels else "face"
     bars = PolyCollection(
         list(np.stack((x, y), axis=2)),
         facecolors=colours,
-        edgecolors=edges,
+        edgecolors="white" if gantt.labels else "face",
         linewidths=0.4 if count <= _NAMED_BARS or not gantt.labels else 0,
         rasterized=count > MOST_SHAPES,
     )
     axes.add_collection(bars, autolim=False)
-    for bar in range(count if gantt.labels and count <= _NAMED_BARS else 0):
-        label, middle = plain(gantt.labels[gantt.colour[bar]]), x[bar].mean()
-        if (gantt.end[bar] - gantt.start[bar]) / span > 0.008 * len(label) + 0.002:
-            axes.text(
-                middle, gantt.lane[bar], label, ha="center", va="center", fontsize=8
-            ).set_in_layout(False)
+
+
+def _label_bars(gantt: Gantt, span: float, axes: Axes) -> None:
+    """Write its label on each bar that is wide enough."""
+    for lane, start, end, colour in zip(
+        gantt.lane, gantt.start, gantt.end, gantt.colour, strict=True
+    ):
+        label = plain(gantt.labels[colour])
+        if (end - start) / span > 0.008 * len(label) + 0.002:
+            text = axes.text((start + end) / 2, lane, label, ha="center", va="center", fontsize=8)
+            text.set_in_layout(False)
+
+
+def _draw_due_dates_and_legend(gantt: Gantt, axes: Axes) -> None:
     handles: list[object] = [
-        Patch(color=c, label=t) for c, t in zip((BLUE, RED), gantt.legend, strict=False)
+        Patch(color=colour, label=label)
+        for colour, label in zip((BLUE, RED), gantt.legend, strict=False)
     ]
     if gantt.due is not None:
-        marks: Any = {"ms": 5 if lanes <= 150 else 1, "rasterized": count > MOST_SHAPES}
-        handles += axes.plot(gantt.due, gantt.lane, "|", color="black", label="due", **marks)
+        handles += axes.plot(
+            gantt.due,
+            gantt.lane,
+            "|",
+            color="black",
+            label="due",
+            markersize=5 if len(gantt.lanes) <= _SPACED_LANES else 1,
+            rasterized=len(gantt.lane) > MOST_SHAPES,
+        )
     if handles:
         axes.legend(
             handles=handles, frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 1)
         )
-    shown = range(0, lanes, -(-lanes // (_NAMED_LANES if lanes <= _NAMED_LANES else 30)))
-    axes.set_yticks(shown, [plain(gantt.lanes[lane]) for lane in shown], fontsize=8)
-    axes.set(
-        xlim=(0, 1.01 * span), ylim=(lanes - 0.4, -0.6), xlabel="time", ylabel=gantt.lane_title
-    )
-    axes.grid(axis="x", alpha=0.25)
-    axes.set_axisbelow(True)
 
 
 def draw_profiles(profiles: Sequence[Profile], axes: Axes) -> None:

@@ -13,6 +13,8 @@ Values = NDArray[np.float64]
 
 
 class Profile(NamedTuple):
+    """The use of one resource over time."""
+
     name: str
     times: Values
     used: Values  #: from each time on
@@ -21,6 +23,8 @@ class Profile(NamedTuple):
 
 @dataclass(frozen=True)
 class Gantt:
+    """Bars in lanes, a bar per task. Times are in the user's unit."""
+
     lanes: Sequence[object]
     lane_title: str
     lane: NDArray[np.int64]  #: per bar

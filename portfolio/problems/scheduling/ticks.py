@@ -18,7 +18,8 @@ DURATION = (
 )
 #: All values together, in ticks. CP-SAT reports in floats, which are exact up to here.
 MAX_TOTAL = 2**53
-_MIN_DECIMALS, _MAX_DECIMALS = 4, 9
+_MIN_DECIMALS = 4
+_MAX_DECIMALS = 9
 
 
 def in_ticks(values: NDArray[np.float64], refuse: Refuse, what: str) -> tuple[Indices, int]:
@@ -32,12 +33,14 @@ def in_ticks(values: NDArray[np.float64], refuse: Refuse, what: str) -> tuple[In
         if too_long.any() and decimals > _MIN_DECIMALS:
             break
         refuse(too_long, f"with {{}}, the {what} pass 15 digits")
-        ticks, per_unit = finer, 10**decimals
+        ticks = finer
+        per_unit = 10**decimals
         if (np.abs(ticks / per_unit - values) <= 0.5 / 10**_MAX_DECIMALS).all():
             break
     return ticks.astype(np.int64), per_unit
 
 
 def in_units(ticks: int | np.integer, per_unit: int) -> Cost:
+    """Return ticks in the user's unit, as a whole number if it is one."""
     whole, rest = divmod(int(ticks), per_unit)
     return int(ticks) / per_unit if rest else whole

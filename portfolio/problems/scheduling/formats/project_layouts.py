@@ -25,12 +25,12 @@ _NUMBERS_BEGIN = re.compile(r'^[ \t"]*\d[-\d \t.,;"]*(#.*)?$', re.MULTILINE)
 
 def recognises_psplib(text: Text, options: ReadOptions) -> int:
     found = re.search(rf"^[^\w\n]*({_PRECEDENCE}|jobs\s*\(incl)", text.content[:10_000], _FLAGS)
-    return CERTAIN * bool(found or text.is_named(".sm", ".mm"))
+    return CERTAIN if found or text.is_named(".sm", ".mm") else UNLIKE
 
 
 def recognises_progen(text: Text, options: ReadOptions) -> int:
     lags = re.search(r"^[^\w\n]*0[^\w\n]+1\W[\d \t,;]*\[\s*-?\d", text.content[:1_000_000], _FLAGS)
-    return CERTAIN * bool(lags or text.is_named(".sch"))
+    return CERTAIN if lags or text.is_named(".sch") else UNLIKE
 
 
 def recognises_patterson(text: Text, options: ReadOptions) -> int:

@@ -19,6 +19,7 @@ from portfolio.problems.scheduling.ticks import Indices
 
 
 def read_shop(kind: str, text: Text, wanted: str | None) -> SchedulingData:
+    """Read a shop of a kind. ``wanted`` picks one instance from a file that holds several."""
     name = text.stem
     several = {key.lower(): part for key, part in instances_in(text).items()}
     if several:
@@ -51,14 +52,18 @@ def has_short_jobs(table: Table) -> bool:
 
 
 def _job_shop(name: str, table: Table, kind: Kind = "jobshop") -> SchedulingData:
-    jobs, machines, starts = table.jobs, table.machines, table.starts
+    """Read a row of machine and time pairs per job, or Taillard's two blocks."""
+    jobs = table.jobs
+    machines = table.machines
+    starts = table.starts
     body = np.arange(starts[1], starts[-1])
     if table.header_width == 6 or (table.rows > jobs and table.widths[0] == machines):
         table.require_width(machines, "numbers, one per machine")
         table.require_rows(2 * jobs, "rows: the times of each job, then its machines")
         times, routes = body.reshape(2, -1)
         return _build(name, kind, table, np.full(jobs, machines), None, routes, times)
-    widths, ends = table.widths, starts[2:]
+    widths = table.widths
+    ends = starts[2:]
     is_marked = _has_end_marks(table)
     if is_marked:
         body = np.setdiff1d(body, [ends - 1, ends - 2])
@@ -79,7 +84,9 @@ def _job_shop(name: str, table: Table, kind: Kind = "jobshop") -> SchedulingData
 
 
 def _flow_shop(name: str, table: Table) -> SchedulingData:
-    jobs, machines = table.jobs, table.machines
+    """Read a row of times per machine, or a row per job as in a job shop."""
+    jobs = table.jobs
+    machines = table.machines
     by_job = table.rows == jobs and (table.widths == 2 * machines).all()
     by_machine = table.header_width == 5 or (table.rows and table.widths[0] == jobs != 2 * machines)
     if not by_job and (by_machine or (table.rows == machines and table.widths[0] == jobs)):
@@ -91,6 +98,7 @@ def _flow_shop(name: str, table: Table) -> SchedulingData:
 
 
 def _flexible(name: str, table: Table) -> SchedulingData:
+    """Read a row per job: its operations, each as a count and so many machine and time pairs."""
     values = table.numbers.values.tolist()
     lengths: list[int] = []
     options: list[int] = []
@@ -134,7 +142,8 @@ def _build(
             f"{operations} operations are more than the limit of {MAX_OPERATIONS}", -1
         )
     if machines_at is None:
-        machine, base = np.arange(operations) % table.machines, 1
+        machine = np.arange(operations) % table.machines
+        base = 1
     else:
         machine, base = _machines(table, machines_at, usual_base=int(kind == "fjsp"))
     times = table.numbers.values[times_at]
@@ -166,8 +175,11 @@ def _require_one_route(table: Table, routes: list[Indices]) -> None:
 
 def _machines(table: Table, places: Indices, usual_base: int) -> tuple[Indices, int]:
     """Return machines counted from 0, and what the file counts them from."""
-    named, count = table.numbers.values[places], table.machines
-    zeros, lasts = int((named == 0).sum()), int((named == count).sum())
+    named = table.numbers.values[places]
+    count = table.machines
+    # A machine 0 speaks for counting from 0, and a machine named like the count for 1.
+    zeros = int((named == 0).sum())
+    lasts = int((named == count).sum())
     base = usual_base if zeros == lasts else int(lasts > zeros)
     wrong = (named < base) | (named >= base + count) | (named != np.floor(named))
     message = f"there is no machine {{}}; they count from {base} to {base + count - 1}"

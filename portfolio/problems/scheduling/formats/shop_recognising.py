@@ -62,21 +62,23 @@ def _sureness(kind: str, text: Text) -> int:
     if not has_numbers(text):
         return UNLIKE
     if name.endswith(".fjs") or name.startswith("vfr"):
-        return CERTAIN * (kind == ("fjsp" if name.endswith(".fjs") else "flowshop"))
+        named = "fjsp" if name.endswith(".fjs") else "flowshop"
+        return CERTAIN if kind == named else UNLIKE
     if _WIDE.match(text.content):
-        return GUESSED * (kind == "jobshop")
+        return GUESSED if kind == "jobshop" else UNLIKE
     try:
         table = read_table(next(iter(instances_in(text).values()), text))
     except InputError:
-        return GUESSED * (kind == "jobshop")
+        return GUESSED if kind == "jobshop" else UNLIKE
     if (
         _FLOW_CAPTION.search(text.content)
         and table.widths[:1].tolist() == [table.jobs]
         and table.rows <= table.machines
     ):
-        return CERTAIN * (kind == "flowshop")
+        return CERTAIN if kind == "flowshop" else UNLIKE
     if table.header_width in (3, 5):
-        return FITTING * (kind == ("fjsp" if table.header_width == 3 else "flowshop"))
+        headed = "fjsp" if table.header_width == 3 else "flowshop"
+        return FITTING if kind == headed else UNLIKE
     if kind == "flowshop":
         return UNLIKE
     # Short lines that count their own operations are a flexible shop's, even if they pair up too.

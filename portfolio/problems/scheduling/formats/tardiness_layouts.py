@@ -26,7 +26,7 @@ _LIBRARY_NAME = re.compile(r"wt(\d+)", re.IGNORECASE)
 
 def recognises_wtsds(text: Text, options: ReadOptions) -> int:
     telltale = r"^[^\w\n]*(problem\s+(size|instance)\s*:|begin\s+problem\s+spec)"
-    return CERTAIN * bool(re.search(telltale, text.content[:10_000], _FLAGS))
+    return CERTAIN if re.search(telltale, text.content[:10_000], _FLAGS) else UNLIKE
 
 
 def recognises_library(text: Text, options: ReadOptions) -> int:
@@ -45,7 +45,7 @@ def recognises_library(text: Text, options: ReadOptions) -> int:
     # A shop begins with a line of at most six numbers.
     if len(widths) == 3 and len(set(widths)) == 1:
         return FITTING if widths[0] > 6 else GUESSED
-    return FITTING * (max(widths[:1], default=0) > 6 and len(widths) != widths[0])
+    return FITTING if widths and widths[0] > 6 and len(widths) != widths[0] else UNLIKE
 
 
 def read_wtsds(text: Text, options: ReadOptions) -> SchedulingData:
@@ -53,7 +53,8 @@ def read_wtsds(text: Text, options: ReadOptions) -> SchedulingData:
     if stated is None or not 1 <= int(stated[1]) <= MAX_JOBS:
         line = text.line_at(stated.start(1)) if stated else 1
         raise text.error(f"expected a Problem Size from 1 to {MAX_JOBS}", line)
-    size, columns = int(stated[1]), []
+    size = int(stated[1])
+    columns = []
     for title in list(_TITLES)[:3]:
         numbers = _section(text, title)
         if len(numbers) != size:
@@ -78,12 +79,14 @@ def _section(text: Text, title: str) -> Numbers:
 
 
 def _setups(numbers: Numbers, size: int) -> NDArray[np.float64]:
+    """Read lines of the job before, the job after and a time. Job -1 stands for the start."""
     lines, widths = numbers.rows()
     if (widths != 3).any():
         row = (widths != 3).argmax()
         message = f"expected from, to and a time, found {widths[row]} numbers"
         raise numbers.text.error(message, int(lines[row]))
-    values, column = numbers.values, np.arange(len(numbers)) % 3
+    values = numbers.values
+    column = np.arange(len(numbers)) % 3
     _refuse_extremes(numbers, column == 2)
     is_job = (values % 1 == 0) & (values >= column - 1) & (values < size)
     numbers.refuse((column < 2) & ~is_job, f"there is no job {{}}; they count from 0 to {size - 1}")
@@ -91,17 +94,19 @@ def _setups(numbers: Numbers, size: int) -> NDArray[np.float64]:
     repeated = np.ones(len(first), np.bool_)
     repeated[np.unique(first * size + second, return_index=True)[1]] = False
     numbers.refuse(repeated.repeat(3), "this setup from job {} is listed twice")
-    if (found := np.count_nonzero(first != second)) != size * size:
+    found = np.count_nonzero(first != second)
+    if found != size * size:
         raise numbers.error(f"expected {size * size} setup times, found {found}", len(numbers))
     setup = np.zeros((size + 1, size))
-    setup[first, second] = values[2::3] * (first != second)
+    setup[first, second] = np.where(first == second, 0, values[2::3])
     return setup
 
 
 def read_library(text: Text, options: ReadOptions) -> SchedulingData:
     """The file does not state its number of jobs, and may hold several instances."""
     numbers = read_numbers(text)
-    widths, named = numbers.rows()[1], _LIBRARY_NAME.fullmatch(text.stem)
+    _, widths = numbers.rows()
+    named = _LIBRARY_NAME.fullmatch(text.stem)
     size = options.get("jobs")
     if size is None and len(widths) == 3:
         size = int(widths[0])

@@ -5,7 +5,8 @@ import numpy as np
 from portfolio.core.errors import InputError
 from portfolio.problems.scheduling.limits import MAX_JOBS
 
-_MOST_WITH_SETUPS, _LONGEST_SETUP = 2000, 50
+_MOST_WITH_SETUPS = 2000
+_LONGEST_SETUP = 50
 
 
 def generate_tardiness(
@@ -19,8 +20,12 @@ def generate_tardiness(
     most = _MOST_WITH_SETUPS if setups else MAX_JOBS
     if not (1 <= size <= most and 0 <= tightness <= 1 and 0 <= spread <= 1):
         raise InputError(f"--size must be from 1 to {most}, --tightness and --spread from 0 to 1")
-    duration, weight = rng.integers(1, 101, size), rng.integers(1, 11, size)
-    total = duration.sum() + setups * size * _LONGEST_SETUP // 5
+    duration = rng.integers(1, 101, size)
+    weight = rng.integers(1, 11, size)
+    total = duration.sum()
+    if setups:
+        # A good sequence has setups of about a fifth of the longest.
+        total += size * _LONGEST_SETUP // 5
     due = (total * (1 - tightness + spread * rng.uniform(-0.5, 0.5, size))).clip(0).astype(int)
     if not setups:
         return "".join(" ".join(map(str, row.tolist())) + "\n" for row in (duration, weight, due))

@@ -11,8 +11,10 @@ _WIDTH = 25
 
 
 def generate_rcpsp(size: int, rng: np.random.Generator, resources: int = 4) -> str:
+    """Return a file in PSPLIB's layout."""
     duration, demand, capacity, following = _project(size, rng, resources)
-    labels, stars = " ".join(f"R {i + 1}" for i in range(resources)), "*" * 72
+    labels = " ".join(f"R {i + 1}" for i in range(resources))
+    stars = "*" * 72
     lines = [stars, f"jobs (incl. supersource/sink ): {size + 2}", f"horizon : {duration.sum()}"]
     lines += ["RESOURCES", f"  - renewable : {resources} R", "  - nonrenewable : 0 N"]
     lines += ["  - doubly constrained : 0 D", stars, "PRECEDENCE RELATIONS:"]
@@ -49,6 +51,7 @@ def generate_rcpspmax(size: int, rng: np.random.Generator, resources: int = 4) -
 def _project(
     size: int, rng: np.random.Generator, resources: int
 ) -> tuple[Indices, Indices, Indices, list[list[int]]]:
+    """Return durations, demands, capacities and successors, with a dummy at either end."""
     if not (1 <= size <= MAX_ACTIVITIES - 2 and 1 <= resources <= MAX_RESOURCES):
         raise InputError(
             f"--size must be from 1 to {MAX_ACTIVITIES - 2}, and --resources to {MAX_RESOURCES}"

@@ -16,7 +16,8 @@ def generate_jobshop(size: int, rng: np.random.Generator, machines: int = 10) ->
 
 def generate_fjsp(size: int, rng: np.random.Generator, machines: int = 10) -> str:
     """Each operation can use up to three machines, whose times differ by up to a fifth."""
-    rows, options = [], 0
+    rows = []
+    options = 0
     for times in _times(size, machines, rng).tolist():
         rows.append([machines])
         for time in times:
