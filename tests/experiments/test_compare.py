@@ -71,7 +71,10 @@ def test_a_recording_gives_tables_tests_and_plots(cli, tmp_path):
     assert all(0 < fit["ks_distance"] < 0.2 for fit in found["fits"])
     files = {path.name for path in Path(found["folder"]).iterdir()}
     assert {"results.csv", "overall.csv", "tests.csv", "best-cost.svg", "arms-8-i7.svg"} <= files
-    assert "Replay of fresh runs" in cli("compare", "r.csv", "--budget", 50, *PAIR, *HERE)[1]
+    printed = cli("compare", "r.csv", "--budget", 50, *PAIR, *HERE)[1]
+    heading, _, header, _, loser, *_ = printed.splitlines()
+    assert heading.startswith("Replay of fresh runs")
+    assert (header.split()[-1], loser.split()[-1]) == ("p", "0.0078")  # eight wins: 2 / 2**8
 
 
 def test_more_repeats_neither_make_one_instance_significant_nor_close_its_interval(cli, tmp_path):
