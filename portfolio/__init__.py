@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from portfolio.api import check as check
     from portfolio.api import compare as compare
     from portfolio.api import compile as compile
+    from portfolio.api import load as load
     from portfolio.api import optimise as optimise
     from portfolio.api import read as read
     from portfolio.api import resume as resume
@@ -25,7 +26,10 @@ if TYPE_CHECKING:
     from portfolio.core.result import Interrupted as Interrupted
     from portfolio.core.result import Progress as Progress
     from portfolio.core.result import Result as Result
+    from portfolio.core.spaces import between as between
+    from portfolio.core.spaces import one_of as one_of
     from portfolio.experiments.batch.result import BatchResult as BatchResult
+    from portfolio.experiments.loading import Loaded as Loaded
     from portfolio.experiments.reporting import plot as plot
     from portfolio.experiments.reporting import report as report
     from portfolio.problems.routing.arrays import matrix as matrix
@@ -36,32 +40,20 @@ if TYPE_CHECKING:
     from portfolio.problems.scheduling.arrays import project as project
     from portfolio.problems.scheduling.arrays import tardiness as tardiness
 
-#: Each public name's module, which is imported on first use.
-_HOMES = {
-    **dict.fromkeys(
-        [
-            "allocator",
-            "batch",
-            "check",
-            "compare",
-            "compile",
-            "optimise",
-            "read",
-            "resume",
-            "solve",
-        ],
-        "api",
-    ),
-    **dict.fromkeys(["points", "places", "matrix"], "problems.routing.arrays"),
-    **dict.fromkeys(
-        ["job_shop", "flow_shop", "project", "tardiness"], "problems.scheduling.arrays"
-    ),
-    **dict.fromkeys(["plot", "report"], "experiments.reporting"),
-    **dict.fromkeys(["ArmResult", "Interrupted", "Progress", "Result"], "core.result"),
-    **dict.fromkeys(["InputError", "InvalidSolution", "WorkersLost"], "core.errors"),
-    "BatchResult": "experiments.batch.result",
-    "Comparison": "core.comparison",
+#: The public names of each module. A module is imported when one of them is first used.
+_NAMES = {
+    "api": "allocator batch check compare compile load optimise read resume solve",
+    "core.comparison": "Comparison",
+    "core.errors": "InputError InvalidSolution WorkersLost",
+    "core.result": "ArmResult Interrupted Progress Result",
+    "core.spaces": "between one_of",
+    "experiments.batch.result": "BatchResult",
+    "experiments.loading": "Loaded",
+    "experiments.reporting": "plot report",
+    "problems.routing.arrays": "matrix places points",
+    "problems.scheduling.arrays": "flow_shop job_shop project tardiness",
 }
+_HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 __all__ = sorted(_HOMES)
 
 

@@ -2,19 +2,21 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Union
 
 from portfolio.core.arm import Cost
-from portfolio.core.errors import InputError
+from portfolio.core.errors import InputError, naming_keywords
 from portfolio.core.parameters import DEFAULT_ALLOCATOR
+from portfolio.core.plain_data import as_json
 from portfolio.core.problem import Problem
-from portfolio.core.result import Progress, Result
+from portfolio.core.result import Progress, Result, signed
 from portfolio.core.settings import Settings
 from portfolio.core.specs import Spec
-from portfolio.io.text import read_text
+from portfolio.io.tables.sources import is_frame
+from portfolio.io.text import Text, read_text
 from portfolio.problems.own.arguments import Arms, arm_specs
 from portfolio.problems.own.problem import OwnData, OwnProblem, is_valid_name
 from portfolio.problems.read_options import read_options, split_off_reading
@@ -22,26 +24,55 @@ from portfolio.problems.reading import parse_initial, read_problem, refuse_other
 from portfolio.storage.folder import NewFolderIn
 
 if TYPE_CHECKING:
+    import pandas
+
     from portfolio.allocators import Allocator
     from portfolio.core.comparison import Comparison
     from portfolio.experiments.batch.result import BatchResult
+    from portfolio.experiments.loading import Loaded
 
 File = str | PathLike[str]
+#: The tables of one problem: a file or a data frame, or a list or a dictionary of those.
+Tables = Union[File, "pandas.DataFrame", Sequence[Any], Mapping[str, Any]]
+#: A solution's file, a result, or a data frame with its rows.
+GivenSolution = Union[File, Result, "pandas.DataFrame"]
 
 
-def read(path: File, **reading: Any) -> Problem:
-    """Read an instance, to solve it more than once. Raise ``InputError`` for a bad file."""
-    return read_problem(Path(path), read_options(reading))
+@naming_keywords()
+def read(source: Tables, **reading: Any) -> Problem:
+    """Read an instance, to solve it more than once.
+
+    Args:
+        source: A file or a data frame, or a list or a dictionary of those, which together state
+            one problem. The keys of a dictionary name its tables, as the names of sheets do.
+        reading: The command's options for reading, such as ``format``, ``instance``, ``start``,
+            ``ignore_columns=["Note"]`` or ``column={"duration": "Hours"}``.
+
+    Raises:
+        InputError: A file or an option is bad.
+    """
+    return read_problem(source, read_options(reading))
 
 
-def check(problem: File | Problem, solution: File, **reading: Any) -> Cost:
-    """Return the cost of the solution in a file. Raise ``InvalidSolution`` if it breaks a rule."""
-    problem = read(problem, **reading) if isinstance(problem, str | PathLike) else problem
-    return problem.cost(problem.read_solution(read_text(Path(solution))))
+@naming_keywords()
+def check(source: Tables | Problem, solution: GivenSolution, **reading: Any) -> Cost:
+    """Check a solution from any solver, and return its cost.
+
+    Args:
+        source: The instance, as for ``solve``.
+        solution: Its file, a ``Result``, or a data frame with its rows.
+        reading: As for ``read``.
+
+    Raises:
+        InvalidSolution: It breaks a rule of the problem.
+    """
+    problem = _problem(source, reading)
+    return signed(problem.cost(problem.read_solution(_solution_text(solution))), problem.sense)
 
 
+@naming_keywords()
 def solve(
-    problem: File | Problem,
+    source: Tables | Problem,
     budget: int | None = None,
     *,
     time_limit: float | None = None,
@@ -56,18 +87,41 @@ def solve(
     workers: int | None = None,
     backend: str | None = None,
     scheduler: str | None = None,
-    initial: File | None = None,
+    initial: GivenSolution | None = None,
     experience: File | None = None,
     out: File | NewFolderIn | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     started: float | None = None,
     **reading: Any,
 ) -> Result:
-    """Solve a file, or an instance from ``read``. The options are those of ``portfolio solve``.
+    """Find the best solution that the budget or the time allows.
 
-    Nothing is written unless ``out`` names a folder. ``on_progress`` is called about ten times a
-    second. The time limit counts from ``started``, a ``time.perf_counter`` reading, or from now.
-    Raise ``InputError`` before any search if the file or an option is bad.
+    Args:
+        source: What ``read`` takes or returns, or a problem from a builder such as ``points``.
+        budget: The number of runs. It is 500 if nothing else limits the solve.
+        time_limit: In seconds. Compiling does not count.
+        target: Stop at this cost, or any better one.
+        stall: End the runs after so many in a row without a better cost.
+        seed: The same seed and budget give the same result, on any workers.
+        allocator: ``NAME[:key=value...]``, from ``portfolio list allocators``.
+        arms: Names, a line-up's file, or your own solvers. By default the problem chooses.
+        effort: Scales the work of each run.
+        combine: If false, only runs that start afresh are made.
+        window: How many runs may be under way at once. It changes the result.
+        workers: How many runs are made at once. By default, one per core.
+        backend: ``threading``, ``loky`` or ``dask``. By default, as the arms need.
+        scheduler: The address of a dask scheduler.
+        initial: A solution to improve: its file, a ``Result``, or a data frame with its rows.
+        experience: A folder of earlier solves, for the allocator to learn from.
+        out: The folder for the record and the result. Without it, nothing is written.
+        on_progress: Is called with a ``Progress`` about ten times a second.
+        started: The ``time.perf_counter`` reading from which the time limit counts.
+        reading: As for ``read``.
+
+    Raises:
+        InputError: A file or an option is bad. No search has begun.
+        Interrupted: A signal ended the solve. Its ``result`` holds the best so far.
+        WorkersLost: The cluster went away. Its ``result`` holds the best so far.
     """
     started = started or time.perf_counter()
     settings = _settings(
@@ -85,16 +139,8 @@ def solve(
         backend=backend,
         scheduler=scheduler,
     )
-    options = read_options(reading)
-    if isinstance(problem, str | PathLike):
-        problem = read_problem(Path(problem), options)
-    elif not isinstance(problem, Problem):
-        raise InputError(
-            "expected a file or a problem; make one with portfolio.points, matrix or job_shop"
-        )
-    else:
-        refuse_other_options(options, (), "an instance that has been read; pass it to read()")
-    first = None if initial is None else parse_initial(problem, read_text(Path(initial)))
+    problem = _problem(source, reading)
+    first = None if initial is None else parse_initial(problem, _solution_text(initial))
 
     from portfolio.solving import allocation, starting
     from portfolio.storage.past_solves import read_experience, require_learner
@@ -107,6 +153,7 @@ def solve(
     return starting.start(problem, settings, first, folder, on_progress, started, learnt)
 
 
+@naming_keywords()
 def optimise(
     solvers: Arms,
     budget: int | None = None,
@@ -115,10 +162,18 @@ def optimise(
     name: str = "custom",
     **options: Any,
 ) -> Result:
-    """Share a budget among your own solvers, for any problem. Other options are those of ``solve``.
+    """Share a budget among your own solvers, for any problem.
 
-    A function takes a seed, and returns a cost, a cost and a payload, or None if it found nothing.
-    The best run's payload is ``result.solution["payload"]``.
+    Args:
+        solvers: Functions, in a list or by name. Each takes a seed, and returns a cost, a cost and
+            a payload, or None if it found nothing. A list of words is a command.
+        budget: The number of runs.
+        maximise: Whether higher costs are better.
+        name: What results call the problem.
+        options: As for ``solve``.
+
+    Returns:
+        A result whose ``solution["payload"]`` is the best run's payload.
     """
     if not is_valid_name(name):
         raise InputError("the name must be letters, digits, spaces and dashes")
@@ -126,8 +181,16 @@ def optimise(
     return solve(problem, budget, arms=solvers, **options)
 
 
+@naming_keywords()
 def allocator(arms: int, budget: int, name: str = DEFAULT_ALLOCATOR, seed: int = 0) -> "Allocator":
-    """Return an allocator to ``ask`` for an arm's number and to ``tell`` its cost."""
+    """Return an allocator for your own loop: ``ask`` it for an arm, and ``tell`` it the cost.
+
+    Args:
+        arms: How many arms there are. They are numbered from 0.
+        budget: How many runs you will make.
+        name: ``NAME[:key=value...]``, from ``portfolio list allocators``.
+        seed: The same seed and costs give the same decisions.
+    """
     from portfolio.allocators import make_allocator
 
     if arms < 1 or budget < 1:
@@ -135,6 +198,7 @@ def allocator(arms: int, budget: int, name: str = DEFAULT_ALLOCATOR, seed: int =
     return make_allocator(name, arms, budget, seed)
 
 
+@naming_keywords()
 def resume(
     folder: File,
     budget: int | None = None,
@@ -147,9 +211,14 @@ def resume(
     on_progress: Callable[[Progress], None] | None = None,
     started: float | None = None,
 ) -> Result:
-    """Finish the solve in a folder, or extend it: to a total ``budget``, or by more seconds.
+    """Finish the solve in a folder, or extend it.
 
-    If the solve ran solvers of your own, ``arms`` must name them again.
+    Args:
+        folder: Where the solve was saved.
+        budget: The total number of runs, earlier ones included.
+        time_limit: The seconds to add.
+        arms: The solvers of your own that the solve ran, if any. A record never runs code.
+        workers: As for ``solve``, like the other options. They do not change the result.
     """
     started = started or time.perf_counter()
     from portfolio.solving import resuming
@@ -165,6 +234,7 @@ def resume(
     return resuming.resume(Path(folder), budget, time_limit, given, on_progress, started)
 
 
+@naming_keywords()
 def batch(
     files: File | Sequence[File],
     budget: int | None = None,
@@ -178,10 +248,19 @@ def batch(
     on_progress: Callable[[int, int], None] | None = None,
     **options: Any,
 ) -> "BatchResult":
-    """Solve files and folders of them with ``seeds`` seeds each, from ``seed`` on.
+    """Solve many files. Called again, it does only what is missing.
 
-    Other options are those of ``solve``. Results go to ``out``, or to a folder under ``runs``
-    that is named from the files and options. ``on_progress`` gets the solves done, and in all.
+    Args:
+        files: Files and folders. Each file is an instance.
+        budget: The number of runs of each solve.
+        seeds: How many solves of each file to make, with seeds from ``seed`` on.
+        best_known: A CSV of costs to report gaps to.
+        shard: ``(i, n)`` does only part i of n, for one task of a cluster's job array.
+        initial: The file of a solution to improve.
+        experience: As for ``solve``.
+        out: The folder for results. By default it is under ``runs``, named from the arguments.
+        on_progress: Is called with the number of solves done, and the number in all.
+        options: As for ``solve``.
     """
     from portfolio.experiments.batch.batch import Batch
 
@@ -205,6 +284,7 @@ def batch(
     ).run(on_progress)
 
 
+@naming_keywords()
 def compare(
     sources: File | Sequence[File],
     allocators: str | Sequence[str] | None = None,
@@ -218,10 +298,20 @@ def compare(
     on_progress: Callable[[int, int], None] | None = None,
     **options: Any,
 ) -> "Comparison":
-    """Compare allocators on instances, folders, recorded runs or synthetic problems.
+    """Compare allocators on a set of instances.
 
-    Other options are ``seed``, ``arms``, ``effort``, ``window``, ``target``, ``combine`` and those
-    that choose workers. Results go to ``out``, or to a folder under ``runs``.
+    Args:
+        sources: Instance files, folders, CSV files of recorded runs, or synthetic problems.
+        allocators: Their names. By default, ours and the usual baselines.
+        budget: The number of runs that each gets.
+        repeats: How often each is tried on each instance.
+        live: Whether to make real solves, in place of replaying recorded runs.
+        force: Whether to accept a recording of under four times the budget.
+        plots: Whether to draw the figures.
+        out: The folder for results. By default it is under ``runs``, named from the arguments.
+        on_progress: Is called with the number of steps done, and the number in all.
+        options: ``seed``, ``arms``, ``effort``, ``window``, ``target``, ``combine``, those that
+            choose workers and those of reading, as for ``solve``.
     """
     from portfolio.experiments.compare.compare import DEFAULT_ALLOCATORS, compare_allocators
 
@@ -242,13 +332,49 @@ def compare(
     )
 
 
+@naming_keywords()
 def compile(
     *, workers: int | None = None, on_progress: Callable[[int, int], None] | None = None
 ) -> Path:
-    """Compile every kernel ahead of its use, and return the folder of the cache."""
+    """Compile every kernel ahead of its use, and return the folder of the cache.
+
+    Args:
+        workers: How many processes compile. By default, one per core.
+        on_progress: Is called with the number of steps done, and the number in all.
+    """
     from portfolio.solving.compiling import compile_all
 
     return compile_all(Settings(workers=workers).workers, on_progress)
+
+
+def load(folder: File) -> "Loaded":
+    """Return the runs, the progress and the settings of saved solves, ready for pandas.
+
+    Args:
+        folder: That of a solve, a batch or a live comparison. All solves below it are read.
+    """
+    from portfolio.experiments import loading
+
+    return loading.load(Path(folder))
+
+
+def _problem(source: Tables | Problem, reading: Mapping[str, Any]) -> Problem:
+    options = read_options(reading)
+    if not isinstance(source, Problem):
+        return read_problem(source, options)
+    refuse_other_options(options, (), "an instance that has been read; pass it to read()")
+    return source
+
+
+def _solution_text(solution: Any) -> Text:
+    """Return a solution as the text of its file, from which every problem can read it."""
+    if isinstance(solution, Result):
+        if solution.solution is None:
+            raise InputError("the result holds no solution")
+        return Text(as_json({"solution": solution.solution}), Path("the result"))
+    if is_frame(solution):
+        return Text(solution.to_csv(index=False), Path("frame.csv"))
+    return read_text(Path(solution))
 
 
 def _settings(

@@ -23,7 +23,7 @@ from portfolio.allocators.tally import (
     Tally,
     new_tally,
 )
-from portfolio.core.specs import Range, Spec
+from portfolio.core.specs import Spec
 from portfolio.kernels.jit import Flags, Floats, Ints, ints
 
 #: A rule may write so many places beyond an arm's results in its history.
@@ -123,7 +123,7 @@ class CompiledAllocator:
         groups: dict[tuple[str, ...], dict[int, list[float]]] = defaultdict(dict)
         for arm, name in enumerate(names):
             spec = Spec.parse(name)
-            numbers = [value for value in spec.values.values() if not isinstance(value, Range)]
+            numbers = [value for value in spec.values.values() if isinstance(value, float)]
             if numbers and len(numbers) == len(spec.values) and np.isfinite(numbers).all():
                 groups[spec.name, *spec.values][arm] = numbers
         for group in groups.values():

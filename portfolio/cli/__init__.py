@@ -46,7 +46,7 @@ def run(arguments: list[str]) -> int:
             warnings.showwarning = lambda message, *_, **__: tell(str(message))
             return app(arguments or ["--help"], prog_name="portfolio", standalone_mode=False) or 0
     except InputError as error:
-        message = str(error)
+        message = error.with_flags
     except MemoryError:
         message = "there is not enough memory for this input"
     except typer.TyperException as error:

@@ -6,23 +6,25 @@ import typer
 
 import portfolio
 from portfolio.cli import terminal
-from portfolio.cli.options import File, Json
+from portfolio.cli.options import Files, Json
 from portfolio.cli.shared import reading_options, takes
 
 
 @takes(reading_options)
 def check(
-    file: File,
+    files: Files,
     solution: Annotated[Path, typer.Argument(metavar="SOLUTION", help="The solution's file.")],
     as_json: Json = False,
     **reading: Any,
 ) -> int:
     """Check a solution from any solver, and recount its cost."""
-    problem = portfolio.read(file, **reading)
+    problem = portfolio.read(files, **reading)
+    cost = None
+    error = None
     try:
-        cost, error = portfolio.check(problem, solution), None
+        cost = portfolio.check(problem, solution)
     except portfolio.InvalidSolution as fault:
-        cost, error = None, str(fault)
+        error = str(fault)
     if as_json:
         terminal.show(
             json.dumps({"problem": problem.kind, "valid": not error, "cost": cost, "error": error})

@@ -37,8 +37,9 @@ def declared(each: Option) -> Parameter:
     return Parameter(each.name, _BY_NAME, default=None, annotation=annotation)
 
 
-File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="The instance: text, gzipped text or xlsx.")
+Files = Annotated[
+    list[Path],
+    typer.Argument(metavar="FILE...", help="One instance: text, gzipped text or xlsx files."),
 ]
 Seed = Annotated[int, option("--seed", "N", "The same seed gives the same result. Default: 0.")]
 Json = Annotated[bool, flag("--json", "Print one JSON object and nothing else.")]

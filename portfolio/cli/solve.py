@@ -8,17 +8,17 @@ import typer
 
 import portfolio
 from portfolio.cli import terminal
-from portfolio.cli.options import File, Json, Out, option
+from portfolio.cli.options import Files, Json, Out, option
 from portfolio.cli.shared import reading_options, solve_options, takes, worker_options
 
 
 @takes(solve_options, reading_options, worker_options)
-def solve(file: File, out: Out = None, as_json: Json = False, **options: Any) -> int:
+def solve(files: Files, out: Out = None, as_json: Json = False, **options: Any) -> int:
     """Find the best solution that the budget or time allows."""
     from portfolio.storage.folder import NewFolderIn
 
     folder = out or NewFolderIn(Path("runs"))
-    return _report(partial(portfolio.solve, file, out=folder, **options), as_json)
+    return _report(partial(portfolio.solve, files, out=folder, **options), as_json)
 
 
 @takes(worker_options)

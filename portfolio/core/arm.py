@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.core.parameters import Parameter
+from portfolio.core.spaces import Position, Space
 
 Cost = int | float
 #: What the numbers mean is the problem's business. Equal solutions must have equal arrays.
@@ -25,6 +26,9 @@ class RunContext:
     effort: float  #: the work to do, as a multiple of a standard run
     halt: Halt
     parents: tuple[Solution, ...] = ()  #: fewer than the arm asks for if the pool is short
+    position: Position = ()  #: in the arm's ``space``
+    #: How long a user's solver should take, if the solve has a time limit. Ours count their work.
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,8 @@ class Arm:
     #: Whether it is worth running on a problem whose features it honours, say by its size.
     suits: Callable[[Any], bool] = lambda problem: True
     parameters: Mapping[str, Parameter] = field(default_factory=dict)  #: keywords of ``run``
+    #: The parameters whose values the solve searches. Each run gets a position in it.
+    space: Space = field(default_factory=Space)
     group: str | None = None  #: a name that selects several arms at once, such as ``ortools``
     uses_kernels: bool = True  #: False for OR-Tools, whose runs are far longer, and for plug-ins
     holds_gil: bool = False

@@ -1,5 +1,8 @@
 """The errors that users are meant to see, each as one line."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -7,14 +10,41 @@ if TYPE_CHECKING:
     from portfolio.core.result import Result
 
 
+#: A flag of the command, or else a quoted text of the user's, which is to stay as it is.
+_FLAG = re.compile(r"(?<!\w)'[^']*'|(?<![\w/.-])--(?P<name>[a-z]+(-[a-z]+)*)\b")
+
+
 class InputError(ValueError):
-    """A file or an option that cannot be used. The message names the place and the cause."""
+    """A file or an option that cannot be used. The message names the place and the cause.
+
+    Messages are written with the command's flags. ``naming_keywords`` translates them for Python.
+    """
 
     def __init__(
         self, message: str, path: str | PathLike[str] | None = None, line: int | None = None
     ) -> None:
-        place = "" if path is None else f"{path}: " if line is None else f"{path}, line {line}: "
-        super().__init__(place + message)
+        if path is not None:
+            place = path if line is None else f"{path}, line {line}"
+            message = f"{place}: {message}"
+        super().__init__(message)
+        self.with_flags = message
+
+
+@contextmanager
+def naming_keywords() -> Iterator[None]:
+    """Let errors name Python's keywords in place of the command's flags. It can decorate."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (_FLAG.sub(_as_keyword, error.with_flags),)
+        raise
+
+
+def _as_keyword(found: re.Match[str]) -> str:
+    name = found["name"]
+    if name is None:
+        return found[0]
+    return "`combine=False`" if name == "no-combine" else f"`{name.replace('-', '_')}`"
 
 
 class InvalidSolution(ValueError):

@@ -120,6 +120,10 @@ class Problem(ABC, Generic[Data]):
         """Return the pictures of a solution. The first is named ``solution``."""
         return []
 
+    def rows(self, solution: Solution) -> list[dict[str, Any]]:
+        """Return the solution as the rows of one table, for a data frame."""
+        return [self.describe(solution)]
+
     def tables(self, solution: Solution) -> dict[str, TextRows]:
         """Return the tables that a report shows of a solution, by their titles."""
         return {}

@@ -5,11 +5,15 @@ from array import array
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from portfolio.core.arm import Cost
 from portfolio.core.charts import Chart
 from portfolio.core.problem import TextRows
+from portfolio.core.spaces import PlainValue
+
+if TYPE_CHECKING:
+    import pandas
 
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 StopReason = Literal["budget", "time-limit", "target", "stall", "proof", "interrupt", "error"]
@@ -25,6 +29,16 @@ class RunRecord(NamedTuple):
     seed: int
     cost: Cost | None
     seconds: float
+    parameters: Mapping[str, PlainValue]  #: those that the solve chose
+
+
+class Improvement(NamedTuple):
+    """A new best cost, as it is minimised. Records of format 1 lack the last two fields."""
+
+    seconds: float
+    cost: Cost
+    source: str | None = None  #: the arm or stage that found it
+    runs: int | None = None  #: that had ended by then
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,7 @@ class ArmResult:
     gumbel_scale: float | None
     error: str | None  #: why the arm was dropped, or why all its runs failed
     failures: int = 0  #: runs that ended in an error
+    parameters: Mapping[str, PlainValue] = field(default_factory=dict)  #: of its best run
 
 
 @dataclass(frozen=True)
@@ -60,8 +75,9 @@ class History:
 
     arms: list[str] = field(default_factory=list)  #: per run
     costs: "array[float]" = field(default_factory=lambda: array("d"))
-    improvements: Sequence[tuple[float, Cost]] = ()
+    improvements: Sequence[Improvement] = ()
     charts: Callable[[], list[Chart]] = list  #: of the best solution
+    rows: Callable[[], list[dict[str, Any]]] = list  #: of the best solution
     tables: Callable[[], dict[str, TextRows]] = dict  #: of the best solution
 
     def add(self, run: RunRecord) -> None:
@@ -96,6 +112,8 @@ class Result:
     notes: tuple[str, ...]
     features: tuple[float, ...]  #: of the instance, for allocators that learn across solves
     solution: dict[str, Any] | None
+    #: The values of the winning run's parameters, of those that the solve searched.
+    parameters: Mapping[str, PlainValue] = field(default_factory=dict)
     read: Mapping[str, Any] | None = None  #: what reading made of the user's tables
     saved: Path | None = None  #: the solution's file
     fingerprint: str | None = None  #: the same for all saved solves of one instance
@@ -110,6 +128,22 @@ class Result:
         """Return a copy which says that something could not be saved."""
         return replace(self, save_error=reason, notes=(*self.notes, reason))
 
+    def rows(self) -> list[dict[str, Any]]:
+        """Return a row per visit of a tour, or per task of a schedule, with the user's columns."""
+        return self.history.rows()
+
+    def progress(self) -> list[dict[str, Any]]:
+        """Return a row per new best cost: its ``seconds``, ``cost``, ``source`` and ``runs``."""
+        sense = -1 if self.maximises else 1
+        improvements = self.history.improvements
+        return [each._replace(cost=signed(each.cost, sense))._asdict() for each in improvements]
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """Return ``rows`` as a data frame. This needs pandas."""
+        import pandas
+
+        return pandas.DataFrame(self.rows())
+
     def to_json(self) -> dict[str, Any]:
         """Return what ``portfolio solve --json`` prints."""
         values = {item.name: getattr(self, item.name) for item in fields(self)}
@@ -121,6 +155,11 @@ class Result:
             "features": list(self.features),
             "saved": self.saved and str(self.saved),
         }
+
+
+def signed(cost: Any, sense: int) -> Any:
+    """Return a cost as users see it: a score if they maximise. Subtracting avoids -0.0."""
+    return cost if cost is None or sense > 0 else 0 - cost
 
 
 class Interrupted(KeyboardInterrupt):

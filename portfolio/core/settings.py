@@ -18,6 +18,8 @@ _WIDEST_WINDOW = 100_000
 _NARROWEST_DEFAULT_WINDOW = 8
 #: By default, a budget is about so many windows long.
 _WINDOWS_PER_BUDGET = 30
+#: With only a time limit, solvers that can be told their time get about so many runs per worker.
+_TIMED_RUNS_PER_WORKER = 30
 _DEFAULT_ALLOCATOR = Spec.parse(DEFAULT_ALLOCATOR)
 
 
@@ -94,6 +96,16 @@ class Settings:
     def planned_runs(self) -> int:
         """The number of runs to plan for, even where there is no budget."""
         return self.budget or DEFAULT_BUDGET
+
+    def seconds_per_run(self, workers: int) -> float | None:
+        """Return how long a run may take for all runs to fit the time limit, if there is one."""
+        if self.time_limit is None:
+            return None
+        runs_per_worker = _TIMED_RUNS_PER_WORKER
+        if self.budget is not None:
+            runs_per_worker = math.ceil(self.budget / workers)
+        # One more, to leave time for starting up.
+        return self.time_limit / (runs_per_worker + 1)
 
     def window_for(self, workers: int) -> int:
         """Return W: decision i sees the results of runs 0 to i - W."""

@@ -1,9 +1,11 @@
 """What a solve knows of one arm."""
 
 import msgspec
+import numpy as np
 
 from portfolio.core.arm import Cost
 from portfolio.core.moments import Moments
+from portfolio.core.spaces import PlainValue
 
 #: An arm is dropped after so many failed runs in a row.
 _MOST_FAILURES_IN_A_ROW = 20
@@ -18,6 +20,8 @@ class ArmRecord(msgspec.Struct):
     runs: int = 0
     seconds: float = 0.0
     best: Cost | None = None
+    best_parameters: dict[str, PlainValue] = {}  #: those of its best run
+    search: dict[str, np.ndarray] = {}  #: the last snapshot of its parameter search
     costs: Moments = msgspec.field(default_factory=Moments)  #: less ``State.origin``
 
     failures: int = 0  #: runs that ended in an error

@@ -5,12 +5,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from portfolio.allocators.protocol import ResumableAllocator
 from portfolio.core.plan import ExactSchedule, Plan
 from portfolio.core.settings import Settings
+from portfolio.core.spaces import Position
 from portfolio.engine.exact_timing import may_attempt, may_attempt_alone, next_span
 from portfolio.engine.pacing import Pacing
-from portfolio.engine.seeds import run_seed
+from portfolio.engine.policy import Policy
+from portfolio.engine.seeds import parameter_seed, run_seed
 from portfolio.engine.state import State
 from portfolio.engine.tasks import PendingRun
 from portfolio.engine.turns import Turns
@@ -28,13 +29,14 @@ class Chooser:
         plan: Plan,
         settings: Settings,
         state: State,
-        allocator: ResumableAllocator,
+        policy: Policy,
         pacing: Pacing,
         turns: Turns,
     ) -> None:
         self._plan = plan
         self._state = state
-        self._allocator = allocator
+        self._allocator = policy.allocator
+        self._searches = policy.searches
         self._pacing = pacing
         self._turns = turns
         self._seed = settings.seed
@@ -58,13 +60,16 @@ class Chooser:
     def tell(self, run: PendingRun, result: CheckedRun, has_improved: bool) -> None:
         """Take in the result of a run, which the state has counted already."""
         record = self._state.arms[run.arm]
+        work = self._turns.work(result.seconds)
+        if run.arm in self._searches:
+            self._searches[run.arm].tell(run.position, result.cost, work)
         if self._plan.arms[run.arm].role == "exact":
             record.last_attempt_improved = has_improved
         elif result.error and record.failures_in_a_row <= _RETRIES:
             # A stray error says nothing of the arm's costs, so another run takes this one's turn.
             record.retries += 1
         else:
-            self._allocator.tell(run.arm, result.cost, self._turns.work(result.seconds))
+            self._allocator.tell(run.arm, result.cost, work)
 
     def _attempt(self, arm: int, until: float, is_alone: bool) -> PendingRun | None:
         """Return an attempt of an exact arm, if it is time for one. It starts from the best."""
@@ -88,6 +93,7 @@ class Chooser:
             effort=self._plan.effort * span,
             progress=self._pacing.progress(state),
             parents=() if best is None else (best,),
+            position=self._position(arm, self._pacing.progress(state)),
         )
 
     def _heuristic_run(self, heuristics: list[int]) -> PendingRun | None:
@@ -110,7 +116,14 @@ class Chooser:
             effort=self._plan.effort,
             progress=progress,
             parents=state.pool.sample(self._plan.arms[arm].parents, seed),
+            position=self._position(arm, progress),
         )
+
+    def _position(self, arm: int, progress: float) -> Position:
+        """Return the values of the arm's parameters for the next run."""
+        if arm not in self._searches:
+            return ()
+        return self._searches[arm].ask(parameter_seed(self._seed, self._state.launched), progress)
 
     def _with_enough_parents(self, arms: list[int]) -> list[int]:
         """Seeded arms wait for enough fresh runs to fill the pool, which keeps it diverse."""

@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future
 
 from portfolio.core.arm import RunContext, Runner
 from portfolio.core.plan import Plan
+from portfolio.core.settings import Settings
 from portfolio.engine.clock import Clock
 from portfolio.engine.executor import GRACE, Executor
 from portfolio.engine.seeds import run_seed, seed_for
@@ -31,13 +32,14 @@ class InFlight:
     """Starts tasks and hands their results over. It keeps ``state.pending`` up to date."""
 
     def __init__(
-        self, plan: Plan, state: State, executor: Executor, clock: Clock, seed: int
+        self, plan: Plan, state: State, executor: Executor, clock: Clock, settings: Settings
     ) -> None:
         self._plan = plan
         self._state = state
         self._executor = executor
         self._clock = clock
-        self._seed = seed
+        self._seed = settings.seed
+        self._plugin_seconds = settings.seconds_per_run(executor.workers)
         self._futures: dict[int, Future[CheckedRun | None]] = {}
         #: The long tasks, by number: attempts of exact arms, and the slow bound.
         self._background: dict[int, Task] = {}
@@ -124,7 +126,14 @@ class InFlight:
 
     def _start_run(self, run: PendingRun) -> Future[CheckedRun | None]:
         arm = self._plan.arms[run.arm]
-        context = RunContext(self.seed_of(run), run.effort, self._clock.halt, run.parents)
+        context = RunContext(
+            seed=self.seed_of(run),
+            effort=run.effort,
+            halt=self._clock.halt,
+            parents=run.parents,
+            position=run.position,
+            seconds=self._plugin_seconds,
+        )
         seconds = run.effort / self._plan.effort * self._plan.run_seconds
         return self._executor.start(arm.name, context, seconds, arm.timeout)
 

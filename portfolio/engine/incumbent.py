@@ -1,11 +1,13 @@
 """The best solution and the best lower bound so far."""
 
 import math
+from collections.abc import Mapping
 
 import msgspec
 
 from portfolio.core.arm import Cost, Solution
-from portfolio.engine.worker import CheckedRun
+from portfolio.core.result import Improvement
+from portfolio.core.spaces import PlainValue
 
 #: A bound and a cost that are summed in another order may differ by this share.
 _ROUNDING = 1e-12
@@ -17,7 +19,8 @@ class Incumbent(msgspec.Struct):
     solution: Solution | None = None
     cost: Cost | None = None
     source: str | None = None  #: of the solution
-    improvements: list[tuple[float, Cost]] = []  #: the seconds and the cost of each
+    parameters: dict[str, PlainValue] = {}  #: the searched ones of the run that found it
+    improvements: list[Improvement] = []
     bounds: dict[str, Cost] = {}  #: the best of each source
     refuted: dict[str, str] = {}  #: why a source's bounds do not count
 
@@ -34,23 +37,25 @@ class Incumbent(msgspec.Struct):
             return False
         return bound >= (math.inf if self.cost is None else self.cost)
 
-    def is_beaten_by(self, run: CheckedRun) -> bool:
-        return run.cost is not None and (self.cost is None or run.cost < self.cost)
-
-    def learn(self, source: str, run: CheckedRun, seconds: float) -> bool:
-        """Keep a run's solution and bound where they are better. Return whether either changed."""
-        old_bound = self.lower_bound
-        is_better = self.is_beaten_by(run)
-        if is_better:
-            assert run.cost is not None
-            self.solution = run.solution
-            self.cost = run.cost
-            self.source = source
-            self.improvements.append((round(seconds, 4), run.cost))
-        if run.lower_bound is not None and source not in self.refuted:
-            self.bounds[source] = max(run.lower_bound, self.bounds.get(source, -math.inf))
+    def improve(
+        self,
+        improvement: Improvement,
+        solution: Solution | None,
+        parameters: Mapping[str, PlainValue],
+    ) -> None:
+        """Take a better solution."""
+        self.solution = solution
+        self.cost = improvement.cost
+        self.source = improvement.source
+        self.parameters = dict(parameters)
+        self.improvements.append(improvement)
         self._refute_bounds()
-        return is_better or self.lower_bound != old_bound
+
+    def raise_bound(self, source: str, bound: Cost) -> None:
+        """Take a lower bound, unless its source has given a false one."""
+        if source not in self.refuted:
+            self.bounds[source] = max(bound, self.bounds.get(source, bound))
+            self._refute_bounds()
 
     def _refute_bounds(self) -> None:
         """Discard each bound that lies above a checked solution. Its source is at fault."""

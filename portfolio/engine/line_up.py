@@ -1,21 +1,25 @@
 """Finds the arms that the user has asked for.
 
-A range, as in ``tabu:tenure=2..12``, stands for an arm at each of several values.
+A range, as in ``tabu:tenure=2..12``, stands for an arm at each of several values. With
+``tabu:tenure=2~12`` or ``tabu:tenure=2/4/8`` there is one arm, whose values the solve searches.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from portfolio.core.arm import Arm
+from portfolio.core.arm import Arm, ArmOutput, RunContext, Runner
 from portfolio.core.errors import InputError
-from portfolio.core.parameters import bounded
+from portfolio.core.parameters import Parameter, bounded
 from portfolio.core.problem import Problem
-from portfolio.core.specs import ArmSpec, OwnSolver, Range, Spec
+from portfolio.core.spaces import Between, OneOf, Space
+from portfolio.core.specs import ArmSpec, OwnSolver, Range, Spec, Value
 
 _VALUES_IN_RANGE = 9
+_DIGITS = 6
 
 
 def choose_arms(problem: Problem, specs: Sequence[ArmSpec], combine: bool) -> tuple[Arm, ...]:
@@ -57,28 +61,58 @@ def _named(problem: Problem, built_in: Sequence[Arm], spec: Spec) -> list[Arm]:
 def _variants(arm: Arm, spec: Spec) -> list[Arm]:
     """Return the arm with the given values: once, or once for each value in a range."""
     values = spec.checked_values()
-    ranges = {key: value for key, value in values.items() if isinstance(value, Range)}
-    fixed = {key: value for key, value in values.items() if not isinstance(value, Range)}
-    if len(ranges) > 1:
-        raise InputError(f"only one parameter of an arm can be a range, unlike in {spec}")
-    bounded(arm.name, arm.parameters, fixed)
-    if not ranges:
-        return [_with_values(arm, fixed)]
-    [(key, ends)] = ranges.items()
-    for end in ends:
-        bounded(arm.name, arm.parameters, {key: end})
-    variants = []
-    for value in np.linspace(ends.first, ends.last, _VALUES_IN_RANGE).tolist():
-        in_given_order = {name: fixed.get(name, value) for name in values}
-        variants.append(_with_values(arm, in_given_order))
-    return variants
-
-
-def _with_values(arm: Arm, values: Mapping[str, float]) -> Arm:
-    """Return the arm with these values. They are rounded to what its new name shows of them."""
-    rounded: dict[str, float] = {}
     for key, value in values.items():
-        shown = float(f"{value:.6g}")
-        rounded[key] = round(shown) if arm.parameters[key].whole else shown
-    settings = [f"{key}={value:g}" for key, value in rounded.items()]
-    return replace(arm, name=":".join([arm.name, *settings]), run=partial(arm.run, **rounded))
+        for number in _extremes(value):
+            bounded(arm.name, arm.parameters, {key: number})
+    ranges = {key: value for key, value in values.items() if isinstance(value, Range)}
+    if len(ranges) > 1:
+        raise InputError(
+            f"only one parameter of an arm can be a range like 2..12, unlike in {spec}; "
+            "to search several, write each as 2~12"
+        )
+    if not ranges:
+        return [_with_values(arm, values)]
+    [(key, ends)] = ranges.items()
+    steps = np.linspace(ends.first, ends.last, _VALUES_IN_RANGE).tolist()
+    return [_with_values(arm, {**values, key: step}) for step in steps]
+
+
+def _extremes(value: Value) -> Sequence[float]:
+    """Return the numbers that must suit a parameter for all of the value to suit it."""
+    if isinstance(value, Between):
+        return value.low, value.high
+    if isinstance(value, OneOf):
+        return value.choices
+    return value if isinstance(value, Range) else [value]
+
+
+def _with_values(arm: Arm, values: Mapping[str, Value]) -> Arm:
+    """Return the arm with these values, under a name that shows them."""
+    given = {key: _as_shown(value, arm.parameters[key]) for key, value in values.items()}
+    space = Space({key: x for key, x in given.items() if isinstance(x, Between | OneOf)})
+    fixed = {key: value for key, value in given.items() if key not in space.dimensions}
+    run: Runner = partial(arm.run, **fixed)
+    if space:
+        run = partial(_run_at_position, run, space)
+    return replace(arm, name=Spec.of(arm.name, given).text, run=run, space=space)
+
+
+def _as_shown(value: Value, parameter: Parameter) -> Value:
+    """Round a value to what the arm's name shows of it, so that a resumed solve gets the same."""
+
+    def rounded(number: float) -> float:
+        shown = float(f"{number:.{_DIGITS}g}")
+        return round(shown) if parameter.whole else shown
+
+    if isinstance(value, Between):
+        return Between(rounded(value.low), rounded(value.high), value.log)
+    if isinstance(value, OneOf):
+        return OneOf(tuple(map(rounded, value.choices)))
+    assert not isinstance(value, Range)
+    return rounded(value)
+
+
+def _run_at_position(
+    run: Callable[..., ArmOutput], space: Space, model: Any, context: RunContext
+) -> ArmOutput:
+    return run(model, context, **space.values(context.position))

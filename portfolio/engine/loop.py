@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from portfolio.core.plan import Plan
 from portfolio.core.result import RunRecord, StopReason
+from portfolio.core.spaces import PlainValue
 from portfolio.engine.chooser import Chooser
 from portfolio.engine.clock import Clock
 from portfolio.engine.in_flight import Finished, InFlight
@@ -72,15 +73,21 @@ class Loop:
         if isinstance(task, PendingBound):
             self.state.learn(_SLOW_BOUND_SOURCE, result, self.clock.elapsed())
             return
-        self.state.count_run(task.arm, result, is_fresh=not task.parents)
-        has_improved = self.state.learn(self.plan.arms[task.arm].name, result, self.clock.elapsed())
+        arm = self.plan.arms[task.arm]
+        parameters = arm.space.plain_values(task.position)
+        self.state.count_run(task.arm, result, not task.parents, parameters)
+        has_improved = self.state.learn(arm.name, result, self.clock.elapsed(), parameters)
         self.chooser.tell(task, result, has_improved)
-        self._record(task, result)
+        self._record(task, result, parameters)
 
-    def _record(self, run: PendingRun, result: CheckedRun) -> None:
+    def _record(
+        self, run: PendingRun, result: CheckedRun, parameters: dict[str, PlainValue]
+    ) -> None:
         arm = self.plan.arms[run.arm]
         seed = self.in_flight.seed_of(run)
-        self.on_run(RunRecord(run.number, arm.name, arm.role, seed, result.cost, result.seconds))
+        self.on_run(
+            RunRecord(run.number, arm.name, arm.role, seed, result.cost, result.seconds, parameters)
+        )
         if result.cost is not None and result.solution is not None:
             self.state.pool.offer(self.plan, result.cost, result.solution, run.progress)
 

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 
 from portfolio.core.arm import Cost
-from portfolio.core.result import Progress, Stage
+from portfolio.core.result import Progress, Stage, signed
 from portfolio.engine.clock import Clock
 from portfolio.engine.state import State
-from portfolio.engine.summing_up import arm_results, signed
+from portfolio.engine.summing_up import arm_results
 
 OnProgress = Callable[[Progress], None]
 _INTERVAL = 0.1
@@ -39,7 +39,7 @@ class ProgressReporter:
             share=min(share, 1.0),
             runs=state.told,
             cost=signed(self.first_cost if best.cost is None else best.cost, self._sense),
-            lower_bound=best.lower_bound,
+            lower_bound=signed(best.lower_bound, self._sense),
             arms=arm_results(state, self._sense),
         )
         self._on_progress(progress)

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from portfolio.allocators.protocol import ResumableAllocator
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.errors import WorkersLost
 from portfolio.core.plan import Plan, PlanRequest
@@ -25,6 +24,7 @@ from portfolio.engine.in_flight import InFlight, runners_of
 from portfolio.engine.line_up import choose_arms
 from portfolio.engine.loop import Loop
 from portfolio.engine.pacing import pacing_for
+from portfolio.engine.policy import Policy
 from portfolio.engine.progress import OnProgress, ProgressReporter
 from portfolio.engine.state import State
 from portfolio.engine.stopping import Stopping
@@ -33,8 +33,8 @@ from portfolio.engine.turns import turns_for
 from portfolio.engine.worker import checked
 from portfolio.workers.backends import Backend, local_backend, usable_cores
 
-#: Makes the allocator for the arms of a plan, with a seed. It may add to the notes for the user.
-NewAllocator = Callable[[Plan, int, list[str]], ResumableAllocator]
+#: Makes the policy for the arms of a plan, with a seed. It may add to the notes for the user.
+NewPolicy = Callable[[Plan, int, list[str]], Policy]
 #: How long planning may take to wrap up after Ctrl-C.
 _PLANNING_GRACE = 0.6
 
@@ -52,7 +52,7 @@ class Solve:
         self,
         problem: Problem,
         settings: Settings,
-        new_allocator: NewAllocator,
+        new_policy: NewPolicy,
         started: float,
         initial: Solution | None = None,
         saved: State | None = None,
@@ -64,7 +64,7 @@ class Solve:
         self.lost: WorkersLost | None = None  #: why the workers ended the solve, if they did
         self.problem = problem
         self.settings = settings
-        self._new_allocator = new_allocator
+        self._new_policy = new_policy
         self._initial = initial
         self._is_resumed = saved is not None
         self._history = history or History()
@@ -159,9 +159,8 @@ class Solve:
         state = self.state
         settings = self.settings
         seed = seeds.run_seed(settings.seed, seeds.ALLOCATOR)
-        self._allocator = self._new_allocator(plan, seed, self.notes)
-        if state.allocator:
-            self._allocator.restore(state.allocator)
+        self._policy = self._new_policy(plan, seed, self.notes)
+        self._policy.restore_from(state)
         pacing = pacing_for(settings, plan, self.clock, executor.workers)
         turns = turns_for(settings, plan, executor.workers)
         loop = Loop(
@@ -171,8 +170,8 @@ class Solve:
             stopping=Stopping(settings, state, self.clock, self.problem.sense),
             pacing=pacing,
             turns=turns,
-            chooser=Chooser(plan, settings, state, self._allocator, pacing, turns),
-            in_flight=InFlight(plan, state, executor, self.clock, settings.seed),
+            chooser=Chooser(plan, settings, state, self._policy, pacing, turns),
+            in_flight=InFlight(plan, state, executor, self.clock, settings),
             on_run=self._on_run,
         )
         loop.begin()
@@ -223,7 +222,7 @@ class Solve:
         pending = {task.number for task in state.pending}
         state.finished = {number: run for number, run in results.items() if number in pending}
         state.seconds = self.clock.elapsed()
-        state.allocator = self._allocator.snapshot()
+        self._policy.save_to(state)
         self._checkpoints.save(state)
 
     # Winding up.
@@ -259,7 +258,8 @@ class Solve:
         best = self.state.incumbent
         if best.solution is not None:
             best.solution = self.problem.polished(best.solution)
-            self._offer(str(best.source), ArmOutput(best.solution))
+            polished = checked(self.problem, ArmOutput(best.solution))
+            self.state.learn(str(best.source), polished, self.clock.elapsed(), best.parameters)
 
     def _offer(self, source: str, output: ArmOutput, joins_pool: bool = False) -> None:
         """Check what was found apart from any run, and keep it if it is better."""
@@ -291,9 +291,10 @@ def local_threads(settings: Settings, backend: Backend | None) -> int:
 
 def _compile_arms(plan: Plan) -> None:
     """Compile here and now, by a halted run of each arm: not in every worker, nor within a run."""
-    halted = RunContext(seed=0, effort=plan.effort, halt=np.ones(1, np.int64))
+    halt = np.ones(1, np.int64)
     for arm in plan.arms:
         if arm.uses_kernels:
+            halted = RunContext(0, plan.effort, halt, position=arm.space.random_position(0))
             # An arm that fails here fails again in its first run, where that is reported.
             with suppress(Exception):
                 arm.run(plan.model, halted)

@@ -3,13 +3,15 @@
 The record stores these fields, and those of their types, by name: see ``storage.schema``.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from portfolio.core.arm import Cost
-from portfolio.core.result import StopReason
+from portfolio.core.result import Improvement, StopReason
+from portfolio.core.spaces import PlainValue
 from portfolio.engine.arm_record import ArmRecord
 from portfolio.engine.incumbent import Incumbent
 from portfolio.engine.pool import Pool
@@ -56,17 +58,32 @@ class State(msgspec.Struct):
         """Whether runs were made, and every one ended in an error."""
         return 0 < self.told == sum(arm.failures for arm in self.arms)
 
-    def learn(self, source: str, run: CheckedRun, seconds: float) -> bool:
+    def learn(
+        self,
+        source: str,
+        run: CheckedRun,
+        seconds: float,
+        parameters: Mapping[str, PlainValue] | None = None,
+    ) -> bool:
         """Offer a solution and a bound to the incumbent. Return whether anything changed."""
-        if self.incumbent.is_beaten_by(run):
+        best = self.incumbent
+        old_bound = best.lower_bound
+        is_better = run.cost is not None and _is_better(run.cost, best.cost)
+        if is_better:
+            assert run.cost is not None
+            improvement = Improvement(round(seconds, 4), run.cost, source, self.told)
+            best.improve(improvement, run.solution, parameters or {})
             self.stalled = 0
-        has_changed = self.incumbent.learn(source, run, seconds)
-        if self.incumbent.refuted:
+        if run.lower_bound is not None:
+            best.raise_bound(source, run.lower_bound)
+        if best.refuted:
             for arm in self.arms:
-                arm.error = self.incumbent.refuted.get(arm.name, arm.error)
-        return has_changed
+                arm.error = best.refuted.get(arm.name, arm.error)
+        return is_better or best.lower_bound != old_bound
 
-    def count_run(self, arm: int, run: CheckedRun, is_fresh: bool) -> None:
+    def count_run(
+        self, arm: int, run: CheckedRun, is_fresh: bool, parameters: Mapping[str, PlainValue]
+    ) -> None:
         """Add a finished run to the totals."""
         self.told += 1
         self.stalled += 1
@@ -78,9 +95,11 @@ class State(msgspec.Struct):
         if self.origin is None:
             self.origin = float(run.cost)
         record.costs.add(float(run.cost) - self.origin)
-        record.best = _lower(record.best, run.cost)
-        if is_fresh:
-            self.best_fresh_cost = _lower(self.best_fresh_cost, run.cost)
+        if _is_better(run.cost, record.best):
+            record.best = run.cost
+            record.best_parameters = dict(parameters)
+        if is_fresh and _is_better(run.cost, self.best_fresh_cost):
+            self.best_fresh_cost = run.cost
 
     def give_up_pending(self) -> None:
         """Forget the tasks that have no result. They do not count against the budget."""
@@ -95,5 +114,5 @@ class State(msgspec.Struct):
         self.stalled = 0
 
 
-def _lower(best: Cost | None, cost: Cost) -> Cost:
-    return cost if best is None else min(best, cost)
+def _is_better(cost: Cost, best: Cost | None) -> bool:
+    return best is None or cost < best

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from portfolio.core.moments import Gumbel
 from portfolio.core.problem import Problem
-from portfolio.core.result import ArmResult, History, Result, Status, StopReason
+from portfolio.core.result import ArmResult, History, Result, Status, StopReason, signed
 from portfolio.core.settings import Settings
 from portfolio.engine.arm_record import ArmRecord
 from portfolio.engine.incumbent import Incumbent
@@ -36,6 +35,7 @@ def sum_up(
     history = replace(history, improvements=best.improvements)
     if best.solution is not None:
         history.charts = partial(problem.charts, best.solution)
+        history.rows = partial(problem.rows, best.solution)
         history.tables = partial(problem.tables, best.solution)
     return Result(
         problem=problem.kind,
@@ -44,9 +44,10 @@ def sum_up(
         description=problem.description,
         maximises=problem.sense < 0,
         cost=signed(best.cost, problem.sense),
-        lower_bound=best.cost if best.is_proved else best.lower_bound,
+        lower_bound=signed(best.cost if best.is_proved else best.lower_bound, problem.sense),
         best_fresh_cost=signed(state.best_fresh_cost, problem.sense),
         winner=best.source,
+        parameters=dict(best.parameters),
         runs=state.told,
         budget=settings.budget,
         time_limit=settings.time_limit,
@@ -64,11 +65,6 @@ def sum_up(
         read=problem.account,
         history=history,
     )
-
-
-def signed(cost: Any, sense: int) -> Any:
-    """Return a cost as users see it: a score if they maximise. Subtracting avoids -0.0."""
-    return cost if cost is None or sense > 0 else 0 - cost
 
 
 def arm_results(state: State, sense: int) -> tuple[ArmResult, ...]:
@@ -99,6 +95,7 @@ def _arm_result(arm: ArmRecord, origin: float, sense: int) -> ArmResult:
         gumbel_scale=None if fit is None else fit.scale,
         error=arm.error or (arm.last_failure if arm.has_only_failed else None),
         failures=arm.failures,
+        parameters=dict(arm.best_parameters),
     )
 
 

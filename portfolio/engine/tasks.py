@@ -3,6 +3,7 @@
 import msgspec
 
 from portfolio.core.arm import Solution
+from portfolio.core.spaces import Position
 from portfolio.engine.seeds import SLOW_BOUND
 
 
@@ -24,6 +25,7 @@ class PendingRun(_Task, frozen=True, kw_only=True, tag="run"):
     effort: float
     progress: float  #: the share of the solve that had passed when it was decided
     parents: tuple[Solution, ...] = ()
+    position: Position = ()  #: in the arm's space
 
 
 class PendingBound(_Task, frozen=True, kw_only=True, tag="bound"):

@@ -29,7 +29,9 @@ def _cost_or_score(maximises: bool) -> str:
 
 def draw_progress(result: Result, axes: Axes) -> None:
     """Draw the best cost over time, and the lower bound if it is near."""
-    seconds, costs = np.array(result.history.improvements, np.float64).T
+    improvements = result.history.improvements
+    seconds = np.array([each.seconds for each in improvements])
+    costs = np.array([each.cost for each in improvements], np.float64)
     if result.maximises:
         costs = -costs
     end = max(result.seconds, seconds[-1])

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from portfolio.core.account import account_lines
 from portfolio.core.comparison import Comparison
 from portfolio.core.problem import TextRows
 from portfolio.core.result import Result
@@ -33,7 +34,18 @@ def solve_section(result: Result, notes: Sequence[str]) -> Section:
     if result.runs:
         tables["Arms"] = arm_rows(result.arms)
     tables.update(result.history.tables())
+    if result.read:
+        tables["What was read"] = _account_rows(result.read)
     return Section(result.instance, about, notes, solve_figures(result), tables)
+
+
+def _account_rows(account: Mapping[str, Any]) -> TextRows:
+    """Return a row for each file or sheet that was read, and one for each detail of it."""
+    rows = [("source", "detail")]
+    for line in account_lines(account):
+        is_detail = line.startswith(" ")
+        rows.append(("", line.strip()) if is_detail else (line, ""))
+    return rows
 
 
 def batch_section(rows: Sequence[Mapping[str, Any]]) -> Section:

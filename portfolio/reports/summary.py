@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from portfolio.core.account import account_lines
 from portfolio.core.arm import Cost
 from portfolio.core.plain_data import as_json
 from portfolio.core.result import ArmResult, Result
@@ -20,6 +21,8 @@ _STOPPED_BY = {
 def summary(result: Result) -> str:
     """Return what ``portfolio solve`` prints at its end."""
     blocks = []
+    if result.read:
+        blocks.append("read: " + "\n".join(account_lines(result.read)))
     if result.runs:
         blocks.append(arm_table(result.arms))
     if result.save_error and result.solution and not result.saved:
@@ -34,8 +37,13 @@ def facts(result: Result) -> dict[str, str]:
     if result.cost is not None:
         lines["score" if result.maximises else "cost"] = number(result.cost)
         if result.status != "optimal" and result.lower_bound is not None:
-            lines["lower bound"] = _bound_with_gap(result.lower_bound, result.cost)
+            if result.maximises:
+                lines["upper bound"] = number(result.lower_bound)
+            else:
+                lines["lower bound"] = _bound_with_gap(result.lower_bound, result.cost)
         lines["found by"] = str(result.winner)
+        if result.parameters:
+            lines["with"] = ", ".join(f"{key}={value}" for key, value in result.parameters.items())
         arm_bests = [(arm.best, arm.name) for arm in result.arms if arm.best is not None]
         if arm_bests and result.winner == "combining":
             best, name = min(arm_bests)

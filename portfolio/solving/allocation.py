@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from portfolio.allocators import make_allocator, parsed
 from portfolio.allocators.experience import Experience
+from portfolio.allocators.parameter_search import ParameterSearch
 from portfolio.allocators.protocol import ResumableAllocator
 from portfolio.core.errors import InputError
 from portfolio.core.plan import Plan
 from portfolio.core.problem import Problem
 from portfolio.core.settings import Settings
 from portfolio.engine.line_up import choose_arms
+from portfolio.engine.policy import Policy
 
 NO_EXPERIENCE = "The experience knows none of the arms that ran, so the solve began without it."
 
@@ -26,7 +28,13 @@ class Allocation:
     def __post_init__(self) -> None:
         parsed(self.settings.allocator)
 
-    def __call__(self, plan: Plan, seed: int, notes: list[str]) -> ResumableAllocator:
+    def __call__(self, plan: Plan, seed: int, notes: list[str]) -> Policy:
+        searches = {
+            number: ParameterSearch(arm.space) for number, arm in enumerate(plan.arms) if arm.space
+        }
+        return Policy(self._allocator(plan, seed, notes), searches)
+
+    def _allocator(self, plan: Plan, seed: int, notes: list[str]) -> ResumableAllocator:
         names = [arm.name for arm in plan.arms]
         # Seeded arms get better as the pool does.
         drifting = [number for number, arm in enumerate(plan.arms) if arm.role == "seeded"]

@@ -7,7 +7,7 @@ from typing import Any
 
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import data_digest
-from portfolio.core.result import History, Result
+from portfolio.core.result import History, Result, RunRecord
 from portfolio.core.settings import Settings
 from portfolio.engine.progress import OnProgress
 from portfolio.engine.solve import Solve
@@ -69,10 +69,26 @@ def resume(
 def recall(folder: Path) -> Result:
     """Return the result of a solve from its record, as far as it came. Nothing is run."""
     with closing(_open(folder)) as record:
-        try:
-            return _result_so_far(_load(record), folder)
-        except format_1.ReadsDifferently as difference:
-            return format_1.stored_result(record, difference)
+        return _recalled(record)
+
+
+def recall_with_runs(folder: Path) -> tuple[Result, dict[str, Any], list[RunRecord]] | None:
+    """Return a solve's result, settings and runs, or None if it was cut off before any save."""
+    if not can_resume(folder):
+        return None
+    with closing(_open(folder)) as record:
+        if record.get("state") is None:
+            return None
+        settings = record.get("settings")
+        arms = [arm if isinstance(arm, str) else arm["name"] for arm in settings["arms"] or ()]
+        return _recalled(record), settings | {"arms": arms or None}, list(record.runs())
+
+
+def _recalled(record: Record) -> Result:
+    try:
+        return _result_so_far(_load(record), record.path.parent)
+    except format_1.ReadsDifferently as difference:
+        return format_1.stored_result(record, difference)
 
 
 def can_resume(folder: Path) -> bool:

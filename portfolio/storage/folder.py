@@ -8,7 +8,7 @@ from typing import Any
 
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import as_json
-from portfolio.core.result import Result
+from portfolio.core.result import Improvement, Result, RunRecord
 from portfolio.storage.files import (
     csv_text,
     make_folder,
@@ -19,9 +19,18 @@ from portfolio.storage.files import (
     write_text,
 )
 
-RECORD, RESULT, RUNS = "record.sqlite", "result.json", "runs.csv"
-SETTINGS, SUMMARY, COMPARISON = "settings.json", "summary.json", "comparison.json"
+# The files of a solve.
+RECORD = "record.sqlite"
+RESULT = "result.json"
+RUNS = "runs.csv"
+PROGRESS = "progress.csv"
+# The files of a batch or a comparison.
+SETTINGS = "settings.json"
+SUMMARY = "summary.json"
+COMPARISON = "comparison.json"
 RECORDED = "recorded.csv"
+
+RUN_COLUMNS = ("instance", "arm", "cost", "role", "seed", "seconds")
 #: This leaves room for endings, of the 255 bytes that file systems allow.
 _STEM_BYTES = 230
 
@@ -51,7 +60,7 @@ def save_result(
     folder: Path,
     result: Result,
     files: Mapping[str, str],
-    runs: Iterable[tuple[Any, ...]],
+    runs: Iterable[RunRecord],
 ) -> Result:
     """Write the solution's files, the runs, and last the result, which says if that failed."""
     try:
@@ -59,12 +68,8 @@ def save_result(
             path = solution_path(folder, name)
             result = _noting(result, write_keeping_edits(path, text))
             result = replace(result, saved=result.saved or path)
-        rows = (
-            (result.instance, arm, cost, role, seed, seconds)
-            for _, arm, role, seed, cost, seconds in runs
-        )
-        text = csv_text(("instance", "arm", "cost", "role", "seed", "seconds"), rows)
-        result = _noting(result, write_keeping_edits(folder / RUNS, text))
+        for name, text in (RUNS, _runs_csv(result, runs)), (PROGRESS, _progress_csv(result)):
+            result = _noting(result, write_keeping_edits(folder / name, text))
         write_text(folder / RESULT, as_json(result.to_json()) + "\n")
     except (OSError, InputError) as error:
         reason = getattr(error, "strerror", None) or error
@@ -84,6 +89,28 @@ def finished_result(folder: Path) -> dict[str, Any] | None:
     if not isinstance(result, dict) or result.get("save_error"):
         return None
     return None if result.get("stopped_by") in (None, "interrupt", "error") else result
+
+
+def parameter_column(name: str) -> str:
+    """Return the title of a parameter's column beside those that every run has."""
+    is_taken = name.lower() in (*RUN_COLUMNS, "number", "solve")
+    return f"parameter_{name}" if is_taken else name
+
+
+def _runs_csv(result: Result, runs: Iterable[RunRecord]) -> str:
+    """Return a row per run, with a column for each parameter that was searched."""
+    runs = list(runs)
+    names = list(dict.fromkeys(name for run in runs for name in run.parameters))
+    rows = []
+    for run in runs:
+        values = [run.parameters.get(name) for name in names]
+        rows.append([result.instance, run.arm, run.cost, run.role, run.seed, run.seconds, *values])
+    return csv_text([*RUN_COLUMNS, *map(parameter_column, names)], rows)
+
+
+def _progress_csv(result: Result) -> str:
+    rows = (each.values() for each in result.progress())
+    return csv_text(Improvement._fields, map(list, rows))
 
 
 def _noting(result: Result, note: str | None) -> Result:

@@ -17,7 +17,7 @@ from typing import Any
 from portfolio.core.arm import Solution
 from portfolio.core.errors import InputError, InvalidSolution
 from portfolio.core.problem import Problem
-from portfolio.core.result import ArmResult, Result
+from portfolio.core.result import ArmResult, Improvement, Result
 from portfolio.engine.pool import solution_key
 from portfolio.engine.state import State
 from portfolio.io.text import Text
@@ -102,7 +102,8 @@ def stored_result(record: Record, why: ReadsDifferently) -> Result:
         raise why
     with record.reading():
         history = history_in(record)
-        history.improvements = (record.get("state") or {}).get("improvements", ())
+        improvements = (record.get("state") or {}).get("improvements", ())
+        history.improvements = [Improvement(*each) for each in improvements]
         known = {each.name: values[each.name] for each in fields(Result) if each.name in values}
         saved = values["saved"] and record.path.with_name(Path(values["saved"]).name)
         return replace(
@@ -120,6 +121,9 @@ def _read_options(old: dict[str, Any]) -> ReadOptions:
     if "setups" in given:
         name, content = given["setups"]
         given["setups"] = Text(content, Path(name))
+    if given["format"] == "matrix":
+        # Legs of -1 or 0 were driven at that cost.
+        given["no_road"] = "none"
     return ReadOptions(
         format=given.pop("format"),
         instance=given.pop("instance", None),

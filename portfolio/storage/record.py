@@ -17,10 +17,13 @@ import msgspec
 import numpy as np
 
 from portfolio.core.errors import InputError
+from portfolio.core.result import RunRecord
 
 FORMAT_VERSION = 2
 _APPLICATION_ID = 0x504F5254
 _SET_VERSION = f"PRAGMA user_version = {FORMAT_VERSION}"
+#: Format 1 lacked this column. It holds JSON, or null for an arm without a space.
+_ADD_PARAMETERS = "ALTER TABLE runs ADD COLUMN parameters TEXT"
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     _SET_VERSION,
@@ -28,6 +31,7 @@ _SCHEMA = (
     "CREATE TABLE blobs (sha1 TEXT PRIMARY KEY, data BLOB NOT NULL)",
     "CREATE TABLE runs"
     " (number INTEGER PRIMARY KEY, arm TEXT, role TEXT, seed INTEGER, cost, seconds REAL)",
+    _ADD_PARAMETERS,
 )
 #: A large array is stored in pieces of so many bytes.
 _PIECE = 2**26
@@ -78,10 +82,15 @@ class Record:
                 raise ValueError(f"the checksum of {name} is wrong")
             return json.loads(text, object_hook=lambda item: self._unpack(name, item))
 
-    def runs(self) -> Iterator[tuple[Any, ...]]:
-        """Yield number, arm, role, seed, cost and seconds of every run."""
+    def runs(self) -> Iterator[RunRecord]:
+        """Yield every run, in the order in which they were decided."""
+        columns = "*, NULL" if self.version == 1 else "*"
         with self.reading():
-            yield from self._db.execute("SELECT * FROM runs ORDER BY number")
+            rows = self._db.execute(f"SELECT {columns} FROM runs ORDER BY number")
+            for number, arm, role, seed, cost, seconds, parameters in rows:
+                cost = int(cost) if isinstance(cost, str) else cost
+                values = json.loads(parameters) if parameters else {}
+                yield RunRecord(number, arm, role, seed, cost, seconds, values)
 
     def put(self, **documents: Any) -> None:
         """Replace documents. A record of an older format must be given all that differ.
@@ -93,14 +102,16 @@ class Record:
                 self._put(name, value)
             if "state" in documents and documents["state"] is None:
                 self._db.execute("DELETE FROM runs")
-            self._db.execute(_SET_VERSION)
+            if self.version == 1:
+                self._db.execute(_ADD_PARAMETERS)
+                self._db.execute(_SET_VERSION)
         self.version = FORMAT_VERSION
 
-    def save(self, state: Any, runs: Sequence[Sequence[Any]]) -> None:
+    def save(self, state: Any, runs: Sequence[RunRecord]) -> None:
         """Replace the state and add the runs."""
-        rows = [[_for_sqlite(value) for value in run] for run in runs]
+        rows = [_row(run) for run in runs]
         with self._writing():
-            self._db.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self._db.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
             self._put("state", state)
 
     def _lock(self) -> bool:
@@ -226,9 +237,12 @@ class Record:
             raise OSError(str(error)) from None
 
 
-def _for_sqlite(value: Any) -> Any:
-    """SQLite's integers end at 63 bits, and a sum of legs need not."""
-    return str(value) if isinstance(value, int) and abs(value) >= 2**63 else value
+def _row(run: RunRecord) -> tuple[Any, ...]:
+    # SQLite's integers end at 63 bits, and a sum of legs need not.
+    is_huge = isinstance(run.cost, int) and abs(run.cost) >= 2**63
+    cost = str(run.cost) if is_huge else run.cost
+    parameters = json.dumps(run.parameters) if run.parameters else None
+    return run.number, run.arm, run.role, run.seed, cost, run.seconds, parameters
 
 
 def _narrowest_type(array: np.ndarray) -> np.dtype:

@@ -11,7 +11,7 @@ from portfolio.allocators.experience import Experience
 from portfolio.core.arm import Solution
 from portfolio.core.errors import InputError
 from portfolio.core.problem import InstanceFile, Problem
-from portfolio.core.result import History, RunRecord
+from portfolio.core.result import History
 from portfolio.core.settings import Settings
 from portfolio.core.specs import Spec
 from portfolio.engine.state import State
@@ -87,7 +87,7 @@ def history_in(record: Record) -> History:
     """Return the arm and the cost of each run."""
     history = History()
     for run in record.runs():
-        history.add(RunRecord(*run))
+        history.add(run)
     return history
 
 

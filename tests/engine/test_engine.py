@@ -6,7 +6,8 @@ import threading
 import numpy as np
 import pytest
 from support import EXAMPLES, outcome
-from toy import Toy, answer
+from toy.arms import answer
+from toy.problem import Toy
 
 import portfolio
 from portfolio.core.arm import Arm, ArmOutput

@@ -156,7 +156,7 @@ def execute(statement):
         (lambda path: path.write_bytes(b"hello" * 999), "is damaged"),
         (lambda path: path.write_bytes(b""), "is empty"),
         (lambda path: path.unlink(), "is not the folder of a solve"),
-        (execute("PRAGMA user_version = 2"), "has format 2, .* upgrade it"),
+        (execute("PRAGMA user_version = 3"), "has format 3, .* upgrade it"),
         (execute("UPDATE documents SET json = replace(json, '1', '2')"), "checksum"),
         (execute("UPDATE blobs SET data = zeroblob(length(data))"), "checksum"),
         (execute("DELETE FROM blobs"), "is damaged"),

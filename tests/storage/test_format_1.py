@@ -1,19 +1,20 @@
-"""Folders with records of format 1 open whole and go on. See make_format_1.py for their making.
-
-Only public names and the command are used, so that these tests outlive any change inside.
-"""
+"""Folders with records of format 1 open whole and go on. See make_format_1.py for their making."""
 
 import csv
 import html
 import json
 import re
 import runpy
+import sqlite3
 import tarfile
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import portfolio
+from portfolio.problems.reading import parse_problem
 
 ARCHIVE = Path(__file__).with_name("format-1.tar.xz")
 with tarfile.open(ARCHIVE) as archive:
@@ -230,3 +231,46 @@ def test_a_batch_goes_on_when_run_again(cli, name):
         assert portfolio.check(row["file"], solution) == row["cost"] <= then["result"]["cost"]
         assert Path("batches", name, "solves", old_folder, "record.sqlite").is_file()
     assert cli("report", f"batches/{name}")[0] == 0
+
+
+def version_of(folder):
+    with closing(sqlite3.connect(folder / "record.sqlite")) as record:
+        return record.execute("PRAGMA user_version").fetchone()[0]
+
+
+@pytest.mark.parametrize("name", ["tasks"])
+def test_a_record_is_upgraded_only_when_it_goes_on(folder, name):
+    resume(folder)
+    assert version_of(folder) == 1
+
+
+@pytest.mark.parametrize("name", ["jobshop-finished"])
+def test_once_upgraded_a_record_no_longer_depends_on_reading(folder, name, monkeypatch):
+    longer = resume(folder, 20)
+    assert version_of(folder) == 2
+    monkeypatch.delattr("portfolio.storage.format_1.parse_problem")
+    assert_same_result(resume(folder).to_json(), longer.to_json())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace("Menus,2,5", "Menus,3,5"),
+        lambda text: text.replace("Menus,2,5,3,Inn\n", ""),
+        lambda text: text.replace("Menus,2,5", "Menus,soon,5"),
+    ],
+)
+@pytest.mark.parametrize("name", ["due-dates"])
+def test_newer_rules_of_reading_never_change_a_stored_result(cli, folder, monkeypatch, change):
+    def read_differently(text, options):
+        return parse_problem(replace(text, content=change(text.content)), options)
+
+    monkeypatch.setattr("portfolio.storage.format_1.parse_problem", read_differently)
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    result = resume(folder)
+    assert_same_result(result.to_json(), SOLVES["due-dates"]["result"])
+    assert "read the file differently" in result.notes[-1]
+    with pytest.raises(portfolio.InputError, match="read the file differently"):
+        resume(folder, 100)
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
+    assert cli("report", folder)[0] == 0

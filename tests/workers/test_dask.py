@@ -13,7 +13,7 @@ import psutil
 import pytest
 from distributed import Client
 from support import EXAMPLES, ROOT, group_of, has_saved, launch, outcome, wait_until, write
-from toy import Toy
+from toy.problem import Toy
 
 import portfolio
 from portfolio.solving.resuming import recall

@@ -4,7 +4,7 @@ import signal
 import joblib
 import pytest
 from support import EXAMPLES, group_of, has_saved, launch, outcome, wait_until
-from toy import Toy
+from toy.problem import Toy
 
 import portfolio
 from portfolio.workers.backends import usable_cores

@@ -19,7 +19,7 @@ from portfolio.core.specs import ArmSpec, Spec
 from portfolio.engine.arm_record import ArmRecord
 from portfolio.engine.executor import PATIENCE
 from portfolio.engine.line_up import choose_arms
-from portfolio.engine.seeds import run_seed, seed_for
+from portfolio.engine.seeds import parameter_seed, run_seed, seed_for
 from portfolio.engine.worker import run_here
 from portfolio.experiments.compare.cases import Case
 from portfolio.experiments.compare.pieces import Pieces, complete_pieces
@@ -135,7 +135,9 @@ def _run_piece(recorder: _Recorder, arm_number: int, runs: range) -> list[float]
     costs = []
     for run in runs:
         seed = seed_for(arm, run_seed(recorder.seed, arm_number << _ARM_BIT | run))
-        checked = run_here(problem, plan.model, arm.run, RunContext(seed, plan.effort, ints(1)))
+        position = arm.space.random_position(parameter_seed(seed, 0))
+        context = RunContext(seed, plan.effort, ints(1), position=position)
+        checked = run_here(problem, plan.model, arm.run, context)
         assert checked is not None  # nothing halts it
         failures.count_run(checked.error)
         if failures.error:

@@ -61,7 +61,10 @@ def _opened(source: Source) -> list[Sheet]:
             return sheets_of_workbook(source, path)
     if isinstance(source, Text):
         return sheets_of_text(source)
-    raise InputError(f"expected a file's path or a data frame, found {type(source).__name__}")
+    raise InputError(
+        f"expected a file's path or a data frame, found {type(source).__name__}; "
+        "make a problem of arrays with portfolio.points, matrix or job_shop"
+    )
 
 
 def _sheet_of_frame(frame: Any) -> Sheet:

@@ -31,8 +31,8 @@ def _listed(arms: Sequence[Any]) -> tuple[ArmSpec, ...]:
     specs: list[ArmSpec] = []
     solver_names = set()
     for place, arm in enumerate(arms, 1):
-        if isinstance(arm, str):
-            specs.append(Spec.parse(arm))
+        if isinstance(arm, str | Spec):
+            specs.append(Spec.parse(str(arm)))
             continue
         name = getattr(arm, "__name__", "solver").strip("<>")
         if name in solver_names:

@@ -95,6 +95,9 @@ class TourProblem(Problem[RoutingData]):
     def charts(self, solution: Solution) -> list[Chart]:
         return [route_chart(route_of(self.data, solution))]
 
+    def rows(self, solution: Solution) -> list[dict[str, Any]]:
+        return itinerary(self.data, solution)
+
     def tables(self, solution: Solution) -> dict[str, TextRows]:
         stops = self.describe(solution)["tour"]
         rows = [(str(order), str(stop)) for order, stop in enumerate(stops, 1)]

@@ -63,6 +63,9 @@ class SchedulingProblem(Problem[SchedulingData]):
     def read_solution(self, text: Text) -> Solution:
         return read_schedule(self.data, text).to_solution()
 
+    def rows(self, solution: Solution) -> list[dict[str, Any]]:
+        return schedule_rows(self._schedule(solution))
+
     def tables(self, solution: Solution) -> dict[str, TextRows]:
         rows = schedule_rows(self._schedule(solution))
         keys = [key for key in rows[0] if rows[0][key] is not None]

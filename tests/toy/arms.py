@@ -1,16 +1,12 @@
-"""A problem whose solution is its own cost, to test the engine apart from any search."""
+"""Arms that behave, and misbehave, in simple ways."""
 
 import os
 import random
 import time
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput
-from portfolio.core.errors import InvalidSolution
-from portfolio.core.plan import Plan
-from portfolio.core.problem import Problem
 
 
 def answer(value):
@@ -65,35 +61,3 @@ ARMS = [
     for run in (draw, constant, until_halted, die, hang, crash, cheat, find_nothing)
 ]
 ARMS += [Arm("descend", "", descend, "seeded", parents=1), Arm("prove", "", prove, "exact")]
-
-
-@dataclass(frozen=True, eq=False)
-class Toy(Problem):
-    data: None = None
-    more_arms: tuple = field(default=())
-    family = kind = name = description = "toy"
-    solution_key = "value"
-    files = ("toy.txt",)
-
-    def cost(self, solution):
-        if solution[0] < 0:
-            raise InvalidSolution("it is negative")
-        return int(solution[0])
-
-    def describe(self, solution):
-        return {"value": int(solution[0])}
-
-    def render(self, solution):
-        return {"toy.txt": str(solution[0])}
-
-    def read_solution(self, text):
-        return np.array([int(text.content)])
-
-    def descriptors(self):
-        return [0.5]
-
-    def arms(self):
-        return [*ARMS, *self.more_arms]
-
-    def plan(self, request):
-        return Plan(None, request.arms or ARMS[:2], pool_size=4, run_seconds=0.001)

@@ -1,0 +1,58 @@
+"""Reads the runs, the progress and the settings of saved solves, as rows for analysis."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from portfolio.core.errors import InputError
+from portfolio.core.result import Result, RunRecord, signed
+from portfolio.solving.resuming import recall_with_runs
+from portfolio.storage.folder import RECORD, parameter_column
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """The solves in a folder. ``pandas.DataFrame`` takes each list of rows as it is.
+
+    Costs are as in a ``Result``: scores, for a problem that is maximised. Every row has the keys
+    ``solve``, which is the solve's folder within the loaded one, and ``instance``.
+    """
+
+    #: A row per run: its number, arm, role, seed, cost, seconds, and any searched parameters.
+    runs: list[Row] = field(default_factory=list, repr=False)
+    #: A row per new best cost: its seconds, cost and source, and how many runs had ended.
+    progress: list[Row] = field(default_factory=list, repr=False)
+    #: A row per solve: the options that decided its result.
+    settings: list[Row] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+
+
+def load(folder: Path) -> Loaded:
+    """Read every solve in or below a folder, as far as it came."""
+    records = sorted(folder.rglob(RECORD))
+    if not records:
+        raise InputError("holds no solve", folder)
+    loaded = Loaded()
+    for record in records:
+        recalled = recall_with_runs(record.parent)
+        if recalled is None:
+            continue
+        result, settings, runs = recalled
+        labels = {
+            "solve": record.parent.relative_to(folder).as_posix(),
+            "instance": result.instance,
+        }
+        loaded.runs.extend(labels | _run_row(run, result) for run in runs)
+        loaded.progress.extend(labels | row for row in result.progress())
+        loaded.settings.append(labels | settings)
+        loaded.results.append(result)
+    return loaded
+
+
+def _run_row(run: RunRecord, result: Result) -> Row:
+    row = run._asdict()
+    row["cost"] = signed(run.cost, -1 if result.maximises else 1)
+    parameters = row.pop("parameters")
+    return row | {parameter_column(name): value for name, value in parameters.items()}
