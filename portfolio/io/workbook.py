@@ -25,8 +25,12 @@ _LAST_DAY = 2_958_465
 
 #: The place of a cell that holds a value. One that has only a style closes itself.
 _FILLED = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)[^<>]*[^/<>]>""")
-#: A place beyond column Z or row 99,999. A sheet without one is well within the limit.
-_FAR_PLACE = re.compile(rb"""r=["'][A-Za-z](?:[A-Za-z]|\d{6})""")
+#: Places beyond column Z or row 99,999, and beyond column ZZ or row 9,999. A sheet that lacks
+#: either is within the limit, which spares it a slower look.
+_FAR_PLACES = [
+    re.compile(rb"""r=["'][A-Za-z](?:[A-Za-z]|\d{6})"""),
+    re.compile(rb"""r=["'][A-Za-z](?:[A-Za-z]{2}|[A-Za-z]?\d{5})"""),
+]
 #: A cell's style, and its value if that is so long that it may be too large for a date.
 _STYLED_LARGE = re.compile(
     rb"""(?P<opening><(?:\w+:)?c(?:\s[^<>]*?)?)\ss=["']\d+["']"""
@@ -190,7 +194,7 @@ def _vetted_parts(data: bytes, path: Path) -> dict[str, bytes]:
             )
         for part in archive.infolist():
             content = archive.read(part)
-            if _FAR_PLACE.search(content):
+            if all(far.search(content) for far in _FAR_PLACES):
                 _refuse_too_many(_span(content), path)
             if _LARGE.search(content):
                 content = _STYLED_LARGE.sub(_unstyled_if_no_date, content)

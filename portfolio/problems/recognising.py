@@ -1,6 +1,6 @@
 """Tells what a sheet seems to state, and which of several sheets leads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from portfolio.core.errors import InputError
@@ -8,6 +8,7 @@ from portfolio.io.names import Names
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.roles import match_header
 from portfolio.io.tables.sheets import Sheet
+from portfolio.io.tables.sources import FRAME
 from portfolio.io.tables.tables import Tables, fit
 from portfolio.io.tables.titles import listed
 from portfolio.problems.constraints import CONSTRAINT_TITLES
@@ -58,17 +59,21 @@ def best_reading(sheet: Sheet, options: ReadOptions) -> Reading:
 
 def _readings(sheet: Sheet, options: ReadOptions) -> Iterator[Reading]:
     tried = _formats(options)
-    as_tables = [
+    as_tables: Iterable[Reading] = (
         Reading(sheet, family, format, layout, *_rank(layout, sheet, options))
         for family, format in tried
         for layout in format.layouts
         if options.format or not layout.on_request
-    ]
-    # Printing a large workbook takes longer than reading it.
-    is_headed = any(reading.sureness >= HEADED for reading in as_tables)
-    text = sheet.opening if is_headed else sheet.text
+    )
+    if sheet.is_table:
+        # Showing all of a large table to the formats of text would take longer than reading it.
+        as_tables = list(as_tables)
+        is_headed = any(reading.sureness >= HEADED for reading in as_tables)
+        text = sheet.opening if is_headed else sheet.text
+    else:
+        text = sheet.text
     for family, format in tried:
-        if format.recognises:
+        if format.recognises and (options.format or sheet.path != FRAME):
             sureness = format.recognises(text, options)
             yield Reading(sheet, family, format, None, sureness)
             if sureness == CERTAIN:

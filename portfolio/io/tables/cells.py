@@ -92,7 +92,8 @@ def records(
                 cells, count = next(reader), reader.line_num
             except csv.Error:
                 raise text.error("a cell is too long, or its quotes do not match", number) from None
-        if any(map(str.strip, cells)) and not (_COMMENT.match(line) and not any(cells[1:])):
+        is_comment = "#" in line and _COMMENT.match(line) and not any(cells[1:])
+        if not is_comment and any(map(str.strip, cells)):
             yield number, cells
         number += count
 

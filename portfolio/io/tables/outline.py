@@ -70,7 +70,11 @@ class Outline:
     def has_even_diagonal(self, top: int, left: int) -> bool:
         """Tell whether one value runs down the diagonal, below and beside any names."""
         rows = [cells for _, cells in self.rows[top:] if not is_total(cells[0])]
-        diagonal = [cells[i] if i < len(cells) else "" for i, cells in enumerate(rows, left)]
+        places = list(range(left, left + len(rows)))
+        titles = self.rows[0][1]
+        if top and left and all(cells[0] in titles[1:] for cells in rows):
+            places = [titles.index(cells[0], 1) for cells in rows]
+        diagonal = ["".join(cells[i : i + 1]) for i, cells in zip(places, rows, strict=True)]
         return len(rows) > 1 and len(set(diagonal)) == 1
 
 
@@ -153,8 +157,10 @@ def _picks(rows: list[list[str]], ignored: Sequence[str]) -> list[int] | None:
     words = {}
     for place in range(len(header)):
         cells = [row[place] for row in rows[1:6] if place < len(row) and row[place]]
+        if any(map(is_value, cells)):
+            continue
         cells = [cell for cell in cells if not is_total(cell) or titles.find(cell) is not None]
-        if cells and not any(map(is_value, cells)):
+        if cells:
             words[place] = cells
     named = [place for place, cells in words.items() if None not in map(titles.find, cells)]
     ids = [row[0] for row in rows[1:6]]

@@ -102,7 +102,7 @@ def match_header(sheet: Sheet, kind: TableKind, choices: ColumnChoices) -> Heade
 
 
 def _best_header(sheet: Sheet, kind: TableKind, choices: ColumnChoices) -> Header | None:
-    headers = [match_titles(sheet, kind, row, choices) for row in sheet.title_rows if any(row.keys)]
+    headers = [match_titles(sheet, kind, row, choices) for row in sheet.title_rows if row.keys]
     likely = [header for header in headers if header.places and not _is_data(header)]
     return max(likely, key=lambda header: (not header.missing, header.score), default=None)
 
@@ -140,12 +140,13 @@ def match_titles(sheet: Sheet, kind: TableKind, row: TitleRow, choices: ColumnCh
 
 def _candidates(kind: TableKind, row: TitleRow) -> dict[str, list[int]]:
     ranked: dict[str, list[tuple[int, int]]] = {}
-    for place, key in enumerate(row.keys):
+    repeats = any(role.repeats for role in kind.roles)
+    for place, key in row.keys.items():
         meanings = kind.meanings.get(key)
-        if meanings is None:
+        if meanings is None and repeats:
             numbered = kind.meanings.get(_unnumbered(key), [])
             meanings = [(rank, role) for rank, role in numbered if role.repeats]
-        for rank, role in meanings:
+        for rank, role in meanings or ():
             ranked.setdefault(role.name, []).append((rank, place))
     return {name: [place for _, place in sorted(set(found))] for name, found in ranked.items()}
 

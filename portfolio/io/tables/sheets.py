@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, pairwise, zip_longest
@@ -19,7 +19,9 @@ from portfolio.io.workbook import Worksheet, as_csv
 #: The number of a row's line, and its cells.
 Record = tuple[int, Sequence[Cell]]
 _SAMPLE_LENGTH = 400_000
-_WIDE_ROWS = 12
+_OPENING_LENGTH = 50_000
+_LONG_ROW = 100
+_MOST_LONG_ROWS = 7
 _MOST_ROWS_ACROSS = 20
 
 
@@ -32,9 +34,10 @@ class TitleRow:
     titles: Sequence[str]
 
     @cached_property
-    def keys(self) -> list[str]:
-        """The titles in the form in which they are compared. A number has none."""
-        return [squeezed(title) if title.strip("0123456789.,+-") else "" for title in self.titles]
+    def keys(self) -> dict[int, str]:
+        """By place, the titles that are no numbers, in the form in which they are compared."""
+        words = (pair for pair in enumerate(self.titles) if pair[1].strip("0123456789.,+-e"))
+        return {place: squeezed(title) for place, title in words}
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +72,9 @@ class Sheet(ABC):
         """The sheet for the readers of text."""
 
     @property
+    @abstractmethod
     def opening(self) -> Text:
-        """Like ``text``, but perhaps only its beginning, if that is quicker to make."""
-        return self.text
+        """The first lines of ``text``."""
 
     @property
     @abstractmethod
@@ -144,6 +147,11 @@ class TextSheet(Sheet):
     def text(self) -> Text:
         return self.source
 
+    @property
+    def opening(self) -> Text:
+        end = self.source.content.find("\n", _OPENING_LENGTH)
+        return self.source if end < 0 else self.source.part(0, end)
+
     @cached_property
     def separator(self) -> str:
         content = self.source.content
@@ -163,16 +171,16 @@ class TextSheet(Sheet):
 
     @cached_property
     def first_records(self) -> Sequence[Record]:
-        return first_records(self.source, self.separator, _SAMPLE_LENGTH)
+        return _first(first_records(self.source, self.separator, _SAMPLE_LENGTH))
 
     @cached_property
     def title_rows(self) -> Sequence[TitleRow]:
         found = []
         start = self.source.content[:_SAMPLE_LENGTH]
         for separator in filter(start.__contains__, SEPARATORS):
-            rows = first_records(self.source, separator)
+            rows = _first(first_records(self.source, separator))
             for (line, cells), (_, below) in pairwise([*rows, (0, [])]):
-                titles = [cell.strip() for cell in cells]
+                titles = list(map(as_text, cells))
                 if separator == " " and re.search(r"[\t;|,]", "".join(titles)):
                     continue
                 if separator == " " and titles[0] == "#":  # as numpy writes it
@@ -236,8 +244,7 @@ class TypedSheet(Sheet):
 
     @cached_property
     def first_records(self) -> Sequence[Record]:
-        width = max(map(len, self.rows[:TITLE_ROWS]), default=0)
-        return list(islice(self.records(), TITLE_ROWS if width < 200 else _WIDE_ROWS))
+        return _first(self.records())
 
     @cached_property
     def title_rows(self) -> Sequence[TitleRow]:
@@ -268,6 +275,18 @@ class TypedSheet(Sheet):
         rows = [[] if line in gone else cells for line, cells in enumerate(self.rows, 1)]
         unevaluated = [place for place in self.unevaluated if place[0] not in gone]
         return replace(self, rows=rows, hidden=(), skipped=self.hidden, unevaluated=unevaluated)
+
+
+def _first(rows: Iterable[Record]) -> list[Record]:
+    """Return the rows in which a header is looked for. Of very long ones, a few are enough."""
+    first = []
+    long_rows = 0
+    for line, cells in islice(rows, TITLE_ROWS):
+        first.append((line, cells))
+        long_rows += filled_length(cells) > _LONG_ROW
+        if long_rows == _MOST_LONG_ROWS:
+            break
+    return first
 
 
 def filled_length(cells: Sequence[Cell]) -> int:

@@ -100,6 +100,9 @@ def parse_duration(
     seconds, ``1:30`` is a minute and a half. Raise ``ValueError`` with the reason.
     """
     text = text.strip().removesuffix("?")  # planning programs mark an estimate so
+    if text[:1] in ("-", "−") and text[1:2].isdigit():
+        amount, unit = parse_duration(text[1:], number, stated)
+        return -amount, unit
     if elapsed := _DAYS_AND_CLOCK.fullmatch(text):
         days, hours, minutes, seconds = map(float, elapsed.groups())
         return _from_seconds(((days * 24 + hours) * 60 + minutes) * 60 + seconds)
