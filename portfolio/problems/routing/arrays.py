@@ -1,6 +1,5 @@
 """Tours from numpy arrays, lists and data frames."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,14 +17,17 @@ from portfolio.io.arrays import (
     row_labels,
 )
 from portfolio.io.names import Name
+from portfolio.io.tables.titles import key_of
 from portfolio.problems.routing import building
 from portfolio.problems.routing.data import Coordinates, RoutingData
+from portfolio.problems.routing.formats.table_kinds import PLACES, POINTS
 from portfolio.problems.routing.metrics import PLANE, SPHERE
 from portfolio.problems.routing.problem import TourProblem
 
-#: The words by which the title of a frame's column is known as an axis.
-_PLANE_AXES = ({"x", "easting"}, {"y", "northing"}, {"z"})
-_SPHERE_AXES = ({"lat", "latitude", "y"}, {"lon", "lng", "long", "longitude", "x"})
+_TITLES = {role.name: set(role.titles.split()) for role in (*POINTS.roles, *PLACES.roles)}
+#: The titles of each axis are those that tables have. Maps also call longitude x and latitude y.
+_PLANE_AXES = (_TITLES["x"], _TITLES["y"], _TITLES["z"])
+_SPHERE_AXES = (_TITLES["lat"] | _TITLES["y"], _TITLES["lon"] | _TITLES["x"])
 
 
 def points(
@@ -171,7 +173,8 @@ def _axis_columns(titles: Sequence[Name], axes: Sequence[set[str]]) -> list[Name
     """Return the title of each axis, or None unless just one title names that axis and no other."""
     naming: list[list[Name]] = [[] for _ in axes]
     for title in titles:
-        words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(title))}
+        key = key_of(str(title))
+        words = {key, *key.split("_")}
         named = [axis for axis, known in enumerate(axes) if words & known]
         if len(named) == 1:
             naming[named[0]].append(title)

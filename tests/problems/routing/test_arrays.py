@@ -59,7 +59,14 @@ def test_a_matrix_with_numbers_for_labels_is_read_by_them(rows, columns):
 
 
 @pytest.mark.parametrize(
-    "titles", [("lon", "lat"), ("Longitude", "Latitude"), ("stopLng", "stopLat"), ("X", "Y")]
+    "titles",
+    [
+        ("lon", "lat"),
+        ("Longitude", "Latitude"),
+        ("stopLng", "stopLat"),
+        ("X", "Y"),
+        ("Längengrad", "Breitengrad"),
+    ],
 )
 def test_longitude_may_come_first(titles):
     # Over the pole, 60 degrees lie between these two.
