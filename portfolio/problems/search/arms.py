@@ -69,7 +69,8 @@ def _search_from_parents(
     context: RunContext,
     **parameters: float,
 ) -> ArmOutput:
-    return search(starts[len(context.parents)], model, context, **parameters)
+    start = starts[min(len(context.parents), len(starts) - 1)]
+    return search(start, model, context, **parameters)
 
 
 def _defaults(parameters: dict[str, Parameter]) -> dict[str, Any]:

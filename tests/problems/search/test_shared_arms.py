@@ -35,7 +35,7 @@ def test_a_search_with_one_start_is_fresh_and_takes_its_parameters():
 
     assert (arm.role, arm.parents) == ("fresh", 0)
     assert arm.run(None, context_with(0)) == ("built", {"tenure": 6})
-    assert arm.run(None, context_with(0), tenure=2) == ("built", {"tenure": 2})
+    assert arm.run(None, context_with(2), tenure=2) == ("built", {"tenure": 2})
 
 
 def test_a_rule_has_a_degree_beside_its_own_parameters():
