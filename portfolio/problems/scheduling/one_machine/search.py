@@ -29,7 +29,7 @@ from portfolio.problems.scheduling.one_machine.without_setups import (
 )
 from portfolio.problems.search.copying import copy
 
-#: The first temperature, as a share of the cost of one mean setup, or else of one mean duration.
+#: The first temperature, as a share of the cost of a typical delay.
 _HEAT = 0.03
 #: Without setups, kicks hit a stretch of at least so many jobs, and the descent looks a bit beyond.
 _NARROWEST = 6
@@ -75,7 +75,7 @@ def local_search(
         work=work,
         most_work=most_work,
         tolerance=float(jobs.mean_setup * 0.1**strictness),
-        heat=float(_HEAT * jobs.weight.mean() * (jobs.mean_setup or jobs.duration.mean())),
+        heat=_first_temperature(jobs) if work else 0.0,
         shifts=shifts,
         pending=new_pending(size),
         swaps=new_swap_table(size),
@@ -85,6 +85,11 @@ def local_search(
     sequence = new_sequence(order)
     cost = _iterate(jobs, sequence, search, rng, halt)
     return Searched(cost, search.best[1:-1], int(sequence.counts.work))
+
+
+def _first_temperature(jobs: Jobs) -> float:
+    typical_delay = jobs.mean_setup or jobs.duration.mean()
+    return float(_HEAT * jobs.weight.mean() * typical_delay)
 
 
 @kernel
