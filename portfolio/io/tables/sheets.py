@@ -125,9 +125,11 @@ class Sheet(ABC):
         if 2 * sum(map(is_number, values)) < len(values):
             return None
         try:
-            found = islice(self.records(), TITLE_ROWS)
-            rows = [cells for line, cells in found if line >= self.top[0][0]]
+            found = (cells for line, cells in self.records() if line >= self.top[0][0])
+            rows = list(islice(found, _MOST_ROWS_ACROSS + 1))
         except InputError:
+            return None
+        if len(rows) > _MOST_ROWS_ACROSS:
             return None
         columns = [list(column) for column in zip_longest(*rows, fillvalue="")]
         return TypedSheet(self.path, self.name, columns, line_word="column")

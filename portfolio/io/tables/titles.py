@@ -62,7 +62,7 @@ def is_row_of_units(cells: Sequence[str]) -> bool:
 
 def is_total(label: str) -> bool:
     """Tell whether a row or a column has the name of a sum."""
-    return bool(_TOTALS.fullmatch(key_of(label)))
+    return not label[-1:].isdigit() and bool(_TOTALS.fullmatch(key_of(label)))
 
 
 def _words(title: str) -> list[str]:

@@ -173,11 +173,11 @@ def _places_among_legs(table: Table, legs: Legs) -> list[int | None]:
     found = {column: [known.find(text) for text in column.texts()] for column in columns}
     column = max(found, key=lambda each: len(set(found[each]) - {None}), default=None)
     matched = len(set(found[column]) - {None}) if column else 0
-    countings = [[], list(range(size)), list(range(1, size + 1))]
-    only_counts = list(legs.names or ()) in countings
-    if only_counts and matched < len(table) == size:
+    numbers = legs.names or range(size)
+    first = next((first for first in (0, 1) if set(numbers) == {*range(first, first + size)}), None)
+    if first is not None and matched < len(table) == size:
         legs.notes.append(f"its stops are those of {table.sheet.title!r}, in that order")
-        return list(range(size))
+        return list(map(Names(numbers).find, range(first, first + size)))
     if column is None or not matched:
         raise legs.sheet.error(
             f"its {size} stops have no names that {table.sheet.title!r}, with {len(table)}, has too"
