@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from portfolio.core.errors import InputError
-from portfolio.io.tables.cells import SUFFIXES
+from portfolio.io.tables.splitting import SUFFIXES
 from portfolio.problems.reading import is_instance
 from portfolio.storage.folder import RECORD, SETTINGS
 

@@ -1,24 +1,24 @@
 """Reads files, sheets and data frames as one problem, and accounts for all of them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from portfolio.core.account import Account
+from portfolio.core.account import Account, TableAccount
 from portfolio.core.arm import Solution
 from portfolio.core.errors import InputError, InvalidSolution
 from portfolio.core.options import as_flag
 from portfolio.core.problem import InstanceFile, Problem
 from portfolio.io.names import Names
-from portfolio.io.tables.doubts import ignoring, joined, workbook_doubts
+from portfolio.io.tables.doubts import joined, workbook_doubts
 from portfolio.io.tables.sheets import Sheet, TextSheet, TypedSheet
 from portfolio.io.tables.sources import Source, open_sheets
+from portfolio.io.tables.tables import Tables
 from portfolio.io.tables.titles import key_of, listed, places_named
 from portfolio.io.text import Text
-from portfolio.problems.constraints import CONSTRAINT_SHEETS, CONSTRAINT_TITLES
-from portfolio.problems.family import FITTING, GUESSED, INCOMPLETE, ReadOptions
+from portfolio.problems.family import FITTING, GUESSED, ReadOptions
+from portfolio.problems.left_out import doubts_about
 from portfolio.problems.recognising import (
     Reading,
     best_reading,
@@ -30,48 +30,52 @@ from portfolio.problems.recognising import (
 
 def read_problem(source: Source, options: ReadOptions) -> Problem:
     """Read one problem from a path or a data frame, or from a sequence or a mapping of those."""
-    sheets = [sheet for sheet in open_sheets(source) if not _is_an_option(sheet, options)]
-    sheets = sheets or open_sheets(source)
+    sheets = open_sheets(source)
+    sheets = [sheet for sheet in sheets if not _is_an_option(sheet, options)] or sheets
     wanted = _wanted(sheets, options)
     _refuse_unknown_titles(wanted, options)
-    # Of a single text, --instance picks a part.
-    is_one_text = len(sheets) == 1 and isinstance(sheets[0], TextSheet)
-    inner = options if is_one_text else replace(options, instance=None)
-    readings = [best_reading(sheet, inner) for sheet in wanted]
-    lead = readings[0] if is_one_text else leading(readings, options)
+    # In a single text, --instance is for its format. Elsewhere it picks a sheet.
+    picks_sheet = len(sheets) > 1 or not isinstance(sheets[0], TextSheet)
+    own_options = replace(options, instance=None) if picks_sheet else options
+    readings = [best_reading(sheet, own_options) for sheet in wanted]
+    lead = leading(readings, options) if picks_sheet else readings[0]
     refuse_if_unsure(lead, options)
     tables = tables_of(lead, readings, options)
-    if tables is not None:
-        tables.is_picked = options.instance is not None and not is_one_text
-    idle = [each for each in readings if each is not lead]
+    others = [reading for reading in readings if reading is not lead]
     try:
-        refuse_other_options(inner, lead.format.options, lead.format.states)
-        if tables is None or lead.layout is None:
-            data = _read_as_text(lead, inner)
-            accounts = []
-        else:
-            data = lead.layout.read(tables, inner)
-            accounts = tables.finish()
-        problem = lead.family.problem(data)
+        problem, accounts = _read(lead, tables, own_options)
     except InputError as error:
-        idle = [each for each in idle if not tables or not tables.kind_of(each.sheet)]
-        raise InputError(
-            joined([_hinted(error, lead, options), *_left_out(idle, lead, options)])
-        ) from None
-    idle = [each for each in idle if not tables or not tables.has_read(each.sheet)]
-    if doubts := _left_out(idle, lead, options):
+        strangers = [each for each in others if not (tables and tables.kind_of(each.sheet))]
+        doubts = doubts_about(strangers, lead, options)
+        raise InputError(joined([_hinted(error, lead, options), *doubts])) from None
+    unread = [each for each in others if not (tables and tables.has_read(each.sheet))]
+    if doubts := doubts_about(unread, lead, options):
         raise lead.sheet.error(f"this states {lead.format.states}, but {joined(doubts)}")
-    used = {each.sheet.title for each in readings if each not in idle}
+    used = {reading.sheet.title for reading in readings if reading not in unread}
     account = Account(
-        lead.format.name,
-        list(dict.fromkeys(sheet.path.name for sheet in sheets)),
-        accounts,
-        [sheet.title for sheet in sheets if sheet.title not in used],
+        format=lead.format.name,
+        files=list(dict.fromkeys(sheet.path.name for sheet in sheets)),
+        tables=accounts,
+        unused_sheets=[sheet.title for sheet in sheets if sheet.title not in used],
     )
-    file = None
-    if tables is None or (len(accounts) == 1 and isinstance(lead.sheet, TextSheet)):
-        file = InstanceFile(lead.sheet.path, lead.sheet.text.content)
-    return replace(problem, file=file, account=account.to_json())
+    return replace(problem, account=account.to_json())
+
+
+def _read(
+    lead: Reading, tables: Tables | None, options: ReadOptions
+) -> tuple[Problem, list[TableAccount]]:
+    """Return the problem, with its file if one text states it all, and the tables' accounts."""
+    refuse_other_options(options, lead.format.options, lead.format.states)
+    if tables is None or lead.layout is None:
+        problem = lead.family.problem(_read_as_text(lead, options))
+        accounts = []
+    else:
+        data = lead.layout.read(tables, options)
+        accounts = tables.finish()
+        problem = lead.family.problem(data)
+        if len(accounts) > 1 or not isinstance(lead.sheet, TextSheet):
+            return problem, accounts
+    return replace(problem, file=InstanceFile(lead.sheet.path, lead.sheet.text.content)), accounts
 
 
 def parse_problem(text: Text, options: ReadOptions) -> Problem:
@@ -133,38 +137,6 @@ def _hinted(error: InputError, reading: Reading, options: ReadOptions) -> str:
     if options.format is None and reading.sureness in (GUESSED, FITTING):
         return f"{error} (read as {reading.format.name}; --format names another)"
     return str(error)
-
-
-def _left_out(idle: Sequence[Reading], lead: Reading, options: ReadOptions) -> list[str]:
-    """Name the unread sheets that seem to be a part of the problem."""
-    titles = []
-    for reading in idle:
-        is_rival = reading.is_whole and options.instance is not None
-        if _seems_to_matter(reading, lead, is_rival):
-            titles.append(reading.sheet.title)
-    if not titles:
-        return []
-    claim = "seems to be a part" if len(titles) == 1 else "seem to be parts"
-    return [
-        f"{listed(titles)} {claim} of the problem that we do not honour; "
-        f"to solve as if it were not there, {ignoring('--ignore-sheets', titles)}"
-    ]
-
-
-def _seems_to_matter(reading: Reading, lead: Reading, is_rival: bool) -> bool:
-    """Tell a table that would change the problem from remarks, or another problem."""
-    sheet = reading.sheet
-    if is_rival:
-        return False
-    if sheet.path != lead.sheet.path or sheet.name is None:
-        return True  # nobody hands over a file for no reason
-    if len(sheet.top) < 2 or sum(map(bool, sheet.top[0][1])) < 2:
-        return False
-    if re.search(CONSTRAINT_SHEETS, key_of(sheet.title)):
-        return True
-    has_numbers = any(cell[:1].isdigit() for _, cells in sheet.top[1:] for cell in cells)
-    constrains = any(re.search(CONSTRAINT_TITLES, key_of(title)) for title in sheet.top[0][1])
-    return has_numbers and (constrains or reading.sureness >= INCOMPLETE)
 
 
 def refuse_other_options(options: ReadOptions, allowed: Sequence[str], subject: str) -> None:

@@ -147,7 +147,13 @@ def tables_of(lead: Reading, readings: Sequence[Reading], options: ReadOptions) 
     layout = lead.layout
     others = [each.sheet for each in readings if each is not lead and not _is_twin(each, layout)]
     return Tables(
-        lead.sheet, layout.kind, others, layout.companions, options.choices, CONSTRAINT_TITLES
+        lead.sheet,
+        layout.kind,
+        others,
+        layout.companions,
+        options.choices,
+        CONSTRAINT_TITLES,
+        is_picked=options.instance is not None,
     )
 
 

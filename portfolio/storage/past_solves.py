@@ -12,8 +12,7 @@ from portfolio.allocators import NAMES, parsed
 from portfolio.allocators.experience import Experience
 from portfolio.core.errors import InputError
 from portfolio.core.specs import Spec
-from portfolio.io.tables.cells import Layout
-from portfolio.io.tables.rows import read_rows
+from portfolio.io.tables.rows import Layout, read_rows
 from portfolio.io.text import read_text
 from portfolio.storage.folder import RESULT, RUNS
 

@@ -3,8 +3,7 @@
 import math
 from pathlib import Path
 
-from portfolio.io.tables.cells import Layout
-from portfolio.io.tables.rows import read_rows
+from portfolio.io.tables.rows import Layout, read_rows
 from portfolio.io.text import read_text
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import digest
 from portfolio.experiments.compare.trial import CostRange
-from portfolio.io.tables.cells import Layout
-from portfolio.io.tables.rows import read_rows
+from portfolio.io.tables.rows import Layout, read_rows
 from portfolio.io.text import Text
 from portfolio.kernels.jit import Floats
 from portfolio.storage.folder import RUNS, finished_result

@@ -26,7 +26,7 @@ from portfolio.experiments.compare.synthetic import SYNTHETIC
 from portfolio.experiments.compare.trial import OnProgress, Trial, checkpoints
 from portfolio.experiments.inputs import expanded, instance_files
 from portfolio.experiments.reuse import code_digest, experiment_folder
-from portfolio.io.tables.cells import SUFFIXES
+from portfolio.io.tables.splitting import SUFFIXES
 from portfolio.io.text import Text, read_text
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.read_options import stated_reading

@@ -1,24 +1,17 @@
 """Splits a text into rows of cells, and finds the row that names the columns."""
 
-import csv
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 
-from portfolio.core.errors import InputError
+from portfolio.io.tables.splitting import SEPARATORS, first_records, records
 from portfolio.io.text import Text
 
-#: Spaces divide cells only where none of the others does.
-SEPARATORS = "\t;|, "
-SUFFIXES = (".csv", ".tsv", ".xlsx")
-#: A header is looked for in so many rows, and characters.
-TITLE_ROWS, _TITLE_LENGTH = 50, 100_000
-_COMMENT = re.compile(r" *#(\s|$)")
+_TITLE_LENGTH = 100_000
 _UNITS = "h|hrs?|hours?|mins?|minutes?|s|secs?|seconds?|d|days?|weeks?|m|mm|km|deg|degrees|dd|wgs84"
 
 
@@ -70,50 +63,6 @@ def unit_of(title: str) -> str | None:
 
 def is_among(title: str, names: Collection[str]) -> bool:
     return any(key_of(title).replace("_", "") == key_of(name).replace("_", "") for name in names)
-
-
-def records(
-    text: Text, separator: str, length: int | None = None
-) -> Iterator[tuple[int, list[str]]]:
-    """Yield the rows that are neither blank nor comments, each with the number of its line."""
-    content = text.content[:length]
-    if '" ' in content and separator != " ":
-        content = re.sub(rf'" +(?=[{separator}\n]|\Z)', '"', content)
-    lines = _lines(content)
-    if separator == " ":
-        lines = (line.strip() + "\n" for line in lines)
-    number = text.first_line
-    for line in lines:
-        cells, count = line.removesuffix("\n").split(separator), 1
-        if '"' in line or separator == " ":
-            rest = chain([line], lines)
-            reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
-            try:
-                cells, count = next(reader), reader.line_num
-            except csv.Error:
-                raise text.error("a cell is too long, or its quotes do not match", number) from None
-        is_comment = "#" in line and _COMMENT.match(line) and not any(cells[1:])
-        if not is_comment and any(map(str.strip, cells)):
-            yield number, cells
-        number += count
-
-
-def _lines(content: str) -> Iterator[str]:
-    start = 0
-    while start < len(content):
-        end = content.find("\n", start) + 1 or len(content)
-        yield content[start:end]
-        start = end
-
-
-def first_records(
-    text: Text, separator: str, length: int = _TITLE_LENGTH
-) -> list[tuple[int, list[str]]]:
-    found = []
-    with suppress(InputError):
-        for record in islice(records(text, separator, length), TITLE_ROWS):
-            found.append(record)
-    return found
 
 
 def find_header(text: Text, layout: Layout, ignored: Collection[str] = ()) -> Header | None:

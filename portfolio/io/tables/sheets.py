@@ -10,8 +10,8 @@ from pathlib import Path
 
 from portfolio.core.errors import InputError
 from portfolio.io.cells import Cell, as_text
-from portfolio.io.tables.cells import SEPARATORS, SUFFIXES, TITLE_ROWS, first_records, records
 from portfolio.io.tables.decimals import is_number
+from portfolio.io.tables.splitting import SEPARATORS, SUFFIXES, TITLE_ROWS, first_records, records
 from portfolio.io.tables.titles import squeezed
 from portfolio.io.text import Text
 from portfolio.io.workbook import Worksheet, as_csv

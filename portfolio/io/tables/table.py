@@ -17,6 +17,7 @@ from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.doubts import constraint_doubts, joined, workbook_doubts
 from portfolio.io.tables.roles import Header
 from portfolio.io.tables.sheets import Record, is_footnote
+from portfolio.io.tables.splitting import is_commented_out
 from portfolio.io.tables.titles import (
     is_row_of_units,
     is_total,
@@ -28,7 +29,6 @@ from portfolio.io.tables.units import is_unit, time_unit
 from portfolio.io.workbook import NO_RESULT
 
 _MAX_CELLS = 30_000_000
-_COMMENT = re.compile(r"\s*#(\s+[^\d\s]|$)")
 
 
 class Table:
@@ -154,7 +154,7 @@ class Table:
         rows: list[Record] = []
         for line, cells in below:
             first = cells[0]
-            if isinstance(first, str) and "#" in first and _COMMENT.match(first):
+            if is_commented_out(first):
                 self._unused_lines[line] = "comment"
             elif first == row.titles[0] and list(map(as_text, cells[:width])) == row.titles:
                 self._unused_lines[line] = "the header again"

@@ -46,6 +46,7 @@ class Tables:
         companions: Sequence[TableKind] = (),
         choices: ColumnChoices | None = None,
         constraints: str = "(?!)",
+        is_picked: bool = False,
     ) -> None:
         """Each of ``others`` gets the kind among ``companions`` that it fits best, if any.
 
@@ -54,7 +55,7 @@ class Tables:
         self.main = main
         self.kind = kind
         self.choices = choices or ColumnChoices()
-        self.is_picked = False  #: whether the user has said which sheet is the main one
+        self.is_picked = is_picked  #: whether the user has said which sheet is the main one
         self._constraints = constraints
         self._kinds = {main: kind}
         self._read: dict[Sheet, Table | Matrix] = {}

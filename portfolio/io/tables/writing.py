@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, TextIO
 
-from portfolio.io.tables.cells import key_of
 from portfolio.io.tables.guards import guarded
+from portfolio.io.tables.titles import key_of
 
 #: Some spreadsheets split on these as well as on commas, unless the text is in quotes.
 _OTHER_SEPARATORS = re.compile(r"[;\t\r]")

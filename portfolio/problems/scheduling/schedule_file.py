@@ -12,8 +12,8 @@ import numpy as np
 from portfolio.core.errors import InputError, InvalidSolution
 from portfolio.io.names import Names
 from portfolio.io.tables import rows as tables
-from portfolio.io.tables.cells import Layout
 from portfolio.io.tables.decimals import Decimals
+from portfolio.io.tables.rows import Layout
 from portfolio.io.tables.writing import with_extras
 from portfolio.io.text import Text
 from portfolio.problems.scheduling.data import NO_MACHINE, SchedulingData

@@ -10,10 +10,10 @@ from portfolio.core.arm import Solution
 from portfolio.core.errors import InvalidSolution
 from portfolio.io.names import Name
 from portfolio.io.numerals import read_numbers
-from portfolio.io.tables.cells import records
 from portfolio.io.tables.guards import unguarded
 from portfolio.io.tables.roles import ColumnChoices, Role, TableKind, match_header
 from portfolio.io.tables.sheets import sheets_of_text
+from portfolio.io.tables.splitting import records
 from portfolio.io.tables.table import Table
 from portfolio.io.text import Text
 from portfolio.problems.routing.building import MAX_POINTS

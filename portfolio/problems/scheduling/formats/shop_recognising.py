@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from portfolio.core.errors import InputError
-from portfolio.io.tables.cells import SUFFIXES
+from portfolio.io.tables.splitting import SUFFIXES
 from portfolio.io.text import Text
 from portfolio.problems.family import CERTAIN, FITTING, GUESSED, HEADED, UNLIKE, ReadOptions
 from portfolio.problems.scheduling.formats.shop_layouts import READERS, has_short_jobs, read_shop

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from portfolio.core.errors import InputError
 from portfolio.io.numerals import MAX_NUMBER, Numbers, read_numbers
-from portfolio.io.tables.cells import SUFFIXES
+from portfolio.io.tables.splitting import SUFFIXES
 from portfolio.io.text import Text
 from portfolio.problems.family import CERTAIN, FITTING, GUESSED, UNLIKE, ReadOptions
 from portfolio.problems.scheduling.building import Draft, build
