@@ -99,7 +99,8 @@ def _rank(layout: TableLayout, sheet: Sheet, options: ReadOptions) -> tuple[int,
     if header is None:
         return UNLIKE, 0
     if not header.missing:
-        return HEADED, score
+        # The titles down a first column may be mere names, such as jobs X and Y.
+        return HEADED if header.sheet is sheet else FITTING, score
     is_likely = score > 1 and sheet.is_table
     return INCOMPLETE if is_likely else UNLIKE, max(0, 2 * score - len(header.missing) - 1)
 

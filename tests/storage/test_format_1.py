@@ -109,7 +109,8 @@ def problem_of(solve):
         function, arguments = solve["array"]
         return getattr(portfolio, function)(*arguments)
     unpack("inputs")
-    return portfolio.read(solve["file"], **solve["reading"])
+    # Format 1 read only one sheet of a workbook.
+    return portfolio.read(solve["file"], ignore_sheets="Setups", **solve["reading"])
 
 
 def table_rows(page):
