@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from portfolio.core.arm import Halt
 from portfolio.kernels.jit import Flags, Ints, at, halted, helper, inline, ints, kernel
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
-from portfolio.problems.search.structs import new_struct
 
 #: Single precision, so that the processor weighs eight children at a time.
 Singles = NDArray[np.float32]
@@ -67,11 +66,6 @@ class _Heap(NamedTuple):
     moves: Ints  # (width)
 
 
-class _Tally:
-    nodes: int  # expanded so far
-    has_cut: bool  # whether a child was left out for lack of room
-
-
 class _Beam(NamedTuple):
     times: Singles  # (machines, jobs), never written
     target: np.float32
@@ -79,7 +73,6 @@ class _Beam(NamedTuple):
     moves: NDArray[np.int32]  # (jobs, width) per level and node: (parent * jobs + job) * 2 + side
     children: _Children
     heap: _Heap
-    tally: _Tally
 
 
 def beam_search(
@@ -98,21 +91,19 @@ def beam_search(
         moves=np.zeros((jobs, width), np.int32),
         children=_Children(_singles(jobs), _singles(2, jobs), _singles(2, jobs), _singles(jobs)),
         heap=_Heap(_singles(width), ints(width)),
-        tally=new_struct(_Tally),
     )
     even = _new_level(width, jobs, machines)
     odd = _new_level(width, jobs, machines)
-    even.work_left[0] = model.times.sum(axis=0)
-    leaves = _search(beam, even, odd, halt)
+    even.work_left[0] = model.loads
+    leaves, nodes, has_cut = _search(beam, even, odd, halt)
 
     order = None
     if leaves:
         busy_until = (odd if jobs % 2 else even).busy_until[:leaves]
         makespans = (busy_until[:, _FRONT] + busy_until[:, _BACK]).max(axis=1)
         order = _order_of(beam, int(makespans.argmin()))
-    is_exact = int(model.times.sum()) < _EXACT_BELOW
-    is_exhaustive = is_exact and not beam.tally.has_cut and not halt[0]
-    return BeamResult(order, is_exhaustive, int(beam.tally.nodes))
+    is_exact = model.total_time < _EXACT_BELOW
+    return BeamResult(order, is_exact and not has_cut and not halt[0], nodes)
 
 
 def _singles(*shape: int) -> Singles:
@@ -129,18 +120,19 @@ def _new_level(width: int, jobs: int, machines: int) -> _Level:
 
 
 def _order_of(beam: _Beam, leaf: int) -> Ints:
-    """Trace the moves from a node of the last level back to the root."""
-    jobs = len(beam.moves)
-    front: list[int] = []
-    back: list[int] = []
+    """Return the order of jobs that a node of the last level stands for."""
+    jobs = ints(len(beam.moves))
+    sides = ints(len(beam.moves))
+    _trace(beam.moves, leaf, jobs, sides)
+    return np.concatenate((jobs[sides == _FRONT], jobs[sides == _BACK][::-1]))
+
+
+@kernel
+def _trace(moves: NDArray[np.int32], leaf: int, jobs: Ints, sides: Ints) -> None:
+    """Write the job and the side of each move on the way from the root to a leaf."""
     node = leaf
-    for depth in reversed(range(jobs)):
-        node, job, side = _unpack(int(beam.moves[depth, node]), jobs)
-        if side == _FRONT:
-            front.append(job)
-        else:
-            back.append(job)
-    return np.array(front[::-1] + back, np.int64)
+    for depth in range(len(moves) - 1, -1, -1):
+        node, jobs[depth], sides[depth] = _unpack(int(moves[depth, node]), len(moves))
 
 
 @inline
@@ -150,30 +142,32 @@ def _unpack(move: int, jobs: int) -> tuple[int, int, int]:
 
 
 @kernel
-def _search(beam: _Beam, level: _Level, next_level: _Level, halt: Halt) -> int:
-    """Grow the root, which is the first node of ``level``. Return how many leaves were reached.
+def _search(beam: _Beam, level: _Level, next_level: _Level, halt: Halt) -> tuple[int, int, bool]:
+    """Grow the root, which is the first node of ``level``. The two levels take turns.
 
-    The two levels take turns, and both are overwritten.
+    Return how many leaves were reached, how many nodes were expanded, and whether any child was
+    left out for lack of room.
     """
     jobs = len(beam.moves)
     count = 1
+    expanded = 0
+    has_cut = False
     for depth in range(jobs):
         kept = 0
         for node in range(count):
             if halted(halt):
-                return 0
+                return 0, expanded, has_cut
             side, viable = _choose_side(beam, level, node, depth)
-            if viable > len(beam.heap.guides) - kept:
-                beam.tally.has_cut = True
+            has_cut |= viable > len(beam.heap.guides) - kept
             _set_guides(beam, level, node, side, depth)
             kept = _keep_best(beam.heap, kept, beam.children.guide, node, side)
         for child in range(kept):
             beam.moves[depth, child] = beam.heap.moves[child]
             _make_child(beam, level, next_level, child)
-        beam.tally.nodes += count
+        expanded += count
         count = kept
         level, next_level = next_level, level
-    return count
+    return count, expanded, has_cut
 
 
 @inline

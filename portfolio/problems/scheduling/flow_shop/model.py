@@ -1,6 +1,7 @@
 """A flow shop as its kernels see it: a table of times, and an order of jobs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,15 @@ class FlowShopModel:
     @property
     def run_length(self) -> RunLength:
         return RunLength(self.data.num_tasks, _WORK_PER_OPERATION)
+
+    @cached_property
+    def loads(self) -> Ints:
+        """The time that all jobs need on each machine."""
+        return self.times.sum(axis=0)
+
+    @cached_property
+    def total_time(self) -> int:
+        return int(self.loads.sum())
 
     def ends(self, order: Ints) -> Ints:
         """Return when each job of an order leaves each machine. It need not hold all jobs."""
