@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from portfolio.core.arm import Halt
 
 _Found = TypeVar("_Found")
 
 
-@dataclass(frozen=True)
-class Sample(Generic[_Found]):
+class Sample(NamedTuple, Generic[_Found]):
     """One draw."""
 
     found: _Found

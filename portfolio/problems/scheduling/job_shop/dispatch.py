@@ -115,15 +115,19 @@ def _choose_options(shop: Shop, floor: _Floor, open_jobs: int, options: Ints) ->
     earliest = HUGE
     for slot in range(open_jobs):
         operation = floor.operation[slot]
-        first_end = HUGE
+        job_free = floor.job_free[slot]
+        best_option = 0
+        best_start = best_end = HUGE
         for option in range(at(shop.first_option, operation), at(shop.first_option, operation + 1)):
-            start = max(floor.job_free[slot], at(floor.machine_free, at(shop.machine, option)))
+            start = max(job_free, at(floor.machine_free, at(shop.machine, option)))
             end = start + at(shop.duration, option)
-            if end < first_end:
-                first_end = end
-                floor.start[slot] = start
-                options[operation] = option
-        earliest = min(earliest, floor.start[slot])
+            if end < best_end:
+                best_option = option
+                best_start = start
+                best_end = end
+        options[np.uint64(operation)] = best_option
+        floor.start[slot] = best_start
+        earliest = min(earliest, best_start)
     return earliest
 
 
@@ -133,8 +137,8 @@ def _draw_slot(floor: _Floor, weights: Floats, open_jobs: int, now: int, rng: Rn
     drawn = 0
     total = 0.0
     for slot in range(open_jobs):
-        if floor.start[slot] == now:
-            weight = weights[floor.operation[slot]]
+        if at(floor.start, slot) == now:
+            weight = at(weights, at(floor.operation, slot))
             total += weight
             if uniform(rng) * total <= weight:
                 drawn = slot
