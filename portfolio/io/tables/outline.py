@@ -53,7 +53,7 @@ class Outline:
     @cached_property
     def is_named_alike(self) -> bool:
         """Whether most rows begin with a word that is also the title of a column."""
-        if not self.has_header:
+        if not self.rows or not self.has_header:
             return False
         titles = Names(self.rows[0][1])
         labels = [cells[0] for _, cells in self.rows[1:] if not is_total(cells[0])]

@@ -106,6 +106,8 @@ def _cells(series: Any) -> list[Cell]:
 
 
 def _cell(value: Any) -> Cell:
+    if isinstance(value, int) and abs(value) > sys.float_info.max:
+        return str(value)
     if isinstance(value, str | int | float | datetime.date | datetime.time | datetime.timedelta):
         return value
     if isinstance(value, numbers.Real | Decimal):

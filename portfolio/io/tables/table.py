@@ -184,6 +184,7 @@ class Table:
         columns = []
         for place, title in enumerate(header.row.titles):
             own = cells[place] if place < len(cells) else [""] * len(rows)
+            title = " ".join(title.split())
             column = Column(self.sheet, title, place, own, self.lines, header.row.separator)
             column.unit = unit_in(title)
             column.role = roles.get(place)

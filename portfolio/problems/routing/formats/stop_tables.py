@@ -256,5 +256,5 @@ def bare_pair_titles(sheet: Sheet) -> list[str] | None:
 def leave_out_count(table: Table) -> None:
     """Take out a first line that only says how many stops follow."""
     first, *rest = (as_text(column.cells[0]) for column in table.columns)
-    if first == str(len(table) - 1) and all(map(is_nothing, rest)):
+    if len(table) > 1 and first == str(len(table) - 1) and all(map(is_nothing, rest)):
         table.leave_out([0], None)

@@ -118,8 +118,8 @@ def _bare_table(tables: Tables, sheet: Sheet, axes: list[str], options: ReadOpti
     if titles is None or options.format is None:
         raise sheet.error(f"if these rows are stops, {advice}", sheet.top[0][0])
     table = tables.table(sheet, titles=titles)
-    stop_tables.leave_out_count(table)
     table.settle()
+    stop_tables.leave_out_count(table)
     return table
 
 
