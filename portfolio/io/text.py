@@ -52,8 +52,9 @@ def read_text(path: Path) -> Text:
     found = read_file(path)
     if isinstance(found, Text):
         return found
-    first = next(iter(found.values()))
-    return Text(as_csv(first.rows), path, sheets=found)
+    shown = {name: sheet for name, sheet in found.items() if sheet.rows}
+    first = next(iter(shown.values()))
+    return Text(as_csv(first.rows), path, sheets=shown)
 
 
 def read_file(path: Path) -> Text | dict[str, Worksheet]:

@@ -52,7 +52,7 @@ _PLACE = re.compile(rb"""\br=["']([A-Za-z]{1,3})(\d{1,7})""")
 
 @dataclass(frozen=True)
 class Worksheet:
-    """A visible sheet. Its rows and columns count from A1, and all rows are equally long."""
+    """A sheet. Its rows are equally long, and count from A1. A hidden sheet has none."""
 
     rows: list[list[Cell]]
     hidden: Sequence[int] = ()  #: the numbers of the rows that hold something but are not shown
@@ -68,7 +68,7 @@ def as_csv(rows: Iterable[Sequence[Cell]]) -> str:
 
 
 def read_workbook(data: bytes, path: Path) -> dict[str, Worksheet]:
-    """Return the visible sheets that hold anything, by name."""
+    """Return the sheets by name, but for those that are visible and empty."""
     from python_calamine import CalamineError
 
     try:
@@ -84,7 +84,7 @@ def read_workbook(data: bytes, path: Path) -> dict[str, Worksheet]:
         OverflowError,
     ) as error:
         raise InputError(f"is not a workbook that can be read: {error}", path) from None
-    if not sheets:
+    if not any(sheet.rows for sheet in sheets.values()):
         raise InputError("is empty", path)
     return sheets
 
@@ -104,6 +104,7 @@ def _worksheets(parts: Mapping[str, bytes], path: Path) -> Iterator[tuple[str, W
     cells = 0
     for about in book.sheets_metadata:
         if about.visible != SheetVisibleEnum.Visible:
+            yield about.name, Worksheet([])
             continue
         rows = _rows(book.get_sheet_by_name(about.name, load_merged_cells=True))
         markup = markups.get(about.name, b"")

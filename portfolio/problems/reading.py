@@ -96,6 +96,8 @@ def _wanted(sheets: Sequence[Sheet], options: ReadOptions) -> list[Sheet]:
     ignored = Names([key_of(name) for name in options.ignore_sheets])
     wanted = []
     for sheet in sheets:
+        if isinstance(sheet, TypedSheet) and not sheet.rows:
+            continue  # it is hidden
         if options.hidden_rows and isinstance(sheet, TypedSheet):
             sheet = sheet.with_hidden_rows(keep=options.hidden_rows == "keep")
         if ignored.find(key_of(sheet.title)) is None:

@@ -242,6 +242,8 @@ def _framed(shape: Outline, grid: _Grid, cells: MatrixCells, sources: Collection
         size = len(titles)
     if len(values) == size + 1 and not top and np.isnan(values[np.triu_indices(size)]).all():
         size += 1  # the last column of a lower triangle without its diagonal
+    if top and len(titles) < size:
+        raise sheet.error(f"there are {size} columns of values, but {len(titles)} names", header)
     if len(values) != size:
         raise _not_square(
             sheet, size, lines or [header], len(values), titles, labels if left else []

@@ -143,6 +143,14 @@ def test_a_sheet_that_would_change_the_problem_is_refused(read, tmp_path):
     assert read(path, ignore_sheets="ours").account["unused_sheets"] == ["About", "Ours"]
 
 
+def test_a_hidden_sheet_is_named_but_not_read(read, tmp_path):
+    path = workbook(tmp_path / "a.xlsx", New=[["x", "y"], [0, 0]], Old=[["x", "y"], [1, 1]])
+    book = openpyxl.load_workbook(path)
+    book["Old"].sheet_state = "hidden"
+    book.save(path)
+    assert read(path).account["unused_sheets"] == ["Old"]
+
+
 def test_the_user_says_whether_hidden_rows_count(read, tmp_path):
     book = openpyxl.Workbook()
     for row in ["x", "y"], [0, 0], [9, 9], [3, 4]:
