@@ -146,7 +146,8 @@ class Tables:
     def finish(self) -> list[TableAccount]:
         """Refuse what is still unclear in the sheets that were read, and return their accounts."""
         accounts = []
-        for sheet, read in self._read.items():
+        for sheet in sorted(self._read, key=lambda sheet: sheet is not self.main):
+            read = self._read[sheet]
             if isinstance(read, Table):
                 read.settle()
                 account = read.account()

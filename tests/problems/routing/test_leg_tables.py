@@ -125,6 +125,10 @@ def test_stops_are_joined_to_legs_by_any_column(read):
     assert (list(data.stops), data.costs[0].tolist()) == (["Mill", "Quay", "Barn"], [0, 2, 7])
 
 
+def test_the_start_may_be_given_by_its_id(read):
+    assert read("id,name,x,y\nK7,Mill,0,0\nK2,Quay,1,1\n", start="k2").data.start == 1
+
+
 def test_tables_that_differ_in_their_stops_are_asked_about(read):
     with pytest.raises(InputError, match="line 5: 't1' has no legs for the stop 'D'"):
         read(STOPS + "D,46,14\n", MATRIX)

@@ -43,7 +43,7 @@ def test_a_workbook_is_read_from_the_sheet_that_states_a_problem(tmp_path):
     path = workbook(tmp_path / "a.xlsx", Notes=[["ask for the key"]], Monday=stops)
     assert portfolio.solve(path).cost == 7
     path = workbook(tmp_path / "b.xlsx", Monday=stops, Tuesday=[*stops[:-1], [None, "D", "?", 2]])
-    with pytest.raises(portfolio.InputError, match="--instance: Monday, Tuesday"):
+    with pytest.raises(portfolio.InputError, match="instance`: Monday, Tuesday"):
         portfolio.read(path)
     with pytest.raises(portfolio.InputError, match="line 7: X: expected a number"):
         portfolio.read(path, instance="tuesday")

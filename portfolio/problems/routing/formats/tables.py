@@ -1,12 +1,14 @@
 """Reads a tour from the user's own tables: stops, legs, or both."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from portfolio.core.errors import InputError
 from portfolio.io.names import Name, Names
+from portfolio.io.tables.column import Column
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.outline import is_matrix, outline
 from portfolio.io.tables.roles import match_header
@@ -50,17 +52,29 @@ def read_tables(tables: Tables, options: ReadOptions) -> RoutingData:
     """Read the stops and the legs, of which either may be missing. Legs give the cost."""
     legs = _legs(tables, options)
     table = _stop_table(tables, legs, options)
-    if table is None:
+    if table is None or (legs and _is_overruled(tables, table, legs)):
         assert legs is not None
-        data = _of_legs_alone(tables, legs)
-    elif legs is None:
+        stops = legs.names or range(1, len(legs.costs) + 1)
+        return with_given_ends(from_matrix(tables.name, stops, legs.costs), options)
+    if legs is None:
         coordinates = stop_tables.read_coordinates(table, options.format)
         assert coordinates is not None
         names = stop_tables.name_stops(table)
         data = from_coordinates(tables.name, names, coordinates, extras=table.extras())
     else:
         data = _joined(tables, table, legs, options)
-    return with_given_ends(data, options)
+    return with_given_ends(data, _with_ends_by_name(options, table, data))
+
+
+def _with_ends_by_name(options: ReadOptions, table: Table, data: RoutingData) -> ReadOptions:
+    """Let ``--start`` and ``--end`` give a stop's id, where stops go by their names."""
+    declared = dict(options.declared)
+    for place in table.header.places.get("id", ()):
+        for end in declared.keys() & {"start", "end"}:
+            row = Names(table.columns[place].texts()).find(declared[end])
+            if row is not None and data.names.find(declared[end]) is None:
+                declared[end] = data.stops[row]
+    return replace(options, declared=declared)
 
 
 def _legs(tables: Tables, options: ReadOptions) -> Legs | None:
@@ -129,8 +143,15 @@ def _shares_names(sheet: Sheet, legs: Legs) -> bool:
     return any(names.find(word) is not None for word in words)
 
 
-def _of_legs_alone(tables: Tables, legs: Legs) -> RoutingData:
-    return from_matrix(tables.name, legs.names or range(1, len(legs.costs) + 1), legs.costs)
+def _is_overruled(tables: Tables, table: Table, legs: Legs) -> bool:
+    """Tell whether the user has picked the legs' stops over the table's, which are others."""
+    if not tables.is_picked or tables.main is not legs.sheet or legs.names is None:
+        return False
+    _, places = _naming_column(table, legs)
+    if set(places) == set(range(len(legs.costs))):
+        return False
+    table.notes.append("it is not used, as it has other stops than the legs")
+    return True
 
 
 def _joined(tables: Tables, table: Table, legs: Legs, options: ReadOptions) -> RoutingData:
@@ -139,9 +160,6 @@ def _joined(tables: Tables, table: Table, legs: Legs, options: ReadOptions) -> R
     extras = table.extras()
     places = _places_among_legs(table, legs)
     lacking = sorted(set(range(len(legs.costs))) - set(places))
-    if tables.is_picked and tables.main is legs.sheet and (lacking or None in places):
-        table.notes.append("it is not used, as it has other stops than the legs")
-        return _of_legs_alone(tables, legs)
     if None in places:
         row = places.index(None)
         raise table.error(f"{legs.sheet.title!r} has no legs for the stop {names[row]!r}", row)
@@ -165,14 +183,20 @@ def _leave_out(tables: Tables, table: Table, legs: Legs, stops: Sequence[Name]) 
     legs.notes.append(f"unused, as {table.sheet.title!r} does not list them: {listed(stops)}")
 
 
-def _places_among_legs(table: Table, legs: Legs) -> list[int | None]:
-    """Return each stop's place among the legs, by the column that names most of them."""
-    size = len(legs.costs)
+def _naming_column(table: Table, legs: Legs) -> tuple[Column | None, list[int | None]]:
+    """Return the column that names most of the legs' stops, and each row's place among those."""
     known = Names(legs.names or ())
     columns = [*table.all("name"), *table.all("id"), *table.others()]
     found = {column: [known.find(text) for text in column.texts()] for column in columns}
     column = max(found, key=lambda each: len(set(found[each]) - {None}), default=None)
-    matched = len(set(found[column]) - {None}) if column else 0
+    return column, found[column] if column else []
+
+
+def _places_among_legs(table: Table, legs: Legs) -> list[int | None]:
+    """Return each stop's place among the legs: by name, or by order if those only count."""
+    size = len(legs.costs)
+    column, places = _naming_column(table, legs)
+    matched = len(set(places) - {None})
     numbers = legs.names or range(size)
     first = next((first for first in (0, 1) if set(numbers) == {*range(first, first + size)}), None)
     if first is not None and matched < len(table) == size:
@@ -183,7 +207,7 @@ def _places_among_legs(table: Table, legs: Legs) -> list[int | None]:
             f"its {size} stops have no names that {table.sheet.title!r}, with {len(table)}, has too"
         )
     column.role = column.role or "id"
-    return found[column]
+    return places
 
 
 def _map(table: Table, options: ReadOptions) -> Coordinates | None:
