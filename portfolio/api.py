@@ -112,7 +112,8 @@ def solve(
         backend: ``threading``, ``loky`` or ``dask``. By default, as the arms need.
         scheduler: The address of a dask scheduler.
         initial: A solution to improve: its file, a ``Result``, or a data frame with its rows.
-        experience: A folder of earlier solves, for the allocator to learn from.
+        experience: A folder of earlier solves or a CSV of recorded runs, for the allocator to
+            learn from. ``"none"`` makes it start with no experience.
         out: The folder for the record and the result. Without it, nothing is written.
         on_progress: Is called with a ``Progress`` about ten times a second.
         started: The ``time.perf_counter`` reading from which the time limit counts.
@@ -143,12 +144,8 @@ def solve(
     first = None if initial is None else parse_initial(problem, _solution_text(initial))
 
     from portfolio.solving import allocation, starting
-    from portfolio.storage.past_solves import read_experience, require_learner
 
-    learnt = None
-    if experience:
-        require_learner(settings.allocator)
-        learnt = allocation.experience_for(problem, settings, read_experience(_paths(experience)))
+    learnt = allocation.experience_for(problem, settings, _experience_sources(experience))
     folder = out if out is None or isinstance(out, NewFolderIn) else Path(out)
     return starting.start(problem, settings, first, folder, on_progress, started, learnt)
 
@@ -280,7 +277,7 @@ def batch(
         known,
         shard,
         folder,
-        _paths(experience or []),
+        _experience_sources(experience),
     ).run(on_progress)
 
 
@@ -294,6 +291,7 @@ def compare(
     live: bool = False,
     force: bool = False,
     plots: bool = True,
+    experience: File | None = None,
     out: File | None = None,
     on_progress: Callable[[int, int], None] | None = None,
     **options: Any,
@@ -308,6 +306,7 @@ def compare(
         live: Whether to make real solves, in place of replaying recorded runs.
         force: Whether to accept a recording of under four times the budget.
         plots: Whether to draw the figures.
+        experience: As for ``solve``. Each instance is left out of its own experience.
         out: The folder for results. By default it is under ``runs``, named from the arguments.
         on_progress: Is called with the number of steps done, and the number in all.
         options: ``seed``, ``arms``, ``effort``, ``window``, ``target``, ``combine``, those that
@@ -327,6 +326,7 @@ def compare(
         live=live,
         force=force,
         plots=plots,
+        experience=_experience_sources(experience),
         out=None if out is None else Path(out),
         on_progress=on_progress or (lambda done, total: None),
     )
@@ -381,6 +381,14 @@ def _settings(
     budget: int | None, allocator: str = DEFAULT_ALLOCATOR, arms: Arms | None = None, **options: Any
 ) -> Settings:
     return Settings(budget, allocator=Spec.parse(allocator), arms=arm_specs(arms), **options)
+
+
+def _experience_sources(experience: File | None) -> list[Path] | None:
+    """Return the paths to learn from, of which ``none`` has none, or None if none is given."""
+    if not experience:
+        return None
+    is_off = isinstance(experience, str) and experience.lower() == "none"
+    return [] if is_off else _paths(experience)
 
 
 def _paths(files: File | Sequence[File]) -> list[Path]:

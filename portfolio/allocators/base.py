@@ -35,8 +35,14 @@ class Definition:
     constants: Sequence[float] = ()  #: follow the parameters in ``Tally.settings``
     layers: int = 0  #: of ``Tally.history``, which has room for every result of every arm
     scratch: Callable[[int, Mapping[str, float]], int] = lambda arms, parameters: 0
-    link: str | None = None  #: for one that learns from experience: ``linear`` or ``logistic``
+    link: str | None = None  #: for a contextual rule: ``linear`` or ``logistic``
     weighs_work: bool = False  #: whether the rule itself judges per second
+    uses_chances: bool = False  #: whether experience gives it each arm's chance of being best
+
+    @property
+    def learns(self) -> bool:
+        """Whether the rule can start from experience."""
+        return self.link is not None or self.uses_chances
 
 
 @helper

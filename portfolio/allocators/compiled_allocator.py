@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from portfolio.allocators.base import Definition
 from portfolio.allocators.experience import Experience
+from portfolio.allocators.learning.chances import least_budgets, with_benefit_of_doubt
 from portfolio.allocators.per_second import worth_their_time
 from portfolio.allocators.tally import (
     BUDGET,
     GROUP,
+    LEAST_BUDGET,
+    LOG_CHANCE,
     PLACE,
     PRIOR_MEAN,
     PRIOR_VARIANCE,
@@ -107,13 +110,30 @@ class CompiledAllocator:
         return arms, costs
 
     def learn_from(
-        self, experience: Experience, names: Sequence[str], features: Sequence[float]
+        self,
+        experience: Experience,
+        names: Sequence[str],
+        features: Sequence[float],
+        knows_budget: bool = True,
     ) -> None:
-        """Start from what other instances say of the named arms, if the rule can use it."""
-        link = self.definition.link
-        if link and names:
-            priors = experience.priors(link, names, features)
-            self.tally.context[:, [PRIOR_MEAN, PRIOR_VARIANCE]] = priors
+        """Start from what other instances say of the named arms, if the rule can use it.
+
+        Without ``knows_budget``, as under a time limit, the rule judges by the pace of the results
+        how many arms it can afford to try.
+        """
+        if not names:
+            return
+        context = self.tally.context
+        if self.definition.link:
+            priors = experience.priors(self.definition.link, names, features)
+            context[:, [PRIOR_MEAN, PRIOR_VARIANCE]] = priors
+        elif self.definition.uses_chances:
+            logs = experience.log_chances(names, features, self.budget)
+            needed = least_budgets(logs)
+            if knows_budget:
+                needed[needed <= self.budget] = 0
+            context[:, LOG_CHANCE] = with_benefit_of_doubt(logs)
+            context[:, LEAST_BUDGET] = needed
 
     def relate_arms(self, names: Sequence[str]) -> None:
         """Note which arms differ in one parameter only, and where each is in its range.

@@ -1,76 +1,171 @@
-"""What earlier instances say about the arms on a new one, for the contextual allocators."""
+"""What earlier instances say about the arms on a new one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
+import msgspec
 import numpy as np
 
+from portfolio.allocators.learning.chances import log_chances
+from portfolio.allocators.learning.regression import predicted_score
+from portfolio.allocators.learning.regrets import HORIZONS, regrets_by_horizon
+from portfolio.allocators.learning.similarity import instance_weights
 from portfolio.kernels.jit import Floats
 
-#: An instance counts as at most so many results per arm. Its runs say much about itself, but are
-#: one case of how features bear on rewards.
-_MOST_WEIGHT = 5
-_NEWTON_STEPS = 25
+
+class PastArm(msgspec.Struct, array_like=True):
+    """How an arm did on an earlier instance."""
+
+    runs: int
+    mean_reward: float
+    #: At each of ``HORIZONS``. Only fresh arms have them, since others' costs depend on the pool.
+    regrets: list[float] = []
 
 
-class Experience:
-    """Each arm's mean reward on instances of one kind of problem. Arms are matched by name."""
+class PastInstance(msgspec.Struct, omit_defaults=True):
+    """An earlier instance, with all that is kept of its runs."""
 
-    def __init__(self, cases: Mapping[str, Sequence[Sequence[float]]] | None = None) -> None:
-        #: By arm, a row per instance: its weight, the mean reward, 1, and the features.
-        self._cases = {arm: list(rows) for arm, rows in (cases or {}).items()}
+    features: list[float]
+    arms: dict[str, PastArm]
+    name: str = ""
+    fingerprint: str = ""  #: of its data, if it is known from solves
 
-    def to_data(self) -> dict[str, list[Sequence[float]]]:
-        """Return what the constructor takes, fit for JSON."""
-        return self._cases
+
+class Experience(msgspec.Struct):
+    """Earlier instances of one kind of problem. Arms are matched by name.
+
+    Records store it field by field, so a new field needs a default.
+    """
+
+    instances: list[PastInstance] = []
+    is_shipped: bool = False  #: whether it came with the package, and not from the user
+
+    def to_data(self) -> dict[str, Any]:
+        """Return what ``from_data`` takes, fit for JSON."""
+        return msgspec.to_builtins(self)
+
+    @classmethod
+    def from_data(cls, data: Any) -> "Experience":
+        """Read stored experience. Raise ``ValueError`` if it is damaged."""
+        if isinstance(data, dict) and isinstance(data.get("is_shipped"), bool):
+            return msgspec.convert(data, cls)
+        # Record format 1 had rows by arm: an instance's runs, the mean reward, 1 and the features.
+        instances = []
+        for arm, rows in msgspec.convert(data, dict[str, list[list[float]]]).items():
+            for runs, reward, _, *features in rows:
+                instances.append(PastInstance(features, {arm: PastArm(int(runs), reward)}))
+        return cls(instances)
 
     def knows_any(self, arms: Iterable[str]) -> bool:
-        return any(arm in self._cases for arm in arms)
+        return any(arm in past.arms for arm in arms for past in self.instances)
 
-    def add(self, features: Sequence[float], costs: Mapping[str, Floats]) -> None:
-        """Learn from one instance. An infinite cost is a failed run."""
+    def add(
+        self,
+        features: Sequence[float],
+        costs: Mapping[str, Floats],
+        fresh: Collection[str] = (),
+        name: str = "",
+        fingerprint: str = "",
+    ) -> None:
+        """Learn from one instance, unless no two of its runs differ.
+
+        Args:
+            features: The instance's.
+            costs: By arm. An infinite cost is a failed run.
+            fresh: The arms whose runs are independent. The default allocator learns only of these.
+            name: The instance's, to know it again by.
+            fingerprint: Likewise.
+        """
         of_all_arms = np.concatenate([np.zeros(0), *costs.values()])
-        feasible = of_all_arms[np.isfinite(of_all_arms)]
-        if not len(feasible) or feasible.min() == feasible.max():
+        if len(np.unique(of_all_arms)) < 2:
             return
+        feasible = of_all_arms[np.isfinite(of_all_arms)]
+        width = np.ptp(feasible)
+        regrets = regrets_by_horizon({arm: costs[arm] for arm in costs if arm in fresh})
+        arms = {}
         for arm, own in costs.items():
-            rewards = np.maximum((feasible.max() - own) / np.ptp(feasible), 0.0)
-            case = min(len(own), _MOST_WEIGHT), float(rewards.mean()), 1.0, *features
-            self._cases.setdefault(arm, []).append(case)
+            rewards = np.maximum((feasible.max() - own) / width, 0) if width else np.isfinite(own)
+            arms[arm] = PastArm(len(own), float(rewards.mean()), regrets.get(arm, []))
+        self.instances.append(PastInstance(list(map(float, features)), arms, name, fingerprint))
+
+    def without(self, names: Collection[str], fingerprint: str = "") -> "Experience":
+        """Return the experience of all instances but one.
+
+        That one is known by its fingerprint, or where one is lacking by any of its names. The
+        family in ``family/name`` and a file's endings are left aside.
+        """
+        stems = {_stem(name) for name in names}
+
+        def is_that_one(past: PastInstance) -> bool:
+            if fingerprint and past.fingerprint:
+                return past.fingerprint == fingerprint
+            return _stem(past.name) in stems
+
+        others = [past for past in self.instances if not is_that_one(past)]
+        return msgspec.structs.replace(self, instances=others)
+
+    def weights(self, arms: Sequence[str], features: Sequence[float], runs: float) -> Floats:
+        """Return how much each of ``instances`` counts for the best of so many runs on a new one.
+
+        An instance whose features are not known counts as much as the average one.
+        """
+        weights = np.ones(len(self.instances))
+        rows = np.full((len(self.instances), len(features)), np.nan)
+        for row, past in zip(rows, self.instances, strict=True):
+            if len(past.features) == len(features):
+                row[:] = past.features
+        here = np.array(features, np.float64)
+        is_placed = np.isfinite(rows - here).all(axis=1)
+        if is_placed.any():
+            regrets, _ = self._regrets(arms, runs)
+            weights[is_placed] = instance_weights(rows[is_placed], regrets[is_placed], here)
+            weights[~is_placed] = weights[is_placed].mean()
+        return weights
+
+    def log_chances(self, arms: Sequence[str], features: Sequence[float], budget: int) -> Floats:
+        """Return the log of each arm's chance of being best on a new instance, less the highest."""
+        # The best arm will not get the whole budget.
+        horizon = budget / 2
+        regrets, runs = self._regrets(arms, horizon)
+        return log_chances(regrets, runs, self.weights(arms, features, horizon))
 
     def priors(
         self, link: str, arms: Sequence[str], features: Sequence[float]
     ) -> list[tuple[float, float]]:
-        """Return the mean and the variance of each arm's score on an instance with the features."""
-        here = np.array([1.0, *features])
-        columns = len(here) + 2
+        """Return the mean and the variance of each arm's score, for a contextual allocator."""
+        here = np.array(features, np.float64)
+        alike = [past for past in self.instances if len(past.features) == len(here)]
+        if self.instances and not alike:
+            # One side has no features, as a CSV has none. That leaves the arms' mean rewards.
+            here = np.zeros(0)
+            alike = self.instances
         priors = []
         for arm in arms:
-            alike = [case for case in self._cases.get(arm, []) if len(case) == columns]
-            cases = np.array(alike).reshape(-1, columns)
-            slopes, precision = _ridge_regression(link, cases[:, 0], cases[:, 1], cases[:, 2:])
-            mean = here @ slopes
-            variance = here @ np.linalg.solve(precision, here)
-            priors.append((float(mean), float(variance)))
+            ran_on = [past for past in alike if arm in past.arms]
+            runs = np.array([past.arms[arm].runs for past in ran_on], np.float64)
+            rewards = np.array([past.arms[arm].mean_reward for past in ran_on])
+            rows = np.array([past.features[: len(here)] for past in ran_on])
+            rows = rows.reshape(len(ran_on), len(here))
+            priors.append(predicted_score(link, runs, rewards, rows, here))
         return priors
 
+    def _regrets(self, arms: Sequence[str], horizon: float) -> tuple[Floats, Floats]:
+        """Return the regrets at a horizon, and the runs behind them, by instance and arm."""
+        regrets = np.full((len(self.instances), len(arms), len(HORIZONS)), np.nan)
+        runs = np.zeros((len(self.instances), len(arms)))
+        for row, past in enumerate(self.instances):
+            for column, name in enumerate(arms):
+                arm = past.arms.get(name)
+                if arm is not None and arm.regrets:
+                    regrets[row, column] = arm.regrets
+                    runs[row, column] = arm.runs
+        # Interpolate between the two nearest horizons, on a logarithmic scale.
+        places = np.log(HORIZONS)
+        shares = [np.interp(np.log(horizon), places, only) for only in np.eye(len(HORIZONS))]
+        return (regrets * shares).sum(axis=2), runs
 
-def _ridge_regression(
-    link: str, weights: Floats, rewards: Floats, rows: Floats
-) -> tuple[Floats, Floats]:
-    """Return the slopes and their precision matrix, by Newton's method.
 
-    ``link`` is ``linear``, which one step solves, or ``logistic``.
-    """
-    is_linear = link == "linear"
-    slopes = np.zeros(rows.shape[1])
-    for _ in range(1 if is_linear else _NEWTON_STEPS):
-        if is_linear:
-            fitted = rows @ slopes
-            curvature = weights
-        else:
-            fitted = 1 / (1 + np.exp(-rows @ slopes))
-            curvature = weights * fitted * (1 - fitted)
-        precision = np.eye(len(slopes)) + rows.T * curvature @ rows
-        gradient = rows.T @ (weights * (rewards - fitted)) - slopes
-        slopes += np.linalg.solve(precision, gradient)
-    return slopes, precision
+def _stem(name: str) -> str:
+    """Return an instance's name without its family or folder, and without a file's endings."""
+    return re.sub(r"^.*[/\\]|(\.[a-z]+)+$", "", name.lower())

@@ -40,6 +40,10 @@ PRIOR_MEAN = 0  #: of the arm's reward, by experience
 PRIOR_VARIANCE = 1
 GROUP = 2  #: the first of the arms that differ from this one in one parameter only
 PLACE = 3  #: where this arm is in that parameter's range, from 0 to 1
+# A rule that starts from the arms' chances of being best has these in place of the priors. The
+# priors' defaults of 0 and 1 then stand for no experience.
+LOG_CHANCE = PRIOR_MEAN  #: 0 for the likeliest arm, and below 0 for others
+LEAST_BUDGET = PRIOR_VARIANCE  #: the arm is not tried in a solve of fewer runs
 
 #: An arm that drifts is fitted to this many of its latest costs.
 MEMORY = 20

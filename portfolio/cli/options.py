@@ -70,5 +70,5 @@ Out = Annotated[
     Path | None, option("--out", "DIR", "The folder for results. Default: under runs/.")
 ]
 Experience = Annotated[
-    Path | None, option("--experience", "DIR", "Earlier solves for a contextual allocator.")
+    str | None, option("--experience", "DIR|CSV|none", "Earlier solves or runs to learn from.")
 ]

@@ -1,7 +1,8 @@
 """Gives a solve the allocator that its settings ask for, with any experience."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from portfolio.allocators import make_allocator, parsed
 from portfolio.allocators.experience import Experience
@@ -13,6 +14,7 @@ from portfolio.core.problem import Problem
 from portfolio.core.settings import Settings
 from portfolio.engine.line_up import choose_arms
 from portfolio.engine.policy import Policy
+from portfolio.storage.past_solves import experience_of_kind, read_experience, require_learner
 
 NO_EXPERIENCE = "The experience knows none of the arms that ran, so the solve began without it."
 
@@ -44,19 +46,26 @@ class Allocation:
         if self.experience is not None:
             if names and not self.experience.knows_any(names):
                 notes.append(NO_EXPERIENCE)
-            allocator.learn_from(self.experience, names, self.problem.descriptors())
+            features = self.problem.descriptors()
+            knows_budget = not self.settings.is_timed
+            allocator.learn_from(self.experience, names, features, knows_budget)
         return allocator
 
 
 def experience_for(
-    problem: Problem, settings: Settings, by_kind: Mapping[str, Experience]
-) -> Experience:
-    """Return the experience of the problem's kind. Refuse one that knows none of the arms."""
+    problem: Problem, settings: Settings, sources: Sequence[Path] | None
+) -> Experience | None:
+    """Read the experience of the problem's kind. Refuse one that knows none of the arms."""
+    if not sources:
+        return None
+    require_learner(settings.allocator)
     specs = problem.requested_arms(settings.arms)
     arms = choose_arms(problem, specs, settings.combine) if specs else problem.arms()
-    if problem.kind not in by_kind:
+    by_kind = read_experience(sources)
+    experience = experience_of_kind(by_kind, problem.kind)
+    if not experience.instances and problem.kind not in by_kind and "" not in by_kind:
         known = ", ".join(by_kind)
         raise InputError(f"--experience holds no solve of a {problem.kind}, only of {known}")
-    if not by_kind[problem.kind].knows_any(arm.name for arm in arms):
+    if not experience.knows_any(arm.name for arm in arms):
         raise InputError("--experience has learnt nothing of these arms")
-    return by_kind[problem.kind]
+    return experience

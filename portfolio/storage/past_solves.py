@@ -1,9 +1,10 @@
-"""Reads back the runs of finished solves."""
+"""Reads experience from finished solves and from recorded runs."""
 
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,57 +15,124 @@ from portfolio.core.errors import InputError
 from portfolio.core.specs import Spec
 from portfolio.io.tables.rows import Layout, read_rows
 from portfolio.io.text import read_text
-from portfolio.storage.folder import RESULT, RUNS
+from portfolio.problems.registry import generators
+from portfolio.storage.folder import RECORDED, RESULT, RUNS
+from portfolio.storage.recordings import recorded_costs
 
-#: An instance's kind of problem, its fingerprint and its features.
-_Instance = tuple[str, str, tuple[float, ...]]
+
+@dataclass(frozen=True)
+class _Solved:
+    """An instance, as the result of a solve describes it."""
+
+    kind: str
+    name: str = field(compare=False)
+    fingerprint: str
+    features: tuple[float, ...]
 
 
 def runs_in(folder: Path) -> Iterator[tuple[str, float, bool]]:
-    """Yield each run's arm, its cost (infinite if it failed), and whether it was fresh."""
+    """Yield each run's arm, its cost (infinite if it failed), and whether it was fresh.
+
+    Costs are those that were minimised, so a maximised score is negated.
+    """
     columns = {name: name for name in ("arm", "cost", "role")}
     for row in read_rows(read_text(folder / RUNS), Layout(columns, ["arm", "cost"])):
         cost = row.number("cost")
-        yield row.get("arm") or "", math.inf if cost is None else cost, row.get("role") == "fresh"
+        if cost is None or not math.isfinite(cost):
+            cost = math.inf
+        yield row.get("arm") or "", cost, row.get("role") == "fresh"
 
 
-def require_learner(allocator: Spec) -> None:
-    """Refuse an allocator that cannot use experience."""
-    if not parsed(allocator).link:
-        learners = ", ".join(name for name in NAMES if parsed(name).link)
-        raise InputError(f"--experience needs --allocator {learners}")
+def require_learner(*allocators: Spec | str) -> None:
+    """Refuse allocators of which none can use experience."""
+    if not any(parsed(allocator).learns for allocator in allocators):
+        learners = ", ".join(name for name in NAMES if parsed(name).learns)
+        raise InputError(f"--experience needs one of the allocators {learners}")
 
 
-def read_experience(folders: Sequence[Path]) -> dict[str, Experience]:
-    """Return what the solves in or below the folders teach, by kind of problem.
+def read_experience(sources: Sequence[Path]) -> dict[str, Experience]:
+    """Return what folders of solves and files of recorded runs teach, by kind of problem.
 
-    All solves of one instance count as one case.
+    All solves of one instance count as one. A recorded instance that is named ``family/name`` has
+    that family as its kind, and any other has the kind ``""``.
     """
-    costs: dict[_Instance, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for path in _results_below(folders):
-        by_arm = costs[_instance_of(path)]
-        for arm, cost, _ in runs_in(path.parent):
-            by_arm[arm].append(cost)
+    results, recordings = _files_of(sources)
     experience: dict[str, Experience] = defaultdict(Experience)
-    for (kind, _, features), by_arm in costs.items():
-        experience[kind].add(features, {arm: np.array(own) for arm, own in by_arm.items()})
+    folders: dict[_Solved, list[Path]] = defaultdict(list)
+    for path in results:
+        folders[_instance_of(path)].append(path.parent)
+    for instance, solves in folders.items():
+        _learn_from_solves(experience[instance.kind], instance, solves)
+    if recordings:
+        recorded = recorded_costs([read_text(path) for path in recordings])
+        for (name, _), costs in recorded.items():
+            experience[family_of(name)].add((), costs, fresh=costs.keys(), name=name)
     return dict(experience)
 
 
-def _results_below(folders: Sequence[Path]) -> list[Path]:
-    found: dict[Path, Path] = {}
+def family_of(name: str) -> str:
+    """Return the family of an instance that is named ``family/name``, or else ``""``."""
+    return name.rpartition("/")[0]
+
+
+def experience_of_kind(by_kind: Mapping[str, Experience], kind: str) -> Experience:
+    """Return the part of the experience that may bear on a kind of problem, or on any for ``""``.
+
+    A recording need not use our names of kinds. So where no instance is of this very kind, those
+    of a family that we do not know are taken too, and the names of their arms decide.
+    """
+    ours = generators()
+
+    def may_bear(other: str) -> bool:
+        if not kind or other in ("", kind):
+            return True
+        if kind in by_kind:
+            return False
+        is_solved = any(past.fingerprint for past in by_kind[other].instances)
+        return other not in ours and not is_solved
+
+    parts = [each for other, each in by_kind.items() if may_bear(other)]
+    return Experience([past for part in parts for past in part.instances])
+
+
+def _learn_from_solves(experience: Experience, instance: _Solved, folders: Sequence[Path]) -> None:
+    costs: dict[str, list[float]] = defaultdict(list)
+    fresh = set()
     for folder in folders:
-        results = sorted(folder.rglob(RESULT))
-        if not results:
-            raise InputError("holds no finished solve to learn from", folder)
-        found |= {path.resolve(): path for path in results}
-    return list(found.values())
+        for arm, cost, is_fresh in runs_in(folder):
+            costs[arm].append(cost)
+            if is_fresh:
+                fresh.add(arm)
+    arrays = {arm: np.array(own) for arm, own in costs.items()}
+    experience.add(instance.features, arrays, fresh, instance.name, instance.fingerprint)
 
 
-def _instance_of(path: Path) -> _Instance:
+def _files_of(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    """Return the results of solves and the recordings that the sources stand for, each once."""
+    found: dict[Path, Path] = {}
+    for source in sources:
+        if source.is_dir():
+            paths = sorted(source.rglob(RESULT)) or sorted(source.rglob(RECORDED))
+            if not paths:
+                raise InputError("holds no finished solve to learn from", source)
+        elif source.name == RUNS and source.with_name(RESULT).exists():
+            paths = [source.with_name(RESULT)]
+        else:
+            paths = [source]
+        found |= {path.resolve(): path for path in paths}
+    results = [path for path in found.values() if path.name == RESULT]
+    recordings = [path for path in found.values() if path.name != RESULT]
+    return results, recordings
+
+
+def _instance_of(path: Path) -> _Solved:
     try:
         result = json.loads(read_text(path).content)
-        identity = result.get("fingerprint", result["instance"])
-        return str(result["problem"]), str(identity), tuple(map(float, result["features"]))
+        return _Solved(
+            kind=str(result["problem"]),
+            name=str(result["instance"]),
+            fingerprint=str(result.get("fingerprint") or result["instance"]),
+            features=tuple(map(float, result["features"])),
+        )
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError("is not the result of a solve", path) from None

@@ -77,7 +77,7 @@ def saved_solve(
         arms=stored.arms,
         initial=initial,
         versions=record.get("versions") or {},
-        experience=None if experience is None else Experience(experience),
+        experience=None if experience is None else Experience.from_data(experience),
         state=None if state is None else converted(state, State),
         history=history,
     )

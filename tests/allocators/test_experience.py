@@ -25,8 +25,7 @@ def past(tmp_path):
 
 
 def test_an_instance_counts_once_however_often_it_was_solved(past):
-    cases = read_experience([past, past / "0"])["jobshop"].to_data()
-    assert len(cases["tabu"]) == 1
+    assert len(read_experience([past, past / "0"])["jobshop"].instances) == 1
 
 
 def test_experience_of_another_problem_or_other_arms_is_refused(past):

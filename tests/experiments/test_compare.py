@@ -191,7 +191,7 @@ def test_a_solve_starts_from_experience(tmp_path):
     result = portfolio.solve(another, 5, experience=tmp_path, **options)
     assert [arm.runs for arm in result.arms] == [0, 0, 5]
     with pytest.raises(portfolio.InputError, match="--experience needs"):
-        portfolio.solve(SHOP, experience=tmp_path)
+        portfolio.solve(SHOP, experience=tmp_path, allocator="ucb1")
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -6,6 +6,9 @@ proportion to exp(score / T), with T = exp(-cooling × progress).
 
 The fit is to costs compressed by asinh, so that a few far ones do not decide it. Its scale is
 shrunk toward the spread between arms, so one result per arm is enough to start.
+
+With experience, an unlikely arm is tried only if the budget can afford it. The log of an arm's
+chance of being best is added to its score, and fades as the solve's own results come in.
 """
 
 import math
@@ -17,8 +20,6 @@ from portfolio.allocators.choosing import (
     boltzmann_draw,
     count_failures,
     insert_sorted,
-    is_warm,
-    least_launched,
 )
 from portfolio.allocators.tally import (
     DRIFTS,
@@ -26,9 +27,12 @@ from portfolio.allocators.tally import (
     FITTED,
     HIGHEST,
     LAUNCHED,
+    LEAST_BUDGET,
+    LOG_CHANCE,
     LOWEST,
     OWN,
     RESCALED,
+    RESULTS,
     RUNS,
     SCORE,
     TIES,
@@ -59,12 +63,17 @@ _STEADY_RUNS = 15
 #: An arm that starts from the pool gets at least this share of the runs. It improves with the pool,
 #: so a bad start must not end its runs.
 _DRIFTER_SHARE = 0.05
+#: At first, an arm's runs go by its chance from experience, to this power.
+_TRUST = 2.0
+#: That power falls by a factor of e with each so many runs.
+_FADING_RUNS = 30.0
 
 
 @helper
 def _choose(tally: Tally, available: Flags, progress: float) -> int:
-    if not is_warm(tally, available):
-        return least_launched(tally, available)
+    affordable = _affordable_budget(tally, available, progress)
+    if not _is_warm(tally, available, affordable):
+        return _next_to_warm_up(tally, available, affordable)
     best = _compressed(tally, tally.overall[LOWEST])
     spread = cost_spread(tally, best, _MEAN)
     for arm in range(len(available)):
@@ -74,14 +83,68 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
         if row[FITTED]:
             row[SCORE] = _log_chance(row, best, spread)
     count_failures(tally)
-    # Where runs are timed, a chance per run becomes a chance per second.
+    trust = _TRUST * math.exp(-tally.overall[RUNS] / _FADING_RUNS)
     for arm in range(len(available)):
         row = tally.arms[arm]
+        row[SCORE] += trust * tally.context[arm, LOG_CHANCE]
+        if not _is_on_trial(tally, arm, affordable):
+            row[SCORE] = -math.inf
+        # Where runs are timed, a chance per run becomes a chance per second.
         if row[WORK] != row[TOLD]:
             work_per_run = max(row[WORK] / row[TOLD], 1e-9)
             row[SCORE] -= math.log(work_per_run)
     cooling = tally.settings[0]
     return boltzmann_draw(tally, available, math.exp(-cooling * progress))
+
+
+@inline
+def _affordable_budget(tally: Tally, available: Flags, progress: float) -> float:
+    """Return the budget that decides which arms are tried: what the results so far project to.
+
+    It admits at least one available arm, and all of them while every run has failed.
+    """
+    results = tally.overall[RESULTS]
+    if results and tally.overall[LOWEST] == math.inf:
+        return math.inf
+    least = math.inf
+    for arm in range(len(available)):
+        if available[arm]:
+            least = min(least, tally.context[arm, LEAST_BUDGET])
+    return max(results / progress, least) if progress > 0 else least
+
+
+@inline
+def _is_on_trial(tally: Tally, arm: int, affordable: float) -> bool:
+    return tally.arms[arm, LAUNCHED] > 0 or tally.context[arm, LEAST_BUDGET] <= affordable
+
+
+@inline
+def _is_warm(tally: Tally, available: Flags, affordable: float) -> bool:
+    """Tell whether every available arm that is on trial has a result, and some arm a cost."""
+    for arm in range(len(available)):
+        if available[arm] and not tally.arms[arm, TOLD] and _is_on_trial(tally, arm, affordable):
+            return False
+    return tally.overall[LOWEST] < math.inf
+
+
+@helper
+def _next_to_warm_up(tally: Tally, available: Flags, affordable: float) -> int:
+    """Give each arm on trial a run, the likeliest first. Then share runs out by their chances.
+
+    Without experience, or while every run has failed, this is round robin.
+    """
+    trust = _TRUST if affordable < math.inf else 0.0
+    pick = -1
+    lowest = math.inf
+    for arm in range(len(available)):
+        if available[arm] and _is_on_trial(tally, arm, affordable):
+            launched = tally.arms[arm, LAUNCHED]
+            share = math.exp(trust * tally.context[arm, LOG_CHANCE])
+            turn = (launched + 1) / share if launched else -share
+            if turn < lowest:
+                pick = arm
+                lowest = turn
+    return pick
 
 
 @inline
@@ -170,5 +233,6 @@ ALLOCATORS = {
         layers=1,
         scratch=lambda arms, parameters: _SORTED + _EARLY_RUNS * arms,
         weighs_work=True,
+        uses_chances=True,
     )
 }

@@ -75,7 +75,8 @@ class Batch:
         best_known: Path | None,
         shard: tuple[int, int] | None,
         out: Path | None,
-        experience: Sequence[Path] = (),
+        experience: Sequence[Path] | None = None,
+        leaves_out_itself: bool = False,
     ) -> None:
         if not isinstance(seeds, int) or not 1 <= seeds <= 10**6:
             raise InputError(f"--seeds must be a whole number from 1 to 1000000, not {seeds!r}")
@@ -88,13 +89,14 @@ class Batch:
         self._reading = reading
         self._shard = shard
         self._initial = read_text(initial) if initial else None
-        self._experience: dict[str, Experience] | None = None
+        self._leaves_out_itself = leaves_out_itself
+        self._experience: dict[str, Experience] | None = None if experience is None else {}
         if experience:
             require_learner(settings.allocator)
             self._experience = read_experience(experience)
         stated = settings.essentials() | stated_reading(reading)
         stated["initial"] = self._initial and digest(self._initial.content)
-        stated["experience"] = [digest(folder.resolve()) for folder in experience] or None
+        stated["experience"] = experience and [digest(path.resolve()) for path in experience]
         self._locate = partial(experiment_folder, "batch", out, files, stated)
         self._work = [(file, settings.seed + i) for file in files for i in range(seeds)]
         if shard:
@@ -149,7 +151,7 @@ class Batch:
 
     def _fix_experience(self) -> None:
         """Keep to the experience that the batch began with, to which its own solves may add."""
-        if self._experience is None:
+        if not self._experience:
             return
         path = self._folder / _EXPERIENCE
         try:
@@ -159,7 +161,7 @@ class Batch:
                     write_text(path, json.dumps(data))
         except OSError as error:
             raise unwritable(self._folder, error) from None
-        self._experience = {kind: Experience(data) for kind, data in stored(path).items()}
+        self._experience = {kind: Experience.from_data(data) for kind, data in stored(path).items()}
 
     def _solve_all(self, backend: Backend) -> None:
         """Solve what no other process holds, and come back to the rest until all have a row."""
@@ -212,7 +214,9 @@ class Batch:
             backend="loky" if has_function else "threading",
             scheduler=None,
         )
-        return SolveTask(text, self._reading, self._initial, settings, self._experience)
+        return SolveTask(
+            text, self._reading, self._initial, settings, self._experience, self._leaves_out_itself
+        )
 
     def _claim(self, item: _Item, folder: Path) -> bool:
         """Return whether to start this solve: not if it is finished, or already under way."""

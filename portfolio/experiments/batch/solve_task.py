@@ -11,6 +11,8 @@ from typing import Any
 
 from portfolio.allocators.experience import Experience
 from portfolio.core.errors import InputError
+from portfolio.core.plain_data import data_digest
+from portfolio.core.problem import Problem
 from portfolio.core.settings import Settings
 from portfolio.experiments.batch.checkpoints import CheckpointQueue
 from portfolio.io.text import Text
@@ -18,6 +20,7 @@ from portfolio.problems.family import ReadOptions
 from portfolio.problems.reading import parse_initial, parse_problem
 from portfolio.storage.files import stored
 from portfolio.storage.folder import RECORD, RESULT
+from portfolio.storage.past_solves import experience_of_kind
 from portfolio.storage.record import Record
 from portfolio.workers.executors import cancellation_check
 from portfolio.workers.janitor import scratch_folder
@@ -31,7 +34,8 @@ class SolveTask:
     options: ReadOptions
     initial: Text | None
     settings: Settings
-    experience: Mapping[str, Experience] | None  #: by kind of problem
+    experience: Mapping[str, Experience] | None  #: by kind of problem; empty to have none
+    leaves_out_itself: bool = False  #: whether the instance must not learn from its own past
 
 
 def solve_in(
@@ -47,13 +51,21 @@ def solve_in(
     else:
         problem = parse_problem(order.text, order.options)
         initial = parse_initial(problem, order.initial) if order.initial else None
-        by_kind = order.experience
-        experience = None if by_kind is None else by_kind.get(problem.kind, Experience())
+        experience = _experience_of(order, problem)
         result = starting.start(
             problem, settings, initial, folder, on_progress, started, experience
         )
     if result.save_error:
         raise InputError(result.save_error)
+
+
+def _experience_of(order: SolveTask, problem: Problem) -> Experience | None:
+    if not order.experience:
+        return None
+    experience = experience_of_kind(order.experience, problem.kind)
+    if order.leaves_out_itself:
+        return experience.without([problem.name, order.text.stem], data_digest(problem.data))
+    return experience
 
 
 def begun_record(folder: Path) -> bytes | None:

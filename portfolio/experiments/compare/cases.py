@@ -1,7 +1,7 @@
 """What allocators are replayed on: recorded runs, or a synthetic problem."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,16 +10,10 @@ import numpy as np
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import digest
 from portfolio.experiments.compare.trial import CostRange
-from portfolio.io.tables.rows import Layout, read_rows
 from portfolio.io.text import Text
 from portfolio.kernels.jit import Floats
-from portfolio.storage.folder import RUNS, finished_result
+from portfolio.storage.recordings import recorded_costs
 
-RECORDING = Layout(
-    {name: name for name in ("instance", "arm", "cost", "role")}, ["instance", "arm", "cost"]
-)
-#: Statistics square costs, and larger ones would overflow.
-_LARGEST_COST = 1e100
 #: Takes a generator and a count, and returns that many costs of each arm.
 Sampler = Callable[[np.random.Generator, int], Floats]
 
@@ -36,6 +30,8 @@ class Case:
     drifts: bool = False  #: whether a cost depends on the number of the run
     heavy_tailed: bool = False  #: whether rare, very good costs are known to decide the mean best
     kind: str = ""  #: of problem, where it is known; experience stays within a kind
+    fingerprint: str = ""  #: of the instance's data, where that is known
+    aliases: Sequence[str] = ()  #: other names by which experience may know the instance
 
     def draw(self, rng: np.random.Generator, budget: int) -> Floats:
         """Return ``budget`` costs of each arm: new ones, or recorded ones with replacement."""
@@ -102,31 +98,10 @@ def _expected_best(costs: Floats, draws: int) -> float:
 
 def read_recording(texts: Sequence[Text]) -> list[Case]:
     """Read ``instance,arm,cost``. An empty cost is a failed run, and only fresh runs count."""
-    runs: dict[tuple[str, str], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for text in texts:
-        fingerprint = _fingerprint_beside(text)
-        for row in read_rows(text, RECORDING):
-            instance = row.get("instance")
-            arm = row.get("arm")
-            cost = row.number("cost")
-            if instance is None or arm is None or "cost" not in row.cells:
-                raise row.error("every row needs an instance, an arm, and a cost or an empty cell")
-            if cost is not None and abs(cost) > _LARGEST_COST and cost != np.inf:
-                raise row.error(f"the cost cannot be {cost:g}")
-            if (row.get("role") or "fresh").lower() == "fresh":
-                costs = runs[instance, fingerprint][arm]
-                costs.append(np.inf if cost is None or np.isnan(cost) else cost)
-    if not runs:
-        raise texts[0].error("holds no fresh runs")
+    runs = recorded_costs(texts)
     namesakes = Counter(instance for instance, _ in runs)
     cases = []
     for (instance, fingerprint), by_arm in runs.items():
         name = instance if namesakes[instance] == 1 else f"{instance} {fingerprint[:6]}".strip()
-        cases.append(Case(name, {arm: np.array(costs) for arm, costs in by_arm.items()}))
+        cases.append(Case(name, by_arm, fingerprint=fingerprint, aliases=[instance]))
     return cases
-
-
-def _fingerprint_beside(text: Text) -> str:
-    """Return which instance a solve's own runs are of, since two may share a name."""
-    result = finished_result(text.path.parent) if text.path.name == RUNS else None
-    return (result or {}).get("fingerprint") or ""

@@ -1,9 +1,9 @@
 """Compares allocators on instances, recorded runs or synthetic problems."""
 
-import copy
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from portfolio.core.errors import InputError, WorkersLost
 from portfolio.core.plain_data import digest
 from portfolio.core.settings import Settings
 from portfolio.experiments.compare.cases import Case, read_recording
+from portfolio.experiments.compare.learning import experience_by_case, require_use
 from portfolio.experiments.compare.live import solve_live
 from portfolio.experiments.compare.pieces import Pieces, complete_pieces
 from portfolio.experiments.compare.recording import fresh_arms, record_cases
@@ -33,6 +34,7 @@ from portfolio.problems.read_options import stated_reading
 from portfolio.problems.reading import is_instance, read_problem
 from portfolio.storage.files import make_folder, stored, unwritable
 from portfolio.storage.folder import RECORDED
+from portfolio.storage.past_solves import read_experience, require_learner
 from portfolio.workers.backends import Backend, chosen_backend
 from portfolio.workers.mapping import default_backend
 from portfolio.workers.pool import CallFailed
@@ -58,6 +60,7 @@ def compare_allocators(
     live: bool,
     force: bool,
     plots: bool,
+    experience: Sequence[Path] | None,
     out: Path | None,
     on_progress: OnProgress,
 ) -> Comparison:
@@ -80,6 +83,11 @@ def compare_allocators(
             fresh_arms(problem, settings.arms)  # refuses bad arms before a folder is made
     if not force:
         _require_enough_runs(cases, trial.budget)
+    if experience:
+        require_learner(*trial.allocators)
+    given = None if experience is None else read_experience(experience)
+    if given is not None:
+        trial = replace(trial, experience=digest({kind: x.to_data() for kind, x in given.items()}))
 
     with chosen_backend(settings.backend, settings.scheduler, settings.workers) as chosen:
         folder = experiment_folder("compare", out, sources, _folder_settings(settings, reading))
@@ -87,9 +95,12 @@ def compare_allocators(
         pieces = folder / "pieces"
         with _failures_in_one_line(folder):
             if live:
-                solves = folder / f"live-{digest(code_digest(), trial.budget, settings.window)}"
+                solves = (
+                    folder
+                    / f"live-{digest(code_digest(), trial.budget, settings.window, trial.experience)}"
+                )
                 results, cases = solve_live(
-                    files, reading, settings, trial, solves, backend, on_progress
+                    files, reading, settings, trial, experience, solves, backend, on_progress
                 )
             else:
                 if problems:
@@ -97,7 +108,7 @@ def compare_allocators(
                     recorded = record_cases(problems, settings, runs, pieces, backend, on_progress)
                     _save_unless_a_source(folder / RECORDED, recorded, sources)
                     cases += recorded
-                results = _replay(cases, trial, pieces, backend, on_progress)
+                results = _replay(cases, trial, given, pieces, backend, on_progress)
             comparison = _sum_up(mode, results, cases, trial, folder)
             save_comparison(comparison, plots)
     return comparison
@@ -209,26 +220,24 @@ def _save_unless_a_source(path: Path, cases: Sequence[Case], sources: Sequence[P
 
 
 def _replay(
-    cases: Sequence[Case], trial: Trial, folder: Path, backend: Backend, on_progress: OnProgress
+    cases: Sequence[Case],
+    trial: Trial,
+    given: Mapping[str, Experience] | None,
+    folder: Path,
+    backend: Backend,
+    on_progress: OnProgress,
 ) -> list[InstanceResult]:
     """Replay every case whose results are not yet in the folder, and return the results of all."""
     for case in cases:
         if not case.has_solutions:
             raise InputError(f"no run found a solution on {case.name}; leave it out")
-    learns = any(parsed(spec).link for spec in trial.allocators)
-    experience: dict[str, Experience] = defaultdict(Experience)  # by kind of problem
-    earlier_key = ""
+    experiences = experience_by_case(cases, trial.allocators, given)
+    if given:
+        require_use(cases, experiences)
     pieces: Pieces = {}
-    for case in cases:
-        key = digest(code_digest(), case.digest(), vars(trial), earlier_key)
-        pieces[folder / f"replay-{key}.json"] = partial(
-            replay_case, case, trial, experience[case.kind]
-        )
-        if learns:
-            # Each case is met with what the ones before it have taught, and nothing of its own.
-            earlier_key = key
-            experience[case.kind] = copy.deepcopy(experience[case.kind])
-            experience[case.kind].add(case.features, case.costs)
+    for case, experience in zip(cases, experiences, strict=True):
+        key = digest(code_digest(), case.digest(), vars(trial), experience.to_data())
+        pieces[folder / f"replay-{key}.json"] = partial(replay_case, case, trial, experience)
     make_folder(folder)
     complete_pieces(pieces, backend, on_progress)
     return [row for path in pieces for row in msgspec.convert(stored(path), list[InstanceResult])]

@@ -1,6 +1,7 @@
 """Compares allocators by real solves: a batch per allocator and instance."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def solve_live(
     reading: ReadOptions,
     settings: Settings,
     trial: Trial,
+    experience: Sequence[Path] | None,
     folder: Path,
     backend: Backend,
     on_progress: OnProgress,
@@ -49,6 +51,7 @@ def solve_live(
             reading,
             replace(settings, allocator=Spec.parse(spec), target=None),
             trial.repeats,
+            experience,
             folder / f"{spec.partition(':')[0]}-{digest(spec)}",
             backend,
         )
@@ -68,18 +71,35 @@ def _solve_all(
     reading: ReadOptions,
     settings: Settings,
     repeats: int,
+    experience: Sequence[Path] | None,
     folder: Path,
     backend: Backend,
 ) -> dict[Path, list[BatchRow]]:
     """Solve every file with one allocator, and return the repeats by file."""
-    # One that learns meets the instances in turn, and starts from its solves of earlier ones.
-    learns = parsed(settings.allocator).link is not None
+    rule = parsed(settings.allocator)
+    if experience and not rule.learns:
+        experience = []
+    # Unless it is given experience, a contextual one meets the instances in turn, and starts from
+    # its solves of earlier ones.
+    learns = rule.link is not None and experience is None
     groups = [[path] for path in paths] if learns else [paths]
     solves: dict[Path, list[BatchRow]] = defaultdict(list)
     earlier: list[Path] = []
     for group in groups:
         out = folder / digest(earlier)
-        batch = Batch(group, settings, repeats, reading, None, None, None, out, earlier)
+        sources = earlier if learns else experience
+        batch = Batch(
+            group,
+            settings,
+            repeats,
+            reading,
+            None,
+            None,
+            None,
+            out,
+            sources,
+            leaves_out_itself=True,
+        )
         for row in batch.run_on(backend).results:
             if row.status in ("error", "infeasible"):
                 raise InputError(f"{row.file} with {settings.allocator}: {row.error or row.status}")

@@ -107,7 +107,15 @@ def record_cases(
     cases = []
     for name, problem in problems.items():
         costs = {arm: _stored_costs(paths)[:runs] for arm, paths in files[name].items()}
-        cases.append(Case(name, costs, problem.descriptors(), kind=problem.kind))
+        case = Case(
+            name,
+            costs,
+            problem.descriptors(),
+            kind=problem.kind,
+            fingerprint=data_digest(problem.data),
+            aliases=[problem.name],
+        )
+        cases.append(case)
     return cases
 
 

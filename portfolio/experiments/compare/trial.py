@@ -26,6 +26,7 @@ class Trial:
     window: int
     seed: int
     target: float | None  #: None leaves each instance to set its own
+    experience: str | None = None  #: a digest of what the user gave to learn from
 
 
 class CostRange(NamedTuple):
