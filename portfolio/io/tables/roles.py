@@ -54,8 +54,8 @@ class TableKind:
         """The roles that a title can have, each with the title's rank among its usual ones."""
         meanings: dict[str, list[tuple[int, Role]]] = {}
         for role in self.roles:
-            for rank, title in enumerate(role.titles.split()):
-                meanings.setdefault(title.replace("_", ""), []).append((rank, role))
+            for rank, title in enumerate(dict.fromkeys(role.titles.replace("_", "").split())):
+                meanings.setdefault(title, []).append((rank, role))
         return meanings
 
 
@@ -142,7 +142,8 @@ def _candidates(kind: TableKind, row: TitleRow) -> dict[str, list[int]]:
     ranked: dict[str, list[tuple[int, int]]] = {}
     repeats = any(role.repeats for role in kind.roles)
     for place, key in row.keys.items():
-        meanings = kind.meanings.get(key)
+        # A unit may be a part of the title, as Machine hours are no machines.
+        meanings = kind.meanings.get(row.keys_with_units[place]) or kind.meanings.get(key)
         if meanings is None and repeats:
             numbered = kind.meanings.get(_unnumbered(key), [])
             meanings = [(rank, role) for rank, role in numbered if role.repeats]

@@ -39,6 +39,11 @@ class TitleRow:
         words = (pair for pair in enumerate(self.titles) if pair[1].strip("0123456789.,+-e"))
         return {place: squeezed(title) for place, title in words}
 
+    @cached_property
+    def keys_with_units(self) -> dict[int, str]:
+        """The same titles, with any unit left on: ``runhours`` for ``Run Hours``."""
+        return {place: re.sub(r"[\W_]+", "", self.titles[place].casefold()) for place in self.keys}
+
 
 @dataclass(frozen=True, eq=False)
 class Sheet(ABC):
