@@ -6,7 +6,7 @@ import numpy as np
 
 from portfolio.core.arm import Solution
 from portfolio.core.problem import Problem
-from portfolio.problems.family import Family, Format, has_header
+from portfolio.problems.family import Family, Format, TableLayout, has_header
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats import (
     due_dates,
@@ -15,7 +15,7 @@ from portfolio.problems.scheduling.formats import (
     shop_recognising,
     tardiness_layouts,
 )
-from portfolio.problems.scheduling.formats.operations import OPERATIONS
+from portfolio.problems.scheduling.formats.shop_kinds import JOBS, SETUPS
 from portfolio.problems.scheduling.formats.tasks import TASKS, read_tasks
 from portfolio.problems.scheduling.generators import one_machine, projects, shops
 from portfolio.problems.scheduling.problem import SchedulingProblem
@@ -25,9 +25,9 @@ from portfolio.problems.scheduling.specialists import SPECIALISTS
 
 def _shop_format(name: str, summary: str) -> Format:
     recognises = partial(shop_recognising.recognises, name)
-    return Format(
-        name, summary, recognises, partial(shop_reading.read, name), "a shop", ["instance"]
-    )
+    read = partial(shop_reading.read, name)
+    layouts = shop_reading.LAYOUTS_ON_REQUEST
+    return Format(name, summary, recognises, read, "a shop", ["instance"], layouts)
 
 
 _FORMATS = [
@@ -74,21 +74,19 @@ _FORMATS = [
         "this layout",
         ["jobs", "instance"],
     ),
-    Format(
+    Format.of_tables(
         "due-dates",
-        "a table of job,duration,due,weight, with --setups",
-        due_dates.recognises_orders,
-        due_dates.read_orders,
+        "a table of job,duration,due,weight, perhaps with one of setups",
+        [TableLayout(JOBS, due_dates.read_jobs, companions=[SETUPS])],
         "a table of jobs",
         ["setups"],
     ),
     _shop_format("jobshop", "job shop, in the standard layout or Taillard's"),
     _shop_format("fjsp", "flexible job shop (.fjs), with machines from 0 or 1"),
-    Format(
+    Format.of_tables(
         "operations",
-        "a table of job,machine,duration",
-        partial(has_header, OPERATIONS),
-        partial(shop_reading.read, "operations"),
+        "a table of job,machine,duration, or tables of times and routes",
+        shop_reading.LAYOUTS,
         "a shop",
     ),
     _shop_format("flowshop", "permutation flow shop, in Taillard's layout or VRF's"),

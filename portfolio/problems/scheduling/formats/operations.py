@@ -1,112 +1,135 @@
-"""Reads a shop from the user's own table, with a row per operation and machine."""
+"""Reads a shop from a table that names the machines: a row per operation, or a row per job."""
 
 import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from portfolio.io.names import Name, as_names, loosely
-from portfolio.io.tables.cells import Layout, key_of
-from portfolio.io.tables.columns import Table
-from portfolio.io.tables.decimals import is_number
-from portfolio.io.text import Text
-from portfolio.problems.family import ReadOptions
-from portfolio.problems.scheduling.building import Draft, build
+from portfolio.io.tables.column import Column, is_nothing
+from portfolio.io.tables.roles import match_header
+from portfolio.io.tables.sheets import Sheet
+from portfolio.io.tables.table import Table
+from portfolio.io.tables.tables import Tables
+from portfolio.problems.family import HEADED, UNLIKE, ReadOptions
 from portfolio.problems.scheduling.data import SchedulingData
-from portfolio.problems.scheduling.limits import MAX_MACHINES, MAX_OPERATIONS
-from portfolio.problems.scheduling.ticks import DURATION, Indices
-
-OPERATIONS = Layout(
-    {
-        "job": "job job_id job_name job_no job_number work_order order_id order_no "
-        "order part product",
-        "machine": "machine machine_id machine_name machine_no work_center work_centre workcenter "
-        "workstation station resource",
-        "duration": DURATION,
-        "operation": "step sequence seq operation op operation_id operation_no operation_number "
-        "op_no op_id step_no order position task",
-    },
-    ["job", "machine", "duration"],
+from portfolio.problems.scheduling.formats.lot_times import lot_times, sort_out_times, times_of
+from portfolio.problems.scheduling.formats.machine_lists import machine_lists
+from portfolio.problems.scheduling.formats.shop_building import (
+    Entries,
+    build_shop,
+    pass_over_weights,
 )
+from portfolio.problems.scheduling.formats.shop_kinds import STEPS
+from portfolio.problems.scheduling.formats.steps import read_jobs, read_rows, read_steps
+
+_MACHINE_ROLES = ("machine", "machine_list")
+_TIME_ROLES = ("duration", "time_per_piece")
 
 
-def read_operations(text: Text, options: ReadOptions, one_order: bool) -> SchedulingData:
-    table = Table(text, OPERATIONS, options.ignore_columns, MAX_OPERATIONS)
-    extras = table.extras()
-    job, job_names = _numbered(table.words("job"))
-    step = _steps(table, job) if "operation" in table else np.arange(len(table))
-    rows = np.lexsort((step, job))
-    cells = table.words("machine")
-    machine, machine_names = _numbered([cells[row] for row in rows.tolist()])
-    if len(machine_names) > MAX_MACHINES:
-        raise table.error(f"there are more machines than the limit of {MAX_MACHINES}")
-    (times,) = table.numbers("duration")
-    is_new_job = np.diff(job[rows], prepend=-1) != 0
-    is_new = is_new_job | (np.diff(step[rows], prepend=-1) != 0)
-    if "operation" in table and key_of(table.title("operation")) in ("order", "position", "task"):
-        title = table.title("operation")
-        message = (
-            f"{title!r} repeats in this job, which would make these machines alternatives; "
-            f"if they are, name it operation, and else pass --ignore-columns {title}"
+def read_operations(tables: Tables, options: ReadOptions) -> SchedulingData:
+    """Read a table with a row per operation, or per operation and machine."""
+    table = tables.table()
+    if not len(table):
+        table.settle()
+    pass_over_weights(table)
+    sort_out_times(table)
+    machines = table.get("machine_list") or table["machine"]
+    lists = machine_lists(table, [machines])
+    _ask_about_machines(table, machines)
+    job, job_names = read_jobs(table)
+    step = read_steps(table, job)
+    table.settle()
+    _refuse_lists_of_times(table, machines, lists)
+    entries = Entries(np.arange(len(table)), job, step, machines.words(), lot_times(table).values)
+    return build_shop(table, entries.spread(lists), job_names, options)
+
+
+def recognises_steps(sheet: Sheet, options: ReadOptions) -> int:
+    """Tell a table with several columns of machines, and several of times."""
+    header = match_header(sheet, STEPS, options.choices)
+    if header is None:
+        return UNLIKE
+    for roles in _MACHINE_ROLES, _TIME_ROLES:
+        if sum(len(header.places.get(role, ())) for role in roles) < 2:
+            return UNLIKE
+    return HEADED
+
+
+def read_steps_across(tables: Tables, options: ReadOptions) -> SchedulingData:
+    """Read pairs of a machine and a time: a job's steps, or an operation's alternatives."""
+    table = tables.table()
+    if not len(table):
+        table.settle()
+    pass_over_weights(table)
+    sort_out_times(table)
+    machines = _in_order(table, _MACHINE_ROLES)
+    times = _in_order(table, _TIME_ROLES)
+    if len(machines) != len(times):
+        table.doubt(f"it has {len(machines)} columns of machines and {len(times)} of times")
+    if "job" not in table and table.columns[0] in table.others():
+        table.columns[0].role = "job"
+    lists = machine_lists(table, machines)
+    job, job_names, step = read_rows(table)
+    table.settle()
+    durations = times_of(table, times, blank=np.nan).values
+    names = np.array([column.texts() for column in machines], object).T
+    has_machine = np.frompyfunc(_is_filled, 1, 1)(names).astype(np.bool_)
+    for machine, time, is_named, own in zip(
+        machines, times, has_machine.T, durations.T, strict=True
+    ):
+        machine.refuse(~is_named & (own > 0), f"{machine.label} is missing")
+        time.refuse(is_named & np.isnan(own), f"{time.label} is missing")
+    machines[0].refuse(~has_machine.any(axis=1), "this row names no machine")
+    row, place = np.nonzero(has_machine)
+    entries = Entries(
+        row,
+        job[row],
+        place if step is None else step[row],
+        names[row, place].tolist(),
+        durations[row, place],
+    )
+    return build_shop(table, entries.spread(lists), job_names, options)
+
+
+def _is_filled(cell: str) -> bool:
+    return not is_nothing(cell)
+
+
+def _in_order(table: Table, roles: Sequence[str]) -> list[Column]:
+    """Return the columns of some roles by the numbers in their titles, or else from the left."""
+    columns = [column for column in table.columns if column.role in roles]
+    numbers = [re.search(r"\d{1,9}", column.key) for column in columns]
+    if not all(numbers):
+        return columns
+    places = {c: int(number[0]) for c, number in zip(columns, numbers, strict=True) if number}
+    return sorted(columns, key=places.__getitem__)
+
+
+def _ask_about_machines(table: Table, machines: Column) -> None:
+    """Note a doubt if another column tells machines apart that this one takes for the same."""
+    if table.is_named(machines.role or "") or not table.rivals("machine"):
+        return
+    cells = machines.texts()
+    for rival in table.rivals("machine"):
+        pairs = set(zip(cells, rival.texts(), strict=True))
+        stated = [machine for machine, other in pairs if other]
+        if len(stated) > len(set(stated)) and not rival.key.startswith("resource"):
+            table.doubt(
+                f"{machines.title!r} and {rival.title!r} do not agree on the machines; "
+                "choose with --column machine=TITLE"
+            )
+
+
+def _refuse_lists_of_times(table: Table, machines: Column, lists: dict[str, list[str]]) -> None:
+    """Refuse a time for each listed machine, since ``3,5`` would pass for three and a half."""
+    if not lists:
+        return
+    times = table.get("duration") or table["time_per_piece"]
+    sizes = np.array([len(lists.get(cell, [cell])) for cell in machines.texts()])
+    counts = np.array([len(re.split(r"[,;|/]", cell)) for cell in times.texts()])
+    if (counts == sizes).all():
+        times.refuse(
+            counts > 1,
+            "'{}' seems to list a time for each machine; write a row for each, "
+            "and number the steps in a column named step",
         )
-        table.refuse(~is_new[rows.argsort()], message, cells)
-    repeated = np.ones(len(table), np.bool_)
-    repeated[rows[np.unique(is_new.cumsum() * MAX_MACHINES + machine, return_index=True)[1]]] = (
-        False
-    )
-    table.refuse(repeated, "this operation is listed twice for machine {}", cells)
-    first_option = np.append(np.flatnonzero(is_new), len(table))
-    first_operation = np.append(np.flatnonzero(is_new_job[is_new]), is_new.sum())
-    if one_order:
-        stray = ~is_new | (machine != np.arange(len(table)) % len(machine_names))
-        stray |= is_new_job != (machine == 0)
-        stray[-1] |= machine[-1] != len(machine_names) - 1
-        message = "in a flow shop every job passes each machine once, in one order"
-        table.refuse(stray[rows.argsort()], message, cells)
-    named = table.words("operation") if "operation" in table else None
-    draft = Draft(
-        text.stem,
-        job_names,
-        times[rows],
-        first_task=first_operation,
-        task_names=named and as_names([named[row] for row in rows[is_new].tolist()]),
-        first_mode=first_option,
-        machine=machine,
-        machine_names=machine_names,
-        one_job_order=one_order,
-        extras={title: [column[row] for row in rows.tolist()] for title, column in extras.items()},
-    )
-    return build(
-        draft, text.error, lambda wrong, fault: table.refuse(wrong[rows.argsort()], fault, times)
-    )
-
-
-def _numbered(cells: Sequence[str]) -> tuple[Indices, Sequence[Name]]:
-    """Number the names as they first appear. ``Saw`` and ``saw`` are one."""
-    found: dict[str, tuple[int, str]] = {}
-    numbers = {
-        cell: found.setdefault(loosely(cell), (len(found), cell))[0]
-        for cell in dict.fromkeys(cells)
-    }
-    names = as_names([name for _, name in found.values()])
-    return np.array([numbers[cell] for cell in cells], np.int64), names
-
-
-def _steps(table: Table, job: Indices) -> np.ndarray:
-    """Steps go by their numbers, as in 10 or OP10, and else in the order that they appear."""
-    cells = table.words("operation")
-    if all(map(is_number, set(cells))):
-        return table.numbers("operation")[0]
-    pairs = list(zip(job.tolist(), map(loosely, cells), strict=True))
-    parts = [re.fullmatch(r"(.*\D)(\d{1,9})", name) for _, name in pairs]
-    stems = {(own, part and part[1]) for (own, _), part in zip(pairs, parts, strict=True)}
-    if all(parts) and len(stems) == job.max() + 1:
-        return np.array([int(part[2]) for part in parts if part])
-    first: dict[tuple[int, str], int] = {}
-    steps = np.array([first.setdefault(pair, row) for row, pair in enumerate(pairs)])
-    # A name that comes back after another step could be a second visit, or another machine.
-    rows = job.argsort(kind="stable")
-    returns = (np.diff(steps[rows], prepend=0) < 0) & (np.diff(job[rows], prepend=-1) == 0)
-    message = "the operation {} comes twice in this job; number the steps in a column named step"
-    table.refuse(returns[rows.argsort()], message, cells)
-    return steps

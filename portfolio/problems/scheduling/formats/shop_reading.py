@@ -1,19 +1,35 @@
-"""Reads a shop from a table or from a benchmark's layout, whichever the file holds."""
+"""The ways in which a shop is read: from a benchmark's layout, or from tables."""
 
-from portfolio.core.errors import InputError
+from dataclasses import replace
+
 from portfolio.io.text import Text
-from portfolio.problems.family import ReadOptions, has_header
+from portfolio.problems.family import ReadOptions, TableLayout
 from portfolio.problems.scheduling.data import SchedulingData
-from portfolio.problems.scheduling.formats.operations import OPERATIONS, read_operations
+from portfolio.problems.scheduling.formats import grid_reading, grids, operations, written_routes
+from portfolio.problems.scheduling.formats.shop_kinds import (
+    OPERATIONS,
+    STEPS,
+    TIMES,
+    WRITTEN_ROUTES,
+)
 from portfolio.problems.scheduling.formats.shop_layouts import read_shop
 from portfolio.problems.scheduling.formats.shop_recognising import refuse_open_shop
 
+#: Of two that fit equally well, the first is taken.
+LAYOUTS = [
+    TableLayout(STEPS, operations.read_steps_across, recognises=operations.recognises_steps),
+    TableLayout(OPERATIONS, operations.read_operations),
+    TableLayout(
+        WRITTEN_ROUTES, written_routes.read_written_routes, recognises=written_routes.recognises
+    ),
+    TableLayout(TIMES, grid_reading.read_times, [grids.ROUTES], grids.recognises_times),
+]
+#: The same, for the formats that say which kind of shop a table holds.
+LAYOUTS_ON_REQUEST = [replace(layout, on_request=True) for layout in LAYOUTS]
+
 
 def read(format_name: str, text: Text, options: ReadOptions) -> SchedulingData:
-    if format_name == "operations" or has_header(OPERATIONS, text, options):
-        if options.instance is not None:
-            raise InputError("--instance does not apply to a shop")
-        return read_operations(text, options, one_order=format_name == "flowshop")
+    """Read a benchmark's layout."""
     if options.format is None:
         refuse_open_shop(text)
     return read_shop(format_name, text, options.instance)

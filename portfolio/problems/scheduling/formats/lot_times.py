@@ -1,0 +1,153 @@
+"""How long a job takes: in which unit, and whether for a piece or for the whole lot."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from portfolio.io.numerals import MAX_NUMBER
+from portfolio.io.tables import units
+from portfolio.io.tables.column import Column
+from portfolio.io.tables.doubts import ignoring
+from portfolio.io.tables.table import Table
+from portfolio.io.tables.titles import listed
+from portfolio.io.tables.units import Durations
+
+_PER = re.compile(r"(?:/|\b(?:per|je|pro)\b) *(.+)|\b(each)\b")
+_PIECE = re.compile(r"(1 )?(pieces?|pcs?|units?|parts?|items?|ea|each|st|stk|st(ü|ue)ck)\.?")
+_LOT = re.compile(r"lot|batch|job|order|op|operation|los|auftrag")
+#: A time under such a title is that of the whole lot, whatever the quantity.
+_WHOLE = re.compile(r"(^|_)(total|duration|dauer|lot|batch)(_|$)")
+
+
+def naming(role: str, column: Column) -> str:
+    """Return the option that gives a column a role."""
+    title = column.title if re.fullmatch(r"[\w.-]+", column.title) else f'"{column.title}"'
+    return f"--column {role}={title}"
+
+
+def sort_out_times(table: Table) -> None:
+    """Tell the times per piece from those per lot, and note a doubt where nothing shows which."""
+    _drop_other_units(table)
+    if not table.is_named("duration"):
+        for column in table.all("duration"):
+            if _PIECE.fullmatch(_per(column)):
+                column.role = "time_per_piece"
+    for column in table.all("duration") + table.all("time_per_piece"):
+        per = _per(column)
+        if per and not _PIECE.fullmatch(per) and not _LOT.fullmatch(per):
+            table.doubt(f"{column.title!r} is per {per}; give the time per piece, or per job")
+    if "duration" in table and "time_per_piece" in table:
+        _keep_what_fills_gaps(table)
+    elif "time_per_piece" in table and "quantity" not in table:
+        column = table["time_per_piece"]
+        table.doubt(
+            f"{column.title!r} is a time per piece, and no column gives the quantity; pass "
+            f"--column quantity=TITLE, or {naming('duration', column)} if each job is one piece"
+        )
+    elif "duration" in table and "quantity" in table:
+        _ask_if_per_piece(table)
+
+
+def lot_times(table: Table, blank: float | None = None) -> Durations:
+    """Return each row's time: its duration, or else its time per piece times its quantity."""
+    columns = table.all("duration") + table.all("time_per_piece")
+    if len(columns) == 1:
+        times = times_of(table, columns, blank)
+        return Durations(times.values[:, 0], times.unit)
+    times = times_of(table, columns, math.nan)
+    whole, by_pieces = times.values.T
+    values = np.where(np.isnan(whole), by_pieces, whole)
+    return Durations(columns[0].checked(values, 0, MAX_NUMBER, blank), times.unit)
+
+
+def times_of(table: Table, columns: Sequence[Column], blank: float | None) -> Durations:
+    """Return the times of whole lots in one unit, with a row per row and a column per column."""
+    beside = columns[:20]
+    read = [
+        column.durations(blank=blank, unit_column=table.get("unit"), beside=beside)
+        for column in columns
+    ]
+    unit = units.smallest(each.unit for each in read)
+    stated = {each.unit for each in read}
+    values = np.empty((len(table), len(columns)))
+    for place, (column, times) in enumerate(zip(columns, read, strict=True)):
+        is_unclear = len(stated) > 2 or any(not each.is_numeric for each in beside[:2])
+        if unit and times.unit is None and is_unclear and np.nansum(times.values):
+            raise table.error(f"{column.label!r} has no unit, though other times have one")
+        values[:, place] = in_unit(times, unit, column)
+        if column.role == "time_per_piece":
+            values[:, place] *= table["quantity"].numbers()
+            column.refuse(values[:, place] > MAX_NUMBER, "{} times the quantity is above 1e15")
+    return Durations(values, unit)
+
+
+def in_unit(times: Durations, unit: str | None, column: Column) -> NDArray[np.float64]:
+    """Return a column's times in another unit."""
+    try:
+        return times.to(unit)
+    except ValueError as error:
+        raise column.error(f"{column.label}: {error}", 0) from None
+
+
+def _per(column: Column) -> str:
+    """Return ``pc`` for a column in ``min/pc``, and nothing for one in ``min``."""
+    match = _PER.search((column.unit or "").casefold())
+    return (match[1] or match[2]).strip() if match else ""
+
+
+def _drop_other_units(table: Table) -> None:
+    """A column of units may be that of the quantity, and ``Units`` may be no quantity at all."""
+    quantity = table.get("quantity")
+    if quantity and quantity.key == "units" and not quantity.is_numeric:
+        quantity.role = None if "unit" in table else "unit"
+    column = table.get("unit")
+    if column is None:
+        return
+    stated = set(column.texts()) - {""}
+    if not any(map(units.time_unit, stated)) and not table.is_named("unit"):
+        column.role = None
+    elif any(map(_PER.search, stated)):
+        if len(stated) > 1:
+            table.doubt(f"{column.title!r} mixes {listed(sorted(stated))}; use one of them")
+        for times in table.all("duration"):
+            times.unit = min(stated)
+
+
+def _keep_what_fills_gaps(table: Table) -> None:
+    """A total beats a time per piece, which counts only where the total is left empty."""
+    has_gaps = "" in table["duration"].texts()
+    if not has_gaps or "quantity" not in table:
+        for column in table.all("time_per_piece") + table.all("quantity"):
+            column.role = None
+
+
+def _ask_if_per_piece(table: Table) -> None:
+    quantity = table["quantity"]
+    columns = table.all("duration")
+    totals = [column for column in table.rivals("duration") if column.key.startswith("total")]
+    if table.is_named("quantity"):
+        for column in columns:
+            column.role = "time_per_piece"
+        return
+    quantity.role = None
+    if len(columns) == len(totals) == 1 and _is_product(totals[0], columns[0], quantity):
+        columns[0].role = None
+        totals[0].role = "duration"
+        return
+    is_whole = all(_WHOLE.search(each.key) or _LOT.fullmatch(_per(each)) for each in columns)
+    if not is_whole and set(quantity.texts()) != {"1"}:
+        table.doubt(
+            f"beside {quantity.title!r}, the times may be per piece or for the whole lot; "
+            f"to multiply them, pass {naming('quantity', quantity)}, "
+            f"and else {ignoring('--ignore-columns', [quantity.title])}"
+        )
+
+
+def _is_product(total: Column, *factors: Column) -> bool:
+    if not all(column.is_numeric for column in (total, *factors)):
+        return False
+    product = np.prod([column.numbers() for column in factors], axis=0)
+    return np.allclose(total.numbers(), product, rtol=0.01)
