@@ -190,7 +190,7 @@ def test_a_solve_starts_from_experience(tmp_path):
     another.write_text(generate_text("jobshop", 15, 0))
     result = portfolio.solve(another, 5, experience=tmp_path, **options)
     assert [arm.runs for arm in result.arms] == [0, 0, 5]
-    with pytest.raises(portfolio.InputError, match="--experience needs"):
+    with pytest.raises(portfolio.InputError, match="`experience` needs"):
         portfolio.solve(SHOP, experience=tmp_path, allocator="ucb1")
 
 

@@ -95,10 +95,8 @@ def compare_allocators(
         pieces = folder / "pieces"
         with _failures_in_one_line(folder):
             if live:
-                solves = (
-                    folder
-                    / f"live-{digest(code_digest(), trial.budget, settings.window, trial.experience)}"
-                )
+                key = digest(code_digest(), trial.budget, settings.window, trial.experience)
+                solves = folder / f"live-{key}"
                 results, cases = solve_live(
                     files, reading, settings, trial, experience, solves, backend, on_progress
                 )
