@@ -6,7 +6,7 @@ that honour only some of its features.
 
 A new constraint needs:
 
-1. a field in ``data``, with its validation, and a name in ``features``;
+1. a field in ``data``, a check in ``validation``, and a name in ``features``;
 2. a field of the ``Draft`` in ``building``, which the readers in ``formats`` and ``arrays`` fill;
 3. a function in ``checker``, and one in ``cp_sat``;
 4. arms that list it in what they honour, in a specialist that ``specialists`` picks.

@@ -8,15 +8,26 @@ from operator import mul
 import numpy as np
 
 from portfolio.core.errors import InvalidSolution
-from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.calendars import after
+from portfolio.problems.scheduling.data import NO_TASK, SchedulingData
+from portfolio.problems.scheduling.objectives import Terms
 from portfolio.problems.scheduling.schedule import Schedule, positions_on_machines
+from portfolio.problems.scheduling.ticks import NEVER, Indices
 
 
 def check(schedule: Schedule) -> None:
     """Raise ``InvalidSolution`` unless the schedule meets every constraint."""
+    check_apart_from_deadlines(schedule)
+    _check_deadlines(schedule.data, schedule)
+
+
+def check_apart_from_deadlines(schedule: Schedule) -> None:
+    """Raise ``InvalidSolution`` unless the schedule meets every constraint but the deadlines."""
     data = schedule.data
     _check_modes(data, schedule)
+    _check_fixed(data, schedule)
     _check_release(data, schedule)
+    _check_time_off(data, schedule)
     _check_routes(data, schedule)
     _check_links(data, schedule)
     if data.has_positions:
@@ -24,17 +35,35 @@ def check(schedule: Schedule) -> None:
     else:
         _check_machines(data, schedule)
     _check_resources(data, schedule)
+    _check_stocks(data, schedule)
     _check_one_job_order(data, schedule)
+
+
+def measures(schedule: Schedule) -> Terms:
+    """Return all six measures as whole numbers. Without due dates, those of lateness are 0."""
+    jobs = schedule.data.jobs
+    lateness = (schedule.job_end - jobs.due)[jobs.has_due]
+
+    def weighted(values: Indices) -> int:
+        # In Python's integers, since the sum can outgrow 64 bits.
+        return sum(map(mul, values.tolist(), jobs.weight.tolist()))
+
+    return Terms(
+        makespan=int(schedule.end.max()),
+        tardiness=weighted(schedule.tardiness),
+        late_jobs=weighted(np.sign(schedule.tardiness)),
+        max_lateness=int(lateness.max()) if len(lateness) else 0,
+        flow_time=weighted(schedule.job_end - jobs.release),
+        setups=int(schedule.setup.sum()),
+    )
 
 
 def objective_value(schedule: Schedule) -> int:
     """Return the objective as a whole number, which ``data.cost_in_units`` turns into the cost."""
     data = schedule.data
-    if data.objective == "makespan":
+    if data.objective.only == "makespan":
         return int(schedule.end.max())
-    assert data.due_dates is not None
-    # In Python's integers, since the sum can outgrow 64 bits.
-    return sum(map(mul, schedule.tardiness.tolist(), data.due_dates.weight.tolist()))
+    return sum(map(mul, data.coefficients, measures(schedule)))
 
 
 def _check_modes(data: SchedulingData, schedule: Schedule) -> None:
@@ -43,11 +72,58 @@ def _check_modes(data: SchedulingData, schedule: Schedule) -> None:
         raise InvalidSolution(f"{data.label(foreign.argmax())} is in a mode that it does not have")
 
 
+def _check_fixed(data: SchedulingData, schedule: Schedule) -> None:
+    fixed = data.fixed
+    if fixed is None:
+        return
+    moved = (schedule.mode[fixed.task] != fixed.mode) | (schedule.start[fixed.task] != fixed.start)
+    if moved.any():
+        place = moved.argmax()
+        raise InvalidSolution(
+            f"{data.label(fixed.task[place])} began at {data.moment(fixed.start[place])}, "
+            "and must stay as it is"
+        )
+
+
 def _check_release(data: SchedulingData, schedule: Schedule) -> None:
-    first = schedule.start.argmin()
-    if schedule.start[first] < data.release:
-        release = data.in_units(data.release)
-        raise InvalidSolution(f"{data.label(first)} starts before time {release}")
+    too_early_by = data.earliest_start - schedule.start
+    task = too_early_by.argmax()
+    if too_early_by[task] > 0:
+        release = data.moment(data.earliest_start[task])
+        raise InvalidSolution(f"{data.label(task)} starts before time {release}")
+
+
+def _check_time_off(data: SchedulingData, schedule: Schedule) -> None:
+    """Check that work begins in working time, and pauses only where it may."""
+    if data.calendars is None:
+        return
+    endless = schedule.end == NEVER
+    if endless.any():
+        label = data.label(endless.argmax())
+        raise InvalidSolution(f"the machine and resources of {label} never work at the same time")
+    each, of_mode = data.mode_calendars
+    first_tick = np.minimum(schedule.duration, 1)
+    first_tick_done = after(each, of_mode[schedule.mode], schedule.start, first_tick)
+    in_time_off = (first_tick_done > schedule.start + first_tick) & ~data.is_fixed
+    if in_time_off.any():
+        task = in_time_off.argmax()
+        start = data.moment(schedule.start[task])
+        raise InvalidSolution(f"{data.label(task)} starts at {start}, which is time off")
+    pauses = schedule.end > schedule.start + schedule.duration
+    broken = pauses & ~data.may_pause & ~data.is_fixed
+    if broken.any():
+        raise InvalidSolution(f"{data.label(broken.argmax())} runs into time off and may not pause")
+
+
+def _check_deadlines(data: SchedulingData, schedule: Schedule) -> None:
+    missed = schedule.job_end > data.jobs.deadline
+    if missed.any():
+        job = missed.argmax()
+        raise InvalidSolution(
+            f"{data.label(data.last_task[job])} ends at "
+            f"{data.moment(schedule.job_end[job], is_end=True)}, after the deadline of "
+            f"{data.moment(data.jobs.deadline[job], is_end=True)}"
+        )
 
 
 def _check_routes(data: SchedulingData, schedule: Schedule) -> None:
@@ -61,15 +137,17 @@ def _check_routes(data: SchedulingData, schedule: Schedule) -> None:
 def _check_links(data: SchedulingData, schedule: Schedule) -> None:
     links = data.links
     origin = np.where(links.from_end, schedule.end[links.before], schedule.start[links.before])
-    earliest_start = origin + links.lag - np.where(links.to_end, schedule.duration[links.after], 0)
-    broken = schedule.start[links.after] < earliest_start
+    calendar = data.lag_calendar
+    earliest = origin + links.lag if calendar is None else calendar.after(origin, links.lag)
+    target = np.where(links.to_end, schedule.end[links.after], schedule.start[links.after])
+    broken = target < earliest
     if broken.any():
         link = broken.argmax()
-        task = links.after[link]
+        is_end = bool(links.to_end[link])
         raise InvalidSolution(
-            f"{data.label(task)} starts at {data.in_units(schedule.start[task])}, "
-            f"but {data.label(links.before[link])} allows that only from "
-            f"{data.in_units(earliest_start[link])}"
+            f"{data.label(links.after[link])} {'ends' if is_end else 'starts'} at "
+            f"{data.moment(target[link], is_end)}, but {data.label(links.before[link])} "
+            f"allows that only from {data.moment(earliest[link], is_end)}"
         )
 
 
@@ -95,18 +173,20 @@ def _check_positions_and_setups(data: SchedulingData, schedule: Schedule) -> Non
     if not np.array_equal(schedule.position, counted):
         raise InvalidSolution("the positions on a machine must count from 0, each once")
     order = schedule.machine_order()
-    previous = np.roll(order, 1)
-    is_first = schedule.position[order] == 0
-    ready = np.where(is_first, 0, schedule.end[previous])
-    if data.setups is not None:
-        row = np.where(is_first, data.num_jobs, data.job_of[previous])
-        ready += data.setups[row, data.job_of[order]]
+    previous = schedule.previous[order]
+    free = np.where(previous == NO_TASK, 0, schedule.end[previous])
+    setup = np.where(data.is_fixed, 0, schedule.setup)[order]
+    if data.calendars is None:
+        ready = free + setup
+    else:
+        calendar = data.calendars.of_machine[schedule.machine[order]]
+        ready = after(data.calendars.each, calendar, free, setup)
     early = schedule.start[order] < ready
     if early.any():
         task = order[early.argmax()]
         raise InvalidSolution(
-            f"{data.label(task)} starts at {data.in_units(schedule.start[task])}, "
-            f"but the machine is not ready for it before {data.in_units(ready[early.argmax()])}"
+            f"{data.label(task)} starts at {data.moment(schedule.start[task])}, "
+            f"but the machine is not ready for it before {data.moment(ready[early.argmax()])}"
         )
 
 
@@ -119,10 +199,22 @@ def _check_resources(data: SchedulingData, schedule: Schedule) -> None:
     if len(overloads):
         moment, resource = overloads[0]
         raise InvalidSolution(
-            f"at time {data.in_units(times[moment])}, "
+            f"at time {data.moment(times[moment])}, "
             f"{resources.in_units(used[moment, resource], resource)} of "
             f"{resources.names[resource]} are in use, "
             f"and there are {resources.in_units(resources.capacity[resource], resource)}"
+        )
+
+
+def _check_stocks(data: SchedulingData, schedule: Schedule) -> None:
+    stocks = data.stocks
+    used = stocks.demand[schedule.mode].sum(axis=0)
+    short = used > stocks.capacity
+    if short.any():
+        stock = short.argmax()
+        raise InvalidSolution(
+            f"{stocks.in_units(used[stock], stock)} of {stocks.names[stock]} are used up, "
+            f"and there are {stocks.in_units(stocks.capacity[stock], stock)}"
         )
 
 

@@ -56,10 +56,10 @@ def horizon(data: SchedulingData) -> int:
     # For so long after its start, a task can keep another from starting.
     blocks = longest.copy()
     if data.setups is not None:
-        blocks += data.setups[:-1].max(axis=1)[data.job_of]
+        blocks += data.setups.by_task[:-1].max(axis=1)
     lags = links.lag + np.where(links.from_end, longest[links.before], 0)
     np.maximum.at(blocks, links.before, lags)
-    first_setup = 0 if data.setups is None else int(data.setups[-1].max())
+    first_setup = 0 if data.setups is None else int(data.setups.by_task[-1].max())
     return max(data.release, first_setup) + int(blocks.sum())
 
 
@@ -74,10 +74,10 @@ def build_model(
 
     The tasks marked ``held`` keep the mode that they have in ``hint``, and their order.
     """
-    if data.objective == "makespan" and highest is not None:
+    if data.objective.only == "makespan" and highest is not None:
         limits = replace(limits, horizon=min(limits.horizon, highest))
     variables = Variables(new_model())
-    lowest_makespan = limits.bound if data.objective == "makespan" else 0
+    lowest_makespan = limits.bound if data.objective.only == "makespan" else 0
     makespan = variables.model.new_int_var(lowest_makespan, limits.horizon, "")
     for task in range(data.num_tasks):
         modes = list(data.modes_of(task))
@@ -91,7 +91,7 @@ def build_model(
     _add_setups(variables, data)
     _add_resources(variables, data)
     _add_one_job_order(variables, data)
-    if data.objective == "makespan":
+    if data.objective.only == "makespan":
         variables.objective = makespan
     else:
         variables.objective = _weighted_tardiness(variables, data, limits, highest)
@@ -192,7 +192,6 @@ def _add_setups(variables: Variables, data: SchedulingData) -> None:
     if data.setups is None:
         return
     model = variables.model
-    job_of = data.job_of[data.task_of]
     for modes in _modes_by_machine(variables, data):
         node = {mode: number for number, mode in enumerate([_IDLE, *modes])}
         # A node that is left out of a circuit has an arc to itself.
@@ -210,9 +209,9 @@ def _add_setups(variables: Variables, data: SchedulingData) -> None:
                 continue
             variables.is_next[before, after] = is_next
             if before == _IDLE:
-                ready = int(data.setups[-1, job_of[after]])
+                ready = int(data.setups.by_task[-1, data.task_of[after]])
             else:
-                setup = int(data.setups[job_of[before], job_of[after]])
+                setup = int(data.setups.by_task[data.task_of[before], data.task_of[after]])
                 ready = variables.end[data.task_of[before]] + setup
             model.add(variables.start[data.task_of[after]] >= ready).only_enforce_if(is_next)
         model.add_circuit(arcs)
@@ -246,8 +245,7 @@ def _weighted_tardiness(
     variables: Variables, data: SchedulingData, limits: Limits, highest: int | None
 ) -> Any:
     """Return the objective, held between the bound and ``highest``."""
-    dates = data.due_dates
-    assert dates is not None
+    dates = data.jobs
     model = variables.model
     total = 0
     columns = (data.last_task.tolist(), dates.due.tolist(), dates.weight.tolist())

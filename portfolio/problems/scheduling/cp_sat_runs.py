@@ -123,7 +123,7 @@ def some_jobs(tasks: int, schedule: Schedule, rng: np.random.Generator) -> NDArr
 
 def _value(schedule: Schedule, limits: Limits) -> int:
     """Return the objective as the model counts it, in which the makespan includes the tails."""
-    if schedule.data.objective == "makespan":
+    if schedule.data.objective.only == "makespan":
         return int((schedule.end + limits.tail).max())
     return objective_value(schedule)
 
@@ -131,7 +131,7 @@ def _value(schedule: Schedule, limits: Limits) -> int:
 def _is_out_of_reach(search: Search, highest: int | None) -> bool:
     """Tell whether the limits leave no room. CP-SAT refuses a variable that has no values."""
     limits = search.limits
-    if search.data.objective != "makespan":
+    if search.data.objective.only != "makespan":
         return highest is not None and highest < limits.bound
     longest_path = int((limits.head + search.data.shortest_duration + limits.tail).max())
     latest = limits.horizon if highest is None else min(limits.horizon, highest)

@@ -6,29 +6,35 @@ one of its modes. A mode takes a time, perhaps a machine, and some of each resou
     a shop        has a task per operation, and a mode per machine that can do it
     a project     has a job of one task per activity, links between those, and resources
     one machine   has jobs of one task, with due dates and perhaps setups
+    a plant       mixes all of these, and has shifts and downtime
 
 Tasks are numbered job by job, and modes task by task. Times are whole ticks. These classes are the
 schema of a stored instance: a field keeps its name, and a new one needs a default.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
-from typing import Literal
+from itertools import compress
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from portfolio.core.arm import Cost
 from portfolio.io.names import Name
 from portfolio.problems.scheduling import features
-from portfolio.problems.scheduling.ticks import Indices, in_units
+from portfolio.problems.scheduling.calendars import PLANT, Calendar, Calendars, Clock, after, common
+from portfolio.problems.scheduling.objectives import NAMES, Objective, Terms
+from portfolio.problems.scheduling.ticks import NEVER, Indices, in_units
+from portfolio.problems.scheduling.validation import validate
 
 #: What users call an instance. It picks the words of messages and the specialist that searches.
 Kind = Literal["jobshop", "fjsp", "flowshop", "rcpsp", "rcpspmax", "tardiness"]
-#: When the last task ends, or the sum over jobs of weight times the time past the due date.
-Objective = Literal["makespan", "tardiness"]
 NO_MACHINE = -1
+NO_TASK = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +58,7 @@ class Links:
 
 @dataclass(frozen=True, eq=False)
 class Resources:
-    """Renewable resources, which a task holds while it is under way. Amounts are whole parts."""
+    """Resources, with how much there is and how much each mode needs. Amounts are whole parts."""
 
     names: Sequence[Name]
     capacity: Indices
@@ -68,12 +74,73 @@ class Resources:
 
 
 @dataclass(frozen=True, eq=False)
-class DueDates:
-    """When each job should have ended, and what it costs for each unit of time that it is late."""
+class JobDates:
+    """Per job: when it may begin, when it should and must end, and how much it counts."""
 
-    due: Indices
+    release: Indices
+    due: Indices  #: or ``NEVER``
+    deadline: Indices  #: or ``NEVER``
     weight: Indices
     parts: int  #: how many make a weight of 1
+
+    @classmethod
+    def none(cls, jobs: int) -> "JobDates":
+        """Return so many jobs without dates, each of weight 1."""
+        never = np.full(jobs, NEVER)
+        return cls(np.zeros_like(never), never, never, np.ones_like(never), parts=1)
+
+    @property
+    def has_due(self) -> NDArray[np.bool_]:
+        return self.due != NEVER
+
+    @property
+    def has_deadline(self) -> NDArray[np.bool_]:
+        return self.deadline != NEVER
+
+
+@dataclass(frozen=True, eq=False)
+class Setups:
+    """The working time that a machine needs between two tasks, by their families."""
+
+    family: Indices  #: per task
+    #: (matrices, families + 1, families), with a row for the family before. The last row is for a
+    #: machine's first task.
+    times: Indices
+    matrix: Indices  #: per machine, which of the matrices is its own
+    family_names: Sequence[Name] | None = None  #: None if each job is its own family
+
+    def between(self, machine: ArrayLike, before: ArrayLike, after: ArrayLike) -> Indices:
+        """Return the setups between tasks. Before a machine's first task comes ``NO_TASK``."""
+        earlier = np.asarray(before)
+        row = np.where(earlier == NO_TASK, -1, self.family[earlier])
+        return self.times[self.matrix[np.asarray(machine)], row, self.family[np.asarray(after)]]
+
+    @cached_property
+    def by_task(self) -> Indices:
+        """The first machine's setups, as a matrix of (tasks + 1, tasks)."""
+        times = self.times[self.matrix[0]]
+        if np.array_equal(self.family, np.arange(times.shape[1])):
+            return times
+        return times[np.ix_(np.append(self.family, -1), self.family)]
+
+
+@dataclass(frozen=True, eq=False)
+class Fixed:
+    """Tasks that have begun, before the release. Each keeps its mode and its start.
+
+    What has happened is not judged by release dates, setups or time off.
+    """
+
+    task: Indices
+    mode: Indices
+    start: Indices
+
+
+class ModeCalendars(NamedTuple):
+    """When each mode can be worked on: while its machine and all its resources work."""
+
+    each: Sequence[Calendar]  #: begins with those of ``Calendars.each``
+    of_mode: Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,28 +161,28 @@ class SchedulingData:
     machine_names: Sequence[Name | None]  #: None for an only machine that the user did not name
 
     links: Links
-    resources: Resources
-    release: int = 0  #: no task starts earlier
-    due_dates: DueDates | None = None
-    #: The time that a machine needs between two jobs, with a row for the job before. One more row
-    #: is for a machine's first job.
-    setups: Indices | None = None
+    resources: Resources  #: held from a task's start to its end, pauses included
+    stocks: Resources  #: used up: the demands of all tasks together must fit
+    jobs: JobDates
+    may_pause: NDArray[np.bool_]  #: per task, over time off
+    release: int = 0  #: no task starts earlier, unless it is fixed
+    setups: Setups | None = None
+    calendars: Calendars | None = None  #: None if there is no time off
+    fixed: Fixed | None = None
+    clock: Clock | None = None
+    unit: str | None = None  #: of the user's time, such as ``minutes``
     one_job_order: bool = False  #: whether all machines take the jobs in the same order
     #: The user's other columns, by title, with a cell per mode. They are only handed back.
     extras: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         """Raise ``ValueError`` if the parts do not fit. Kernels would read past an array."""
-        self._validate_tasks()
-        self._validate_links()
-        self._validate_resources()
-        self._validate_due_dates()
-        self._validate_setups()
-        self._validate_job_order()
+        validate(self)
 
     @cached_property
     def features(self) -> frozenset[str]:
         """What the instance uses, and so what an arm must honour."""
+        counts_due_dates = self.objective.needs_due_dates
         is_used = {
             features.MACHINES: self.num_machines > 0,
             features.SEVERAL_MACHINES: self.num_machines > 1,
@@ -126,10 +193,19 @@ class SchedulingData:
             features.LINKS: len(self.links) > 0,
             features.TIME_LAGS: self.links.has_time_lags,
             features.RELEASE_DATE: self.release > 0,
-            features.DUE_DATES: self.due_dates is not None,
+            features.JOB_RELEASES: self.jobs.release.max() > self.release,
+            features.DUE_DATES: counts_due_dates,
+            features.JOBS_WITHOUT_DUE_DATE: counts_due_dates and not self.jobs.has_due.all(),
+            features.DEADLINES: self.jobs.has_deadline.any(),
             features.SETUPS: self.setups is not None,
-            features.MAKESPAN_OBJECTIVE: self.objective == "makespan",
-            features.TARDINESS_OBJECTIVE: self.objective == "tardiness",
+            features.STOCKS: len(self.stocks) > 0,
+            features.CALENDARS: self.calendars is not None,
+            features.UNBROKEN_TASKS: self.calendars is not None and not self.may_pause.all(),
+            features.WORKING_LAGS: self.lag_calendar is not None,
+            features.FIXED_TASKS: self.fixed is not None,
+            features.MAKESPAN_OBJECTIVE: self.objective.only == "makespan",
+            features.TARDINESS_OBJECTIVE: self.objective.only == "tardiness",
+            features.OTHER_OBJECTIVE: self.objective.only not in ("makespan", "tardiness"),
         }
         return frozenset(feature for feature, used in is_used.items() if used)
 
@@ -156,6 +232,10 @@ class SchedulingData:
     @property
     def is_project(self) -> bool:
         return self.kind in ("rcpsp", "rcpspmax")
+
+    @property
+    def has_due_dates(self) -> bool:
+        return bool(self.jobs.has_due.any())
 
     @property
     def has_positions(self) -> bool:
@@ -198,6 +278,73 @@ class SchedulingData:
             return self.task_names
         return (np.arange(self.num_tasks) - self.first_task[self.job_of] + 1).tolist()
 
+    @cached_property
+    def is_fixed(self) -> NDArray[np.bool_]:
+        """Per task."""
+        is_fixed = np.zeros(self.num_tasks, np.bool_)
+        if self.fixed is not None:
+            is_fixed[self.fixed.task] = True
+        return is_fixed
+
+    @cached_property
+    def earliest_start(self) -> Indices:
+        """Per task, by the release dates alone. A fixed task's is its start."""
+        earliest = np.maximum(self.jobs.release, self.release)[self.job_of]
+        if self.fixed is not None:
+            earliest[self.fixed.task] = self.fixed.start
+        return earliest
+
+    @cached_property
+    def mode_calendars(self) -> ModeCalendars:
+        """Only for an instance with calendars. A mode that needs nothing keeps the plant's."""
+        calendars = self.calendars
+        assert calendars is not None
+        needs = np.zeros((self.num_modes, len(calendars.each)), np.bool_)
+        on_machine = np.flatnonzero(self.machine != NO_MACHINE)
+        needs[on_machine, calendars.of_machine[self.machine[on_machine]]] = True
+        modes, resources = np.nonzero(self.resources.demand)
+        needs[modes, calendars.of_resource[resources]] = True
+        needs[~needs.any(axis=1), PLANT] = True
+        each = list(calendars.each)
+        of_mode = needs.argmax(axis=1)
+        needs_several = needs.sum(axis=1) > 1
+        mixes, mix_of = np.unique(needs[needs_several], axis=0, return_inverse=True)
+        of_mode[needs_several] = len(each) + mix_of.ravel()
+        each += [common(list(compress(calendars.each, mix))) for mix in mixes]
+        return ModeCalendars(each, of_mode)
+
+    @cached_property
+    def lag_calendar(self) -> Calendar | None:
+        """The calendar whose working time the lags count, or None if they count all time."""
+        calendars = self.calendars
+        if calendars is None or not calendars.lags_in_working_time or not self.links.lag.any():
+            return None
+        return calendars.each[PLANT] if calendars.each[PLANT].has_time_off else None
+
+    @cached_property
+    def is_usable(self) -> NDArray[np.bool_]:
+        """Per mode, whether its task could run in it if there were no other task."""
+        takes_time = self.duration > 0
+        usable = (self.resources.demand <= self.resources.capacity).all(axis=1) | ~takes_time
+        usable &= (self.stocks.demand <= self.stocks.capacity).all(axis=1)
+        if self.calendars is not None:
+            each, of_mode = self.mode_calendars
+            longest_shift = np.array([calendar.longest_shift for calendar in each])[of_mode]
+            may_pause = (self.may_pause | self.is_fixed)[self.task_of]
+            usable &= longest_shift >= np.where(may_pause, takes_time, self.duration)
+        if self.fixed is not None:
+            is_kept = ~self.is_fixed[self.task_of]
+            is_kept[self.fixed.mode] = True
+            usable &= is_kept
+        return usable
+
+    def end_of(self, mode: Indices, start: Indices) -> Indices:
+        """Return when work in these modes ends, if it begins at these times."""
+        if self.calendars is None:
+            return start + self.duration[mode]
+        each, of_mode = self.mode_calendars
+        return after(each, of_mode[mode], start, self.duration[mode])
+
     def modes_of(self, task: int) -> range:
         return range(self.first_mode[task], self.first_mode[task + 1])
 
@@ -212,78 +359,52 @@ class SchedulingData:
         """Return a time in the user's unit."""
         return in_units(ticks, self.ticks)
 
+    def date_of(self, ticks: int | np.integer, is_end: bool = False) -> datetime:
+        """Return the date of a start, or of an end. Only for an instance with a clock."""
+        assert self.clock is not None
+        return self.clock.date(int(ticks), self.ticks, is_end)
+
+    def moment(self, ticks: int | np.integer, is_end: bool = False) -> str:
+        """Return what a message calls a time: its date if there is one, or else its number."""
+        if self.clock is None:
+            return str(self.in_units(ticks))
+        try:
+            return self.date_of(ticks, is_end).isoformat(" ").removesuffix(":00")
+        except OverflowError:
+            return str(self.in_units(ticks))
+
+    def ticks_at(self, date: datetime) -> float:
+        """Return the time of a date. Only for an instance with a clock."""
+        assert self.clock is not None
+        return self.clock.time(date, self.ticks)
+
+    @property
+    def term_scales(self) -> Terms:
+        """Per measure, how many of its whole numbers make one of the user's units."""
+        weighted_time = self.ticks * self.jobs.parts
+        return Terms(
+            makespan=self.ticks,
+            tardiness=weighted_time,
+            late_jobs=self.jobs.parts,
+            max_lateness=self.ticks,
+            flow_time=weighted_time,
+            setups=self.ticks,
+        )
+
+    @cached_property
+    def cost_scale(self) -> int:
+        """How many of the objective's whole numbers make a cost of 1."""
+        scales = dict(zip(NAMES, self.term_scales, strict=True))
+        return self.objective.parts * math.lcm(*(scales[name] for name in self.objective.weights))
+
+    @cached_property
+    def coefficients(self) -> Terms:
+        """The objective's whole value is the sum of these times the measures' whole values."""
+        per_part = self.cost_scale // self.objective.parts
+        weights = (self.objective.weights.get(name, 0) for name in NAMES)
+        pairs = zip(weights, self.term_scales, strict=True)
+        return Terms(*(weight * per_part // scale for weight, scale in pairs))
+
     def cost_in_units(self, value: int) -> Cost:
-        """Return a whole value of the objective, in ticks and parts, in the user's unit."""
-        if self.objective == "tardiness":
-            assert self.due_dates is not None
-            return in_units(value, self.ticks * self.due_dates.parts)
-        return self.in_units(value)
-
-    def _validate_tasks(self) -> None:
-        _require(self.ticks >= 1 and self.release >= 0, "the ticks or the release are too small")
-        _require(self.num_jobs >= 1, "there is no job")
-        _require(_divides(self.first_task, self.num_jobs, self.num_tasks), "a job has no task")
-        _require(_divides(self.first_mode, self.num_tasks, self.num_modes), "a task has no mode")
-        _require(len(self.task_names or self.job_of) == self.num_tasks, "a task has no name")
-        _require(self.duration.min() >= 0, "a duration is negative")
-        _require(self.machine.shape == self.duration.shape, "the machines are not one per mode")
-        _require(_within(self.machine, NO_MACHINE, self.num_machines), "a machine is unknown")
-        for title, cells in self.extras.items():
-            _require(len(cells) == self.num_modes, f"the cells of {title!r} are not one per mode")
-
-    def _validate_links(self) -> None:
-        links = self.links
-        for column in links.after, links.lag, links.from_end, links.to_end:
-            _require(column.shape == (len(links),), "the columns of the links differ in length")
-        for tasks in links.before, links.after:
-            _require(_within(tasks, 0, self.num_tasks), "a link names an unknown task")
-
-    def _validate_resources(self) -> None:
-        resources = self.resources
-        count = len(resources)
-        _require(len(resources.capacity) == len(resources.parts) == count, "a capacity is missing")
-        _require(resources.demand.shape == (self.num_modes, count), "a demand is missing")
-        for amounts in resources.demand, resources.capacity:
-            _require(amounts.min(initial=0) >= 0, "an amount of a resource is negative")
-
-    def _validate_due_dates(self) -> None:
-        dates = self.due_dates
-        if dates is None:
-            _require(self.objective != "tardiness", "tardiness needs due dates")
-            return
-        _require(len(dates.due) == len(dates.weight) == self.num_jobs, "a due date is missing")
-        _require(dates.weight.min() >= 0, "a weight is negative")
-
-    def _validate_setups(self) -> None:
-        if self.setups is not None:
-            _require(self.setups.shape == (self.num_jobs + 1, self.num_jobs), "a setup is missing")
-            _require(self.setups.min() >= 0, "a setup is negative")
-            _require(self.machine.min() != NO_MACHINE, "with setups, every mode needs a machine")
-
-    def _validate_job_order(self) -> None:
-        _require(self.one_job_order == (self.kind == "flowshop"), "only flow shops keep one order")
-        if self.one_job_order:
-            route = self.machine[: self.first_task[1]]
-            _require(
-                self.num_modes == self.num_tasks
-                and (np.diff(self.first_task) == len(route)).all()
-                and len(np.unique(route)) == len(route)
-                and np.array_equal(self.machine, np.tile(route, self.num_jobs)),
-                "in a flow shop every job passes each machine once, in one order",
-            )
-
-
-def _require(holds: bool | np.bool_, fault: str) -> None:
-    if not holds:
-        raise ValueError(fault)
-
-
-def _divides(offsets: Indices, groups: int, total: int) -> bool:
-    """Tell whether the offsets cut ``range(total)`` into so many groups, none of them empty."""
-    if offsets.shape != (groups + 1,):
-        return False
-    return bool(offsets[0] == 0 and offsets[-1] == total and (np.diff(offsets) > 0).all())
-
-
-def _within(values: Indices, first: int, stop: int) -> bool:
-    return bool(((first <= values) & (values < stop)).all())
+        """Return a whole value of the objective in the user's unit."""
+        return in_units(value, self.cost_scale)

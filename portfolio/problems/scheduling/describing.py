@@ -16,6 +16,8 @@ def description(data: SchedulingData) -> str:
         resources = "1 resource" if len(data.resources) == 1 else f"{len(data.resources)} resources"
         return f"project of {data.num_tasks} activities and {resources}"
     given = "due dates" if data.setups is None else "due dates and setups"
+    if not data.has_due_dates:
+        return f"sequence of {data.num_jobs} jobs"
     return f"sequence of {data.num_jobs} jobs with {given}"
 
 
@@ -52,10 +54,9 @@ def _of_project(data: SchedulingData) -> list[float]:
 
 def _of_one_machine(data: SchedulingData) -> list[float]:
     """Return the size, how tight and how spread the due dates are, and the setups' share."""
-    assert data.due_dates is not None
     work = max(float(data.duration.sum()), 1.0)
-    due = (data.due_dates.due / work).clip(-1, 2)
-    setups = 0.0 if data.setups is None else float(data.setups.mean()) * data.num_jobs
+    due = (data.jobs.due / work).clip(-1, 2)
+    setups = 0.0 if data.setups is None else float(data.setups.times.mean()) * data.num_jobs
     return [
         math.log10(data.num_jobs) - 2,
         float(1 - due.mean()),

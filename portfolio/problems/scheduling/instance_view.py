@@ -45,7 +45,7 @@ class InstanceView:
             arcs=arcs_between_starts(data),
             demand=data.resources.demand,
             capacity=data.resources.capacity,
-            due=data.due_dates.due if data.due_dates else None,
-            weight=data.due_dates.weight if data.due_dates else None,
-            setup=data.setups,
+            due=data.jobs.due if data.has_due_dates else None,
+            weight=data.jobs.weight if data.has_due_dates else None,
+            setup=data.setups.by_task if data.setups and data.kind == "tardiness" else None,
         )

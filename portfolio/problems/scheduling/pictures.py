@@ -72,13 +72,13 @@ def _by_job(schedule: Schedule) -> Gantt:
         colour=np.zeros_like(order),
         profiles=_profiles(schedule),
     )
-    if data.due_dates is None:
+    if not data.has_due_dates:
         return gantt
     return replace(
         gantt,
         colour=np.where(schedule.tardiness > 0, 1, 0),
         legend=("on time", "late"),
-        due=data.due_dates.due / data.ticks,
+        due=data.jobs.due / data.ticks,
     )
 
 

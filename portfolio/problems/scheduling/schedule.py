@@ -7,7 +7,7 @@ import numpy as np
 
 from portfolio.core.arm import Solution
 from portfolio.core.errors import InvalidSolution
-from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.data import NO_MACHINE, NO_TASK, SchedulingData
 from portfolio.problems.scheduling.ticks import Indices
 
 
@@ -42,21 +42,44 @@ class Schedule:
 
     @cached_property
     def duration(self) -> Indices:
+        """The time that each task is worked on. With pauses, its end is further off."""
         return self.data.duration[self.mode]
 
     @cached_property
     def end(self) -> Indices:
-        return self.start + self.duration
+        return self.data.end_of(self.mode, self.start)
 
     @cached_property
     def machine(self) -> Indices:
         return self.data.machine[self.mode]
 
     @property
+    def job_end(self) -> Indices:
+        return self.end[self.data.last_task]
+
+    @property
     def tardiness(self) -> Indices:
         """Per job, how long after its due date it ends, or 0."""
-        assert self.data.due_dates is not None
-        return np.maximum(self.end[self.data.last_task] - self.data.due_dates.due, 0)
+        return np.maximum(self.job_end - self.data.jobs.due, 0)
+
+    @cached_property
+    def previous(self) -> Indices:
+        """Per task, the one before it on its machine, or ``NO_TASK``."""
+        order = self.machine_order()
+        same_machine = self.machine[order[1:]] == self.machine[order[:-1]]
+        previous = np.full(len(self.mode), NO_TASK)
+        previous[order[1:][same_machine]] = order[:-1][same_machine]
+        return previous
+
+    @cached_property
+    def setup(self) -> Indices:
+        """Per task, the working time that its machine needs before it."""
+        setup = np.zeros_like(self.start)
+        if self.data.setups is not None:
+            tasks = np.flatnonzero(self.machine != NO_MACHINE)
+            machine = self.machine[tasks]
+            setup[tasks] = self.data.setups.between(machine, self.previous[tasks], tasks)
+        return setup
 
     def machine_order(self) -> Indices:
         """Return the tasks that hold a machine, by machine and then in their order on it."""
@@ -77,9 +100,12 @@ class Schedule:
 
 
 def positions_on_machines(machine: Indices, order: Indices) -> Indices:
-    """Return each task's position on its machine, if machines take their tasks in this order."""
+    """Return each task's position on its machine, if machines take their tasks in this order.
+
+    A task without a machine has position 0.
+    """
     by_machine = order[machine[order].argsort(kind="stable")]
     machines = machine[by_machine]
     position = np.empty_like(by_machine)
     position[by_machine] = np.arange(len(order)) - np.searchsorted(machines, machines)
-    return position
+    return np.where(machine == NO_MACHINE, 0, position)

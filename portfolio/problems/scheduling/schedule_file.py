@@ -50,7 +50,7 @@ def schedule_rows(schedule: Schedule) -> list[dict[str, Any]]:
     if schedule.position is not None:
         for row, position in zip(rows, schedule.position.tolist(), strict=True):
             row["position"] = position + 1
-    if data.due_dates is not None:
+    if data.has_due_dates:
         for row, tardiness in zip(rows, schedule.tardiness[data.job_of].tolist(), strict=True):
             row["tardiness"] = in_units(tardiness, ticks)
     return with_extras(rows, data.extras, schedule.mode.tolist())

@@ -43,4 +43,12 @@ SPECIALISTS = (
 
 
 def specialist_for(data: SchedulingData) -> Specialist:
-    return next(each for each in SPECIALISTS if data.kind in each.kinds)
+    """Return the first specialist for the instance's kind that honours all of its features.
+
+    If there is none, return the last one for its kind, which will admit no arm.
+    """
+    candidates = [each for each in SPECIALISTS if data.kind in each.kinds]
+    for specialist in candidates:
+        if any(data.features <= arm.honours for arm in specialist.arms()):
+            return specialist
+    return candidates[-1]

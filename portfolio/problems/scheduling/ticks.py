@@ -18,6 +18,8 @@ DURATION = (
 )
 #: All values together, in ticks. CP-SAT reports in floats, which are exact up to here.
 MAX_TOTAL = 2**53
+#: Later than any time: the due date or the deadline of a job that has none.
+NEVER = 2**60
 _MIN_DECIMALS = 4
 _MAX_DECIMALS = 9
 

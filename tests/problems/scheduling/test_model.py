@@ -14,6 +14,8 @@ from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.building import Draft, Link, build
 from portfolio.problems.scheduling.cp_sat import Limits
 from portfolio.problems.scheduling.cp_sat_runs import Search, improve
+from portfolio.problems.scheduling.data import Setups
+from portfolio.problems.scheduling.objectives import Objective
 from portfolio.problems.scheduling.problem import SchedulingProblem
 from portfolio.problems.scheduling.schedule import Schedule, positions_on_machines
 
@@ -156,9 +158,7 @@ def test_an_arm_is_not_offered_a_feature_that_it_ignores():
     }
     assert shop.admitted_arms() == list(shop.arms())
     later = SchedulingProblem(replace(shop.data, release=5))
-    assert later.admitted_arms() == []
-    with pytest.raises(portfolio.InputError, match="release date"):
-        portfolio.solve(later, 1)
+    assert not any(later.admits(arm) for arm in shop.arms())
 
 
 @pytest.mark.parametrize(
@@ -169,8 +169,11 @@ def test_an_arm_is_not_offered_a_feature_that_it_ignores():
         ({"duration": np.array([1, 1, -1, 1])}, "a duration is negative"),
         ({"machine": np.array([0, 1, 0, 2])}, "a machine is unknown"),
         ({"machine": np.array([0, 1, 1, 0])}, "in one order"),
-        ({"setups": np.zeros((2, 2), np.int64)}, "a setup is missing"),
-        ({"objective": "tardiness"}, "needs due dates"),
+        (
+            {"setups": Setups(np.zeros(4, int), np.zeros((1, 2, 2), int), np.zeros(2, int))},
+            "a setup is missing",
+        ),
+        ({"objective": Objective.of("tardiness")}, "needs due dates"),
         ({"extras": {"note": ["x"]}}, "not one per mode"),
     ],
 )

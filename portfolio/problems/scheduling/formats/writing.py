@@ -56,8 +56,7 @@ def _tasks(data: SchedulingData) -> Rows:
 
 
 def _jobs(data: SchedulingData) -> Rows:
-    dates = data.due_dates
-    assert dates is not None
+    dates = data.jobs
     yield "name", "duration", "due", "weight"
     for job, name in enumerate(data.job_names):
         weight = in_units(dates.weight[job], dates.parts)
@@ -77,7 +76,7 @@ def _with_setups(data: SchedulingData) -> Rows:
         yield from ([value] for value in column)
     yield ["Setup Times:"]
     for before in range(-1, data.num_jobs):
-        for job, setup in enumerate(data.setups[before].tolist()):
+        for job, setup in enumerate(data.setups.by_task[before].tolist()):
             if job != before:
                 yield before, job, data.in_units(setup)
     yield ["End Problem Specification"]

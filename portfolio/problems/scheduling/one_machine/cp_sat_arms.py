@@ -23,8 +23,7 @@ def cp_sat_arms() -> list[Arm]:
 def _suits(problem: Problem[SchedulingData]) -> bool:
     """Tell whether the jobs are few, and any cost is exact in the float that CP-SAT reports."""
     data = problem.data
-    dates = data.due_dates
-    assert dates is not None
+    dates = data.jobs
     most_tardiness = horizon(data) - min(int(dates.due.min()), 0)
     return data.num_jobs <= _MAX_JOBS and most_tardiness * int(dates.weight.sum()) < MAX_TOTAL
 

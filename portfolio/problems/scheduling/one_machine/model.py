@@ -7,7 +7,7 @@ import numpy as np
 
 from portfolio.core.arm import Solution
 from portfolio.kernels.jit import HUGE, Floats, Ints
-from portfolio.problems.scheduling.data import DueDates, SchedulingData
+from portfolio.problems.scheduling.data import JobDates, SchedulingData
 from portfolio.problems.scheduling.pacing import RunLength
 from portfolio.problems.scheduling.schedule import Schedule
 
@@ -38,7 +38,7 @@ class TardinessModel:
     """Jobs for the kernels, and the way between their orders and solutions."""
 
     data: SchedulingData
-    dates: DueDates
+    dates: JobDates
     jobs: Jobs
     bound: int  #: no cost is lower
 
@@ -69,7 +69,7 @@ class TardinessModel:
 def timed(data: SchedulingData, order: Ints) -> Solution:
     """Return the solution with this order of jobs in which no job waits."""
     previous = np.append(-1, order[:-1])  # the last row of setups is for the first job
-    setups = 0 if data.setups is None else data.setups[previous, order]
+    setups = 0 if data.setups is None else data.setups.by_task[previous, order]
     duration = data.duration[order]
     start = np.empty_like(order)
     start[order] = (duration + setups).cumsum() - duration
@@ -78,15 +78,14 @@ def timed(data: SchedulingData, order: Ints) -> Solution:
 
 def build_model(data: SchedulingData) -> TardinessModel:
     """Add the dummy job, turn the numbers into floats, and work out a lower bound."""
-    dates = data.due_dates
-    assert dates is not None
+    dates = data.jobs
     size = data.num_jobs
     if data.setups is None:
         setup = np.zeros(size + 1)
         stride = 0
     else:
         # No setup leads to the dummy.
-        setup = np.pad(data.setups, ((0, 0), (0, 1))).astype(np.float64).ravel()
+        setup = np.pad(data.setups.by_task, ((0, 0), (0, 1))).astype(np.float64).ravel()
         stride = size + 1
     weight = np.append(dates.weight, 0.0)
     bound = _bound(data, dates)
@@ -104,18 +103,18 @@ def build_model(data: SchedulingData) -> TardinessModel:
     return TardinessModel(data, dates, jobs, bound)
 
 
-def _bound(data: SchedulingData, dates: DueDates) -> int:
+def _bound(data: SchedulingData, dates: JobDates) -> int:
     """Return the cost if every job could go first, after its shortest setup."""
     end = data.duration
     if data.setups is not None:
         from_another = ~np.eye(data.num_jobs + 1, data.num_jobs, dtype=bool)
-        end = end + data.setups.min(axis=0, initial=HUGE, where=from_another)
+        end = end + data.setups.by_task.min(axis=0, initial=HUGE, where=from_another)
     tardiness = np.maximum(end - dates.due, 0)
     # As Python's integers, the products cannot overflow.
     return int((tardiness.astype(object) * dates.weight).sum())
 
 
-def _most_tardiness(data: SchedulingData, dates: DueDates) -> float:
+def _most_tardiness(data: SchedulingData, dates: JobDates) -> float:
     """Return a tardiness that no job passes, even if all have their longest setups."""
-    longest_setup = 0 if data.setups is None else data.setups.max(axis=0)
+    longest_setup = 0 if data.setups is None else data.setups.by_task.max(axis=0)
     return float((data.duration + longest_setup).sum() - min(dates.due.min(), 0))

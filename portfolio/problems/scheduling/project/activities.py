@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from portfolio.io.names import Name
-from portfolio.problems.scheduling.data import NO_MACHINE, Links, Resources, SchedulingData
+from portfolio.problems.scheduling.data import (
+    NO_MACHINE,
+    JobDates,
+    Links,
+    Resources,
+    SchedulingData,
+)
+from portfolio.problems.scheduling.objectives import Objective
 from portfolio.problems.scheduling.ticks import Indices
 
 
@@ -46,7 +53,7 @@ class Activities:
         return SchedulingData(
             name="activities",
             kind="rcpspmax",
-            objective="makespan",
+            objective=Objective.default(has_due_dates=False),
             ticks=1,
             job_names=self.names,
             first_task=np.arange(self.size + 1),
@@ -57,6 +64,9 @@ class Activities:
             machine_names=[],
             links=self.links(),
             resources=Resources(range(count), self.capacity, self.demand, parts=[1] * count),
+            stocks=Resources([], self.capacity[:0], self.demand[:, :0], parts=[]),
+            jobs=JobDates.none(self.size),
+            may_pause=np.ones(self.size, np.bool_),
         )
 
 
