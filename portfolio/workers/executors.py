@@ -6,9 +6,9 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -183,7 +183,7 @@ class _Joblib:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend.configured
         self._stack = ExitStack()
-        with joblib.parallel_config(backend=self._backend):
+        with _default_sigterm(), joblib.parallel_config(backend=self._backend):
             # With one job, joblib would run calls inline, where nothing could interrupt them.
             self._stack.enter_context(joblib.Parallel(n_jobs=max(backend.workers, 2)))
         self._backend.start_call()
@@ -203,6 +203,20 @@ class _Joblib:
             with suppress(Exception):  # the workers may be dead already, or out of reach
                 self._backend.abort_everything(ensure_ready=False)
         self._stack.close()
+
+
+@contextmanager
+def _default_sigterm() -> Iterator[None]:
+    """Keep workers that are forked meanwhile from inheriting a Python handler for SIGTERM.
+
+    Such a worker can miss the signal that is to end it, and its pool then waits for it for ever.
+    """
+    handler = signal.getsignal(signal.SIGTERM)
+    with ExitStack() as stack:
+        if callable(handler) and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            stack.callback(signal.signal, signal.SIGTERM, handler)
+        yield
 
 
 def _settle(future: Future[Any], call: Callable[[], Any]) -> None:

@@ -1,10 +1,13 @@
+import signal
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import joblib
 import pytest
 
 from portfolio.workers.backends import chosen_backend
 from portfolio.workers.executors import open_executor
+from portfolio.workers.signals import on_stop_signal, raise_for
 
 
 class LokyBackend(joblib.ParallelBackendBase):
@@ -46,3 +49,17 @@ def test_any_other_back_end_gets_the_calls():
         executor = open_executor(backend)
         assert executor.submit(lambda: 6 * 7).result(30) == ("remote", 42)
         executor.close(abort=False)
+
+
+def test_forked_workers_do_not_inherit_our_handler_for_sigterm():
+    with (
+        joblib.parallel_config("multiprocessing", n_jobs=2),
+        chosen_backend(None, None, None) as backend,
+        on_stop_signal(raise_for),
+    ):
+        ours = signal.getsignal(signal.SIGTERM)
+        executor = open_executor(backend)
+        theirs = executor.submit(partial(signal.getsignal, signal.SIGTERM)).result(30)
+        executor.close(abort=False)
+        assert theirs == signal.SIG_DFL
+        assert signal.getsignal(signal.SIGTERM) is ours
