@@ -2,6 +2,10 @@
 
 Numba compiles on one thread at a time, so the help comes from a process. It compiles the kernels
 that the solve needs last, and the solve then finds them in the cache.
+
+Gain, on a first solve of 20 runs from an empty cache: the solve's own process takes 13.6 s instead
+of 22.7 s for a tour of 1,000 stops, and 6.0 s instead of 8.6 s for a job shop of 20 jobs. These are
+CPU times. The solve also waited up to 1.4 s for the other process, and needs a free core to gain.
 """
 
 import subprocess
