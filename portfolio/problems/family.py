@@ -36,7 +36,7 @@ class ReadOptions:
 
     @property
     def choices(self) -> ColumnChoices:
-        return ColumnChoices(self.column, self.ignore_columns)
+        return ColumnChoices(self.column, self.ignore_columns, self.hidden_rows)
 
 
 def has_header(layout: Layout, text: Text, options: ReadOptions) -> int:

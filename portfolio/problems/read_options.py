@@ -1,7 +1,7 @@
 """Turns the user's keywords into ``ReadOptions``, and those into what may be saved of them."""
 
-import re
 from collections.abc import Iterator, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,6 @@ from portfolio.core.errors import InputError
 from portfolio.core.options import Option
 from portfolio.core.plain_data import digest
 from portfolio.io.text import Text, read_text
-from portfolio.io.workbook import as_csv
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.registry import reading_options
 
@@ -53,8 +52,12 @@ def stated_reading(options: ReadOptions) -> dict[str, Any]:
         "hidden_rows": options.hidden_rows,
     }
     for name, value in options.declared.items():
-        given[name] = digest((str(value.path), value.content)) if isinstance(value, Text) else value
+        given[name] = _digest(value) if isinstance(value, Text) else value
     return {name: value for name, value in given.items() if value is not None}
+
+
+def _digest(text: Text) -> str:
+    return digest((str(text.path), text.content, *text.sheets.items()))
 
 
 def _converted(option: Option, value: Any) -> Any:
@@ -67,7 +70,9 @@ def _converted(option: Option, value: Any) -> Any:
     if option.kind == "pairs":
         return tuple(_pairs(option, value))
     if option.kind == "file":
-        return _sheet_for(option, read_text(Path(value)))
+        if not isinstance(value, str | PathLike):
+            raise InputError(f"{option.flag} takes a file; give a data frame beside the others")
+        return read_text(Path(value))
     return value
 
 
@@ -83,14 +88,3 @@ def _pairs(option: Option, value: Any) -> Iterator[tuple[str, str]]:
         if not key.strip() or not one.strip():
             raise InputError(f"{option.flag} takes {option.metavar}, not {pair!r}")
         yield key.strip(), one.strip()
-
-
-def _sheet_for(option: Option, text: Text) -> Text:
-    """Return a file's only table. Of several sheets, the name must tell which is meant."""
-    named = [name for name in text.sheets if re.search(r"(?i)set.?up|change.?over", name)]
-    if len(text.sheets) > 1 and len(named) != 1:
-        raise text.error("has several sheets; name the one with the setup times Setups")
-    if not named:
-        return text
-    sheet = text.sheets[named[0]]
-    return Text(as_csv(sheet.rows), text.path, sheets={named[0]: sheet})

@@ -17,6 +17,7 @@ from portfolio.io.tables.sources import Source, open_sheets
 from portfolio.io.tables.tables import Tables
 from portfolio.io.tables.titles import key_of, listed, places_named
 from portfolio.io.text import Text
+from portfolio.io.workbook import NO_RESULT
 from portfolio.problems.family import FITTING, GUESSED, ReadOptions
 from portfolio.problems.left_out import doubts_about
 from portfolio.problems.recognising import (
@@ -31,7 +32,7 @@ from portfolio.problems.recognising import (
 def read_problem(source: Source, options: ReadOptions) -> Problem:
     """Read one problem from a path or a data frame, or from a sequence or a mapping of those."""
     sheets = open_sheets(source)
-    sheets = [sheet for sheet in sheets if not _is_an_option(sheet, options)] or sheets
+
     wanted = _wanted(sheets, options)
     _refuse_unknown_titles(wanted, options)
     # In a single text, --instance is for its format. Elsewhere it picks a sheet.
@@ -39,22 +40,23 @@ def read_problem(source: Source, options: ReadOptions) -> Problem:
     own_options = replace(options, instance=None) if picks_sheet else options
     readings = [best_reading(sheet, own_options) for sheet in wanted]
     lead = leading(readings, options) if picks_sheet else readings[0]
-    refuse_if_unsure(lead, options)
     tables = tables_of(lead, readings, options)
     others = [reading for reading in readings if reading is not lead]
     try:
+        refuse_if_unsure(lead, options)
         problem, accounts = _read(lead, tables, own_options)
     except InputError as error:
         strangers = [each for each in others if not (tables and tables.kind_of(each.sheet))]
-        doubts = doubts_about(strangers, lead, options)
-        raise InputError(joined([_hinted(error, lead, options), *doubts])) from None
+        doubts = doubts_about(strangers, lead, options) if lead.is_whole else []
+        raise InputError(joined([_explained(error, lead, options), *doubts])) from None
     unread = [each for each in others if not (tables and tables.has_read(each.sheet))]
     if doubts := doubts_about(unread, lead, options):
         raise lead.sheet.error(f"this states {lead.format.states}, but {joined(doubts)}")
     used = {reading.sheet.title for reading in readings if reading not in unread}
+    files = [sheet.path.name for sheet in sheets] + [table.file for table in accounts]
     account = Account(
         format=lead.format.name,
-        files=list(dict.fromkeys(sheet.path.name for sheet in sheets)),
+        files=list(dict.fromkeys(files)),
         tables=accounts,
         unused_sheets=[sheet.title for sheet in sheets if sheet.title not in used],
     )
@@ -83,12 +85,6 @@ def parse_problem(text: Text, options: ReadOptions) -> Problem:
     return read_problem(text, options)
 
 
-def _is_an_option(sheet: Sheet, options: ReadOptions) -> bool:
-    """Tell a workbook's sheet that an option such as ``--setups`` has taken."""
-    files = (value for value in options.declared.values() if isinstance(value, Text))
-    return any(file.path == sheet.path and sheet.name in file.sheets for file in files)
-
-
 def _wanted(sheets: Sequence[Sheet], options: ReadOptions) -> list[Sheet]:
     """Return the sheets and their rows that the user has not set aside."""
     if options.hidden_rows not in (None, "keep", "skip"):
@@ -98,10 +94,8 @@ def _wanted(sheets: Sequence[Sheet], options: ReadOptions) -> list[Sheet]:
     for sheet in sheets:
         if isinstance(sheet, TypedSheet) and not sheet.rows:
             continue  # it is hidden
-        if options.hidden_rows and isinstance(sheet, TypedSheet):
-            sheet = sheet.with_hidden_rows(keep=options.hidden_rows == "keep")
         if ignored.find(key_of(sheet.title)) is None:
-            wanted.append(sheet)
+            wanted.append(sheet.with_hidden_rows(options.hidden_rows))
     if not wanted:
         raise InputError("--ignore-sheets leaves nothing to read", sheets[0].path)
     return wanted
@@ -134,11 +128,15 @@ def _read_as_text(reading: Reading, options: ReadOptions) -> Any:
     return reading.format.read(reading.sheet.text, options)
 
 
-def _hinted(error: InputError, reading: Reading, options: ReadOptions) -> str:
-    """Return an error's message, which names the format if that was little more than a guess."""
-    if options.format is None and reading.sureness in (GUESSED, FITTING):
-        return f"{error} (read as {reading.format.name}; --format names another)"
-    return str(error)
+def _explained(error: InputError, reading: Reading, options: ReadOptions) -> str:
+    """Return an error's message with what may lie behind it: a guess, or a formula."""
+    message = str(error)
+    if "--format" not in message and not options.format and reading.sureness in (GUESSED, FITTING):
+        message += f" (read as {reading.format.name}; --format names another)"
+    if NO_RESULT in message or reading.sureness <= GUESSED:
+        doubts = workbook_doubts(reading.sheet)
+        message = joined([message, *(doubt for doubt in doubts if doubt not in message)])
+    return message
 
 
 def refuse_other_options(options: ReadOptions, allowed: Sequence[str], subject: str) -> None:

@@ -14,9 +14,8 @@ from portfolio.io.numerals import MAX_NUMBER
 from portfolio.io.tables.doubts import joined, workbook_doubts
 from portfolio.io.tables.matrix_cells import MatrixCells
 from portfolio.io.tables.outline import Outline, is_value, outline, picked
-from portfolio.io.tables.sheets import Record, Sheet, filled_length, is_footnote, sheets_of_text
+from portfolio.io.tables.sheets import Record, Sheet, filled_length, is_footnote
 from portfolio.io.tables.titles import is_total, listed, unit_among
-from portfolio.io.text import Text
 
 MAX_SIZE = 10_000
 
@@ -77,7 +76,7 @@ class _Grid:
 
 
 def read_matrix(
-    sheet: Sheet | Text,
+    sheet: Sheet,
     sources: Collection[str] = (),
     allow_huge: bool = False,
     ignored: Sequence[str] = (),
@@ -87,8 +86,6 @@ def read_matrix(
     One row may lack its column if it has one of the lower-case names in ``sources``.
     The columns with the titles in ``ignored`` are left out, and so are totals.
     """
-    if isinstance(sheet, Text):
-        sheet = sheets_of_text(sheet)[0]
     shape = outline(sheet, ignored)
     if not shape.rows:
         raise sheet.error("expected a square matrix of numbers", sheet.text.first_line)

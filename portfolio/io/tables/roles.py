@@ -61,10 +61,11 @@ class TableKind:
 
 @dataclass(frozen=True)
 class ColumnChoices:
-    """What the user has said about columns."""
+    """What the user has said about columns, and about the rows that are not shown."""
 
     named: Sequence[tuple[str, str]] = ()  #: pairs of a role and a title
     ignored: Sequence[str] = ()
+    hidden_rows: str | None = None  #: ``keep`` or ``skip``
 
 
 @dataclass(frozen=True)

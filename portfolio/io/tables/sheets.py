@@ -66,6 +66,10 @@ class Sheet(ABC):
         """Return the label that a data frame has for the row on a line."""
         return None
 
+    def with_hidden_rows(self, choice: str | None) -> "Sheet":
+        """Return the sheet once the user has said ``keep`` or ``skip`` of its hidden rows."""
+        return self
+
     @property
     @abstractmethod
     def is_table(self) -> bool:
@@ -274,9 +278,10 @@ class TypedSheet(Sheet):
         place = "" if line is None else f", {self.line_word} {line}"
         return InputError(message, f"{self.path}{sheet}{place}")
 
-    def with_hidden_rows(self, keep: bool) -> "TypedSheet":
-        """Return the sheet with the question of its hidden rows settled."""
-        if keep:
+    def with_hidden_rows(self, choice: str | None) -> Sheet:
+        if choice is None or not self.hidden:
+            return self
+        if choice == "keep":
             return replace(self, hidden=())
         gone = set(self.hidden)
         rows = [[] if line in gone else cells for line, cells in enumerate(self.rows, 1)]

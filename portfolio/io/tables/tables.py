@@ -96,7 +96,7 @@ class Tables:
         if len(sheets) != 1:
             raise text.error(f"has several sheets; name the one that is meant {kind.name!r}")
         self._kinds = {sheet: own for sheet, own in self._kinds.items() if own is not kind}
-        self._kinds[sheets[0]] = kind
+        self._kinds[sheets[0].with_hidden_rows(self.choices.hidden_rows)] = kind
 
     def has_titles(self, sheet: Sheet, kind: TableKind) -> bool:
         """Tell whether a sheet has the columns that a kind requires, and so is no matrix."""
@@ -141,7 +141,8 @@ class Tables:
 
     def has_read(self, sheet: Sheet) -> bool:
         """Tell whether a sheet was read, perhaps through ``take_from``."""
-        return any((each.path, each.name) == (sheet.path, sheet.name) for each in self._read)
+        namesakes = (each for each in self._read if each.name == sheet.name)
+        return any(each.path.resolve() == sheet.path.resolve() for each in namesakes)
 
     def finish(self) -> list[TableAccount]:
         """Refuse what is still unclear in the sheets that were read, and return their accounts."""

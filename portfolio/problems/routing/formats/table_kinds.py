@@ -44,18 +44,22 @@ def _stops(*roles: Role, required: list[str], **more: object) -> TableKind:
 
 
 POINTS = _stops(
-    _axis("x", "easting"), _axis("y", "northing"), _axis("z"), required=["x", "y"], across=True
+    _axis("x", "easting x_lon x_longitude"),
+    _axis("y", "northing y_lat y_latitude"),
+    _axis("z"),
+    required=["x", "y"],
+    across=True,
 )
 PLACES = _stops(
     _degrees(
         "lat",
         "latitude lat",
-        "y_lat lat_y y_latitude lattitude breitengrad breite latitud latitudine",
+        "lat_y lattitude breitengrad breite latitud latitudine",
     ),
     _degrees(
         "lon",
         "longitude lon lng long",
-        "x_lon lon_x x_longitude longtitude langengrad lange longitud longitudine",
+        "lon_x longtitude langengrad lange longitud longitudine",
     ),
     required=["lat", "lon"],
     across=True,
