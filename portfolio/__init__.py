@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from portfolio.experiments.loading import Loaded as Loaded
     from portfolio.experiments.reporting import plot as plot
     from portfolio.experiments.reporting import report as report
+    from portfolio.problems.own.arguments import arm as arm
+    from portfolio.problems.own.definition import own_problem as own_problem
     from portfolio.problems.routing.arrays import matrix as matrix
     from portfolio.problems.routing.arrays import places as places
     from portfolio.problems.routing.arrays import points as points
@@ -50,6 +52,8 @@ _NAMES = {
     "experiments.batch.result": "BatchResult",
     "experiments.loading": "Loaded",
     "experiments.reporting": "plot report",
+    "problems.own.arguments": "arm",
+    "problems.own.definition": "own_problem",
     "problems.routing.arrays": "matrix places points",
     "problems.scheduling.arrays": "flow_shop job_shop project tardiness",
 }

@@ -10,17 +10,20 @@ from typing import TYPE_CHECKING, Any, Union
 from portfolio.core.arm import Cost
 from portfolio.core.errors import InputError, naming_keywords
 from portfolio.core.parameters import DEFAULT_ALLOCATOR
-from portfolio.core.plain_data import as_json
 from portfolio.core.problem import Problem
 from portfolio.core.result import Progress, Result, signed
 from portfolio.core.settings import Settings
-from portfolio.core.specs import Spec
-from portfolio.io.tables.sources import is_frame
-from portfolio.io.text import Text, read_text
-from portfolio.problems.own.arguments import Arms, arm_specs
-from portfolio.problems.own.problem import OwnData, OwnProblem, is_valid_name
-from portfolio.problems.read_options import read_options, split_off_reading
-from portfolio.problems.reading import parse_initial, read_problem, refuse_other_options
+from portfolio.problems.own.arguments import Arms, own_definition
+from portfolio.problems.own.definition import OwnDefinition, own_problem
+from portfolio.solving.arguments import (
+    experience_sources,
+    initial_of,
+    paths_of,
+    problem_of,
+    reading_and_others,
+    settings_of,
+    solution_of,
+)
 from portfolio.storage.folder import NewFolderIn
 
 if TYPE_CHECKING:
@@ -39,19 +42,21 @@ GivenSolution = Union[File, Result, "pandas.DataFrame"]
 
 
 @naming_keywords()
-def read(source: Tables, **reading: Any) -> Problem:
+def read(source: Tables, *, problem: OwnDefinition | File | None = None, **reading: Any) -> Problem:
     """Read an instance, to solve it more than once.
 
     Args:
         source: A file or a data frame, or a list or a dictionary of those, which together state
             one problem. The keys of a dictionary name its tables, as the names of sheets do.
+        problem: A problem of your own, whose instance this is: what ``own_problem`` returns, or a
+            line-up's file with a ``[problem]`` table.
         reading: The command's options for reading, such as ``format``, ``instance``, ``start``,
             ``ignore_columns=["Note"]`` or ``column={"duration": "Hours"}``.
 
     Raises:
         InputError: A file or an option is bad.
     """
-    return read_problem(source, read_options(reading))
+    return problem_of(source, {**reading, "problem": problem})
 
 
 @naming_keywords()
@@ -66,8 +71,8 @@ def check(source: Tables | Problem, solution: GivenSolution, **reading: Any) -> 
     Raises:
         InvalidSolution: It breaks a rule of the problem.
     """
-    problem = _problem(source, reading)
-    return signed(problem.cost(problem.read_solution(_solution_text(solution))), problem.sense)
+    problem = problem_of(source, reading)
+    return signed(problem.cost(solution_of(problem, solution)), problem.sense)
 
 
 @naming_keywords()
@@ -117,7 +122,7 @@ def solve(
         out: The folder for the record and the result. Without it, nothing is written.
         on_progress: Is called with a ``Progress`` about ten times a second.
         started: The ``time.perf_counter`` reading from which the time limit counts.
-        reading: As for ``read``.
+        reading: As for ``read``, ``problem`` included.
 
     Raises:
         InputError: A file or an option is bad. No search has begun.
@@ -125,7 +130,7 @@ def solve(
         WorkersLost: The cluster went away. Its ``result`` holds the best so far.
     """
     started = started or time.perf_counter()
-    settings = _settings(
+    settings = settings_of(
         budget=budget,
         time_limit=time_limit,
         target=target,
@@ -140,12 +145,12 @@ def solve(
         backend=backend,
         scheduler=scheduler,
     )
-    problem = _problem(source, reading)
-    first = None if initial is None else parse_initial(problem, _solution_text(initial))
+    problem = problem_of(source, reading, arms)
+    first = None if initial is None else initial_of(problem, initial)
 
     from portfolio.solving import allocation, starting
 
-    learnt = allocation.experience_for(problem, settings, _experience_sources(experience))
+    learnt = allocation.experience_for(problem, settings, experience_sources(experience))
     folder = out if out is None or isinstance(out, NewFolderIn) else Path(out)
     return starting.start(problem, settings, first, folder, on_progress, started, learnt)
 
@@ -155,6 +160,9 @@ def optimise(
     solvers: Arms,
     budget: int | None = None,
     *,
+    instance: Any = None,
+    cost: Callable[..., Any] | None = None,
+    features: Callable[[Any], Any] | None = None,
     maximise: bool = False,
     name: str = "custom",
     **options: Any,
@@ -162,9 +170,13 @@ def optimise(
     """Share a budget among your own solvers, for any problem.
 
     Args:
-        solvers: Functions, in a list or by name. Each takes a seed, and returns a cost, a cost and
-            a payload, or None if it found nothing. A list of words is a command.
+        solvers: Functions, commands, or what ``arm`` returns: in a list, or by name. A function
+            takes the instance, if there is one, and a seed. It returns a cost; a cost and a
+            solution; those and a bound; or None if it found nothing.
         budget: The number of runs.
+        instance: Any object. Each run gets its own copy.
+        cost: As for ``own_problem``.
+        features: As for ``own_problem``.
         maximise: Whether higher costs are better.
         name: What results call the problem.
         options: As for ``solve``.
@@ -172,10 +184,8 @@ def optimise(
     Returns:
         A result whose ``solution["payload"]`` is the best run's payload.
     """
-    if not is_valid_name(name):
-        raise InputError("the name must be letters, digits, spaces and dashes")
-    problem = OwnProblem(OwnData(name, name, maximise), pickles=True)
-    return solve(problem, budget, arms=solvers, **options)
+    definition = own_problem(cost=cost, features=features, maximise=maximise, name=name)
+    return solve(definition.of_object(instance), budget, arms=solvers, **options)
 
 
 @naming_keywords()
@@ -202,6 +212,8 @@ def resume(
     *,
     time_limit: float | None = None,
     arms: Arms | None = None,
+    problem: OwnDefinition | File | None = None,
+    instance: Any = None,
     workers: int | None = None,
     backend: str | None = None,
     scheduler: str | None = None,
@@ -215,12 +227,17 @@ def resume(
         budget: The total number of runs, earlier ones included.
         time_limit: The seconds to add.
         arms: The solvers of your own that the solve ran, if any. A record never runs code.
+        problem: Your own problem, if it had a ``read`` or a ``cost`` function.
+        instance: The object that ``optimise`` was given, if any. A file is in the record.
         workers: As for ``solve``, like the other options. They do not change the result.
     """
     started = started or time.perf_counter()
     from portfolio.solving import resuming
 
-    given = _settings(
+    own = own_definition(problem, arms)
+    if arms is None and own is not None and own.line_up is not None:
+        arms = own.line_up.path
+    given = settings_of(
         budget,
         time_limit=time_limit,
         arms=arms,
@@ -228,7 +245,9 @@ def resume(
         backend=backend,
         scheduler=scheduler,
     )
-    return resuming.resume(Path(folder), budget, time_limit, given, on_progress, started)
+    return resuming.resume(
+        Path(folder), budget, time_limit, given, on_progress, started, own, instance
+    )
 
 
 @naming_keywords()
@@ -263,13 +282,13 @@ def batch(
 
     if shard and not 0 <= shard[0] <= shard[1] > 0:
         raise InputError(f"--shard I/N needs I from 0 to N, not {shard[0]}/{shard[1]}")
-    reading, options = split_off_reading(options)
-    settings = _settings(budget, **options)
+    reading, options = reading_and_others(files, options)
+    settings = settings_of(budget, **options)
     first, known, folder = (
         None if path is None else Path(path) for path in (initial, best_known, out)
     )
     return Batch(
-        _paths(files),
+        paths_of(files),
         settings,
         seeds,
         reading,
@@ -277,7 +296,7 @@ def batch(
         known,
         shard,
         folder,
-        _experience_sources(experience),
+        experience_sources(experience),
     ).run(on_progress)
 
 
@@ -316,17 +335,17 @@ def compare(
 
     if isinstance(allocators, str):
         allocators = re.split(r",(?![^,:]*=)", allocators)
-    reading, options = split_off_reading(options)
+    reading, options = reading_and_others(sources, options)
     return compare_allocators(
-        _paths(sources),
+        paths_of(sources),
         DEFAULT_ALLOCATORS if allocators is None else allocators,
-        _settings(budget, **options),
+        settings_of(budget, **options),
         repeats,
         reading,
         live=live,
         force=force,
         plots=plots,
-        experience=_experience_sources(experience),
+        experience=experience_sources(experience),
         out=None if out is None else Path(out),
         on_progress=on_progress or (lambda done, total: None),
     )
@@ -356,40 +375,3 @@ def load(folder: File) -> "Loaded":
     from portfolio.experiments import loading
 
     return loading.load(Path(folder))
-
-
-def _problem(source: Tables | Problem, reading: Mapping[str, Any]) -> Problem:
-    options = read_options(reading)
-    if not isinstance(source, Problem):
-        return read_problem(source, options)
-    refuse_other_options(options, (), "an instance that has been read; pass it to read()")
-    return source
-
-
-def _solution_text(solution: Any) -> Text:
-    """Return a solution as the text of its file, from which every problem can read it."""
-    if isinstance(solution, Result):
-        if solution.solution is None:
-            raise InputError("the result holds no solution")
-        return Text(as_json({"solution": solution.solution}), Path("the result"))
-    if is_frame(solution):
-        return Text(solution.to_csv(index=False), Path("frame.csv"))
-    return read_text(Path(solution))
-
-
-def _settings(
-    budget: int | None, allocator: str = DEFAULT_ALLOCATOR, arms: Arms | None = None, **options: Any
-) -> Settings:
-    return Settings(budget, allocator=Spec.parse(allocator), arms=arm_specs(arms), **options)
-
-
-def _experience_sources(experience: File | None) -> list[Path] | None:
-    """Return the paths to learn from, of which ``none`` has none, or None if none is given."""
-    if not experience:
-        return None
-    is_off = isinstance(experience, str) and experience.lower() == "none"
-    return [] if is_off else _paths(experience)
-
-
-def _paths(files: File | Sequence[File]) -> list[Path]:
-    return [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]

@@ -9,11 +9,11 @@ import typer
 import portfolio
 from portfolio.cli import terminal
 from portfolio.cli.options import Json, Out, option
-from portfolio.cli.shared import reading_options, solve_options, takes, worker_options
+from portfolio.cli.shared import own_options, reading_options, solve_options, takes, worker_options
 from portfolio.core.errors import InputError
 
 
-@takes(solve_options, reading_options, worker_options)
+@takes(solve_options, own_options, reading_options, worker_options)
 def batch(
     files: Annotated[list[Path], typer.Argument(metavar="FILES...", help="Files and folders.")],
     seeds: Annotated[

@@ -7,10 +7,10 @@ import typer
 import portfolio
 from portfolio.cli import terminal
 from portfolio.cli.options import Files, Json
-from portfolio.cli.shared import reading_options, takes
+from portfolio.cli.shared import own_options, reading_options, takes
 
 
-@takes(reading_options)
+@takes(own_options, reading_options)
 def check(
     files: Files,
     solution: Annotated[Path, typer.Argument(metavar="SOLUTION", help="The solution's file.")],

@@ -8,10 +8,10 @@ import portfolio
 from portfolio.cli import options as o
 from portfolio.cli import terminal
 from portfolio.cli.options import flag, option
-from portfolio.cli.shared import reading_options, takes, worker_options
+from portfolio.cli.shared import own_options, reading_options, takes, worker_options
 
 
-@takes(reading_options, worker_options)
+@takes(own_options, reading_options, worker_options)
 def compare(
     sources: Annotated[
         list[Path],

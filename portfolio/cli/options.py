@@ -72,3 +72,6 @@ Out = Annotated[
 Experience = Annotated[
     str | None, option("--experience", "DIR|CSV|none", "Earlier solves or runs to learn from.")
 ]
+OwnProblem = Annotated[
+    Path | None, option("--problem", "FILE.toml", "A line-up that states a problem of your own.")
+]

@@ -45,6 +45,10 @@ reading_options = _group_of(registry.reading_options())
 generating_options = _group_of(registry.generating_options())
 
 
+def own_options(problem: o.OwnProblem = None) -> dict[str, Any]:
+    return {"problem": problem}
+
+
 def worker_options(
     workers: o.Workers = None, backend: o.Backend = None, scheduler: o.Scheduler = None
 ) -> dict[str, Any]:

@@ -9,10 +9,10 @@ import typer
 import portfolio
 from portfolio.cli import terminal
 from portfolio.cli.options import Files, Json, Out, option
-from portfolio.cli.shared import reading_options, solve_options, takes, worker_options
+from portfolio.cli.shared import own_options, reading_options, solve_options, takes, worker_options
 
 
-@takes(solve_options, reading_options, worker_options)
+@takes(solve_options, own_options, reading_options, worker_options)
 def solve(files: Files, out: Out = None, as_json: Json = False, **options: Any) -> int:
     """Find the best solution that the budget or time allows."""
     from portfolio.storage.folder import NewFolderIn
@@ -21,7 +21,7 @@ def solve(files: Files, out: Out = None, as_json: Json = False, **options: Any) 
     return _report(partial(portfolio.solve, files, out=folder, **options), as_json)
 
 
-@takes(worker_options)
+@takes(own_options, worker_options)
 def resume(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a solve.")],
     budget: Annotated[

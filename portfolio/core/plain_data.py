@@ -34,6 +34,10 @@ def _array_digest(item: Any) -> Any:
 
 
 def _plain(item: Any) -> Any:
+    if isinstance(item, set | frozenset):
+        return sorted(
+            item, key=lambda each: (0, each) if isinstance(each, int) else (1, repr(each))
+        )
     return item.tolist() if hasattr(item, "tolist") else repr(item)
 
 

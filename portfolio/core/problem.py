@@ -27,7 +27,10 @@ class InstanceFile:
     """An instance as a file that a user's command can read."""
 
     path: Path
-    content: str
+    content: str | bytes  #: bytes only for a user's own problem, whose files we do not read
+
+    def as_bytes(self) -> bytes:
+        return self.content.encode() if isinstance(self.content, str) else self.content
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +78,11 @@ class Problem(ABC, Generic[Data]):
     def features(self) -> frozenset[str]:
         """What the instance uses that an arm must honour, such as ``setups``."""
         return frozenset()
+
+    @property
+    def code_version(self) -> str | None:
+        """A digest of any code of the user's that reads it or counts its costs."""
+        return None
 
     @abstractmethod
     def cost(self, solution: Solution) -> Cost:

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -160,4 +161,5 @@ def plain_value(value: Any) -> PlainValue:
         return int(value)
     if isinstance(value, Real) and math.isfinite(value):
         return float(value)
-    return str(getattr(value, "__name__", value))
+    # An object's address would differ from one process to the next.
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", str(getattr(value, "__name__", value)))

@@ -3,11 +3,14 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from portfolio.core.arm import Arm
 from portfolio.core.errors import InputError
 from portfolio.core.spaces import Between, OneOf
+
+if TYPE_CHECKING:
+    from portfolio.core.problem import Problem
 
 
 class Range(NamedTuple):
@@ -79,8 +82,8 @@ class OwnSolver(Hashable, Protocol):
     def name(self) -> str:
         """What results call it."""
 
-    def arm(self) -> Arm:
-        """Return it as an arm."""
+    def arm(self, problem: "Problem") -> Arm:
+        """Return it as an arm. Raise ``InputError`` if it cannot run on the problem."""
 
     def to_data(self) -> dict[str, str]:
         """Return what may be saved of it: its name, and a digest of its settings."""

@@ -32,7 +32,7 @@ def choose_arms(problem: Problem, specs: Sequence[ArmSpec], combine: bool) -> tu
                 chosen |= {variant.name: variant for variant in _variants(arm, spec)}
         else:
             _require_new_name(spec, [*built_in, *chosen.values()])
-            chosen[spec.name] = spec.arm()
+            chosen[spec.name] = spec.arm(problem)
     arms = tuple(arm for arm in chosen.values() if combine or arm.role != "seeded")
     if not arms:
         raise InputError("--arms must name an arm, and with --no-combine one that starts afresh")

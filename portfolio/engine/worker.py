@@ -67,12 +67,12 @@ class ModelPayload:
         self.key = uuid.uuid4().hex
         # Each run unpickles its runner anew, so what a function changes is gone by the next.
         pickled = {name: _pickled(name, runner) for name, runner in runners.items()}
-        self.contents = cloudpickle.dumps((problem, model, pickled))
+        self.contents = _pickled("the instance", (problem, model, pickled))
 
 
-def _pickled(name: str, runner: Runner) -> bytes:
+def _pickled(name: str, item: object) -> bytes:
     try:
-        return cloudpickle.dumps(runner)
+        return cloudpickle.dumps(item)
     except Exception as error:
         raise InputError(
             f'{name} cannot be sent to a worker process ({error}); pass backend="threading"'

@@ -32,15 +32,19 @@ _OTHER_SUFFIXES = (
 )
 #: The logs of Slurm, and of PBS and Grid Engine, which appear while the shards of a batch start.
 _JOB_LOG = re.compile(r"slurm-.*|.*\.p?[oe][0-9]+([.-][0-9]+)?")
+_BEST_KNOWN = re.compile(r"best.?known")
 _OTHER_NAMES = {"readme", "license", "licence", "copying"}
 
 
-def instance_files(paths: Iterable[Path]) -> list[Path]:
-    """Return the files named, and the instances in and below the folders named, each once."""
+def instance_files(paths: Iterable[Path], are_own: bool = False) -> list[Path]:
+    """Return the files named, and the instances in and below the folders named, each once.
+
+    Those of a user's own problem may be tables or JSON that we do not know.
+    """
     files: dict[Path, Path] = {}  # as first named, by where each really is
     for pattern in paths:
         for path in expanded(pattern):
-            for file in _instances_below(path) if path.is_dir() else [path]:
+            for file in _instances_below(path, are_own) if path.is_dir() else [path]:
                 files.setdefault(file.resolve(), file)
     if not files:
         raise InputError("there is no instance file in what was named")
@@ -53,7 +57,7 @@ def expanded(path: Path) -> list[Path]:
     return [Path(match) for match in matches] or [path]
 
 
-def _instances_below(folder: Path) -> Iterator[Path]:
+def _instances_below(folder: Path, are_own: bool) -> Iterator[Path]:
     try:
         paths = sorted(folder.iterdir())
     except OSError as error:
@@ -63,9 +67,9 @@ def _instances_below(folder: Path) -> Iterator[Path]:
         if path.name.startswith((".", "~$")):
             continue
         if path.is_dir():
-            if not path.is_symlink() and not _holds_results(path):
-                yield from _instances_below(path)
-        elif _may_be_instance(path):
+            if path.name != "__pycache__" and not path.is_symlink() and not _holds_results(path):
+                yield from _instances_below(path, are_own)
+        elif _may_be_instance(path, are_own):
             yield path
 
 
@@ -73,11 +77,13 @@ def _holds_results(folder: Path) -> bool:
     return (folder / SETTINGS).exists() or (folder / RECORD).exists()
 
 
-def _may_be_instance(file: Path) -> bool:
+def _may_be_instance(file: Path, is_own: bool) -> bool:
     """Judge a table by its content, and any other file by its name."""
     unzipped = Path(file.name.lower().removesuffix(".gz"))
     if _JOB_LOG.fullmatch(unzipped.name):
         return False
+    if is_own and unzipped.suffix in (*SUFFIXES, ".json", ".geojson"):
+        return not _BEST_KNOWN.fullmatch(unzipped.stem) and unzipped.stem not in _OTHER_NAMES
     if unzipped.suffix in SUFFIXES:
         return is_instance(file)
     return unzipped.suffix not in _OTHER_SUFFIXES and unzipped.stem not in _OTHER_NAMES

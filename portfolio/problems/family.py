@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from portfolio.core.arm import Arm, Solution
 from portfolio.core.problem import Problem
@@ -11,6 +11,9 @@ from portfolio.io.tables.roles import ColumnChoices, TableKind
 from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.tables import Tables
 from portfolio.io.text import Text
+
+if TYPE_CHECKING:
+    from portfolio.problems.own.definition import OwnDefinition
 
 #: How sure a format can be of a file: a guess, a header that lacks some columns, a layout that
 #: fits, a header that names its columns, or a telltale name or keyword.
@@ -29,6 +32,7 @@ class ReadOptions:
     column: tuple[tuple[str, str], ...] = ()  #: pairs of a role and a title
     ignore_sheets: tuple[str, ...] = ()
     hidden_rows: str | None = None  #: ``keep`` or ``skip``
+    own: "OwnDefinition | None" = None  #: the user's own problem, whose code reads the files
 
     def get(self, name: str) -> Any:
         """Return the value of a family's option, or None if it was not given."""

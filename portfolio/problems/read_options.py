@@ -50,6 +50,7 @@ def stated_reading(options: ReadOptions) -> dict[str, Any]:
         "column": [list(pair) for pair in options.column] or None,
         "ignore_sheets": list(options.ignore_sheets) or None,
         "hidden_rows": options.hidden_rows,
+        "problem": options.own and options.own.name,
     }
     for name, value in options.declared.items():
         given[name] = _digest(value) if isinstance(value, Text) else value

@@ -31,6 +31,10 @@ from portfolio.problems.recognising import (
 
 def read_problem(source: Source, options: ReadOptions) -> Problem:
     """Read one problem from a path or a data frame, or from a sequence or a mapping of those."""
+    if options.own is not None:
+        if replace(options, own=None) != ReadOptions():
+            raise InputError("options for reading do not apply to a problem of your own")
+        return options.own.problem(source)
     sheets = open_sheets(source)
 
     wanted = _wanted(sheets, options)

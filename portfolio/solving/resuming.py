@@ -13,7 +13,9 @@ from portfolio.engine.progress import OnProgress
 from portfolio.engine.solve import Solve
 from portfolio.engine.state import State
 from portfolio.engine.summing_up import sum_up
+from portfolio.problems.own.definition import OwnDefinition, with_code_again
 from portfolio.problems.own.line_up_file import named_again
+from portfolio.problems.own.problem import OwnProblem
 from portfolio.solving.allocation import Allocation
 from portfolio.solving.starting import run, save, versions
 from portfolio.storage import format_1
@@ -32,11 +34,14 @@ def resume(
     given: Settings,
     on_progress: OnProgress | None,
     started: float,
+    own: OwnDefinition | None = None,
+    instance: Any = None,
 ) -> Result:
     """Finish the solve in a folder, or extend it: to a total ``budget``, or by more seconds.
 
     Of the ``given`` settings, only two things count: where the work is done, and the user's own
-    solvers, which must be named again because a record never decides what is run.
+    solvers, which must be named again because a record never decides what is run. For the same
+    reason, a user's own problem needs its definition, and its instance if that was an object.
     """
     is_more_wanted = budget is not None or time_limit is not None
     with closing(_open(folder)) as record:
@@ -60,6 +65,8 @@ def resume(
             backend=given.backend,
             scheduler=given.scheduler,
         )
+        saved.problem = with_code_again(saved.problem, own, instance)
+        _require_same_costs(saved)
         solve = _solve_to_go_on(saved, settings, started)
         with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
             _update(record, saved, settings)
@@ -137,6 +144,14 @@ def _finished_again(saved: SavedSolve, record: Record) -> Result:
     if path is not None and not path.exists():
         return save(problem, result, best, record)
     return replace(result, saved=path, fingerprint=data_digest(problem.data))
+
+
+def _require_same_costs(saved: SavedSolve) -> None:
+    """Refuse to go on if the user's cost function, or its instance, is not what it was."""
+    problem = saved.problem
+    best = None if saved.state is None else saved.state.incumbent.solution
+    if isinstance(problem, OwnProblem) and best is not None and not problem.agrees_with(best):
+        raise InputError("the instance or its cost function has changed since the solve began")
 
 
 def _forgive_failures(saved: SavedSolve) -> None:

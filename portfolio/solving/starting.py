@@ -9,13 +9,15 @@ from pathlib import Path
 
 from portfolio.allocators.experience import Experience
 from portfolio.core.arm import Solution
+from portfolio.core.errors import InputError
 from portfolio.core.plain_data import data_digest
 from portfolio.core.problem import Problem
 from portfolio.core.result import Interrupted, Result
 from portfolio.core.settings import Settings
 from portfolio.engine.progress import OnProgress
 from portfolio.engine.solve import Solve, local_threads
-from portfolio.problems.own.plugin import Opaque, Plugin
+from portfolio.problems.own.plugin import Plugin
+from portfolio.problems.own.problem import OwnProblem
 from portfolio.solving.allocation import Allocation
 from portfolio.solving.second_compiler import second_compiler
 from portfolio.storage.files import unwritable
@@ -39,6 +41,7 @@ def start(
 ) -> Result:
     """Solve a problem. With ``out``, keep a record there as it goes, and then its result."""
     settings = replace(settings, arms=problem.requested_arms(settings.arms))
+    _require_a_start(settings, initial)
     solve = Solve(problem, settings, Allocation(problem, settings, experience), started, initial)
     with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
         if out is None:
@@ -89,10 +92,17 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
 
 
+def _require_a_start(settings: Settings, initial: Solution | None) -> None:
+    """Refuse a line-up of users' solvers that would all wait for one another."""
+    arms = settings.arms or ()
+    if initial is None and arms and all(isinstance(arm, Plugin) and arm.parents for arm in arms):
+        raise InputError("every arm needs parents; add one that starts afresh, or give --initial")
+
+
 def _needs_file(problem: Problem, settings: Settings) -> bool:
     """Tell whether a command reads the instance. An own problem's file may hold secrets."""
     has_command = any(isinstance(arm, Plugin) and arm.command for arm in settings.arms or ())
-    return has_command and not isinstance(problem, Opaque)
+    return has_command and not isinstance(problem, OwnProblem)
 
 
 def _help_with_compiling(solve: Solve, backend: Backend | None) -> AbstractContextManager[None]:

@@ -22,8 +22,11 @@ from portfolio.engine.pool import solution_key
 from portfolio.engine.state import State
 from portfolio.io.text import Text
 from portfolio.problems.family import ReadOptions
+from portfolio.problems.own.definition import stated_definition
+from portfolio.problems.own.family import instance_name
 from portfolio.problems.own.line_up_file import stated_arms
-from portfolio.problems.own.plugin import Opaque, Plugin, without_secrets
+from portfolio.problems.own.plugin import Plugin, without_secrets
+from portfolio.problems.own.problem import OwnData, OwnProblem
 from portfolio.problems.reading import parse_problem
 from portfolio.problems.registry import families
 from portfolio.storage.files import stored
@@ -133,9 +136,14 @@ def _read_options(old: dict[str, Any]) -> ReadOptions:
 
 
 def _problem(text: Text, options: ReadOptions) -> Problem:
-    problem = parse_problem(text, options)
-    # The file of a user's own problem names code to run, and may hold secrets.
-    return replace(problem, file=None) if isinstance(problem, Opaque) else problem
+    if options.format != "custom":
+        return parse_problem(text, options)
+    # The file of a user's own problem names code to run, and may hold secrets. Neither is kept.
+    definition = stated_definition(text)
+    if definition is None:
+        raise InputError("it states no problem")
+    name = instance_name(text, definition.name)
+    return OwnProblem(OwnData(definition.name, name, definition.maximises))
 
 
 def _arms(arms: list[Any] | None, text: Text, options: dict[str, Any]) -> list[Any] | None:

@@ -41,7 +41,7 @@ def instance_document(
 ) -> StoredInstance:
     """Return the problem as it is stored. Its file is kept only ``with_file``."""
     file = None
-    if with_file and problem.file is not None:
+    if with_file and problem.file is not None and isinstance(problem.file.content, str):
         file = StoredFile(problem.file.path.name, problem.file.content)
     account = None if problem.account is None else dict(problem.account)
     return StoredInstance(problem.family, problem.data, account, initial, file)

@@ -1,5 +1,6 @@
 """Solves many files with many seeds. Each solve has a folder, and a rerun does what is missing."""
 
+import hashlib
 import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,16 +16,23 @@ from portfolio.allocators import parsed
 from portfolio.allocators.experience import Experience
 from portfolio.core.errors import InputError, WorkersLost
 from portfolio.core.plain_data import digest
+from portfolio.core.problem import InstanceFile
 from portfolio.core.result import Interrupted
 from portfolio.core.settings import Settings
 from portfolio.core.specs import ArmSpec, Spec
 from portfolio.experiments.batch.best_known import BestKnown
 from portfolio.experiments.batch.checkpoints import CheckpointQueue
 from portfolio.experiments.batch.result import BatchResult, BatchRow, row_of, with_summary
-from portfolio.experiments.batch.solve_task import SolveTask, begun_record, solve_afar, solve_in
+from portfolio.experiments.batch.solve_task import (
+    SolveTask,
+    begun_record,
+    solve_afar,
+    solve_in,
+    stated_in,
+)
 from portfolio.experiments.inputs import instance_files
 from portfolio.experiments.reuse import code_digest, experiment_folder
-from portfolio.io.text import read_text
+from portfolio.io.text import Text, read_text
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.own.line_up_file import own_problem_arms
 from portfolio.problems.own.plugin import Plugin
@@ -81,9 +89,9 @@ class Batch:
         if not isinstance(seeds, int) or not 1 <= seeds <= 10**6:
             raise InputError(f"--seeds must be a whole number from 1 to 1000000, not {seeds!r}")
         parsed(settings.allocator)
-        files = instance_files(paths)
+        files = instance_files(paths, are_own=reading.own is not None)
         self._best_known = BestKnown(best_known)
-        if not any(file.suffix.lower() == ".toml" for file in files):
+        if reading.own is None and not any(file.suffix.lower() == ".toml" for file in files):
             _refuse_unknown_arms(settings.arms or ())
         self._settings = settings
         self._reading = reading
@@ -182,29 +190,36 @@ class Batch:
         """Yield the folder and the call of each solve that is ours to do."""
         # With fewer solves than cores, each solve takes its share of them.
         threads = max(1, backend.workers // max(len(self._work), 1)) if backend.shares_files else 1
-        order = None
+        task = None
         for item in items:
             file, seed = item
             try:
-                if order is None or order.text.path != file:
-                    order = self._order(file, threads)
-                    name = _folder_name(order)
+                if task is None or task.source.path != file:
+                    task = self._task(file, threads)
+                    name = _folder_name(task)
                 folder = self._folder / "solves" / f"{name}-seed{seed}"
                 if not self._claim(item, folder):
                     continue
             except InputError as error:
                 self._add(item, None, str(error))
                 continue
-            seeded = replace(order, settings=replace(order.settings, seed=seed))
+            seeded = replace(task, settings=replace(task.settings, seed=seed))
             if backend.shares_files:
                 yield folder, partial(solve_in, seeded, folder.resolve())
             else:
                 begun = begun_record(folder)
                 yield folder, partial(solve_afar, seeded, begun, self._checkpoints, folder.name)
 
-    def _order(self, file: Path, threads: int) -> SolveTask:
-        text = read_text(file)
-        arms = own_problem_arms(text if text.is_named(".toml") else None, self._settings.arms)
+    def _task(self, file: Path, threads: int) -> SolveTask:
+        own = self._reading.own
+        source: Text | InstanceFile
+        if own is None:
+            source = read_text(file)
+            line_up = source if source.is_named(".toml") else None
+        else:
+            source = own.open(file)
+            line_up = own.line_up
+        arms = own_problem_arms(line_up, self._settings.arms)
         # A function may seed a global generator, or need to be stopped.
         has_function = any(isinstance(arm, Plugin) and arm.function for arm in arms or ())
         settings = replace(
@@ -215,7 +230,12 @@ class Batch:
             scheduler=None,
         )
         return SolveTask(
-            text, self._reading, self._initial, settings, self._experience, self._leaves_out_itself
+            source,
+            self._reading,
+            self._initial,
+            settings,
+            self._experience,
+            self._leaves_out_itself,
         )
 
     def _claim(self, item: _Item, folder: Path) -> bool:
@@ -291,12 +311,19 @@ def _refuse_unknown_arms(specs: Sequence[ArmSpec]) -> None:
         raise InputError(f"there is no arm {min(names)!r}; see 'portfolio list arms'")
 
 
-def _folder_name(order: SolveTask) -> str:
+def _folder_name(task: SolveTask) -> str:
     """Name a file's solves after all that could change their result, but for the settings."""
-    text = order.text
-    solvers = [arm.version for arm in order.settings.arms or () if isinstance(arm, Plugin)]
-    key = digest(text.path.name, text.content, text.sheets, solvers, code_digest())
-    return f"{shortened(text.stem)}-{key}"
+    source = task.source
+    own = task.options.own or stated_in(source)
+    solvers = [arm.version for arm in task.settings.arms or () if isinstance(arm, Plugin)]
+    if isinstance(source, Text):
+        stem = source.stem
+        content = digest(source.content, source.sheets)
+    else:
+        stem = source.path.stem
+        content = hashlib.sha256(source.as_bytes()).hexdigest()
+    key = digest(source.path.name, content, solvers, own and own.version, code_digest())
+    return f"{shortened(stem)}-{key}"
 
 
 def _store(folder: Path, files: dict[str, bytes]) -> None:

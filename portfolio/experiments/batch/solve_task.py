@@ -12,12 +12,13 @@ from typing import Any
 from portfolio.allocators.experience import Experience
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import data_digest
-from portfolio.core.problem import Problem
+from portfolio.core.problem import InstanceFile, Problem
 from portfolio.core.settings import Settings
 from portfolio.experiments.batch.checkpoints import CheckpointQueue
 from portfolio.io.text import Text
 from portfolio.problems.family import ReadOptions
-from portfolio.problems.reading import parse_initial, parse_problem
+from portfolio.problems.own.definition import OwnDefinition, stated_definition
+from portfolio.problems.reading import parse_initial, read_problem
 from portfolio.storage.files import stored
 from portfolio.storage.folder import RECORD, RESULT
 from portfolio.storage.past_solves import experience_of_kind
@@ -30,7 +31,7 @@ from portfolio.workers.janitor import scratch_folder
 class SolveTask:
     """All that a worker needs for one solve, so that it needs none of our files."""
 
-    text: Text
+    source: Text | InstanceFile
     options: ReadOptions
     initial: Text | None
     settings: Settings
@@ -39,19 +40,20 @@ class SolveTask:
 
 
 def solve_in(
-    order: SolveTask, folder: Path, on_progress: Callable[[Any], None] | None = None
+    task: SolveTask, folder: Path, on_progress: Callable[[Any], None] | None = None
 ) -> None:
     """Begin the solve in a folder, or go on with it. Raise ``InputError`` if it is not saved."""
     from portfolio.solving import resuming, starting
 
     started = time.perf_counter()
-    settings = order.settings
+    settings = task.settings
     if resuming.can_resume(folder):
-        result = resuming.resume(folder, None, None, settings, on_progress, started)
+        own = task.options.own or stated_in(task.source)
+        result = resuming.resume(folder, None, None, settings, on_progress, started, own)
     else:
-        problem = parse_problem(order.text, order.options)
-        initial = parse_initial(problem, order.initial) if order.initial else None
-        experience = _experience_of(order, problem)
+        problem = read_problem(task.source, task.options)
+        initial = parse_initial(problem, task.initial) if task.initial else None
+        experience = _experience_of(task, problem)
         result = starting.start(
             problem, settings, initial, folder, on_progress, started, experience
         )
@@ -59,13 +61,21 @@ def solve_in(
         raise InputError(result.save_error)
 
 
-def _experience_of(order: SolveTask, problem: Problem) -> Experience | None:
-    if not order.experience:
+def _experience_of(task: SolveTask, problem: Problem) -> Experience | None:
+    if not task.experience:
         return None
-    experience = experience_of_kind(order.experience, problem.kind)
-    if order.leaves_out_itself:
-        return experience.without([problem.name, order.text.stem], data_digest(problem.data))
+    experience = experience_of_kind(task.experience, problem.kind)
+    if task.leaves_out_itself:
+        file_name = task.source.path.name.removesuffix(".gz")
+        return experience.without([problem.name, Path(file_name).stem], data_digest(problem.data))
     return experience
+
+
+def stated_in(source: Text | InstanceFile) -> OwnDefinition | None:
+    """Return the user's own problem, if the instance is the line-up that states it."""
+    if isinstance(source, Text) and source.is_named(".toml"):
+        return stated_definition(source)
+    return None
 
 
 def begun_record(folder: Path) -> bytes | None:
@@ -78,7 +88,7 @@ def begun_record(folder: Path) -> bytes | None:
 
 
 def solve_afar(
-    order: SolveTask, begun: bytes | None, checkpoints: CheckpointQueue | None, key: str
+    task: SolveTask, begun: bytes | None, checkpoints: CheckpointQueue | None, key: str
 ) -> dict[str, bytes]:
     """Return the solve's files, with the result last: it marks the solve as done."""
     is_cancelled = cancellation_check()
@@ -94,7 +104,7 @@ def solve_afar(
                 checkpoints.send(key, record)
 
         started = time.monotonic()
-        solve_in(order, name, send)
+        solve_in(task, name, send)
         result = stored(name / RESULT)
         files = {path.name: path.read_bytes() for path in name.iterdir() if path.name != RESULT}
         saved = result.get("saved")

@@ -70,7 +70,7 @@ def compare_allocators(
     trial = _checked_trial(
         allocators, settings, _DEFAULT_REPEATS[mode] if repeats is None else repeats
     )
-    cases, files = _gather(sources)
+    cases, files = _gather(sources, are_own=reading.own is not None)
     if not files:
         _require_known_arms(cases, settings)
     names = None if settings.arms is None else [str(arm) for arm in settings.arms]
@@ -166,7 +166,7 @@ def _checked_trial(allocators: Sequence[str], settings: Settings, repeats: int) 
     )
 
 
-def _gather(sources: Sequence[Path]) -> tuple[list[Case], dict[str, Path]]:
+def _gather(sources: Sequence[Path], are_own: bool) -> tuple[list[Case], dict[str, Path]]:
     """Return the cases that need no recording, and the instance files by name."""
     cases: list[Case] = []
     recordings = []
@@ -175,13 +175,13 @@ def _gather(sources: Sequence[Path]) -> tuple[list[Case], dict[str, Path]]:
         name = str(source).lower()
         if name in SYNTHETIC and not source.exists():
             cases += SYNTHETIC[name]()
-        elif Text("", source).is_named(*SUFFIXES) and not is_instance(source):
+        elif not are_own and Text("", source).is_named(*SUFFIXES) and not is_instance(source):
             recordings.append(read_text(source))
         else:
             instance_paths.append(source)
     if recordings:
         cases += read_recording(recordings)
-    files = instance_files(instance_paths) if instance_paths else []
+    files = instance_files(instance_paths, are_own) if instance_paths else []
     return cases, _by_name(files, taken=[case.name for case in cases])
 
 

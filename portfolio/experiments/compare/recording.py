@@ -82,6 +82,7 @@ def record_cases(
             code_digest(),
             data_digest(problem.data),
             problem.name,
+            problem.code_version,
             list(arms),
             [arm.version for arm in plugins],
             settings.effort,

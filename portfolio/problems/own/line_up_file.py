@@ -3,7 +3,6 @@
 An arm with a ``function`` or a ``command`` is the user's own. Any other is one of ours.
 """
 
-import json
 import os
 import shlex
 import shutil
@@ -14,14 +13,18 @@ from pathlib import Path
 from typing import Any
 
 from portfolio.core.errors import InputError
-from portfolio.core.specs import ArmSpec, Spec
+from portfolio.core.spaces import Between, OneOf
+from portfolio.core.specs import ArmSpec, Range, Spec
 from portfolio.io.text import Text, read_text
+from portfolio.problems.own.code import UserCode, is_reference
 from portfolio.problems.own.plugin import Plugin
 
-_MAX_ARMS, _MAX_LENGTH = 1000, 1_000_000
+_MAX_ARMS = 1000
+_MAX_LENGTH = 1_000_000
 
 
 def read_toml(text: Text) -> dict[str, Any]:
+    """Return the tables of a line-up."""
     if len(text.content) > _MAX_LENGTH:
         raise text.error("is longer than a line-up may be, which is 1 MB")
     try:
@@ -31,6 +34,7 @@ def read_toml(text: Text) -> dict[str, Any]:
 
 
 def read_line_up(path: Path) -> list[ArmSpec]:
+    """Return the arms of a line-up's file. This runs the modules that it names."""
     return parse_line_up(read_text(path))
 
 
@@ -52,10 +56,7 @@ def stated_arms(text: Text) -> list[ArmSpec]:
         or not all(isinstance(arm, dict) and "name" in arm for arm in tables)
     ):
         raise text.error(f"expected from 1 to {_MAX_ARMS} [[arms]] tables, each with a name")
-    arms: list[ArmSpec] = [
-        _own(text, arm) if "function" in arm or "command" in arm else _built_in(text, arm)
-        for arm in tables
-    ]
+    arms = [_arm(text, table) for table in tables]
     names = [arm.name for arm in arms if isinstance(arm, Plugin)]
     for name in names:
         if names.count(name) > 1:
@@ -111,42 +112,86 @@ def named_again(
     return tuple(arms)
 
 
-def _built_in(text: Text, arm: dict[str, Any]) -> Spec:
-    name = str(arm.pop("name"))
-    parts = [name]
-    for key, value in arm.items():
-        ends = value if isinstance(value, list) and len(value) == 2 else [value]
-        if not all(type(number) in (int, float) for number in ends):
-            raise text.error(f"{key} of {name} must be a number, or a range as in [2, 12]")
-        parts.append(f"{key}={'..'.join(map(str, ends))}")
-    return Spec.parse(":".join(parts))
+def loaded(code: UserCode, text: Text) -> None:
+    """Load what a line-up names, so that a mistake shows before any search."""
+    try:
+        code.load()
+    except (Exception, SystemExit) as error:
+        raise text.error(f"{code.target} cannot be loaded: {error}") from None
 
 
-def _own(text: Text, arm: dict[str, Any]) -> Plugin:
-    name, file = str(arm.pop("name")), text.path.resolve()
-    function, command, timeout = (arm.pop(key, None) for key in ("function", "command", "timeout"))
-    if timeout is not None and not (type(timeout) in (int, float) and timeout > 0):
-        raise text.error(f"the timeout of {name} must be a number of seconds above 0")
+def _arm(text: Text, table: dict[str, Any]) -> ArmSpec:
+    name = str(table.pop("name"))
+    try:
+        if "function" in table or "command" in table:
+            return _own(name, table, text.path.resolve())
+        return _built_in(name, table)
+    except InputError as error:
+        raise text.error(str(error)) from None
+
+
+def _built_in(name: str, table: dict[str, Any]) -> Spec:
+    values = {}
+    for key, value in table.items():
+        is_pair = isinstance(value, list) and len(value) == 2 and all(map(_is_number, value))
+        values[key] = Range(*value) if is_pair else _parameter(name, key, value)
+    return Spec.of(name, values)
+
+
+def _own(name: str, table: dict[str, Any], file: Path) -> Plugin:
+    function = table.pop("function", None)
+    command = table.pop("command", None)
+    parents = table.pop("parents", 0)
+    timeout = table.pop("timeout", None)
+    solver: Any
     if command is None:
-        if not isinstance(function, str) or not all(function.rpartition(":")):
-            raise text.error(f'write the function of {name} as "file.py:name" or "module:name"')
-        return Plugin(name, function, (), json.dumps(arm, default=str), timeout, str(file))
-    if function is not None or arm:
-        raise text.error(f"{name} has a command, so it takes no {next(iter(arm), 'function')}")
+        if not is_reference(function):
+            raise InputError(f'write the function of {name} as "file.py:name" or "module:name"')
+        solver = UserCode(function, file.parent)
+    elif function is None:
+        solver = _words(name, command)
+    else:
+        raise InputError(f"{name} has a command, so it takes no function")
+    parameters = {key: _parameter(name, key, value) for key, value in table.items()}
+    return Plugin.of(solver, name, parameters, parents, timeout, str(file))
+
+
+def _words(name: str, command: Any) -> list[Any]:
     if isinstance(command, str):
         with suppress(ValueError):
             command = shlex.split(command.replace(os.sep, "/"))
     if not isinstance(command, list) or not command:
-        raise text.error(f"the command of {name} must be a list of words")
-    return Plugin(name, None, tuple(map(str, command)), timeout=timeout, file=str(file))
+        raise InputError(f"the command of {name} must be a list of words")
+    return command
+
+
+def _parameter(name: str, key: str, value: Any) -> Any:
+    """Read ``{ between = [1, 9], log = true }`` and ``{ one_of = [...] }``. Others stay."""
+    if not isinstance(value, dict) or not value.keys() & {"between", "one_of"}:
+        return value
+    choices = value.get("one_of")
+    ends = value.get("between")
+    log = value.get("log", False)
+    try:
+        if value.keys() == {"one_of"} and isinstance(choices, list):
+            return OneOf(tuple(choices))
+        is_pair = isinstance(ends, list) and len(ends) == 2
+        if value.keys() <= {"between", "log"} and is_pair and isinstance(log, bool):
+            return Between(value["between"][0], value["between"][1], log)
+    except InputError as error:
+        raise InputError(f"{key} of {name}: {error}") from None
+    raise InputError(
+        f"write {key} of {name} as {{ between = [1, 100], log = true }} or {{ one_of = [1, 2] }}"
+    )
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float)
 
 
 def _require_runnable(text: Text, plugin: Plugin) -> None:
     if plugin.function:
-        try:
-            plugin.load()
-        except (Exception, SystemExit) as error:
-            raise text.error(f"{plugin.function} cannot be loaded: {error}") from None
+        loaded(plugin.function, text)
         return
     word = plugin.command[0]
     program = word if word == Path(word).name else plugin.folder / word

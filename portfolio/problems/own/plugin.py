@@ -1,35 +1,28 @@
-"""A user's solver, and how to call it."""
+"""A user's solver: a function or a command, with its settings."""
 
-import copy
-import hashlib
-import importlib
-import importlib.util
-import io
 import json
 import math
-import pickle
 import shutil
-import sys
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import pairwise
+from numbers import Integral, Real
 from pathlib import Path
-from types import FunctionType, ModuleType
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
-import cloudpickle
+from portfolio.core.arm import Arm, OnProblem
+from portfolio.core.errors import InputError
+from portfolio.core.plain_data import digest
+from portfolio.core.problem import Problem
+from portfolio.core.spaces import Between, OneOf, Space, plain_value
+from portfolio.problems.own.calling import Caller, require_fitting
+from portfolio.problems.own.code import Pickled, UserCode, stamp
+from portfolio.problems.own.command import RESERVED, placeholders_in
+from portfolio.problems.own.sources import find_sources
 
-from portfolio.core.arm import Arm, ArmOutput, OnProblem, RunContext
-from portfolio.core.errors import InputError, InvalidSolution
-from portfolio.core.plain_data import as_json, digest
-from portfolio.core.problem import InstanceFile, Problem
-from portfolio.io.text import Text
-from portfolio.problems.own.command import run_command
-from portfolio.problems.own.sources import Sources, find_sources, make_importable
-
-DEFAULT_TIMEOUT = 600.0
+_MOST_PARENTS = 100
+_MOST_SEARCHED = 100
 #: Stands for a function that was passed in Python, wherever settings are written down.
 _PYTHON_OBJECT = "(an object)"
 
@@ -39,20 +32,50 @@ class Plugin:
     """A user's solver. It has either a function or a command."""
 
     name: str
-    function: str | Callable[..., Any] | None = None  #: or ``file.py:name`` or ``module:name``
+    function: UserCode | None = None
     command: tuple[str, ...] = ()
-    keywords: str = "{}"  #: for the function, as JSON
+    #: The parameters that have one value, and those whose values the solve searches.
+    keywords: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    space: Space = field(default_factory=Space, compare=False)
+    parents: int = 0  #: how many solutions from the pool it starts from
     timeout: float | None = None
     file: str | None = None  #: the line-up that names it; paths count from its folder
 
     @classmethod
-    def of(cls, solver: Any, name: str) -> "Plugin":
-        """Take a function, or a command as a list of words."""
-        if callable(solver):
-            return cls(name, solver)
-        if not isinstance(solver, list | tuple) or not solver:
+    def of(
+        cls,
+        solver: Any,
+        name: str,
+        parameters: Mapping[str, Any] | None = None,
+        parents: Any = 0,
+        timeout: Any = None,
+        file: str | None = None,
+    ) -> "Plugin":
+        """Take a function, or a command as a list of words. Raise ``InputError``."""
+        if isinstance(parents, bool) or not isinstance(parents, Integral) or parents < 0:
+            raise InputError(f"the parents of {name} must be a whole number, not {parents!r}")
+        if int(parents) > _MOST_PARENTS:
+            raise InputError(f"{name} can have at most {_MOST_PARENTS} parents")
+        is_number = isinstance(timeout, Real) and not isinstance(timeout, bool)
+        if timeout is not None and not (is_number and timeout > 0):
+            raise InputError(f"the timeout of {name} must be a number of seconds above 0")
+        parameters = parameters or {}
+        space = Space({key: x for key, x in parameters.items() if isinstance(x, Between | OneOf)})
+        if len(space) > _MOST_SEARCHED:
+            raise InputError(f"{name} can have at most {_MOST_SEARCHED} ranges and choices")
+        keywords = {key: x for key, x in parameters.items() if key not in space.dimensions}
+        function = None
+        command: tuple[str, ...] = ()
+        if isinstance(solver, UserCode):
+            function = solver
+        elif callable(solver):
+            function = UserCode(solver, Path.cwd())
+        elif isinstance(solver, list | tuple) and solver:
+            command = tuple(map(str, solver))
+            _require_placeholders(name, command, parameters, int(parents))
+        else:
             raise InputError(f"{name} must be a function, or a command as a list of words")
-        return cls(name, command=tuple(map(str, solver)))
+        return cls(name, function, command, keywords, space, int(parents), timeout, file)
 
     def __str__(self) -> str:
         return self.name
@@ -63,80 +86,70 @@ class Plugin:
 
     def to_data(self) -> dict[str, str]:
         """Return what may be saved of it. Its settings may hold secrets, so they are a digest."""
-        function = _PYTHON_OBJECT if callable(self.function) else self.function
-        return _redacted(vars(self) | {"function": function})
-
-    def load(self) -> Callable[..., Any]:
-        """Return the function, with its keywords. This runs the user's module."""
-        if callable(self.function):
-            return self.function
-        make_importable(self.sources, self._script.parent if self._script else self.folder)
-        function = _imported(str(self.function), self._script, self.version)
-        return partial(function, **json.loads(self.keywords))
-
-    @cached_property
-    def sources(self) -> Sources:
-        """The user's Python files that it runs."""
-        scripts = [self.folder / word for word in self.command if word.endswith(".py")]
-        modules = [word for flag, word in pairwise(self.command) if flag == "-m"]
-        if callable(self.function):
-            modules += self._pickled.modules
-            main = getattr(sys.modules["__main__"], "__file__", None)
-            if "__main__" in modules and main:
-                scripts.append(Path(main))
-        elif self._script:
-            scripts.append(self._script)
-        elif self.function:
-            modules.append(self.function.rpartition(":")[0])
-        return find_sources(scripts, modules, self.folder)
+        function = self.function and self.function.target
+        if callable(function):
+            function = _PYTHON_OBJECT
+        settings = {
+            "name": self.name,
+            "function": function,
+            "command": self.command,
+            "keywords": self._keywords_as_text(),
+            "timeout": self.timeout,
+        }
+        searched = [self.parents, _outline(self.space)] if self.parents or self.space else []
+        return _redacted(settings, *searched)
 
     @cached_property
     def version(self) -> str:
         """A digest of its settings and its code, so that results of other code are not reused."""
-        files = [self.folder / word for word in self.command if not word.endswith(".py")]
-        if self.command and (program := shutil.which(self.command[0])):
-            files.append(Path(program))
-        if isinstance(self.function, str) and not self.sources:
-            files.append(_installed_file(self.function.rpartition(":")[0]))
-        pickled = self._pickled.digest if callable(self.function) else None
-        sources = sorted(self.sources.items())
-        return digest(self.to_data(), self.file, pickled, sources, list(map(_stamp, files)))
+        values = Pickled((self.keywords, self.space))
+        sources = sorted(find_sources([], values.modules, self.folder).items())
+        code = self.function.version if self.function else self._command_version()
+        return digest(self.to_data(), self.file, values.digest, sources, code)
 
-    def arm(self) -> Arm:
-        run = OnProblem(partial(_loaded, self))
+    def arm(self, problem: Problem) -> Arm:
+        """Return it as an arm. Raise ``InputError`` if it cannot be called on the problem."""
+        require_fitting(self, problem)
         # A command ends itself; only a function needs its worker to be stopped.
         timeout = math.inf if self.command else self.timeout or math.inf
         return Arm(
             self.name,
             "your own",
-            run,
+            OnProblem(partial(Caller, self)),
+            role="seeded" if self.parents else "fresh",
+            parents=self.parents,
+            space=self.space,
             holds_gil=not self.command,
             uses_kernels=False,
             version=self.version,
             timeout=timeout,
         )
 
-    def output(self, file: InstanceFile, context: RunContext) -> Text | None:
-        """Run the command. Return what it wrote, or None if it was halted or wrote nothing."""
-        timeout = self.timeout or DEFAULT_TIMEOUT
-        return run_command(self.command, self.folder, file, context.seed, timeout, context.halt)
+    def _keywords_as_text(self) -> str:
+        if self.file is not None:
+            return json.dumps(self.keywords, default=str)
+        # The text of an object may hold an address, which differs in the next process.
+        plain = {
+            key: value if plain_value(value) is value else _PYTHON_OBJECT
+            for key, value in self.keywords.items()
+        }
+        return json.dumps(plain)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Travel with the sources, since a worker may have imported older ones."""
-        known = {"sources": self.sources, "version": self.version}
-        settings = self.command, self.keywords, self.timeout, self.file
-        return _received, (self.name, cloudpickle.dumps(self.function), settings, known)
+    def _command_version(self) -> str:
+        """Return a digest of the program, and of the scripts and files that the command names."""
+        scripts = [self.folder / word for word in self.command if word.endswith(".py")]
+        modules = [word for flag, word in pairwise(self.command) if flag == "-m"]
+        sources = sorted(find_sources(scripts, modules, self.folder).items())
+        files = [self.folder / word for word in self.command if not word.endswith(".py")]
+        program = shutil.which(self.command[0])
+        if program:
+            files.append(Path(program))
+        return digest(sources, [stamp(file) for file in files])
 
-    @property
-    def _script(self) -> Path | None:
-        """The file of a function that is named as ``file.py:name``."""
-        module = str(self.function).rpartition(":")[0]
-        is_script = isinstance(self.function, str) and module.endswith(".py")
-        return self.folder / module if is_script else None
 
-    @cached_property
-    def _pickled(self) -> "_Pickled":
-        return _Pickled(self.function)
+def name_of(function: Callable[..., Any]) -> str:
+    """Return what results call a function."""
+    return getattr(function, "__name__", "solver").strip("<>")
 
 
 def without_secrets(arms: list[Any] | None) -> list[Any] | None:
@@ -144,96 +157,34 @@ def without_secrets(arms: list[Any] | None) -> list[Any] | None:
     return arms and [_redacted(x) if isinstance(x, dict) and "command" in x else x for x in arms]
 
 
-def _redacted(settings: Mapping[str, Any]) -> dict[str, str]:
+def _redacted(settings: Mapping[str, Any], *more: Any) -> dict[str, str]:
     """Return a plug-in's name and a digest of its other fields, but for where its line-up is."""
     fields = [settings[key] for key in ("function", "command", "keywords", "timeout")]
-    return {"name": settings["name"], "digest": digest(*fields)}
+    return {"name": settings["name"], "digest": digest(*fields, *more)}
 
 
-@runtime_checkable
-class Opaque(Protocol):
-    """A problem whose solvers say what their results cost."""
-
-    def run_plugin(self, plugin: Plugin, function: Any, context: RunContext) -> ArmOutput: ...
-
-
-class _Pickled(cloudpickle.Pickler):  # type: ignore[misc]
-    """The digest of a function's pickle, and the modules whose code that refers to."""
-
-    def __init__(self, function: object) -> None:
-        file = io.BytesIO()
-        super().__init__(file)
-        self.modules: set[str] = set()
-        with suppress(Exception):  # on threads, a function need not be picklable
-            self.dump(function)
-        self.digest = hashlib.sha256(file.getvalue()).hexdigest()
-
-    def reducer_override(self, item: object) -> Any:
-        if isinstance(item, ModuleType):
-            self.modules.add(item.__name__)
-        elif isinstance(item, FunctionType | type) and item.__module__:
-            self.modules.add(item.__module__)
-        return super().reducer_override(item)
+def _outline(space: Space) -> list[Any]:
+    """Return what the positions in a record depend on."""
+    outline: list[Any] = []
+    for name, dimension in space.dimensions.items():
+        if isinstance(dimension, Between):
+            outline.append([name, dimension.low, dimension.high, dimension.log])
+        else:
+            outline.append([name, *map(plain_value, dimension.choices)])
+    return outline
 
 
-def _received(
-    name: str, function: bytes, settings: tuple[Any, ...], known: dict[str, Any]
-) -> Plugin:
-    """Unpickle a plug-in. If its function cannot be, each of its runs fails with the reason."""
-    make_importable(known["sources"])
-    try:
-        plugin = Plugin(name, pickle.loads(function), *settings)
-    except Exception as error:
-        plugin = Plugin(name, partial(_raise, error), *settings)
-    vars(plugin).update(known)
-    return plugin
-
-
-def _raise(error: Exception, *_: object) -> None:
-    raise error
-
-
-def _stamp(file: Path) -> tuple[int, int] | None:
-    """Return the size and age of a program or a data file, which may be too large to read."""
-    with suppress(OSError, ValueError):
-        if file.is_file():
-            return file.stat().st_size, file.stat().st_mtime_ns
-    return None
-
-
-def _installed_file(module: str) -> Path:
-    spec = importlib.util.find_spec(module)
-    return Path(spec.origin if spec and spec.origin else "")
-
-
-def _loaded(plugin: Plugin) -> Callable[[Problem, RunContext], ArmOutput]:
-    return partial(_run, plugin, None if plugin.command else plugin.load())
-
-
-@cache
-def _imported(reference: str, script: Path | None, version: str) -> Callable[..., Any]:
-    """Import a function once for each version of its code."""
-    module_name, _, name = reference.rpartition(":")
-    if script is None:
-        return getattr(importlib.import_module(module_name), name)
-    module = ModuleType(script.stem)
-    module.__file__ = str(script)
-    sys.modules.setdefault(script.stem, module)
-    exec(compile(script.read_bytes(), script, "exec"), vars(module))
-    return getattr(module, name)
-
-
-def _run(plugin: Plugin, function: Any, problem: Problem, context: RunContext) -> ArmOutput:
-    if isinstance(problem, Opaque):
-        return problem.run_plugin(plugin, function, context)
-    if function is None:
-        text = plugin.output(problem.as_file(), context)
-    elif (found := function(copy.deepcopy(problem), context.seed)) is None:
-        text = None
-    else:
-        parts = found if isinstance(found, dict) else {problem.solution_key: list(found)}
-        text = Text(as_json({"solution": parts}), Path("its result"))
-    try:
-        return ArmOutput(None if text is None else problem.read_solution(text))
-    except InputError as error:
-        raise InvalidSolution(str(error)) from None
+def _require_placeholders(
+    name: str, command: tuple[str, ...], parameters: Mapping[str, Any], parents: int
+) -> None:
+    """Refuse a command that would never be given one of its parameters, or its parents."""
+    used = placeholders_in(command)
+    for key in parameters:
+        if key in RESERVED - {"seconds"}:
+            raise InputError(f"{name} cannot have a parameter {key}: that placeholder is taken")
+        if key not in used:
+            raise InputError(f"{name} has a parameter {key}, but its command has no {{{key}}}")
+    if parents and not {"parent", "parents"} & used:
+        raise InputError(f"{name} has parents, but its command has no {{parents}}")
+    if not parents and {"parent", "parents"} & used:
+        raise InputError(f"the command of {name} takes parents, so give it parents = 1, or more")

@@ -288,7 +288,7 @@ def test_when_every_arm_fails_that_is_the_reason_and_a_batch_tries_again(cli, tm
         ('function = "absent.py:solve"', "cannot be loaded"),
         ('function = "solve"', "file.py:name"),
         ('command = "{python}"\ntimeout = 0', "timeout of mine"),
-        ('command = "{python}"\ntimout = 9', "takes no timout"),
+        ('command = "{python}"\ntimout = 9', "has a parameter timout"),
     ],
 )
 def test_a_bad_line_up_is_refused_before_any_run(tmp_path, keys, message):

@@ -1,0 +1,103 @@
+"""Turns the arguments of the public functions into settings, problems and solutions."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from portfolio.core.arm import Solution
+from portfolio.core.errors import InputError, InvalidSolution
+from portfolio.core.parameters import DEFAULT_ALLOCATOR
+from portfolio.core.plain_data import as_json
+from portfolio.core.problem import Problem
+from portfolio.core.result import Result
+from portfolio.core.settings import Settings
+from portfolio.core.specs import Spec
+from portfolio.io.tables.sources import is_frame
+from portfolio.io.text import Text, read_text
+from portfolio.problems.family import ReadOptions
+from portfolio.problems.own.arguments import Arms, arm_specs, own_definition
+from portfolio.problems.own.problem import OwnProblem
+from portfolio.problems.read_options import split_off_reading
+from portfolio.problems.reading import read_problem, refuse_other_options
+
+
+def reading_and_others(
+    source: Any, options: Mapping[str, Any]
+) -> tuple[ReadOptions, dict[str, Any]]:
+    """Return the options of reading, a user's own problem included, and the other options."""
+    reading, others = split_off_reading(options)
+    sources = source if isinstance(source, list | tuple) else [source]
+    line_up = None if any(map(_states_its_problem, sources)) else others.get("arms")
+    return replace(reading, own=own_definition(others.pop("problem", None), line_up)), others
+
+
+def _states_its_problem(source: Any) -> bool:
+    """Tell an instance whose problem the ``[problem]`` of another line-up cannot replace."""
+    is_line_up = isinstance(source, str | PathLike) and str(source).lower().endswith(".toml")
+    return is_line_up or isinstance(source, Problem)
+
+
+def problem_of(source: Any, reading: Mapping[str, Any], arms: Any = None) -> Problem:
+    """Return the problem that the source states, or is."""
+    options, others = reading_and_others(source, {**reading, "arms": arms})
+    unknown = sorted(others.keys() - {"arms"})
+    if unknown:
+        raise TypeError(f"there is no option {unknown[0]!r}")
+    if not isinstance(source, Problem):
+        return read_problem(source, options)
+    if options.own is not None:
+        raise InputError("--problem does not apply to an instance that has been read")
+    refuse_other_options(options, (), "an instance that has been read; pass it to read()")
+    return source
+
+
+def solution_of(problem: Problem, given: Any) -> Solution:
+    """Return a solution that is still to be checked. That of an own problem may be any object."""
+    if isinstance(problem, OwnProblem) and not isinstance(given, str | PathLike):
+        is_result = isinstance(given, Result) and given.solution is not None
+        return problem.recounted(given.solution["payload"] if is_result else given)
+    return problem.read_solution(_solution_text(given))
+
+
+def initial_of(problem: Problem, given: Any) -> Solution:
+    """Return a solution to start from, checked."""
+    try:
+        solution = solution_of(problem, given)
+        problem.cost(solution)
+    except InvalidSolution as error:
+        place = given if isinstance(given, str | PathLike) else "--initial"
+        raise InputError(f"is no solution to start from: {error}", place) from None
+    return solution
+
+
+def _solution_text(solution: Any) -> Text:
+    """Return a solution as the text of its file, from which every problem can read it."""
+    if isinstance(solution, Result):
+        if solution.solution is None:
+            raise InputError("the result holds no solution")
+        return Text(as_json({"solution": solution.solution}), Path("the result"))
+    if is_frame(solution):
+        return Text(solution.to_csv(index=False), Path("frame.csv"))
+    return read_text(Path(solution))
+
+
+def settings_of(
+    budget: int | None, allocator: str = DEFAULT_ALLOCATOR, arms: Arms | None = None, **options: Any
+) -> Settings:
+    """Return the options of a solve, checked."""
+    return Settings(budget, allocator=Spec.parse(allocator), arms=arm_specs(arms), **options)
+
+
+def experience_sources(experience: Any) -> list[Path] | None:
+    """Return the paths to learn from, of which ``none`` has none, or None if none is given."""
+    if not experience:
+        return None
+    is_off = isinstance(experience, str) and experience.lower() == "none"
+    return [] if is_off else paths_of(experience)
+
+
+def paths_of(files: Any) -> list[Path]:
+    """Return a path, or several, as a list."""
+    return [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
