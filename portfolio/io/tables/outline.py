@@ -58,6 +58,8 @@ class Outline:
         titles = Names(self.rows[0][1])
         labels = [cells[0] for _, cells in self.rows[1:] if not is_total(cells[0])]
         found = {x for x in labels if x and not is_number(x) and titles.find(x) is not None}
+        # The tasks A and B are not the columns a and b of their estimates.
+        found = {label for label in found if len(label) > 1 or label in titles.names}
         return len(found) > 1 and 2 * len(found) > len(labels)
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 
 from portfolio.core.arm import Solution
 from portfolio.core.problem import Problem
-from portfolio.problems.family import Family, Format, TableLayout, has_header
+from portfolio.problems.family import Family, Format, TableLayout
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats import (
     due_dates,
@@ -15,8 +15,8 @@ from portfolio.problems.scheduling.formats import (
     shop_recognising,
     tardiness_layouts,
 )
+from portfolio.problems.scheduling.formats.project_tables import tasks
 from portfolio.problems.scheduling.formats.shop_kinds import JOBS, SETUPS
-from portfolio.problems.scheduling.formats.tasks import TASKS, read_tasks
 from portfolio.problems.scheduling.generators import one_machine, projects, shops
 from portfolio.problems.scheduling.problem import SchedulingProblem
 from portfolio.problems.scheduling.schedule import Schedule
@@ -52,11 +52,10 @@ _FORMATS = [
         project_layouts.read_patterson,
         "a project",
     ),
-    Format(
+    Format.of_tables(
         "tasks",
         "a table of task,duration,predecessors and resources",
-        partial(has_header, TASKS),
-        read_tasks,
+        tasks.LAYOUTS,
         "a project",
     ),
     Format(

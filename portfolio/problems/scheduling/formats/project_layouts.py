@@ -29,7 +29,11 @@ def recognises_psplib(text: Text, options: ReadOptions) -> int:
 
 
 def recognises_progen(text: Text, options: ReadOptions) -> int:
-    lags = re.search(r"^[^\w\n]*0[^\w\n]+1\W[\d \t,;]*\[\s*-?\d", text.content[:1_000_000], _FLAGS)
+    # Activity 0 has one mode, its successors, and then a lag in brackets for each.
+    first_activity = (
+        r'^[^\w\n]*0[^\w\n]+1\W[\d \t,;"]*\[ *-?\d+ *\](?:[ \t,;"]|\[ *-?\d+ *\])*(#.*)?$'
+    )
+    lags = re.search(first_activity, text.content[:1_000_000], _FLAGS)
     return CERTAIN if lags or text.is_named(".sch") else UNLIKE
 
 

@@ -16,8 +16,8 @@ Rows = Iterator[Sequence[Any]]
 
 def instance_file(data: SchedulingData) -> InstanceFile:
     """Return the table that a user would have saved or, with setups, Cicirello's layout."""
-    if data.release or data.links.has_time_lags:
-        raise InputError("a project with time lags or a release date cannot be written as a table")
+    if data.release:
+        raise InputError("a project with a release date cannot be written as a table")
     if data.setups is not None:
         return InstanceFile(Path(f"{data.name}.txt"), _csv(_with_setups(data), "\t"))
     if data.is_shop:
@@ -41,8 +41,8 @@ def _operations(data: SchedulingData) -> Rows:
 def _tasks(data: SchedulingData) -> Rows:
     resources = data.resources
     predecessors: list[list[str]] = [[] for _ in data.job_names]
-    for before, after in zip(data.links.before.tolist(), data.links.after.tolist(), strict=True):
-        predecessors[after].append(str(data.job_names[before]))
+    for link, after in enumerate(data.links.after.tolist()):
+        predecessors[after].append(_predecessor(data, link))
 
     def amounts(row: Iterable[int]) -> list[Any]:
         return [resources.in_units(amount, resource) for resource, amount in enumerate(row)]
@@ -53,6 +53,16 @@ def _tasks(data: SchedulingData) -> Rows:
         yield name, duration, ";".join(predecessors[task]), *amounts(resources.demand[task])
     if resources:
         yield "capacity", "", "", *amounts(resources.capacity)
+
+
+def _predecessor(data: SchedulingData, link: int) -> str:
+    """Return ``A`` for a plain link, and else such as ``A SS+2``."""
+    links = data.links
+    name = str(data.job_names[links.before[link]])
+    kind = ("F" if links.from_end[link] else "S") + ("F" if links.to_end[link] else "S")
+    if kind == "FS" and not links.lag[link]:
+        return name
+    return f"{name} {kind}{data.in_units(links.lag[link]):+}"
 
 
 def _jobs(data: SchedulingData) -> Rows:

@@ -1,0 +1,1 @@
+"""Reads projects from tables: those typed by hand, and the exports of planning programs."""

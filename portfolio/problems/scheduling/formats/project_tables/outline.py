@@ -1,0 +1,167 @@
+"""Tells which rows are summaries of which others."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from portfolio.core.errors import InputError
+from portfolio.io.tables.column import Column, is_nothing
+from portfolio.io.tables.table import Table
+from portfolio.problems.scheduling.formats.project_tables.references import References
+
+#: Per row, the summary that it stands directly under.
+Parents = list[int | None]
+_MAX_DEPTH = 50
+
+
+def read_outline(table: Table, references: References) -> Parents:
+    """Read the outline from levels, parents, outline numbers or indentation, in that order."""
+    parents: Parents = [None] * len(table)
+    if "level" in table:
+        parents = _by_levels(table["level"].numbers().tolist())
+    elif "parent" in table:
+        parents = _by_parents(table["parent"], references)
+    elif "wbs" in table:
+        parents = _by_codes(table, table["wbs"])
+    if "level" not in table and _is_flat(parents):
+        parents = _by_dotted_ids(table) or _by_indentation(table) or parents
+    for row, parent in enumerate(parents):
+        if parent is not None and len(ancestors(parents, row)) > _MAX_DEPTH:
+            raise table.error(f"summaries are nested in a circle, or over {_MAX_DEPTH} deep", row)
+    return parents
+
+
+def ancestors(parents: Parents, row: int) -> list[int]:
+    """Return the summaries above a row, the nearest first."""
+    found: list[int] = []
+    parent = parents[row]
+    while parent is not None and len(found) <= _MAX_DEPTH:
+        found.append(parent)
+        parent = parents[parent]
+    return found
+
+
+def _is_flat(parents: Parents) -> bool:
+    return all(parent is None for parent in parents)
+
+
+def _by_levels(levels: Sequence[float]) -> Parents:
+    parents: Parents = []
+    above: list[int] = []
+    for row, level in enumerate(levels):
+        while above and levels[above[-1]] >= level:
+            above.pop()
+        parents.append(above[-1] if above else None)
+        above.append(row)
+    return parents
+
+
+def _by_parents(column: Column, references: References) -> Parents:
+    def parent(text: str) -> int | None:
+        if is_nothing(text):
+            return None
+        row = references.find(text)
+        if row is None and text != "0":
+            raise ValueError(
+                f"{text[:40]!r} is no task; if this column names no summaries, "
+                f'pass --ignore-columns "{column.title}"'
+            )
+        return row
+
+    return column.parsed(parent, column.texts())
+
+
+def _codes(column: Column) -> list[str]:
+    """Return outline numbers in one form. A spreadsheet may have written ``2.0`` or ``2,1``."""
+    return [
+        re.sub(r"(\.0+){1,9}$", "", text.replace(",", ".").rstrip(".")) for text in column.texts()
+    ]
+
+
+def _prefixed(codes: Sequence[str]) -> Parents:
+    """Put ``2.1.3`` under ``2.1``, or else under ``2``. Of equal codes, the last above counts."""
+    rows = {code: row for row, code in reversed(list(enumerate(codes))) if code}
+    parents: Parents = []
+    for row, code in enumerate(codes):
+        prefix = code[:200].rpartition(".")[0]
+        while prefix and prefix not in rows:
+            prefix = prefix.rpartition(".")[0]
+        parents.append(rows[prefix] if prefix else None)
+        rows[code] = row
+    return parents
+
+
+def _by_codes(table: Table, column: Column) -> Parents:
+    codes = _codes(column)
+    parents = _prefixed(codes)
+    counts = Counter(codes)
+    # As a number, 2.10 is 2.1 again. Other codes that repeat name a group, and not a row.
+    repeated = [
+        code
+        for code, count in counts.items()
+        if code and count > 1 and not (count == 2 and _may_have_lost_a_zero(code, counts))
+    ]
+    if repeated and not _is_flat(parents):
+        table.doubt(
+            f"{column.title!r} has {repeated[0]!r} more than once, so it does not tell which rows "
+            f'are summaries; if none is, pass --ignore-columns "{column.title}"'
+        )
+    return parents
+
+
+def _may_have_lost_a_zero(code: str, codes: Counter[str]) -> bool:
+    number = re.fullmatch(r"(\d+)\.(\d{1,3})", code)
+    return number is not None and f"{number[1]}.{int(number[2]) * 10 - 1}" in codes
+
+
+def _by_dotted_ids(table: Table) -> Parents | None:
+    """Take ids such as ``2`` and ``2.1`` for an outline, if ``2`` has no duration of its own."""
+    column = table.get("id") or table.get("task")
+    if column is None or table.is_named(column.role or "") or "." not in "".join(column.texts()):
+        return None
+    parents = _prefixed(
+        [code if re.fullmatch(r"\w[\d.]*", code) else "" for code in _codes(column)]
+    )
+    durations = _durations(table)
+    timed = [row for row in parents if row is not None and durations[row]]
+    if timed:
+        table.doubt(
+            f"{column.texts()[timed[0]]!r} may be a summary of the rows that are numbered after "
+            f'it; if so, pass --column "wbs={column.title}", and if it is a task of its own, '
+            f'--column "{column.role}={column.title}"'
+        )
+    return None if _is_flat(parents) else parents
+
+
+def _by_indentation(table: Table) -> Parents | None:
+    for column in [*table.all("task"), *table.all("id")]:
+        cells = [cell.expandtabs(4) if isinstance(cell, str) else "" for cell in column.cells]
+        indents = [len(cell) - len(cell.lstrip()) if cell.strip() else 0 for cell in cells]
+        is_right_aligned = len({len(cell.rstrip()) for cell in cells}) == 1
+        # A single space is a slip of the hand.
+        if max(indents) - min(indents) < 2 or is_right_aligned:
+            continue
+        parents = _by_levels([(indent - min(indents)) // 2 for indent in indents])
+        durations = _durations(table)
+        for row, parent in enumerate(parents):
+            if parent is not None and 0 < durations[parent] < durations[row]:
+                raise column.error(
+                    f"{cells[row].strip()[:40]!r} is indented, but the row above it is too short "
+                    "to be its summary; remove the spaces, or add a column Outline Level",
+                    row,
+                )
+        if not _is_flat(parents):
+            table.notes.append(f"the indentation of {column.label} tells the summaries")
+            return parents
+    return None
+
+
+def _durations(table: Table) -> list[float]:
+    """Return the stated durations, with 0 for none. Bad cells are refused later."""
+    column = table.get("duration") or table["most_likely"]
+    with suppress(InputError):
+        values = replace(column).durations(blank=0, unit_column=table.get("unit")).values
+        return [float(value) for value in values]
+    return [float(not is_nothing(text)) for text in column.texts()]

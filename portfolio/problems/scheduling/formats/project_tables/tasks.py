@@ -1,0 +1,254 @@
+"""Reads a project from a table with a row per task, and from the tables that go with it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from portfolio.io.cells import as_text
+from portfolio.io.names import Name, loosely
+from portfolio.io.tables.column import is_nothing
+from portfolio.io.tables.roles import TableKind, match_header
+from portfolio.io.tables.sheets import Sheet, TypedSheet
+from portfolio.io.tables.table import Table
+from portfolio.io.tables.tables import Tables
+from portfolio.io.tables.titles import key_of, listed
+from portfolio.io.tables.units import time_unit
+from portfolio.problems.family import FITTING, UNLIKE, ReadOptions, TableLayout
+from portfolio.problems.scheduling.building import Draft, Link, build
+from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.formats.project_tables import kinds
+from portfolio.problems.scheduling.formats.project_tables.durations import read_times
+from portfolio.problems.scheduling.formats.project_tables.links import has_link_types, read_links
+from portfolio.problems.scheduling.formats.project_tables.other_columns import (
+    flagged,
+    is_flag,
+    weigh_settings,
+)
+from portfolio.problems.scheduling.formats.project_tables.outline import read_outline
+from portfolio.problems.scheduling.formats.project_tables.references import References
+from portfolio.problems.scheduling.formats.project_tables.resources import (
+    Demands,
+    Supply,
+    read_supply,
+)
+from portfolio.problems.scheduling.formats.project_tables.summaries import (
+    Network,
+    without_summaries,
+)
+from portfolio.problems.scheduling.limits import MAX_ACTIVITIES, MAX_RESOURCES
+
+
+def read_tasks(tables: Tables, options: ReadOptions) -> SchedulingData:
+    link_table = _companion(tables, kinds.LINKS)
+    table = tables.table(kind=kinds.TASK_LIST if link_table else kinds.TASKS)
+    resource_table = _take_table_below(tables, table) or _companion(tables, kinds.RESOURCES)
+    _confirm_roles(table)
+    weigh_settings(table)
+    if resource_table:
+        weigh_settings(resource_table)
+    demands = Demands(table, read_supply(resource_table) if resource_table else Supply())
+    _leave_out_blank_rows(table)
+    if not len(table):
+        raise table.error("there is no task under the header")
+    references = References(table)
+    parents = read_outline(table, references)
+    table.settle()
+
+    summaries = {parent for parent in parents if parent is not None}
+    _refuse_unplaced_summaries(table, summaries, references)
+    times = read_times(table, summaries, flagged(table.get("milestone")))
+    links = read_links(table, link_table, references, times)
+    network = without_summaries(links, parents, references)
+    resource_names, capacity, demand = demands.read(
+        _companion(tables, kinds.ASSIGNMENTS), references
+    )
+    for row in sorted(summaries):
+        if demand[row].any():
+            raise table.error(
+                f"the summary {references.label(row)} has resources of its own, which we do not "
+                "honour; give them to its tasks",
+                row,
+            )
+    if resource_table and not resource_names:
+        _ask_for_users(table, resource_table)
+
+    rows = [row for row in range(len(table)) if row not in summaries]
+    names, extras = _names_and_extras(table, references, rows, summaries)
+    draft = Draft(
+        tables.name,
+        names,
+        times.values[rows] * times.denominator,
+        capacity=capacity,
+        demand=demand[rows],
+        resource_names=resource_names,
+        extras=extras,
+    )
+    _add_network(draft, network, rows, references, len(parents), times.denominator)
+    if len(draft.job_names) > MAX_ACTIVITIES:
+        raise table.error(f"there are more tasks than the limit of {MAX_ACTIVITIES}")
+    data = build(draft, tables.main.error)
+    return replace(data, ticks=data.ticks * times.denominator) if times.denominator > 1 else data
+
+
+def _companion(tables: Tables, kind: TableKind) -> Table | None:
+    sheet = tables.sheet(kind)
+    return tables.table(sheet) if sheet else None
+
+
+def _take_table_below(tables: Tables, table: Table) -> Table | None:
+    """Take out and return the resources that follow the tasks, after a blank line."""
+    for row in range(1, len(table)):
+        if table.lines[row] == table.lines[row - 1] + 1:
+            continue
+        keys = {key_of(as_text(column.cells[row])) for column in table.columns}
+        are_people = {"name", "default_role"} <= keys
+        if are_people or (keys & {"resource", "name"} and keys & {"capacity", "max_units"}):
+            below = range(row, len(table))
+            by_line = {table.lines[i]: [each.cells[i] for each in table.columns] for i in below}
+            cells = [by_line.get(line, []) for line in range(1, table.lines[-1] + 1)]
+            table.leave_out(below, None)
+            sheet = TypedSheet(table.sheet.path, table.sheet.name, cells)
+            return tables.table(sheet, kinds.PEOPLE if are_people else kinds.RESOURCES)
+    return None
+
+
+def _confirm_roles(table: Table) -> None:
+    """Take back the roles that a column's cells belie, and give those that only cells show."""
+    for column in table.columns:
+        if table.is_named(column.role or "") and column.role:
+            continue
+        if column.role == "unit" and not any(map(time_unit, set(column.texts()))):
+            column.role = "amount" if column.key == "units" and column.is_numeric else None
+        elif (column.role in ("summary", "milestone") and not is_flag(column)) or (
+            column.role == "level" and not column.is_numeric
+        ):
+            column.role = None
+    for column in table.others():
+        if column.title == "#" and "id" not in table:
+            column.role = "id"
+        elif "link_type" not in table and has_link_types(column):
+            column.role = "link_type"
+    for role in "predecessors", "successors":
+        if role in table and table[role].key.endswith("details"):
+            for rival in table.rivals(role):
+                rival.role = role
+    _choose_durations(table)
+
+
+def _choose_durations(table: Table) -> None:
+    """Keep either the column of durations or the three estimates."""
+    estimates = [column for role in kinds.ESTIMATES for column in table.all(role)]
+    duration = table.get("duration")
+    if duration and not (estimates and (duration.is_empty or table.is_named("most_likely"))):
+        for column in estimates:
+            column.role = None
+        return
+    if duration:
+        duration.role = None
+    missing = [role for role in kinds.ESTIMATES if role not in table]
+    if missing:
+        found = [column.title for column in estimates]
+        options = " ".join(f"--column {role}=TITLE" for role in missing)
+        raise table.error(
+            f"this seems to be a table of tasks, but beside {listed(found)} an estimate is "
+            f"missing; pass {options}, or --column duration=TITLE"
+        )
+    if table["most_likely"].unit == "m" and table["optimistic"].unit != "m":
+        table["most_likely"].unit = None  # the m of a, m and b is no minute
+    table.notes.append("a duration is (optimistic + 4 * most likely + pessimistic) / 6")
+
+
+def _leave_out_blank_rows(table: Table) -> None:
+    """Planning programs give a blank row an id."""
+    if "id" in table and "task" in table and "" in table["task"].texts():
+        texts = [column.texts() for column in table.columns if column.role not in (None, "id")]
+        rows = [row for row, cells in enumerate(zip(*texts, strict=True)) if not any(cells)]
+        table.leave_out([row for row in rows if _is_number(table, row)], "blank")
+
+
+def _is_number(table: Table, row: int) -> bool:
+    text = as_text(table["id"].cells[row])
+    return text.isdecimal() or is_nothing(text)
+
+
+def _refuse_unplaced_summaries(table: Table, summaries: set[int], references: References) -> None:
+    unplaced = flagged(table.get("summary")) - summaries
+    if unplaced:
+        row = min(unplaced)
+        raise table.error(
+            f"{references.label(row)} is a summary, but nothing says of which tasks; "
+            "add a column Outline Level or WBS",
+            row,
+        )
+
+
+def _ask_for_users(table: Table, resource_table: Table) -> None:
+    """Doubt resources that no task uses, if a column that we do not know might name them."""
+    listed_names = [loosely(name) for name in resource_table["resource"].texts()[:MAX_RESOURCES]]
+    for column in table.others():
+        cells = loosely(" ".join(set(column.texts())))
+        if any(re.search(rf"\b{re.escape(name)}\b", cells) for name in listed_names):
+            table.doubt(
+                f"{column.label!r} may name the resources; if so, pass "
+                f'--column "resource={column.title}", and else --ignore-columns "{column.title}"'
+            )
+    table.notes.append("no task uses any of the listed resources")
+
+
+def _names_and_extras(
+    table: Table, references: References, rows: Sequence[int], summaries: set[int]
+) -> tuple[Sequence[Name], dict[str, list[str]]]:
+    """Return the tasks' names and the columns to hand back. The summaries leave the table."""
+    names, source = references.job_names(rows)
+    if references.uses_row_numbers:
+        table.notes.append("links count the rows from 1")
+    if summaries:
+        table.leave_out(summaries, "summary, whose links hold for its tasks")
+    naming = [column for column in table.columns if column.role in ("task", "id", "wbs")]
+    shown = {column.label: column.texts() for column in naming if column is not source}
+    return names, shown | table.extras()
+
+
+def _add_network(
+    draft: Draft,
+    network: Network,
+    rows: Sequence[int],
+    references: References,
+    num_rows: int,
+    denominator: int,
+) -> None:
+    """Add the links, by the numbers of tasks instead of rows, and the milestones that they need."""
+    added = len(network.milestones)
+    draft.links = network.links
+    if len(rows) < num_rows or denominator > 1:
+        nodes = [*rows, *range(num_rows, num_rows + added)]
+        task = {node: place for place, node in enumerate(nodes)}
+        draft.links = [
+            Link(task[before], task[after], lag * denominator, from_end, to_end)
+            for before, after, lag, from_end, to_end in network.links
+        ]
+    if added:
+        names = [
+            f"{'end' if is_end else 'start'} of {references.label(row)} (row {row + 1})"
+            for row, is_end in network.milestones
+        ]
+        draft.job_names = [*map(str, draft.job_names), *names]
+        draft.duration = np.pad(np.asarray(draft.duration), (0, added))
+        draft.demand = np.pad(np.asarray(draft.demand), ((0, added), (0, 0)))
+        draft.extras = {title: [*cells, *[""] * added] for title, cells in draft.extras.items()}
+
+
+def _recognises_task_list(sheet: Sheet, options: ReadOptions) -> int:
+    """Tell tasks without links by the sheet's name, since other tables have such columns too."""
+    header = match_header(sheet, kinds.TASK_LIST, options.choices)
+    is_list = header is not None and not header.missing and kinds.TASK_LIST.is_named_by(sheet)
+    return FITTING if is_list else UNLIKE
+
+
+_COMPANIONS = [kinds.RESOURCES, kinds.LINKS, kinds.ASSIGNMENTS]
+LAYOUTS = [
+    TableLayout(kinds.TASKS, read_tasks, _COMPANIONS),
+    TableLayout(kinds.TASK_LIST, read_tasks, _COMPANIONS, _recognises_task_list),
+]
