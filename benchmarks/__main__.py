@@ -7,6 +7,7 @@ from benchmarks import (
     allocators,
     coverage,
     everything,
+    experience,
     live,
     paper,
     projects,
@@ -17,7 +18,19 @@ from benchmarks import (
 )
 from benchmarks.harness import PORTFOLIO
 
-_MODULES = tours, shops, projects, tardiness, paper, allocators, coverage, live, everything, scaling
+_MODULES = (
+    tours,
+    shops,
+    projects,
+    tardiness,
+    paper,
+    allocators,
+    experience,
+    coverage,
+    live,
+    everything,
+    scaling,
+)
 SUITES = {name: suite for module in _MODULES for name, suite in module.SUITES.items()}
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from benchmarks.harness import (
     suites,
 )
 from portfolio.allocators import make_allocator
+from portfolio.allocators.experience import Experience
 from portfolio.core.settings import Settings
 from portfolio.experiments.compare.cases import Case, read_recording
 from portfolio.experiments.compare.synthetic import SYNTHETIC
@@ -38,12 +39,16 @@ RIVALS = (
 TIMED = (DEFAULT, "round-robin", "epsilon-greedy", "softmax", "ucb1", "thompson", "max-ucb")
 
 
-def regret(name: str, case: Case, budget: int, repeats: int) -> float:
+def regret(
+    name: str, case: Case, budget: int, repeats: int, experience: Experience | None = None
+) -> float:
     """Return the mean regret against the best single arm, with the window of a real solve.
 
     Every allocator gets the same draws.
     """
     allocator = make_allocator(name, len(case.costs), budget)
+    if experience is not None:
+        allocator.learn_from(experience, list(case.costs), case.features)
     rng = np.random.default_rng(budget)
     window = Settings(budget).window_for(1)
     best_arm = case.best_single_arm(budget)

@@ -85,9 +85,10 @@ def test_an_unknown_arm_gets_a_fair_trial():
     assert np.count_nonzero(arms == 3) >= 35
 
 
-def test_the_new_instance_overrules_experience():
-    arms = replayed(in_order(), range(15, -3, -3), 500)
-    assert np.count_nonzero(arms == 5) >= 430
+@pytest.mark.parametrize(("budget", "least"), [(100, 50), (500, 430)])
+def test_the_new_instance_overrules_experience(budget, least):
+    arms = replayed(in_order(), range(15, -3, -3), budget)
+    assert np.count_nonzero(arms == 5) >= least
 
 
 def test_every_arm_is_tried_while_all_runs_fail():

@@ -8,7 +8,8 @@ The fit is to costs compressed by asinh, so that a few far ones do not decide it
 shrunk toward the spread between arms, so one result per arm is enough to start.
 
 With experience, an unlikely arm is tried only if the budget can afford it. The log of an arm's
-chance of being best is added to its score, and fades as the solve's own results come in.
+chance of being best is added to its score, and fades as the solve's own results come in. If
+an outsider clearly beats the favourite, the experience is dropped at once.
 """
 
 import math
@@ -67,6 +68,9 @@ _DRIFTER_SHARE = 0.05
 _TRUST = 2.0
 #: That power falls by a factor of e with each so many runs.
 _FADING_RUNS = 30.0
+#: Experience is overruled by an outsider with so many costs, whose score leads by so much.
+_OVERRULING_RUNS = 4
+_OVERRULING_LEAD = 2.0
 
 
 @helper
@@ -83,6 +87,10 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
         if row[FITTED]:
             row[SCORE] = _log_chance(row, best, spread)
     count_failures(tally)
+    if _is_overruled(tally):
+        for arm in range(len(available)):
+            tally.context[arm, LOG_CHANCE] = 0.0
+            tally.context[arm, LEAST_BUDGET] = 0.0
     trust = _TRUST * math.exp(-tally.overall[RUNS] / _FADING_RUNS)
     for arm in range(len(available)):
         row = tally.arms[arm]
@@ -145,6 +153,21 @@ def _next_to_warm_up(tally: Tally, available: Flags, affordable: float) -> int:
                 pick = arm
                 lowest = turn
     return pick
+
+
+@inline
+def _is_overruled(tally: Tally) -> bool:
+    """Tell whether, by their scores here, an outsider is far ahead of experience's favourites."""
+    favourite = -math.inf
+    outsider = -math.inf
+    for arm in range(len(tally.arms)):
+        row = tally.arms[arm]
+        if tally.context[arm, LOG_CHANCE] < 0:
+            if row[FITTED] >= _OVERRULING_RUNS:
+                outsider = max(outsider, row[SCORE])
+        elif not row[DRIFTS]:
+            favourite = max(favourite, row[SCORE])
+    return outsider > favourite + _OVERRULING_LEAD
 
 
 @inline
