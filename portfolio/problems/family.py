@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from portfolio.core.arm import Arm, Solution
 from portfolio.core.problem import Problem
-from portfolio.io.tables.cells import Layout, find_header
 from portfolio.io.tables.roles import ColumnChoices, TableKind
 from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.tables import Tables
@@ -41,11 +40,6 @@ class ReadOptions:
     @property
     def choices(self) -> ColumnChoices:
         return ColumnChoices(self.column, self.ignore_columns, self.hidden_rows)
-
-
-def has_header(layout: Layout, text: Text, options: ReadOptions) -> int:
-    """Recognise a table by the titles of its columns."""
-    return HEADED if find_header(text, layout, options.ignore_columns) else UNLIKE
 
 
 @dataclass(frozen=True)
