@@ -154,5 +154,9 @@ def _candidates(kind: TableKind, row: TitleRow) -> dict[str, list[int]]:
 
 
 def _unnumbered(key: str) -> str:
-    """Return ``machine`` for ``machine2``, ``op2machine`` or ``step2machine``."""
-    return re.sub(r"^(?:op|operation|step|stage)\d+(?=\D)|\d+$", "", key)
+    """Return ``machine`` for ``machine2``, ``2ndmachine``, ``op2machine`` or ``step2machine``."""
+    return re.sub(
+        r"^(?:op|operation|step|stage)\d+(?=\D)|\d+(?:st|nd|rd|th)?(?=mach|time|dur|proc)|\d+$",
+        "",
+        key,
+    )

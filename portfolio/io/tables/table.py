@@ -227,7 +227,11 @@ class Table:
     def _missing(self) -> list[str]:
         if not self.header.missing:
             return []
-        roles = [entry.split() for entry in self.header.missing]
+        untitled = {role.name for role in self.kind.roles if not role.titles}
+        roles = [
+            [name for name in entry.split() if name not in untitled] or entry.split()
+            for entry in self.header.missing
+        ]
         lacking = " or the ".join(" or ".join(entry).replace("_", " ") for entry in roles)
         options = " ".join(f"--column {entry[0]}=TITLE" for entry in roles)
         found = [column.title for column in self.columns if column.role]
@@ -235,6 +239,10 @@ class Table:
         if found:
             message = f"beside {listed(found)} {message}"
         spare = [column.title for column in self.others() if column.title]
+        if not spare:
+            required = " ".join(self.kind.required).split()
+            optional = {role.name for role in self.kind.roles if role.honoured} - set(required)
+            spare = [column.title for column in self.columns if column.role in optional]
         if not spare:
             return [f"{message}; add {'one' if len(roles) == 1 else 'them'}"]
         return [
