@@ -26,7 +26,7 @@ def doubts_about(unread: Sequence[Reading], lead: Reading, options: ReadOptions)
 
 def _seems_to_matter(reading: Reading, lead: Reading) -> bool:
     sheet = reading.sheet
-    if sheet.path != lead.sheet.path:
+    if sheet.path != lead.sheet.path and (sheet.name is None or len(sheet.top) > 1):
         return True  # nobody hands over a file for no reason
     if len(sheet.top) < 2 or sum(map(bool, sheet.top[0][1])) < 2:
         return False
