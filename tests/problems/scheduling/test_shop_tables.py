@@ -94,7 +94,7 @@ SHOPS = [
         {"column": {"machine_list": "machine"}},
         "A: Saw 2|Mill 2",
     ),
-    ('job,machine,time\nA,"Saw, big",2', {"column": {"machine": "machine"}}, "A: Saw, big 2"),
+    ('job,machine,time\nA,"Saw, big",2', {"column": {"machine_name": "machine"}}, "A: Saw, big 2"),
     (
         "job,machine,time\nA,Wash/Dry,2\nA,SAW-01,1\nA,Lathe 2,3",
         {},
@@ -136,7 +136,29 @@ SHOPS = [
     ("Job,Step 1,Step 2\nA,M1:2 or M2:3,M2:1\nB,M1:4,", {}, "A: M1 2|M2 3, M2 1; B: M1 4"),
     ("Job,Route\nA,Saw(2) -> Mill(3)\nB,Mill(4) -> Saw(1)", {}, SHOP),
     ('Job,Machine sequence,Processing times\nA,"1,3,2","7,8,9"\nB,"2,1,3","4,5,6"', {}, NUMBERED),
+    ("Job,1st Machine,1st Time,2nd Machine,2nd Time\nA,Saw,2,Mill,3\nB,Mill,4,Saw,1", {}, SHOP),
+    (
+        "Job,Machine 1,Machine 1 Time,Machine 2,Machine 2 Time\nA,Saw,2,Mill,3\nB,Mill,4,Saw,1",
+        {},
+        SHOP,
+    ),
+    ("Job,Operation 1,Time 1,Operation 2,Time 2\nA,Saw,2,Mill,3\nB,Mill,4,Saw,1", {}, SHOP),
+    (
+        'Job,Machines,Times\nA,"1,3,2","7,8,9"\nB,"2,1,3","4,5,6"',
+        {"column": {"route": "Machines"}},
+        NUMBERED,
+    ),
     # A column per machine, or per job.
+    (
+        "Book,Print,Bind\n1,3,4\n2,5,1\n3,2,2",
+        FLOW,
+        "1: Print 3, Bind 4; 2: Print 5, Bind 1; 3: Print 2, Bind 2",
+    ),
+    (
+        "Saw,Mill\n1,3\n2,1",
+        FLOW | {"column": {"machine": "Saw"}},
+        "1: Saw 1, Mill 3; 2: Saw 2, Mill 1",
+    ),
     ("Job,M1,M2\nA,2,3\nB,4,1", FLOW, LINE),
     ("Job,Customer,M1 (min),M2 (min),Total\nA,Elm,2,3,5\nB,Oak,4,1,5\nTotal,,6,4,10", FLOW, LINE),
     (",A,B\nM1,2,4\nM2,3,1", FLOW, LINE),
@@ -154,6 +176,7 @@ SHOPS = [
     ("Job,Saw,Mill\nA,2,\nB,4,1", {"format": "jobshop"}, "A: Saw 2; B: Saw 4, Mill 1"),
     ("Job,M1,M2\nA,2,3\nB,,1", {"format": "fjsp"}, "A: M1 2|M2 3; B: M2 1"),
     # Times and routes.
+    ({"times": STEP_TIMES, "routes": ",O3,O2,O1,Job,Note\n,2,3,1,A,ok\n,3,1,2,B,ok"}, {}, NUMBERED),
     ({"Routes": "Job,O1,O2,O3\nB,2,1,3\nA,1,3,2", "Times": STEP_TIMES}, {}, NUMBERED),
     ({"Sheet1": STEP_TIMES, "Sheet2": "Job,O1,O2,O3\nA,1,3,2\nB,2,1,3"}, {}, NUMBERED),
     ({"a": "Job,1,2\nA,2,3\nB,4,1", "b": "Job,1,2\nA,Saw,Mill\nB,Mill,Saw"}, {}, SHOP),
@@ -188,6 +211,30 @@ def test_each_layout_gives_its_shop(tmp_path, tables, options, shop, as_workbook
 
 JOBS = "job,duration,due\nA,1,1\nB,2,2"
 REFUSALS = [
+    ("job,time,due,1,2\n1,1,2,0,5\n2,1,2,6,0", {}, "seem to hold setup times"),
+    ({"jobs": JOBS, "setups": "To \\ From,A,B\nA,0,5\nB,6,0"}, {}, "may be the job after"),
+    (
+        {"ops": "job,machine,time\nA,M,1\nB,M,2", "setups": ",A,B\nA,0,5\nB,6,0"},
+        {},
+        "'setups' seems to be a part",
+    ),
+    (
+        "job,operation,machine,time\nA,Drill M8,Saw,2\nA,Drill M6,Mill,3",
+        {},
+        "line 3: by its number",
+    ),
+    (
+        "job,step,Was,machine,time\nA,1,Cut,S,2\nA,1,Bore,M,3\nB,1,Tap,M,3",
+        {},
+        "more than one 'Was'",
+    ),
+    ("job,machine,Hours,Minutes\nA,Saw,1,30", {}, "could each be the duration"),
+    ("job,machine,Time,Qty required\nA,Saw,2,10", {}, "per piece or for the whole lot"),
+    ("job,machine,Time (min/pc),Qty\nA,Saw,2,1.200", {}, "'1.200' is ambiguous"),
+    ("Task,Machine,Duration\nA,Saw,2", {}, "if it is 'Task', pass --column job="),
+    ("Book,Print,Bind\n105,3,4\n101,5,1", FLOW, "'Book' may number the jobs"),
+    ("Job,Machine A,Time A,Machine B,Time B\nA,1,4,2,5\nB,2,1,1,2", FLOW, "'Time A' may hold no"),
+    (",M1,M2\nJ1,3,4\nJ2,5,3", {}, "--format flowshop"),
     ("job,machine,Zeitbedarf\nA,Saw,2", {}, "table of operations.* duration.*'Zeitbedarf'"),
     ("Job,Step,Machine,Needs\n1,1,1,5\n1,2,2,6", {}, "no column gives the duration"),
     ("Job,Step,Anlage,Bedarf\n1,1,1,5\n1,2,2,6", {}, "--column machine=TITLE"),
@@ -275,7 +322,7 @@ def test_what_could_be_read_in_two_ways_is_refused(tmp_path, tables, options, me
 def test_each_layout_gives_its_jobs(tmp_path, text):
     data = read(tmp_path, text).data
     assert list(data.job_names) == [1, 2] and data.duration.tolist() == [60, 30]
-    assert data.due_dates.due.tolist() == [120, 30] and data.due_dates.weight.tolist() == [2, 3]
+    assert data.jobs.due.tolist() == [120, 30] and data.jobs.weight.tolist() == [2, 3]
 
 
 SETUPS = [
@@ -294,14 +341,14 @@ def test_setups_come_from_a_sheet_a_file_or_the_option(tmp_path, setups):
         read(tmp_path, {"Changeovers": setups, "Orders": jobs}, as_workbook=True),
         read(tmp_path, jobs, setups=write(tmp_path, "s.csv", setups)),
     ):
-        assert problem.data.setups.tolist() == [[0, 60], [120, 0], [30, 0]]
+        assert problem.data.setups.times[0].tolist() == [[0, 60], [120, 0], [30, 0]]
 
 
 def test_frames_are_joined_by_their_labels():
     jobs = pd.DataFrame({"duration": [1, 2], "due": [1, 2]}, index=["A", "B"])
     setups = pd.DataFrame([[0, 7], [5, 0]], index=["B", "A"], columns=["B", "A"])
     data = read_problem([setups, jobs], read_options({})).data
-    assert data.setups.tolist() == [[0, 5], [7, 0], [0, 0]]
+    assert data.setups.times[0].tolist() == [[0, 5], [7, 0], [0, 0]]
     times = pd.DataFrame({"M1": [2, 4], "M2": [3, 1]}, index=["A", "B"])
     assert shop_of(read_problem(times, read_options(FLOW))) == LINE
 

@@ -6,13 +6,14 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.io.names import as_names
+from portfolio.io.names import Names, as_names
 from portfolio.io.numerals import MAX_NUMBER
 from portfolio.io.tables import units
 from portfolio.io.tables.column import Column
 from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
+from portfolio.io.tables.titles import listed
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.scheduling.building import Draft, build
 from portfolio.problems.scheduling.data import SchedulingData
@@ -25,7 +26,9 @@ from portfolio.problems.scheduling.formats.lot_times import (
 from portfolio.problems.scheduling.formats.setups import read_setups
 from portfolio.problems.scheduling.formats.shop_kinds import SETUPS
 
-_WEIGHT_WORDS = re.compile(r"priorit|prio$|importance|urgency|weight|gewicht|penalty|cost")
+_WEIGHT_WORDS = re.compile(
+    r"priorit|prio$|importance|urgency|weight|gewicht|penalty|cost|fee$|profit"
+)
 _DATE_OR_CLOCK = re.compile(r"\d+([-./])\w+\1\d+.*|.*\d:\d\d.*|20\d\d[01]\d[0-3]\d")
 
 
@@ -35,6 +38,7 @@ def read_jobs(tables: Tables, options: ReadOptions) -> SchedulingData:
     sort_out_times(table)
     _ask_about_deadlines(table)
     _ask_about_weights(table)
+    _ask_about_setups(table)
     table.settle()
     names = [str(number) for number in range(1, len(table) + 1)]
     if "job" not in table and _names_the_rows(table.columns[0], table):
@@ -86,6 +90,19 @@ def _ask_about_weights(table: Table) -> None:
             f"{column.title!r} looks like a constraint; if it is a number that says what each "
             f"unit of lateness costs, pass {naming('weight', column)}, and to solve as if it "
             f"were not there, {ignoring('--ignore-columns', [column.title])}"
+        )
+
+
+def _ask_about_setups(table: Table) -> None:
+    """Note a doubt about columns that are named after the jobs."""
+    if "job" not in table or len(table.others()) < 2:
+        return
+    jobs = Names(table["job"].texts())
+    titles = [column.title for column in table.others() if jobs.find(column.title) is not None]
+    if len(titles) > 1:
+        table.doubt(
+            f"{listed(titles)} seem to hold setup times; move them to a sheet or a file of their "
+            f"own, or to solve as if they were not there, {ignoring('--ignore-columns', titles)}"
         )
 
 

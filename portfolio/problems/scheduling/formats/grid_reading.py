@@ -18,7 +18,7 @@ from portfolio.problems.family import ReadOptions
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats import grids
 from portfolio.problems.scheduling.formats.lot_times import naming, sort_out_times, times_of
-from portfolio.problems.scheduling.formats.machine_lists import machine_lists
+from portfolio.problems.scheduling.formats.machine_lists import MACHINE_ROLES, machine_lists
 from portfolio.problems.scheduling.formats.shop_building import (
     Entries,
     build_shop,
@@ -95,12 +95,37 @@ def _labels(table: Table, has_header: bool) -> Column | None:
     if first is None or first.is_ignored:
         return None
     cells = first.texts()
+    if not any(map(grids.is_time, cells)):
+        return first
     if not has_header:
-        is_label = grids.counts_up(cells) and len(cells) > 2
-    else:
-        is_label = bool(_COUNTERS.fullmatch(first.key)) or grids.names_machines(first.title)
-        is_label |= first.role == "machine" and len(table.all("machine")) == 1
-    return first if is_label or not any(map(grids.is_time, cells)) else None
+        return first if grids.counts_up(cells) and len(cells) > 2 else None
+    if (
+        _COUNTERS.fullmatch(first.key)
+        or grids.names_machines(first.title)
+        or grids.names_jobs(first.title)
+    ):
+        return first
+    if first.role or grids.is_numbered(first.title):
+        return None
+    if grids.counts_up(cells) and len(cells) > 2:
+        return first
+    if _may_be_ids(cells):
+        table.doubt(
+            f"{first.title!r} may number the jobs or hold times; "
+            f"pass {naming('job', first)} or {naming('machine', first)}"
+        )
+    return None
+
+
+def _may_be_ids(cells: Sequence[str]) -> bool:
+    """Tell distinct whole numbers that rise, or are long and all equally so."""
+    if len(set(cells)) < len(cells) or not all(map(str.isdecimal, cells)):
+        return False
+    lengths = set(map(len, cells))
+    rises = list(cells) == sorted(cells, key=lambda cell: (len(cell), cell))
+    return (rises and (len(cells) > 2 or grids.counts_up(cells))) or (
+        len(lengths) == 1 and max(lengths) > 2
+    )
 
 
 def _is_across(table: Table, first: Column) -> bool:
@@ -130,12 +155,14 @@ def _time_columns(table: Table, is_across: bool) -> list[Column]:
         for column in table.others()
         if not _is_sum(column.title) and not _constrains(table, column.title)
         if not _COUNTERS.fullmatch(column.key) or not grids.counts_up(column.texts())
-        if _is_numbered(column) or any(map(grids.is_time, column.texts()[:50]))
+        if grids.is_numbered(column.title) or any(map(grids.is_time, column.texts()[:50]))
     ]
-    titles = [column.title for column in found]
-    are_numbered = any(grids.are(kind, titles) for kind in (grids.MACHINE, grids.STEP))
+    # Beside M1 and M2, or else Step 1 and Step 2, a title of another kind may mean something else.
+    by_machine = [column for column in found if grids.MACHINE.fullmatch(column.key)]
+    by_step = [column for column in found if grids.STEP.fullmatch(column.key)]
+    usual = set(next((each for each in (by_machine, by_step) if len(each) > 1), found))
     for column in found:
-        is_odd = are_numbered and not _is_numbered(column)
+        is_odd = column not in usual
         if is_odd or not column.title or _NO_TIMES.fullmatch(column.key):
             table.doubt(
                 f"{column.label!r} may hold no times; if it does, pass "
@@ -148,10 +175,6 @@ def _time_columns(table: Table, is_across: bool) -> list[Column]:
     for column in columns:
         column.role = "duration"
     return columns
-
-
-def _is_numbered(column: Column) -> bool:
-    return bool(grids.MACHINE.fullmatch(column.key) or grids.STEP.fullmatch(column.key))
 
 
 def _is_sum(title: str) -> bool:
@@ -203,7 +226,7 @@ def _in_route_order(table: Table, columns: list[Column], options: ReadOptions) -
         return [columns[place] for place in places]
     columns = grids.in_step_order(columns)
     numbers = [grids.number_in(column.title) for column in columns]
-    if all(map(_is_numbered, columns)) and numbers != sorted(numbers):
+    if all(map(grids.is_numbered, titles)) and numbers != sorted(numbers):
         table.doubt(
             f"{listed(titles)} are not in the order of their numbers; "
             "pass --column machine=TITLE for each, in the order in which jobs take them"
@@ -272,9 +295,10 @@ def _with_routes(
     table.settle()
     columns = grids.in_step_order(columns)
     rows = _rows_of_jobs(table, routes)
-    steps = grids.in_step_order([c for c in routes.others() if not _constrains(routes, c.title)])
+    steps = [column for column in routes.others() if grids.is_step_title(column.title)]
     for column in steps:
         column.role = "route"
+    steps = grids.in_step_order([c for c in routes.columns if c.role in ("route", *MACHINE_ROLES)])
     lists = machine_lists(routes, steps)
     routes.settle()
     if not steps:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from portfolio.io.names import loosely
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.outline import is_matrix
@@ -34,6 +35,7 @@ _OTHER_TIMES_NAME = re.compile(r"travel|driv|road|walk|set_?up|change")
 _ROUTES_NAME = re.compile(r"(^|_)(machines?|routes?|routings?|sequences?|seq)(_|$)")
 _JOB_TITLES = set(map(squeezed, JOB_TITLES.split()))
 _MACHINE_TITLES = set(map(squeezed, f"{MACHINE_TITLES} machine_job machines_jobs stage".split()))
+_SAMPLE_WIDTH = 100
 
 
 def are(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
@@ -51,6 +53,17 @@ def are_bare(names: Sequence[str]) -> bool:
 def names_machines(title: str) -> bool:
     """Tell the title of a column of machines."""
     return squeezed(title) in _MACHINE_TITLES
+
+
+def names_jobs(title: str) -> bool:
+    """Tell the title of a column of jobs."""
+    return squeezed(title) in _JOB_TITLES
+
+
+def is_numbered(title: str) -> bool:
+    """Tell a title such as ``M1`` or ``Step 2``."""
+    key = key_of(title)
+    return bool(MACHINE.fullmatch(key) or STEP.fullmatch(key))
 
 
 def is_time(cell: str) -> bool:
@@ -89,9 +102,18 @@ def in_step_order(columns: Sequence[Column]) -> list[Column]:
 
 def has_header(sheet: Sheet) -> bool:
     """Tell whether the first row of a grid of times holds titles."""
-    first = sheet.top[0][1]
-    first = first[: filled_length(first)]
-    return not all(map(is_time, first[1:])) or (counts_up(first[1:]) and not _is_label(first[0]))
+    corner, *titles = _first_rows(sheet)[0]
+    return not all(map(is_time, titles)) or (counts_up(titles) and not _is_label(corner))
+
+
+def _first_rows(sheet: Sheet) -> list[list[str]]:
+    """Return the top of a grid without any margin, and with its column of jobs in front."""
+    rows = [cells for _, cells in sheet.top]
+    width = filled_length(rows[0])
+    rows = [(cells + [""] * width)[: min(width, _SAMPLE_WIDTH)] for cells in rows]
+    places = [place for place, column in enumerate(zip(*rows, strict=True)) if any(column)]
+    places.sort(key=lambda place: not names_jobs(rows[0][place]))
+    return [[cells[place] for place in places or [0]] for cells in rows]
 
 
 def _is_label(cell: str) -> bool:
@@ -111,8 +133,7 @@ def recognises_times(sheet: Sheet, options: ReadOptions) -> int:
     """Tell a grid of times. Unless its titles or ``--format`` show that, it is only likely."""
     if not _is_grid(sheet):
         return UNLIKE
-    corner, *titles = sheet.top[0][1]
-    rows = [cells for _, cells in sheet.top[1:]]
+    (corner, *titles), *rows = _first_rows(sheet)
     cells = [cell for row in rows[:20] for cell in row[1:20] if not is_nothing(cell)]
     if 2 * sum(map(is_time, cells)) < len(cells) or not cells or _names_roles(sheet, options):
         return UNLIKE
@@ -128,8 +149,9 @@ def recognises_times(sheet: Sheet, options: ReadOptions) -> int:
             return FITTING
         return INCOMPLETE if is_even and is_asked_for else UNLIKE
     labels = [row[0] for row in rows]
-    is_titled = squeezed(corner) in _JOB_TITLES or names_machines(corner)
-    if not is_asked_for and is_matrix(sheet):
+    is_titled = names_jobs(corner) or names_machines(corner)
+    has_other_labels = are(MACHINE, titles) and not are_bare(labels)
+    if not is_asked_for and not has_other_labels and is_matrix(sheet):
         return GUESSED if is_titled else UNLIKE
     if are(MACHINE, titles) or are(MACHINE, labels) or (is_titled and are(STEP, titles)):
         return HEADED
@@ -153,27 +175,36 @@ def _names_roles(sheet: Sheet, options: ReadOptions) -> bool:
 
 def is_routes(sheet: Sheet) -> bool:
     """Tell a grid that gives the machine of each step."""
-    if not _is_grid(sheet):
-        return False
-    titles = sheet.top[0][1][1:]
-    rows = [list(filter(None, cells[1:])) for _, cells in sheet.top[1:]]
-    is_numbered = are(STEP, titles) or are(MACHINE, titles) or are_bare(titles)
     name = key_of(sheet.title)
-    if _TIMES_NAME.search(name) or not any(rows):
+    if not _is_grid(sheet) or _TIMES_NAME.search(name):
         return False
-    cells = [cell for row in rows[:20] for cell in row[:20] if not is_nothing(cell)]
-    has_names = not any(map(is_time, cells))
+    (_, *titles), *rows = _first_rows(sheet)
+    if not (are(STEP, titles) or are(MACHINE, titles) or are_bare(titles)):
+        return bool(_ROUTES_NAME.search(name)) and are(MACHINE, titles + rows[0][1:])
+    steps = [place for place, title in enumerate(titles, 1) if is_step_title(title)]
+    routes = [[loosely(row[i]) for i in steps if not is_nothing(row[i])] for row in rows[:20]]
+    cells = [cell for route in routes for cell in route]
+    if not any(map(is_time, cells)):
+        return bool(cells)
     if _ROUTES_NAME.search(name):
-        is_small = all(len(cell) < 3 and cell.isdecimal() for cell in cells)
-        return (is_numbered or are(MACHINE, cells)) and (has_names or is_small)
-    visits_each_once = all(counts_up(sorted(row, key=lambda x: (len(x), x))) for row in rows)
-    return is_numbered and (has_names or (visits_each_once and len(rows[0]) > 2))
+        return all(cell.isdecimal() and len(cell) < 3 for cell in cells)
+    # Unless its name says so, it is one only if each job visits each machine once.
+    by_size = [sorted(route, key=lambda cell: (len(cell), cell)) for route in routes]
+    return len(steps) > 2 and all(map(counts_up, by_size))
+
+
+def is_step_title(title: str) -> bool:
+    """Tell the title of a column in a grid of routes from that of a remark."""
+    return is_numbered(title) or bool(_BARE.fullmatch(loosely(title)))
 
 
 #: Beside ``TIMES``, and of the same shape: the machine of each step.
 ROUTES = TableKind(
     "routes",
-    [TIMES.roles[0], Role("route", "", repeats=True)],
+    [
+        TIMES.roles[0],
+        *(Role(name, "", repeats=True) for name in ("route", "machine_list", "machine_name")),
+    ],
     [],
     max_rows=MAX_OPERATIONS,
     constraints=TIMES.constraints,

@@ -20,6 +20,10 @@ _PIECE = re.compile(r"(1 )?(pieces?|pcs?|units?|parts?|items?|ea|each|st|stk|st(
 _LOT = re.compile(r"lot|batch|job|order|op|operation|los|auftrag")
 #: A time under such a title is that of the whole lot, whatever the quantity.
 _WHOLE = re.compile(r"(^|_)(total|duration|dauer|lot|batch)(_|$)")
+_COUNTS = re.compile(
+    r"(^|_)(qty|quantity|pieces|pcs|count|anzahl|menge)(_|$)|(number|no|num)_(of_)?(parts|units|items)"
+)
+_MARKED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
 def naming(role: str, column: Column) -> str:
@@ -31,13 +35,12 @@ def naming(role: str, column: Column) -> str:
 def sort_out_times(table: Table) -> None:
     """Tell the times per piece from those per lot, and note a doubt where nothing shows which."""
     _drop_other_units(table)
-    if not table.is_named("duration"):
-        for column in table.all("duration"):
-            if _PIECE.fullmatch(_per(column)):
-                column.role = "time_per_piece"
-    for column in table.all("duration") + table.all("time_per_piece"):
+    unsettled = [] if table.is_named("duration") else table.all("duration")
+    for column in unsettled + table.all("time_per_piece"):
         per = _per(column)
-        if per and not _PIECE.fullmatch(per) and not _LOT.fullmatch(per):
+        if _PIECE.fullmatch(per):
+            column.role = "time_per_piece"
+        elif per and not _LOT.fullmatch(per):
             table.doubt(f"{column.title!r} is per {per}; give the time per piece, or per job")
     if "duration" in table and "time_per_piece" in table:
         _keep_what_fills_gaps(table)
@@ -47,8 +50,12 @@ def sort_out_times(table: Table) -> None:
             f"{column.title!r} is a time per piece, and no column gives the quantity; pass "
             f"--column quantity=TITLE, or {naming('duration', column)} if each job is one piece"
         )
-    elif "duration" in table and "quantity" in table:
-        _ask_if_per_piece(table)
+    elif "duration" in table:
+        quantity = table.get("quantity") or _likely_quantity(table)
+        if quantity is None or not _takes_total(table, quantity):
+            _ask_about_other_times(table)
+            if quantity is not None:
+                _ask_if_per_piece(table, quantity)
 
 
 def lot_times(table: Table, blank: float | None = None) -> Durations:
@@ -79,9 +86,21 @@ def times_of(table: Table, columns: Sequence[Column], blank: float | None) -> Du
             raise table.error(f"{column.label!r} has no unit, though other times have one")
         values[:, place] = in_unit(times, unit, column)
         if column.role == "time_per_piece":
-            values[:, place] *= table["quantity"].numbers()
+            values[:, place] *= quantities(table)
             column.refuse(values[:, place] > MAX_NUMBER, "{} times the quantity is above 1e15")
     return Durations(values, unit)
+
+
+def quantities(table: Table) -> NDArray[np.float64]:
+    """Return each row's number of pieces."""
+    column = table["quantity"]
+    values = column.numbers()
+    is_marked = [isinstance(c, str) and bool(_MARKED_THOUSANDS.fullmatch(c)) for c in column.cells]
+    column.refuse(
+        np.array(is_marked) & (values < 1000),
+        f"{column.label}: the point in '{{}}' is ambiguous; write numbers as in 1234.5",
+    )
+    return values
 
 
 def in_unit(times: Durations, unit: str | None, column: Column) -> NDArray[np.float64]:
@@ -124,19 +143,43 @@ def _keep_what_fills_gaps(table: Table) -> None:
             column.role = None
 
 
-def _ask_if_per_piece(table: Table) -> None:
-    quantity = table["quantity"]
+def _likely_quantity(table: Table) -> Column | None:
+    counts = (column for column in table.others() if _COUNTS.search(column.key))
+    return next((column for column in counts if column.is_numeric), None)
+
+
+def _takes_total(table: Table, quantity: Column) -> bool:
+    """Take a total for the duration if it is the other time multiplied by the quantity."""
     columns = table.all("duration")
-    totals = [column for column in table.rivals("duration") if column.key.startswith("total")]
+    if len(columns) > 1 or table.is_named("duration"):
+        return False
+    for total in table.rivals("duration"):
+        if total.key.startswith("total") and _is_product(total, columns[0], quantity):
+            columns[0].role = None
+            quantity.role = None
+            total.role = "duration"
+            return True
+    return False
+
+
+def _ask_about_other_times(table: Table) -> None:
+    """Note a doubt about a second column of times. A length is seldom one."""
+    columns = table.all("duration")
+    rivals = [each for each in table.rivals("duration") if each.key != "length" and each.is_numeric]
+    if len(columns) == 1 and rivals and not table.is_named("duration"):
+        titles = [column.title for column in columns + rivals]
+        table.doubt(
+            f"{listed(titles)} could each be the duration; choose with --column duration=TITLE"
+        )
+
+
+def _ask_if_per_piece(table: Table, quantity: Column) -> None:
+    columns = table.all("duration")
     if table.is_named("quantity"):
         for column in columns:
             column.role = "time_per_piece"
         return
     quantity.role = None
-    if len(columns) == len(totals) == 1 and _is_product(totals[0], columns[0], quantity):
-        columns[0].role = None
-        totals[0].role = "duration"
-        return
     is_whole = all(_WHOLE.search(each.key) or _LOT.fullmatch(_per(each)) for each in columns)
     if not is_whole and set(quantity.texts()) != {"1"}:
         table.doubt(

@@ -15,6 +15,7 @@ _SLASHES_TOO = re.compile(rf"/|{_MARKS.pattern}", re.IGNORECASE)
 #: These could mean both at once, one after the other, or a range.
 _OTHER_MARKS = re.compile(r"[+&→>–-]+| (?:and|und|then) ", re.IGNORECASE)
 _NUMBERED = re.compile(r"(\D*)\d+")
+MACHINE_ROLES = ("machine_name", "machine_list", "machine")
 _ANY = {"any", "all", "either", "*"}
 
 
@@ -24,6 +25,8 @@ def machine_lists(table: Table, columns: Sequence[Column]) -> dict[str, list[str
     alone = {loosely(cell) for own in cells.values() for cell in own}
     lists = {}
     for column, own in cells.items():
+        if column.role == "machine_name":
+            continue
         has_lists = column.role == "machine_list" or column.key.endswith(("machines", "options"))
         unclear = []
         for cell in own:
@@ -33,7 +36,7 @@ def machine_lists(table: Table, columns: Sequence[Column]) -> dict[str, list[str
                 lists[cell] = machines
             elif _may_be_several(cell, alone):
                 unclear.append(cell)
-        if unclear and not table.is_named("machine"):
+        if unclear:
             table.doubt(_doubt(column, unclear[0]))
     return lists
 
@@ -89,5 +92,5 @@ def _doubt(column: Column, cell: str) -> str:
         remedy = f"if it lists machines of which any will do, pass {naming('machine_list', column)}"
     return (
         f"{cell[:40]!r} on {getattr(column.sheet, 'line_word', 'line')} {line} may not be one "
-        f"machine; {remedy}, or if it is a name, pass {naming('machine', column)}"
+        f"machine; {remedy}, or if it is a name, pass {naming('machine_name', column)}"
     )

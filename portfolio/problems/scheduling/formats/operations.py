@@ -12,8 +12,13 @@ from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
 from portfolio.problems.family import HEADED, UNLIKE, ReadOptions
 from portfolio.problems.scheduling.data import SchedulingData
-from portfolio.problems.scheduling.formats.lot_times import lot_times, sort_out_times, times_of
-from portfolio.problems.scheduling.formats.machine_lists import machine_lists
+from portfolio.problems.scheduling.formats.lot_times import (
+    lot_times,
+    naming,
+    sort_out_times,
+    times_of,
+)
+from portfolio.problems.scheduling.formats.machine_lists import MACHINE_ROLES, machine_lists
 from portfolio.problems.scheduling.formats.shop_building import (
     Entries,
     build_shop,
@@ -22,7 +27,6 @@ from portfolio.problems.scheduling.formats.shop_building import (
 from portfolio.problems.scheduling.formats.shop_kinds import STEPS
 from portfolio.problems.scheduling.formats.steps import read_jobs, read_rows, read_steps
 
-_MACHINE_ROLES = ("machine", "machine_list")
 _TIME_ROLES = ("duration", "time_per_piece")
 
 
@@ -33,7 +37,7 @@ def read_operations(tables: Tables, options: ReadOptions) -> SchedulingData:
         table.settle()
     pass_over_weights(table)
     sort_out_times(table)
-    machines = table.get("machine_list") or table["machine"]
+    machines = _machine_column(table)
     lists = machine_lists(table, [machines])
     _ask_about_machines(table, machines)
     job, job_names = read_jobs(table)
@@ -49,7 +53,7 @@ def recognises_steps(sheet: Sheet, options: ReadOptions) -> int:
     header = match_header(sheet, STEPS, options.choices)
     if header is None:
         return UNLIKE
-    for roles in _MACHINE_ROLES, _TIME_ROLES:
+    for roles in MACHINE_ROLES, _TIME_ROLES:
         if sum(len(header.places.get(role, ())) for role in roles) < 2:
             return UNLIKE
     return HEADED
@@ -62,7 +66,7 @@ def read_steps_across(tables: Tables, options: ReadOptions) -> SchedulingData:
         table.settle()
     pass_over_weights(table)
     sort_out_times(table)
-    machines = _in_order(table, _MACHINE_ROLES)
+    machines = _in_order(table, MACHINE_ROLES)
     times = _in_order(table, _TIME_ROLES)
     if len(machines) != len(times):
         table.doubt(f"it has {len(machines)} columns of machines and {len(times)} of times")
@@ -89,6 +93,15 @@ def read_steps_across(tables: Tables, options: ReadOptions) -> SchedulingData:
         durations[row, place],
     )
     return build_shop(table, entries.spread(lists), job_names, options)
+
+
+def _machine_column(table: Table) -> Column:
+    """Return the column of machines. One that the user has said more about comes first."""
+    chosen, *others = (column for role in MACHINE_ROLES for column in table.all(role))
+    for column in others:
+        if column.role != chosen.role:
+            column.role = None
+    return chosen
 
 
 def _is_filled(cell: str) -> bool:
@@ -130,6 +143,7 @@ def _refuse_lists_of_times(table: Table, machines: Column, lists: dict[str, list
     if (counts == sizes).all():
         times.refuse(
             counts > 1,
-            "'{}' seems to list a time for each machine; write a row for each, "
+            "'{}' seems to list a time for each machine; if the job takes them in turn, pass "
+            f"{naming('route', machines)}, and if one will do, write a row for each, "
             "and number the steps in a column named step",
         )

@@ -10,6 +10,7 @@ from portfolio.io.tables import units
 from portfolio.io.tables.matrix import Matrix
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
+from portfolio.io.tables.titles import key_of
 from portfolio.problems.scheduling.formats.lot_times import in_unit
 from portfolio.problems.scheduling.formats.shop_kinds import SETUPS
 
@@ -29,6 +30,13 @@ def read_setups(
     if tables.has_titles(sheet, SETUPS):
         return _from_pairs(tables.table(sheet), jobs, starts, unit)
     matrix = tables.matrix(sheet, starts)
+    corner = next((cell for _, cells in sheet.top[:1] for cell in cells if cell), "")
+    if key_of(corner) in ("to", "to_from") and (matrix.values != matrix.values.T).any():
+        raise sheet.error(
+            f"by {corner!r}, a row may be the job after; make each row the job before, "
+            "and write From in the corner",
+            sheet.top[0][0],
+        )
     try:
         factor = units.factor(units.time_unit(matrix.unit), unit)
     except ValueError as error:

@@ -128,17 +128,19 @@ def _job_facts(honours_due_dates: bool, letters: bool = True) -> list[Role]:
 
 
 #: A row per operation, or per operation and machine. Several columns may name a job together.
+#: With ``machine_list`` and ``machine_name``, users say whether a cell can list machines.
 OPERATIONS = TableKind(
     "operations",
     [
         Role("job", JOB_TITLES, repeats=True),
         Role("machine", MACHINE_TITLES),
         Role("machine_list", ""),
+        Role("machine_name", ""),
         Role("operation", _STEP),
         *_times(),
         *_job_facts(honours_due_dates=False),
     ],
-    ["job", "machine machine_list", "duration time_per_piece"],
+    ["job", "machine machine_list machine_name", "duration time_per_piece"],
     max_rows=MAX_OPERATIONS,
     constraints=rf"{_CONSTRAINTS}|(m|machine|time|duration)_?\d+",
     across=True,
@@ -148,13 +150,14 @@ STEPS = TableKind(
     "jobs and their steps",
     [
         Role("job", f"{JOB_TITLES} name id"),
-        Role("machine", f"{MACHINE_TITLES} m", repeats=True),
+        Role("machine", f"{MACHINE_TITLES} m operation op process", repeats=True),
         Role("machine_list", "", repeats=True),
+        Role("machine_name", "", repeats=True),
         Role("operation", _STEP),
         *_times(repeats=True),
         *_job_facts(honours_due_dates=False),
     ],
-    ["machine machine_list", "duration time_per_piece"],
+    ["machine machine_list machine_name", "duration time_per_piece"],
     max_rows=MAX_OPERATIONS,
     constraints=_CONSTRAINTS,
 )
@@ -193,14 +196,14 @@ WRITTEN_ROUTES = TableKind(
 JOBS = TableKind(
     "jobs",
     [
-        Role("job", f"job job_id job_name name {JOB_TITLES} task task_id task_name id j"),
+        Role("job", f"job job_id job_name name {JOB_TITLES} task task_id task_name id j i"),
         *_times(),
         *_job_facts(honours_due_dates=True),
     ],
     ["duration time_per_piece", "due deadline"],
     max_rows=MAX_JOBS,
     constraints=rf"{_CONSTRAINTS}|(machine|work_?cent(er|re)|(work)?station)s?(_.*)?"
-    r"|(m|p|time|duration|processing_time)_?\d+|x|y|lat|latitude|lon|lng|longitude",
+    r"|start(_time|_date)?|(m|p|s|time|duration|processing_time)_?\d+|x|y|lat|latitude|lon|lng|longitude",
     across=True,
 )
 _ENDS = "job job_id id order product part item"

@@ -8,6 +8,7 @@ from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats import grid_reading, grids, operations, written_routes
 from portfolio.problems.scheduling.formats.shop_kinds import (
     OPERATIONS,
+    SETUPS,
     STEPS,
     TIMES,
     WRITTEN_ROUTES,
@@ -15,14 +16,15 @@ from portfolio.problems.scheduling.formats.shop_kinds import (
 from portfolio.problems.scheduling.formats.shop_layouts import read_shop
 from portfolio.problems.scheduling.formats.shop_recognising import refuse_open_shop
 
-#: Of two that fit equally well, the first is taken.
+#: Of two that fit equally well, the first is taken. Setups are declared so that their sheet is
+#: refused as a part of the shop, and not offered as a problem of its own.
 LAYOUTS = [
-    TableLayout(STEPS, operations.read_steps_across, recognises=operations.recognises_steps),
-    TableLayout(OPERATIONS, operations.read_operations),
+    TableLayout(STEPS, operations.read_steps_across, [SETUPS], operations.recognises_steps),
+    TableLayout(OPERATIONS, operations.read_operations, [SETUPS]),
     TableLayout(
-        WRITTEN_ROUTES, written_routes.read_written_routes, recognises=written_routes.recognises
+        WRITTEN_ROUTES, written_routes.read_written_routes, [SETUPS], written_routes.recognises
     ),
-    TableLayout(TIMES, grid_reading.read_times, [grids.ROUTES], grids.recognises_times),
+    TableLayout(TIMES, grid_reading.read_times, [grids.ROUTES, SETUPS], grids.recognises_times),
 ]
 #: The same, for the formats that say which kind of shop a table holds.
 LAYOUTS_ON_REQUEST = [replace(layout, on_request=True) for layout in LAYOUTS]

@@ -21,6 +21,11 @@ _TASK_WORDS = re.compile(
     r"((operation|op|task|step|process|activity)_)(name|text|type|code|desc|description)"
     r"|name|desc|description|work|bezeichnung|beschreibung"
 )
+#: What stands before a step's number, as in ``OP10`` or ``J1-2``, but not in ``Drill M8``.
+_STEP_STEM = re.compile(
+    r"(.*[\W\d_])?(o|op|oper|operation|s|step|t|task|seq|stage|p|process|avo)[\W_]*|.*\d[\W_]+"
+)
+_REMARKS = re.compile(r"note|comment|remark|bemerkung|machine|cost|rate|prefer|alt|option|mode|id$")
 _ENDS_IN_NUMBER = re.compile(r"(.*\D)(\d{1,9})")
 
 
@@ -53,14 +58,14 @@ def read_steps(table: Table, job: Indices) -> Indices:
     if column is None:
         _ask_about_order(table, job)
         return np.arange(len(table))
-    step = _places(column, job)
+    step = _places(column, job, is_named=table.is_named("operation"))
     task = np.unique(job * len(table) + step, return_inverse=True)[1]
     if task.max() + 1 < len(table):
         _refuse_other_tasks(table, task)
     return step
 
 
-def _places(column: Column, job: Indices) -> Indices:
+def _places(column: Column, job: Indices, is_named: bool) -> Indices:
     """Steps go by their numbers, as in 10 or OP10, and else in the order that they appear."""
     cells = column.words()
     distinct = set(cells)
@@ -74,7 +79,15 @@ def _places(column: Column, job: Indices) -> Indices:
     if len(parts) == len(distinct):
         stems = {(own, parts[cell][0]) for own, cell in pairs}
         if len(stems) == job.max() + 1:
-            return np.unique([parts[cell][1] for cell in cells], return_inverse=True)[1]
+            step = np.unique([parts[cell][1] for cell in cells], return_inverse=True)[1]
+            if not is_named and not all(_STEP_STEM.fullmatch(stem) for _, stem in stems):
+                column.refuse(
+                    _change_within_job(step, job) < 0,
+                    f"by its number, '{{}}' comes before the row above; if it does, pass "
+                    f"{naming('operation', column)}, and else "
+                    f"{ignoring('--ignore-columns', [column.title])}",
+                )
+            return step
     first: dict[tuple[int, str], int] = {}
     step = np.array(
         [first.setdefault((own, plain[cell]), row) for row, (own, cell) in enumerate(pairs)]
@@ -122,7 +135,7 @@ def _refuse_other_tasks(table: Table, task: Indices) -> None:
     column = table["operation"]
     rivals = table.rivals("operation")
     for other in table.others():
-        if other in rivals or _TASK_WORDS.fullmatch(other.key):
+        if other in rivals or _TASK_WORDS.fullmatch(other.key) or _may_name_tasks(table, other):
             row = _first_difference(other, task)
             if row is not None:
                 raise table.error(
@@ -139,6 +152,14 @@ def _refuse_other_tasks(table: Table, task: Indices) -> None:
             f"if they are, pass {naming('operation', column)}, and else "
             f"{ignoring('--ignore-columns', [column.title])}",
         )
+
+
+def _may_name_tasks(table: Table, column: Column) -> bool:
+    """Tell a column of words that says more than which machine it is."""
+    if _REMARKS.search(column.key) or column.is_numeric or "machine" not in table:
+        return False
+    machine, _ = numbered(table["machine"].texts())
+    return _first_difference(column, machine) is not None
 
 
 def _first_difference(column: Column, groups: Indices) -> int | None:

@@ -16,7 +16,7 @@ from portfolio.io.tables.titles import key_of
 from portfolio.problems.family import HEADED, UNLIKE, ReadOptions
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats import grids
-from portfolio.problems.scheduling.formats.lot_times import sort_out_times
+from portfolio.problems.scheduling.formats.lot_times import quantities, sort_out_times
 from portfolio.problems.scheduling.formats.shop_building import (
     Entries,
     build_shop,
@@ -26,10 +26,11 @@ from portfolio.problems.scheduling.formats.shop_kinds import WRITTEN_ROUTES
 from portfolio.problems.scheduling.formats.steps import read_rows
 
 _TIME = r"(\d[\d.,]*(?: ?[^\W\d]+)?)"
-_WORD = r"[^\W\d][\w .-]{0,60}"
+_NAME = r"[^()\[\],:/=]{0,60}"
+_WORD = rf"[^\W\d]{_NAME}"
 #: A bare pair of numbers could have its time first, so a machine's number needs ``2 (5)``.
 _PAIR = re.compile(
-    rf"(\w[\w .-]{{0,60}})\({_TIME}\)|[(\[]({_WORD}), ?{_TIME}[)\]]|({_WORD})[:,/=] ?{_TIME}"
+    rf"(\w{_NAME})\({_TIME}\)|[(\[]({_WORD}), ?{_TIME}[)\]]|({_WORD})[:,/=] ?{_TIME}"
 )
 _THEN = re.compile(r"-+>|→|>|;|(?<=[)\]]) ?[,–-](?!-*>)|, (?=[^\W\d])")
 _OR = re.compile(r" or |\||(?<=\)) ?/", re.IGNORECASE)
@@ -164,5 +165,5 @@ def _durations(
     durations = column.durations().values
     source.unit = column.unit
     if source.role == "time_per_piece":
-        return durations * table["quantity"].numbers()[list(rows)]
+        return durations * quantities(table)[list(rows)]
     return durations
