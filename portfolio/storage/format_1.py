@@ -31,6 +31,7 @@ from portfolio.problems.reading import parse_problem
 from portfolio.problems.registry import families
 from portfolio.storage.files import stored
 from portfolio.storage.folder import RESULT
+from portfolio.storage.format_1_tables import with_old_columns
 from portfolio.storage.record import Record
 from portfolio.storage.saved_solve import SavedSolve, history_in, saved_solve
 
@@ -137,7 +138,7 @@ def _read_options(old: dict[str, Any]) -> ReadOptions:
 
 def _problem(text: Text, options: ReadOptions) -> Problem:
     if options.format != "custom":
-        return parse_problem(text, options)
+        return parse_problem(text, with_old_columns(text, options))
     # The file of a user's own problem names code to run, and may hold secrets. Neither is kept.
     definition = stated_definition(text)
     if definition is None:
