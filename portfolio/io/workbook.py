@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
@@ -40,6 +40,7 @@ _STYLED_LARGE = re.compile(
 )
 #: A quick test for what ``_STYLED_LARGE`` may find.
 _LARGE = re.compile(rb"v>[-+]?(?:\d{6}|[\d.]++[eE]\+?\d|[iInN])")
+_GROUPED = re.compile(rb"""outlineLevel=["']([1-9])""")
 _HIDDEN = re.compile(rb"""hidden=["'](?:1|true)""")
 _ROW = re.compile(rb"""<(?:\w+:)?row\s[^<>]*?\br=["'](\d{1,9})[^<>]*>""")
 _FORMULA = re.compile(
@@ -57,6 +58,7 @@ class Worksheet:
     rows: list[list[Cell]]
     hidden: Sequence[int] = ()  #: the numbers of the rows that hold something but are not shown
     unevaluated: Sequence[tuple[int, int]] = ()  #: row number and column index of each NO_RESULT
+    levels: Mapping[int, int] = field(default_factory=dict)  #: by row number, if it is in a group
 
 
 def as_csv(rows: Iterable[Sequence[Cell]]) -> str:
@@ -114,7 +116,7 @@ def _worksheets(parts: Mapping[str, bytes], path: Path) -> Iterator[tuple[str, W
         _refuse_too_many(cells, path)
         if any(map(_is_filled, rows)):
             hidden = [n for n in _hidden(markup) if 0 < n <= len(rows) and _is_filled(rows[n - 1])]
-            yield about.name, Worksheet(rows, hidden, unevaluated)
+            yield about.name, Worksheet(rows, hidden, unevaluated, _levels(markup))
 
 
 def _is_filled(row: Sequence[Cell]) -> bool:
@@ -165,9 +167,17 @@ def _hidden(markup: bytes) -> Iterator[int]:
         return
     is_filtered = b"filterColumn" in markup
     for row in _ROW.finditer(markup):
-        is_folded = not is_filtered and re.search(rb"""outlineLevel=["'][1-9]""", row[0])
+        is_folded = not is_filtered and _GROUPED.search(row[0])
         if _HIDDEN.search(row[0]) and not is_folded:
             yield int(row[1])
+
+
+def _levels(markup: bytes) -> dict[int, int]:
+    """Return how deep each grouped row lies in the sheet's outline."""
+    if not _GROUPED.search(markup):
+        return {}
+    found = ((row[1], _GROUPED.search(row[0])) for row in _ROW.finditer(markup))
+    return {int(number): int(level[1]) for number, level in found if level}
 
 
 def _unevaluated(markup: bytes, distrust_zero: bool) -> Iterator[tuple[int, int]]:

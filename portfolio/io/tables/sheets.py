@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, pairwise, zip_longest
 from pathlib import Path
@@ -220,6 +220,7 @@ class TypedSheet(Sheet):
     hidden: Sequence[int] = ()  #: rows that are not shown, and may or may not be meant
     skipped: Sequence[int] = ()  #: hidden rows that the user has said are not meant
     unevaluated: Sequence[tuple[int, int]] = ()  #: row and column of formulas without a result
+    levels: Mapping[int, int] = field(default_factory=dict)  #: of the rows that are in a group
     line_word: str = "line"  #: what a message calls a row
     #: Of a data frame, the label of each row under the header, by which messages name it.
     labels: Sequence[str] | None = None
@@ -329,6 +330,8 @@ def sheets_of_text(text: Text) -> list[Sheet]:
 def sheets_of_workbook(book: Mapping[str, Worksheet], path: Path) -> list[Sheet]:
     """Return the sheets that ``read_workbook`` has found."""
     return [
-        TypedSheet(path, name, sheet.rows, sheet.hidden, unevaluated=sheet.unevaluated)
+        TypedSheet(
+            path, name, sheet.rows, sheet.hidden, unevaluated=sheet.unevaluated, levels=sheet.levels
+        )
         for name, sheet in book.items()
     ]

@@ -2,6 +2,7 @@
 
 import random
 
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from support import damaged, workbook, write
@@ -234,6 +235,24 @@ def test_a_workbook_has_sheets_of_tasks_links_resources_and_assignments(tmp_path
     problem = portfolio.read(path)
     assert earliest_end(problem) == 3.5
     assert needs(problem) == {"Crew": [3, 2, 0]}
+
+
+def test_grouped_rows_stand_under_their_summary(tmp_path):
+    rows = [
+        ["Task Name", "Duration", "Start", "Finish", "Predecessors"],
+        ["Permit", "4d", "02/01/27", "02/04/27", None],
+        ["Walls", "3d", "02/05/27", "02/09/27", 1],
+        ["Build", "3d", "02/05/27", "02/09/27", None],
+    ]
+    path = workbook(tmp_path / "plan.xlsx", Plan=rows)
+    with pytest.raises(portfolio.InputError, match="line 3 may be a summary"):
+        portfolio.read(path)
+    book = openpyxl.load_workbook(path)
+    book["Plan"].row_dimensions[4].outlineLevel = 1
+    book.save(path)
+    problem = portfolio.read(path)
+    assert problem.data.job_names == ["Permit", "Build"]
+    assert earliest_end(problem) == 7
 
 
 def phases(sizes, durations):

@@ -8,16 +8,19 @@ from dataclasses import replace
 
 from portfolio.core.errors import InputError
 from portfolio.io.tables.column import Column, is_nothing
+from portfolio.io.tables.sheets import TypedSheet
 from portfolio.io.tables.table import Table
 from portfolio.problems.scheduling.formats.project_tables.references import References
 
 #: Per row, the summary that it stands directly under.
 Parents = list[int | None]
 _MAX_DEPTH = 50
+_START = r"(start|begin|anfang)(_date)?"
+_FINISH = r"(finish|end|ende)(_date)?"
 
 
 def read_outline(table: Table, references: References) -> Parents:
-    """Read the outline from levels, parents, outline numbers or indentation, in that order."""
+    """Read the outline from levels, parents, outline numbers, indentation or grouped rows."""
     parents: Parents = [None] * len(table)
     if "level" in table:
         parents = _by_levels(table["level"].numbers().tolist())
@@ -26,7 +29,9 @@ def read_outline(table: Table, references: References) -> Parents:
     elif "wbs" in table:
         parents = _by_codes(table, table["wbs"])
     if "level" not in table and _is_flat(parents):
-        parents = _by_dotted_ids(table) or _by_indentation(table) or parents
+        parents = _by_dotted_ids(table) or _by_indentation(table) or _by_groups(table) or parents
+        if _is_flat(parents):
+            _doubt_unmarked_summaries(table)
     for row, parent in enumerate(parents):
         if parent is not None and len(ancestors(parents, row)) > _MAX_DEPTH:
             raise table.error(f"summaries are nested in a circle, or over {_MAX_DEPTH} deep", row)
@@ -156,6 +161,65 @@ def _by_indentation(table: Table) -> Parents | None:
             table.notes.append(f"the indentation of {column.label} tells the summaries")
             return parents
     return None
+
+
+def _by_groups(table: Table) -> Parents | None:
+    """Read a workbook's groups of rows, as Smartsheet saves them under their summaries."""
+    if not isinstance(table.sheet, TypedSheet) or not table.sheet.levels:
+        return None
+    parents = _by_levels([table.sheet.levels.get(line, 0) for line in table.lines])
+    durations = _durations(table)
+    pairs = [(row, parent) for row, parent in enumerate(parents) if parent is not None]
+    if not pairs or any(0 < durations[parent] < durations[row] for row, parent in pairs):
+        return None  # people also group rows only to fold them away
+    starts = _dates(table, _START)
+    confirmed = {
+        parent
+        for row, parent in pairs
+        if not durations[parent] or (starts and starts.cells[row] == starts.cells[parent])
+    }
+    for _, parent in pairs:
+        if parent not in confirmed:
+            raise table.error(
+                "this row may be a summary of the group of rows under it; "
+                "say so in a column Outline Level, or ungroup them",
+                parent,
+            )
+    table.notes.append("the groups of rows tell the summaries")
+    return parents
+
+
+def _doubt_unmarked_summaries(table: Table) -> None:
+    """Doubt a row whose dates span those under it, in an export that has lost its outline."""
+    start = _dates(table, _START)
+    finish = _dates(table, _FINISH)
+    if not start or not finish or "predecessors" not in table:
+        return
+    starts = start.texts()
+    finishes = finish.texts()
+    last_to_finish = {date: row for row, date in enumerate(finishes)}
+    is_free = [is_nothing(text) for text in table["predecessors"].texts()]
+    names = table.get("resource")
+    is_staffed = [not is_nothing(text) for text in names.texts()] if names else None
+    durations = _durations(table)
+    for row in range(len(table) - 1):
+        below = row + 1
+        spans = starts[row] == starts[below] and last_to_finish[finishes[row]] > row
+        if not (starts[row] and spans and durations[row] >= durations[below] > 0):
+            continue
+        # Only a summary's link explains the late start of a task that has none.
+        holds_back = is_free[below] and not is_free[row] and starts[row] != starts[0]
+        if holds_back or (is_staffed and is_staffed[below] and not is_staffed[row]):
+            table.doubt(
+                f"by its dates, line {table.lines[row]} may be a summary of the rows under it; "
+                "add a column Outline Level, or if it is a task, "
+                f'pass --ignore-columns "{start.title}"'
+            )
+            return
+
+
+def _dates(table: Table, titles: str) -> Column | None:
+    return next((column for column in table.others() if re.fullmatch(titles, column.key)), None)
 
 
 def _durations(table: Table) -> list[float]:
