@@ -156,6 +156,9 @@ def test_links_and_lags(tmp_path, link, length):
         ("Task,Predecessors,a,m,b\nA,,3,2,9", "line 2: m must lie between"),
         ("Task,Predecessors,Optimistic,Most likely\nA,,1,2", "pessimistic=TITLE"),
         ("Task,Predecessors,Effort\nA,,1", "no column gives the duration"),
+        ("ID,WBS,Duration,Predecessors\n1,2,5,\n2,2.3,5,\n3,3,1,2.3", "'2.3' is no task"),
+        ("WBS,Task,Duration,Predecessors\n,S,2,\n1.1,A,2,", "line 2: .* the summary of 1.1"),
+        ("Task,Duration,Predecessors,Level\nS,2,,#REF!\nA,2,,2", "line 2: Level"),
         ("ID,Duration,Predecessors\n1,5,\n1.1,2,", "may be a summary"),
         ("Task,Duration,Predecessors\nA,1,\n   B,2,", "too short to be its summary"),
         ("Task,Duration,Predecessors,Summary\nS,2,,Yes\nB,2,,No", "of which tasks"),
@@ -174,6 +177,13 @@ def test_links_and_lags(tmp_path, link, length):
 def test_what_is_unclear_is_refused_by_name(tmp_path, text, message):
     with pytest.raises(portfolio.InputError, match=message):
         read(tmp_path, text)
+
+
+def test_a_number_may_be_a_row_or_an_outline_number(tmp_path):
+    text = "WBS,Task,Duration,Predecessors\n1,S,,\n1.1,A,2,\n2,B,7,\n3,C,1,2"
+    with pytest.raises(portfolio.InputError, match=r"line 5: .*wbs=WBS"):
+        read(tmp_path, text)
+    assert earliest_end(read(tmp_path, text, column={"wbs": "WBS"})) == 8
 
 
 def test_repeated_names_are_handed_back_beside_the_ids(tmp_path):

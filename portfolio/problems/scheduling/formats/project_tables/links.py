@@ -22,7 +22,7 @@ _TYPE_NAMES = {
 }
 _TYPES = {name: ends for ends, names in _TYPE_NAMES.items() for name in names.split()}
 _CODE = "|".join(name for name in _TYPES if len(name) == 2)
-_AMOUNT = rf"\d*[.,]?\d+ ?(?!(?:{_CODE})\b)(?:e?%|[^\W\d]+\.?)\??"
+_AMOUNT = rf"(?:\d+(?:[.,]\d+)?|\.\d+) ?(?!(?:{_CODE})\b)(?:e?%|[^\W\d]+\.?)\??"
 #: What follows the task in ``3FS+2d``, ``3 (SS)``, ``A10: FF 2``, ``3-FS=P2D`` or ``3+2d``.
 _ENDINGS = [
     re.compile(pattern, re.IGNORECASE)

@@ -1,10 +1,12 @@
 """Tells which rows are summaries of which others."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 from portfolio.core.errors import InputError
 from portfolio.io.tables.column import Column, is_nothing
@@ -80,9 +82,13 @@ def _by_parents(column: Column, references: References) -> Parents:
 
 def _codes(column: Column) -> list[str]:
     """Return outline numbers in one form. A spreadsheet may have written ``2.0`` or ``2,1``."""
-    return [
-        re.sub(r"(\.0+){1,9}$", "", text.replace(",", ".").rstrip(".")) for text in column.texts()
-    ]
+    codes = []
+    for text in column.texts():
+        code = unicodedata.normalize("NFKC", text).replace(",", ".").rstrip(".")
+        if re.fullmatch(r"\d(\.\d+)?[eE][-+]\d\d?", code):
+            code = f"{float(code):.15g}"
+        codes.append(re.sub(r"(\.0+){1,9}$", "", code))
+    return codes
 
 
 def _prefixed(codes: Sequence[str]) -> Parents:
@@ -101,6 +107,13 @@ def _prefixed(codes: Sequence[str]) -> Parents:
 def _by_codes(table: Table, column: Column) -> Parents:
     codes = _codes(column)
     parents = _prefixed(codes)
+    for row, (code, below) in enumerate(pairwise(codes)):
+        lacks_summary = parents[row + 1] is None and re.fullmatch(r"[\d.]+\.1", below)
+        if lacks_summary and not re.fullmatch(r"[\d.]+", code):
+            raise column.error(
+                f"this row may be the summary of {below}, but its {column.label} is {code[:30]!r}",
+                row,
+            )
     counts = Counter(codes)
     # As a number, 2.10 is 2.1 again. Other codes that repeat name a group, and not a row.
     repeated = [

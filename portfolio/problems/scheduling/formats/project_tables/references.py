@@ -33,7 +33,9 @@ def parse_list(
     if is_nothing(text):
         return []
     if text[0] + text[-1] in ("[]", "()", "{}"):  # as programs print a list
-        return parse_list(re.sub("['\"]", "", text.strip("[](){}")), parse, unknown, separators)
+        inner = re.sub("['\"]", "", text[1:-1]).strip()
+        if not inner.startswith(("[", "(", "{")):
+            return parse_list(inner, parse, unknown, separators)
     for place, separator in enumerate(separators):
         pieces = text.split(separator)
         # A mistyped name is quoted whole, and not by its first word.
@@ -57,6 +59,9 @@ class References:
             for names in self._names
         ]
         self._found: dict[str, int | None] = {}
+        written = "".join(text for column in self._keys for text in column.texts())
+        #: No name has these, so a text that does needs no closer look.
+        self._list_marks = [mark for mark in ";,|" if mark not in written]
 
     def label(self, row: int) -> str:
         """Return what a message calls a row."""
@@ -90,7 +95,9 @@ class References:
 
     def _find(self, text: str) -> int | None:
         # "1,0" is a list, though a spreadsheet may also write the number 1 so.
-        if re.fullmatch(r"\d+,\d*", text) and text not in self._names[0].names:
+        if "," in text and re.fullmatch(r"\d+,\d*", text) and not self._is_written(text):
+            return None
+        if any(mark in text for mark in self._list_marks):
             return None
         rows = set()
         for names, repeated in zip(self._names, self._repeated, strict=True):
@@ -104,11 +111,15 @@ class References:
             raise ValueError(f"{text!r} is the name of one task and the id of another")
         return rows.pop() if rows else self._by_position(text)
 
+    def _is_written(self, text: str) -> bool:
+        rows = ((names, names.find(text)) for names in self._names)
+        return any(row is not None and names.names[row] == text for names, row in rows)
+
     def _by_position(self, text: str) -> int | None:
         """Find a row by its outline number or, in a table that has no ids, by its number."""
-        is_whole = loosely(text).isdecimal() and len(text) < 10
-        if is_whole and self._has_numbers_as_ids:
+        if self._has_numbers_as_ids:
             return None
+        is_whole = loosely(text).isdecimal() and len(text) < 10
         row = self._outline_numbers.find(text)
         if not is_whole or self._links_use_outline_numbers:
             return row
@@ -121,7 +132,7 @@ class References:
             title = self.table["wbs"].title
             raise ValueError(
                 f"{text} could be a row's number or its {title}; add a column ID with the "
-                f'numbers of the rows, or pass --column "id={title}"'
+                f'numbers of the rows, or for the latter pass --column "wbs={title}"'
             )
         if row is None:
             self._check_numbering(number)
@@ -150,6 +161,8 @@ class References:
 
     @cached_property
     def _links_use_outline_numbers(self) -> bool:
+        if self.table.is_named("wbs"):
+            return True
         cells = self._link_cells
         dotted = re.findall(r"(?<![\d.+-])\d+(?:\.\d+)+", cells)
         return any(

@@ -8,7 +8,7 @@ import numpy as np
 
 from portfolio.io.cells import as_text
 from portfolio.io.names import Name, loosely
-from portfolio.io.tables.column import is_nothing
+from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.roles import TableKind, match_header
 from portfolio.io.tables.sheets import Sheet, TypedSheet
 from portfolio.io.tables.table import Table
@@ -122,7 +122,7 @@ def _confirm_roles(table: Table) -> None:
         if column.role == "unit" and not any(map(time_unit, set(column.texts()))):
             column.role = "amount" if column.key == "units" and column.is_numeric else None
         elif (column.role in ("summary", "milestone") and not is_flag(column)) or (
-            column.role == "level" and not column.is_numeric
+            column.role == "level" and not any(map(is_number, set(column.texts())))
         ):
             column.role = None
     for column in table.others():
@@ -165,12 +165,8 @@ def _leave_out_blank_rows(table: Table) -> None:
     if "id" in table and "task" in table and "" in table["task"].texts():
         texts = [column.texts() for column in table.columns if column.role not in (None, "id")]
         rows = [row for row, cells in enumerate(zip(*texts, strict=True)) if not any(cells)]
-        table.leave_out([row for row in rows if _is_number(table, row)], "blank")
-
-
-def _is_number(table: Table, row: int) -> bool:
-    text = as_text(table["id"].cells[row])
-    return text.isdecimal() or is_nothing(text)
+        ids = table["id"].texts()
+        table.leave_out([row for row in rows if is_number(ids[row]) or not ids[row]], "blank")
 
 
 def _refuse_unplaced_summaries(table: Table, summaries: set[int], references: References) -> None:
