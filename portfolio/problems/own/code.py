@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import io
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +19,8 @@ import cloudpickle
 
 from portfolio.core.plain_data import digest
 from portfolio.problems.own.sources import Sources, find_sources, make_importable
+
+_CLASS_ID = re.compile("[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,13 @@ class Pickled(cloudpickle.Pickler):  # type: ignore[misc]
             self.modules.add(item.__name__)
         elif isinstance(item, FunctionType | type) and item.__module__:
             self.modules.add(item.__module__)
-        return super().reducer_override(item)
+        reduced = super().reducer_override(item)
+        if isinstance(item, type) and isinstance(reduced, tuple):
+            # cloudpickle marks a class of a script or a notebook with a new id in each process.
+            rebuild, arguments, *rest = reduced
+            lasting = [x for x in arguments if not (isinstance(x, str) and _CLASS_ID.fullmatch(x))]
+            return rebuild, tuple(lasting), *rest
+        return reduced
 
 
 def _received(target: bytes, folder: Path, known: dict[str, Any]) -> UserCode:
