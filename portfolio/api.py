@@ -13,6 +13,7 @@ from portfolio.core.parameters import DEFAULT_ALLOCATOR
 from portfolio.core.problem import Problem
 from portfolio.core.result import Progress, Result, signed
 from portfolio.core.settings import Settings
+from portfolio.core.specs import Spec
 from portfolio.problems.own.arguments import Arms, own_definition
 from portfolio.problems.own.definition import OwnDefinition, own_problem
 from portfolio.solving.arguments import (
@@ -23,7 +24,9 @@ from portfolio.solving.arguments import (
     reading_and_others,
     settings_of,
     solution_of,
+    with_allocator,
 )
+from portfolio.solving.own_allocator import GivenAllocator, allocator_spec
 from portfolio.storage.folder import NewFolderIn
 
 if TYPE_CHECKING:
@@ -84,7 +87,7 @@ def solve(
     target: float | None = None,
     stall: int | None = None,
     seed: int = 0,
-    allocator: str = DEFAULT_ALLOCATOR,
+    allocator: GivenAllocator = DEFAULT_ALLOCATOR,
     arms: Arms | None = None,
     effort: float = 1.0,
     combine: bool = True,
@@ -108,7 +111,8 @@ def solve(
         target: Stop at this cost, or any better one.
         stall: End the runs after so many in a row without a better cost.
         seed: The same seed and budget give the same result, on any workers.
-        allocator: ``NAME[:key=value...]``, from ``portfolio list allocators``.
+        allocator: ``NAME[:key=value...]``, from ``portfolio list allocators``. Or a class of your
+            own with ``ask`` and ``tell``, or ``FILE.py:Class``.
         arms: Names, a line-up's file, or your own solvers. By default the problem chooses.
         effort: Scales the work of each run.
         combine: If false, only runs that start afresh are made.
@@ -189,20 +193,26 @@ def optimise(
 
 
 @naming_keywords()
-def allocator(arms: int, budget: int, name: str = DEFAULT_ALLOCATOR, seed: int = 0) -> "Allocator":
+def allocator(
+    arms: int, budget: int, name: GivenAllocator = DEFAULT_ALLOCATOR, seed: int = 0
+) -> "Allocator":
     """Return an allocator for your own loop: ``ask`` it for an arm, and ``tell`` it the cost.
 
     Args:
         arms: How many arms there are. They are numbered from 0.
         budget: How many runs you will make.
-        name: ``NAME[:key=value...]``, from ``portfolio list allocators``.
+        name: As ``allocator`` of ``solve``.
         seed: The same seed and costs give the same decisions.
     """
     from portfolio.allocators import make_allocator
 
     if arms < 1 or budget < 1:
         raise InputError("an allocator needs at least one arm, and a budget of one run")
-    return make_allocator(name, arms, budget, seed)
+    spec = allocator_spec(name, budget, arms)
+    if isinstance(spec, Spec):
+        return make_allocator(spec, arms, budget, seed)
+    instance: Allocator = spec.make(arms, budget, seed)
+    return instance
 
 
 @naming_keywords()
@@ -214,6 +224,7 @@ def resume(
     arms: Arms | None = None,
     problem: OwnDefinition | File | None = None,
     instance: Any = None,
+    allocator: GivenAllocator | None = None,
     workers: int | None = None,
     backend: str | None = None,
     scheduler: str | None = None,
@@ -229,6 +240,7 @@ def resume(
         arms: The solvers of your own that the solve ran, if any. A record never runs code.
         problem: Your own problem, if it had a ``read`` or a ``cost`` function.
         instance: The object that ``optimise`` was given, if any. A file is in the record.
+        allocator: The class of your own that chose the solve's runs, if any.
         workers: As for ``solve``, like the other options. They do not change the result.
     """
     started = started or time.perf_counter()
@@ -245,8 +257,9 @@ def resume(
         backend=backend,
         scheduler=scheduler,
     )
+    again = None if allocator is None else with_allocator(given, allocator).allocator
     return resuming.resume(
-        Path(folder), budget, time_limit, given, on_progress, started, own, instance
+        Path(folder), budget, time_limit, given, on_progress, started, own, instance, again
     )
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from importlib import import_module
 
-from portfolio.allocators.base import Definition
+from portfolio.allocators.base import Abilities, Definition
 from portfolio.allocators.compiled_allocator import CompiledAllocator
 from portfolio.allocators.protocol import Allocator
 from portfolio.core.errors import InputError
 from portfolio.core.parameters import bounded
-from portfolio.core.specs import Spec
+from portfolio.core.specs import AllocatorSpec, Spec
 
 __all__ = ["NAMES", "Allocator", "definition", "make_allocator", "parsed"]
 
@@ -42,8 +42,10 @@ def definition(name: str) -> Definition:
     return import_module(f"portfolio.allocators.rules.{NAMES[name]}").ALLOCATORS[name]
 
 
-def parsed(spec: Spec | str) -> Definition:
-    """Return the rule that is asked for. Raise ``InputError`` for a bad name or value."""
+def parsed(spec: AllocatorSpec | str) -> Abilities:
+    """Return what an allocator can do. Raise ``InputError`` for a bad name or value."""
+    if not isinstance(spec, Spec | str):
+        return Abilities()
     return make_allocator(spec, 1, 1).definition
 
 

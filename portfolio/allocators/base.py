@@ -25,8 +25,21 @@ class Rule(NamedTuple):
     replay: Callable[[Tally, Flags, Floats, bool, int, Ints, Floats], None]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Abilities:
+    """What an allocator can do with experience. A user's class does nothing with it."""
+
+    link: str | None = None  #: for a contextual rule: ``linear`` or ``logistic``
+    uses_chances: bool = False  #: whether experience gives it each arm's chance of being best
+
+    @property
+    def learns(self) -> bool:
+        """Whether it can start from experience."""
+        return self.link is not None or self.uses_chances
+
+
 @dataclass(frozen=True)
-class Definition:
+class Definition(Abilities):
     """A rule with its parameters, and the memory that it needs."""
 
     summary: str
@@ -35,14 +48,7 @@ class Definition:
     constants: Sequence[float] = ()  #: follow the parameters in ``Tally.settings``
     layers: int = 0  #: of ``Tally.history``, which has room for every result of every arm
     scratch: Callable[[int, Mapping[str, float]], int] = lambda arms, parameters: 0
-    link: str | None = None  #: for a contextual rule: ``linear`` or ``logistic``
     weighs_work: bool = False  #: whether the rule itself judges per second
-    uses_chances: bool = False  #: whether experience gives it each arm's chance of being best
-
-    @property
-    def learns(self) -> bool:
-        """Whether the rule can start from experience."""
-        return self.link is not None or self.uses_chances
 
 
 @helper

@@ -50,7 +50,8 @@ TimeLimit = Annotated[float | None, option("--time-limit", "S", "Seconds, start-
 Target = Annotated[float | None, option("--target", "COST", "Stop at this cost.")]
 Stall = Annotated[int | None, option("--stall", "N", "End the runs after N without a better cost.")]
 Allocator = Annotated[
-    str, option("--allocator", "NAME[:key=value]", f"Default: {DEFAULT_ALLOCATOR}.")
+    str,
+    option("--allocator", "NAME[:key=value]", f"Or FILE.py:Class. Default: {DEFAULT_ALLOCATOR}."),
 ]
 Arms = Annotated[
     str | None, option("--arms", "NAMES|FILE.toml", "From 'portfolio list', with commas.")

@@ -31,12 +31,23 @@ def resume(
     arms: Annotated[
         Path | None, option("--arms", "FILE.toml", "The line-up, if it ran solvers of your own.")
     ] = None,
+    allocator: Annotated[
+        str | None, option("--allocator", "FILE.py:Class", "The allocator, if it was your own.")
+    ] = None,
     as_json: Json = False,
     **options: Any,
 ) -> int:
     """Finish an interrupted solve, or extend a finished one."""
     return _report(
-        partial(portfolio.resume, folder, budget, time_limit=time_limit, arms=arms, **options),
+        partial(
+            portfolio.resume,
+            folder,
+            budget,
+            time_limit=time_limit,
+            arms=arms,
+            allocator=allocator,
+            **options,
+        ),
         as_json,
     )
 

@@ -47,6 +47,10 @@ def _as_keyword(found: re.Match[str]) -> str:
     return "`combine=False`" if name == "no-combine" else f"`{name.replace('-', '_')}`"
 
 
+class AllocatorFailed(InputError):
+    """A user's allocator raised an error, or chose an arm that it was not offered."""
+
+
 class InvalidSolution(ValueError):
     """A solution that breaks a rule of its problem."""
 

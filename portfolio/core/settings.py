@@ -8,7 +8,7 @@ from typing import Any
 from portfolio.core.errors import InputError
 from portfolio.core.options import as_flag
 from portfolio.core.parameters import DEFAULT_ALLOCATOR
-from portfolio.core.specs import ArmSpec, Spec
+from portfolio.core.specs import AllocatorSpec, ArmSpec, Spec
 
 DEFAULT_BUDGET = 500
 BACKENDS = ("threading", "loky", "dask")
@@ -32,7 +32,7 @@ class Settings:
     target: float | None = None
     stall: int | None = None
     seed: int = 0
-    allocator: Spec = _DEFAULT_ALLOCATOR
+    allocator: AllocatorSpec = _DEFAULT_ALLOCATOR
     arms: tuple[ArmSpec, ...] | None = None
     effort: float = 1.0
     combine: bool = True
@@ -74,7 +74,8 @@ class Settings:
     def essentials(self) -> dict[str, Any]:
         """Return the options that decide the result, fit for JSON. Folders and records hold it."""
         arms = [arm.text if isinstance(arm, Spec) else arm.to_data() for arm in self.arms or ()]
-        return {
+        own = {} if isinstance(self.allocator, Spec) else {"own_allocator": True}
+        return own | {
             "budget": self.budget,
             "time_limit": self.time_limit,
             "target": self.target,

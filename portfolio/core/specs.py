@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from portfolio.core.arm import Arm
 from portfolio.core.errors import InputError
@@ -89,7 +89,23 @@ class OwnSolver(Hashable, Protocol):
         """Return what may be saved of it: its name, and a digest of its settings."""
 
 
+class OwnAllocator(Protocol):
+    """A user's class with ``ask`` and ``tell``."""
+
+    @property
+    def text(self) -> str:
+        """What results call it."""
+
+    @property
+    def version(self) -> str:
+        """A digest of its code, so that results of other code are not reused."""
+
+    def make(self, arms: int, budget: int, seed: int) -> Any:
+        """Return a new instance."""
+
+
 ArmSpec = Spec | OwnSolver
+AllocatorSpec = Spec | OwnAllocator
 
 
 def _value(text: str) -> Value:

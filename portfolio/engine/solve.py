@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
-from portfolio.core.errors import WorkersLost
+from portfolio.core.errors import AllocatorFailed, WorkersLost
 from portfolio.core.plan import Plan, PlanRequest
 from portfolio.core.problem import Problem
 from portfolio.core.result import History, Result, RunRecord, Stage, StopReason
@@ -94,6 +94,12 @@ class Solve:
                 self.lost = error
                 self.clock.interrupt()
                 reason = "interrupt"
+            except AllocatorFailed as error:
+                self.notes.append(f"The solve ended early, and can be resumed: {error}.")
+                self.clock.interrupt()
+                # Saved as if it had been interrupted, it goes on exactly once the class is mended.
+                self._wind_up("interrupt")
+                return self._result("error")
             self._wind_up(reason)
         return self._result(reason)
 

@@ -7,11 +7,13 @@ from pathlib import Path
 from portfolio.allocators import make_allocator, parsed
 from portfolio.allocators.experience import Experience
 from portfolio.allocators.parameter_search import ParameterSearch
+from portfolio.allocators.plain_allocator import PlainAllocator
 from portfolio.allocators.protocol import ResumableAllocator
 from portfolio.core.errors import InputError
 from portfolio.core.plan import Plan
 from portfolio.core.problem import Problem
 from portfolio.core.settings import Settings
+from portfolio.core.specs import Spec
 from portfolio.engine.line_up import choose_arms
 from portfolio.engine.policy import Policy
 from portfolio.storage.past_solves import experience_of_kind, read_experience, require_learner
@@ -41,6 +43,8 @@ class Allocation:
         # Seeded arms get better as the pool does.
         drifting = [number for number, arm in enumerate(plan.arms) if arm.role == "seeded"]
         budget = self.settings.planned_runs
+        if not isinstance(self.settings.allocator, Spec):
+            return PlainAllocator(self.settings.allocator, len(names), budget, seed, notes)
         allocator = make_allocator(self.settings.allocator, len(names), budget, seed, drifting)
         allocator.relate_arms(names)
         if self.experience is not None:

@@ -21,6 +21,7 @@ from portfolio.problems.own.arguments import Arms, arm_specs, own_definition
 from portfolio.problems.own.problem import OwnProblem
 from portfolio.problems.read_options import split_off_reading
 from portfolio.problems.reading import read_problem, refuse_other_options
+from portfolio.solving.own_allocator import GivenAllocator, allocator_spec
 
 
 def reading_and_others(
@@ -84,10 +85,21 @@ def _solution_text(solution: Any) -> Text:
 
 
 def settings_of(
-    budget: int | None, allocator: str = DEFAULT_ALLOCATOR, arms: Arms | None = None, **options: Any
+    budget: int | None,
+    allocator: GivenAllocator = DEFAULT_ALLOCATOR,
+    arms: Arms | None = None,
+    **options: Any,
 ) -> Settings:
     """Return the options of a solve, checked."""
-    return Settings(budget, allocator=Spec.parse(allocator), arms=arm_specs(arms), **options)
+    return with_allocator(Settings(budget, arms=arm_specs(arms), **options), allocator)
+
+
+def with_allocator(settings: Settings, allocator: GivenAllocator) -> Settings:
+    """Return the settings with another allocator. Raise ``InputError`` if a class does not fit."""
+    arms = settings.arms or ()
+    # One of our names may stand for several arms.
+    count = None if any(isinstance(arm, Spec) for arm in arms) else len(arms)
+    return replace(settings, allocator=allocator_spec(allocator, settings.planned_runs, count))
 
 
 def experience_sources(experience: Any) -> list[Path] | None:

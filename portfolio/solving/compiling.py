@@ -98,5 +98,6 @@ def compile_problem(kind: str) -> None:
 
 if __name__ == "__main__":
     problem_kind, allocator_name = sys.argv[1:]
-    compile_allocator(allocator_name, replay=False)
+    if allocator_name:  # a user's class has no kernels
+        compile_allocator(allocator_name, replay=False)
     compile_problem(problem_kind)

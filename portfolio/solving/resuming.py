@@ -9,6 +9,7 @@ from portfolio.core.errors import InputError
 from portfolio.core.plain_data import data_digest
 from portfolio.core.result import History, Result, RunRecord
 from portfolio.core.settings import Settings
+from portfolio.core.specs import AllocatorSpec
 from portfolio.engine.progress import OnProgress
 from portfolio.engine.solve import Solve
 from portfolio.engine.state import State
@@ -17,6 +18,7 @@ from portfolio.problems.own.definition import OwnDefinition, with_code_again
 from portfolio.problems.own.line_up_file import named_again
 from portfolio.problems.own.problem import OwnProblem
 from portfolio.solving.allocation import Allocation
+from portfolio.solving.own_allocator import allocator_again
 from portfolio.solving.starting import run, save, versions
 from portfolio.storage import format_1
 from portfolio.storage.folder import RECORD, finished_result, solution_path
@@ -36,12 +38,14 @@ def resume(
     started: float,
     own: OwnDefinition | None = None,
     instance: Any = None,
+    allocator: AllocatorSpec | None = None,
 ) -> Result:
     """Finish the solve in a folder, or extend it: to a total ``budget``, or by more seconds.
 
     Of the ``given`` settings, only two things count: where the work is done, and the user's own
     solvers, which must be named again because a record never decides what is run. For the same
-    reason, a user's own problem needs its definition, and its instance if that was an object.
+    reason, a user's own problem needs its definition, and its instance if that was an object,
+    and a user's own allocator is needed again.
     """
     is_more_wanted = budget is not None or time_limit is not None
     with closing(_open(folder)) as record:
@@ -61,6 +65,7 @@ def resume(
         settings = replace(
             settings,
             arms=named_again(saved.arms, given.arms) if saved.arms else None,
+            allocator=allocator_again(saved.settings.allocator, saved.has_own_allocator, allocator),
             workers=given.workers,
             backend=given.backend,
             scheduler=given.scheduler,

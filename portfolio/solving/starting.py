@@ -14,6 +14,7 @@ from portfolio.core.plain_data import data_digest
 from portfolio.core.problem import Problem
 from portfolio.core.result import Interrupted, Result
 from portfolio.core.settings import Settings
+from portfolio.core.specs import Spec
 from portfolio.engine.progress import OnProgress
 from portfolio.engine.solve import Solve, local_threads
 from portfolio.problems.own.plugin import Plugin
@@ -108,4 +109,5 @@ def _needs_file(problem: Problem, settings: Settings) -> bool:
 def _help_with_compiling(solve: Solve, backend: Backend | None) -> AbstractContextManager[None]:
     if local_threads(solve.settings, backend) < 2:
         return nullcontext()
-    return second_compiler(solve.problem, solve.settings.allocator.name)
+    allocator = solve.settings.allocator
+    return second_compiler(solve.problem, allocator.name if isinstance(allocator, Spec) else "")

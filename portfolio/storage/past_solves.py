@@ -12,7 +12,7 @@ import numpy as np
 from portfolio.allocators import NAMES, parsed
 from portfolio.allocators.experience import Experience
 from portfolio.core.errors import InputError
-from portfolio.core.specs import Spec
+from portfolio.core.specs import AllocatorSpec
 from portfolio.io.tables.rows import Layout, read_rows
 from portfolio.io.text import read_text
 from portfolio.problems.registry import generators
@@ -43,7 +43,7 @@ def runs_in(folder: Path) -> Iterator[tuple[str, float, bool]]:
         yield row.get("arm") or "", cost, row.get("role") == "fresh"
 
 
-def require_learner(*allocators: Spec | str) -> None:
+def require_learner(*allocators: AllocatorSpec | str) -> None:
     """Refuse allocators of which none can use experience."""
     if not any(parsed(allocator).learns for allocator in allocators):
         learners = ", ".join(name for name in NAMES if parsed(name).learns)

@@ -34,6 +34,8 @@ class SavedSolve:
     history: History = field(default_factory=History)
     #: False if the bounds may have been proved for another reading of the instance.
     trusts_bounds: bool = True
+    #: If so, the settings hold only its name, and the user must give it again.
+    has_own_allocator: bool = False
 
 
 def instance_document(
@@ -66,7 +68,10 @@ def saved_solve(
     """Check the documents of the settings and the state, and add the rest from the record."""
     stored = converted(settings, StoredSettings)
     options = msgspec.structs.asdict(stored)
-    options |= {"arms": None, "allocator": Spec.parse(stored.allocator)}
+    has_own_allocator = options.pop("own_allocator")
+    name = stored.allocator
+    allocator = Spec(name, name) if has_own_allocator else Spec.parse(name)
+    options |= {"arms": None, "allocator": allocator}
     history = history_in(record)
     if state is None and history.arms:
         raise ValueError("it has runs, but no state")
@@ -80,6 +85,7 @@ def saved_solve(
         experience=None if experience is None else Experience.from_data(experience),
         state=None if state is None else converted(state, State),
         history=history,
+        has_own_allocator=has_own_allocator,
     )
 
 

@@ -53,6 +53,7 @@ class StoredSettings(msgspec.Struct):
     effort: float
     combine: bool
     window: int | None
+    own_allocator: bool = False  #: whether ``allocator`` names a user's class
 
 
 def converted(document: Any, kind: type[Document]) -> Document:

@@ -316,6 +316,8 @@ def _folder_name(task: SolveTask) -> str:
     source = task.source
     own = task.options.own or stated_in(source)
     solvers = [arm.version for arm in task.settings.arms or () if isinstance(arm, Plugin)]
+    if not isinstance(task.settings.allocator, Spec):
+        solvers.append(task.settings.allocator.version)
     if isinstance(source, Text):
         stem = source.stem
         content = digest(source.content, source.sheets)

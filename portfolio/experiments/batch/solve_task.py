@@ -49,7 +49,9 @@ def solve_in(
     settings = task.settings
     if resuming.can_resume(folder):
         own = task.options.own or stated_in(task.source)
-        result = resuming.resume(folder, None, None, settings, on_progress, started, own)
+        result = resuming.resume(
+            folder, None, None, settings, on_progress, started, own, allocator=settings.allocator
+        )
     else:
         problem = read_problem(task.source, task.options)
         initial = parse_initial(problem, task.initial) if task.initial else None
