@@ -26,9 +26,10 @@ def doubts_about(unread: Sequence[Reading], lead: Reading, options: ReadOptions)
 
 def _seems_to_matter(reading: Reading, lead: Reading) -> bool:
     sheet = reading.sheet
-    if sheet.path != lead.sheet.path and (sheet.name is None or len(sheet.top) > 1):
+    is_table = len(sheet.top) > 1 and sum(map(bool, sheet.top[0][1])) > 1
+    if sheet.path != lead.sheet.path and (sheet.name is None or is_table):
         return True  # nobody hands over a file for no reason
-    if len(sheet.top) < 2 or sum(map(bool, sheet.top[0][1])) < 2:
+    if not is_table:
         return False
     if re.search(CONSTRAINT_SHEETS, key_of(sheet.title)):
         return True

@@ -344,6 +344,13 @@ def test_setups_come_from_a_sheet_a_file_or_the_option(tmp_path, setups):
         assert problem.data.setups.times[0].tolist() == [[0, 60], [120, 0], [30, 0]]
 
 
+def test_the_workbook_of_setups_may_have_a_sheet_of_remarks(tmp_path):
+    remarks = [["Exported for the meeting"], ["Times are in hours"]]
+    book = workbook(tmp_path / "s.xlsx", Remarks=remarks, Setups=typed_rows(SETUPS[0]))
+    problem = read_problem([write(tmp_path, "jobs.csv", JOBS), book], read_options({}))
+    assert problem.account["unused_sheets"] == ["Remarks"]
+
+
 def test_frames_are_joined_by_their_labels():
     jobs = pd.DataFrame({"duration": [1, 2], "due": [1, 2]}, index=["A", "B"])
     setups = pd.DataFrame([[0, 7], [5, 0]], index=["B", "A"], columns=["B", "A"])
