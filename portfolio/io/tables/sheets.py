@@ -131,7 +131,7 @@ class Sheet(ABC):
         if not 2 <= len(self.top) <= _MOST_ROWS_ACROSS:
             return None
         values = [cell for _, cells in self.top for cell in cells[1:20] if cell]
-        if 2 * sum(map(is_number, values)) < len(values):
+        if 3 * sum(map(is_number, values)) < len(values):
             return None
         try:
             found = (cells for line, cells in self.records() if line >= self.top[0][0])

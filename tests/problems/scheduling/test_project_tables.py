@@ -101,6 +101,9 @@ def needs(problem):
         ("Task,Duration,Predecessors\nA,4,\n B,2,A", 6),
         ("Task,Duration,Predecessors,Parent\nB,2,,S\nA,4,,\nS,2,A,", 6),
         ("Task,Duration,Predecessors,Level\nS,5,,1\nA,2,,2\nB,3,A,2\nC,9,S SS+1,1", 10),
+        ("Task,Duration,Predecessors,Kind\nA,4,,\nB,2,A,Start-to-Start", 4),
+        ("Task,Duration,Required predecessor\nA,4d,_\nB,~0,1FS +1d", 5),
+        ("Activity,A,B,C\nDuration,2,3,1\nPredecessor,-,A,A", 5),
         (EXPORT, 10),
         (GANTT_PROJECT, 5),
         (PRIMAVERA, 5),
@@ -144,6 +147,9 @@ def test_links_and_lags(tmp_path, link, length):
         (PLAN + "1FS+2 edays", "line 3: .* is elapsed time"),
         (PLAN + "1FS+50e%", "elapsed time"),
         (PLAN + "1FS+1 mon", "no fixed length"),
+        (PLAN + "1FS 2", "may be a lag or a task"),
+        ("Task,Duration,Predecessors,Type\nS,2,,Summary\nB,2,,Task", "of which tasks"),
+        ("Task,Duration,Predecessors,Start day\nA,2,,5\nB,2,,", "'Start day' looks like"),
         (PLAN + "7FS", "line 3: the predecessor '7FS' is no task"),
         ("Task,Duration,Predecessors\nA,2 edays,", "line 2: .*elapsed time"),
         ("Task,Duration,Predecessors\nA,2,\nB,1,A FS+4h", "the durations have none"),
@@ -200,6 +206,7 @@ def test_repeated_names_are_handed_back_beside_the_ids(tmp_path):
         'Resource Names\nA,1,,"Fitters[200%],Crane"\nB,1,,fitters',
         "Resources\nA,1,,2 x Fitters; Crane\nB,1,,Fitters (1)",
         'Crew\nA,1,,"Fitters:2, Crane"\nB,1,,Fitters',
+        "Resource 1,Qty 1,Resource 2,Qty 2\nA,1,,Fitters,2,Crane,1\nB,1,,Fitters,1,,",
         "Fitters,Crane\nA,1,,2,1\nB,1,,1,-",
         "Fitters,Crane\nA,1,,200%,100%\nB,1,,100%,",
     ],
@@ -213,6 +220,8 @@ def test_resources_have_their_capacities_in_another_file(tmp_path, columns):
 def test_resources_must_be_listed_and_their_column_known(tmp_path):
     with pytest.raises(portfolio.InputError, match=r"line 2: .*'Hoist' is not in the table"):
         read(tmp_path, "Task,Duration,Predecessors,Resources\nA,1,,Hoist", CREWS)
+    with pytest.raises(portfolio.InputError, match="'Crane/Fitters' is not in the table"):
+        read(tmp_path, "Task,Duration,Predecessors,Resources\nA,1,,Crane/Fitters", CREWS)
     with pytest.raises(portfolio.InputError, match="resource=Needs"):
         read(tmp_path, "Task,Duration,Predecessors,Needs\nA,1,,Crane", CREWS)
 

@@ -69,7 +69,9 @@ def read_times(table: Table, summaries: Collection[int], milestones: Collection[
     for column in columns:
         cells = list(column.cells)
         texts = column.texts()
-        for row in [*summaries, *(row for row in milestones if is_nothing(texts[row]))]:
+        untimed = [row for row in milestones if is_nothing(texts[row])]
+        untimed += [row for row, text in enumerate(texts) if text == "~0"]  # Smartsheet's milestone
+        for row in [*summaries, *untimed]:
             cells[row] = texts[row] = "0"
         column.cells = cells
         if _ELAPSED.search("\n".join(texts)):

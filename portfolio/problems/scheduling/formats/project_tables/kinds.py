@@ -18,7 +18,8 @@ def _linked(words: str) -> str:
     """Return the titles of a column of links, such as ``immediate_predecessor_ids``."""
     endings = "id ids activity activities task tasks job jobs list name names"
     plain = with_suffixes(words, endings).split()
-    return " ".join(prefix + title for prefix in ("", "immediate_", "direct_") for title in plain)
+    prefixes = ("", "immediate_", "direct_", "required_", "task_", "activity_")
+    return " ".join(prefix + title for prefix in prefixes for title in plain)
 
 
 _LINK_TYPE = Role(
@@ -29,6 +30,7 @@ _AMOUNT = Role(
     "amount",
     "resource_units assignment_units units_required resource_quantity resource_qty resource_amount "
     "resource_demand demand units",
+    repeats=True,
 )
 
 TASKS = TableKind(
@@ -39,7 +41,8 @@ TASKS = TableKind(
             "task activity task_name activity_name name job task_id activity_id id tasks "
             "activities job_name vorgangsname vorgang aufgabe nom_de_la_tache tache nom "
             "nombre_de_tarea tarea actividad nombre atividade title primary_column primary "
-            "task_description activity_description description work_package step node event item",
+            "task_description activity_description description work_package step node event item "
+            "index",
         ),
         Role("id", f"id {_IDS} no nr number code label symbol letter row_number s_no sr_no sl_no"),
         Role(
@@ -92,6 +95,7 @@ TASKS = TableKind(
         Role("mode", "mode", honoured=False),
     ],
     ["task id wbs", "duration most_likely", "predecessors successors"],
+    across=True,
     max_rows=MAX_ACTIVITIES + 1,  # one is the row of capacities
     constraints=r"(.*_)?constraint(_.*)?|einschrankungs.*|must_(start|finish).*|pause|lead(_time)?"
     r"|(.*_)?(delay|overlap|dependency|dependencies)|wait(ing)?_time",
@@ -118,7 +122,7 @@ RESOURCES = TableKind(
         Role(
             "resource",
             "resource resource_name name resources ressource ressourcenname trade crew team role "
-            "skill equipment machine person resource_type resource_id",
+            "skill equipment machine person resource_type resource_id index",
         ),
         Role("id", "id resource_id initials code"),
         Role(

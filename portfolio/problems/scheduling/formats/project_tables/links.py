@@ -35,7 +35,7 @@ _ENDINGS = [
 ]
 _LONGEST_ENDING = 40
 #: Unless a task is called so, these say that there is no link.
-_NO_LINK = {"0", "start", "begin", "end", "finish", "no"}
+_NO_LINK = {"0", "start", "begin", "end", "finish", "no", "_", "∅", "ø", "/"}
 _NO_ROW = -1
 
 
@@ -50,7 +50,12 @@ class _Mention(NamedTuple):
 def has_link_types(column: Column) -> bool:
     """Tell a column that holds only such as ``FS`` and ``SS``, whatever its title."""
     words = {word for text in set(column.texts()) for word in _entries(text)}
-    return bool(words) and words <= {"FS", "SS", "FF", "SF"}
+    is_type = (word.upper() in ("FS", "SS", "FF", "SF") or _is_spelled_out(word) for word in words)
+    return bool(words) and all(is_type)
+
+
+def _is_spelled_out(word: str) -> bool:
+    return len(word) > 2 and key_of(word) in _TYPES
 
 
 def read_links(
@@ -129,7 +134,10 @@ class _Reader:
             ending = pattern.search(plain, max(1, len(plain) - _LONGEST_ENDING))
             row = self._references.find(text[: ending.start()].strip()) if ending else None
             if ending and row is not None:
-                return _Mention(row, ending["type"], ending["lag"] or "")
+                lag = ending["lag"] or ""
+                if lag.isdecimal() and ":" not in text and self._references.find(lag) is not None:
+                    raise ValueError(f"{lag} in {text!r} may be a lag or a task; add + or a comma")
+                return _Mention(row, ending["type"], lag)
         return None
 
     def _link(self, before: int, after: int, mention: _Mention, lags: Column | None) -> Link:

@@ -53,6 +53,28 @@ def flagged(column: Column | None) -> set[int]:
     return {row for row, text in enumerate(texts) if text in yes}
 
 
+def typed_as_summaries(table: Table) -> set[int]:
+    """Return the rows that a column such as ``Type`` calls a summary."""
+    columns = [each for each in table.others() if re.fullmatch(r"(.*_)?(type|kind)", each.key)]
+    return {
+        row
+        for column in columns
+        for row, text in enumerate(column.texts())
+        if text.casefold() in ("summary", "summary task", "wbs summary")
+    }
+
+
+def doubt_single_starts(table: Table) -> None:
+    """Doubt starts that only some tasks have. An export gives one to each, so these are wishes."""
+    durations = (table.get("duration") or table["most_likely"]).texts()
+    for column in table.others():
+        if re.fullmatch(r"(start|begin)(_(date|day|week|time|at|on))?", column.key):
+            pairs = zip(column.texts(), durations, strict=True)
+            starts = [start for start, time in pairs if re.search("[1-9]", time)]
+            if any(map(is_nothing, starts)) and not all(is_nothing(x) or x == "0" for x in starts):
+                table.doubt(constraint_doubts([column.title])[0])
+
+
 def weigh_settings(table: Table) -> None:
     """Pass over a program's settings where they are the default, and else doubt them."""
     changed = []

@@ -12,7 +12,7 @@ from portfolio.io.tables.table import Table
 
 Item = TypeVar("Item")
 #: What may divide a list in a cell, the surest first.
-_SEPARATORS = ("\n", ";", "|", ",", "&", " and ", "/", "+", " ")
+_SEPARATORS = ("\n", ";", "|", ",", "&", " and ", " ")
 
 
 def parse_list(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,8 +86,12 @@ class Demands:
     ) -> tuple[list[str], list[float], NDArray[np.float64]]:
         """Return the resources' names and capacities, and a row of demands per row of the table."""
         table = self._table
-        for column in self._lists:
-            self._read_names(column, table.get("amount"), range(len(table)))
+        amounts = table.all("amount")
+        if amounts and len(amounts) != len(self._lists):
+            titles = listed([column.title for column in amounts])
+            raise table.error(f"it is unclear which resources {titles} counts; write Crew[2]")
+        for column, amount in zip_longest(self._lists, amounts):
+            self._read_names(column, amount, range(len(table)))
         if assignments:
             self._read_assignments(assignments, references)
         names = [column.label for column, _ in self._columns]
@@ -130,8 +135,8 @@ class Demands:
             elif _has_amounts(column) and (column.role or not re.fullmatch(REMARKS, column.key)):
                 unlimited.append(column)
         self._columns.sort(key=lambda pair: pair[0].place)
-        if "amount" in table and not self._lists:
-            unlimited.append(table["amount"])
+        if "resource" not in table or all(each.is_numeric for each in table.all("resource")):
+            unlimited += table.all("amount")
         if unlimited:
             self._ask_for_capacities(unlimited)
 
@@ -153,7 +158,8 @@ class Demands:
     def _listed_as(self, column: Column) -> int | None:
         if not self._supply.names or re.fullmatch(INDEX, column.key):
             return None
-        titles = (column.title, column.title.partition("(")[0].strip(), column.key)
+        bare = re.sub(r"(?i)^(no\.?|number) of |[ _](needed|required|demand)$", "", column.title)
+        titles = (column.title, column.title.partition("(")[0].strip(), column.key, bare)
         places = [names.find(title) for title in titles for names in (self._names, self._ids)]
         return next((place for place in places if place is not None), None)
 
@@ -233,7 +239,11 @@ class Demands:
         def parse(cell: str) -> list[tuple[int, float | None]]:
             cell = _DECIMAL_COMMA.sub(r"\1.\2", cell)
             unknown = "{} is not in the table of resources"
-            return parse_list(cell, lambda text: self._need(text, is_open), unknown)
+            named = parse_list(cell, lambda text: self._need(text, is_open), unknown)
+            limited = [resource for resource, _ in named if self._limits(resource)]
+            if len(set(limited)) < len(limited):
+                raise ValueError(f"{cell[:40]!r} names a resource twice; for two, write Crew[2]")
+            return named
 
         needs = column.parsed(parse, column.texts())
         usual = np.ones(len(needs))

@@ -22,8 +22,10 @@ from portfolio.problems.scheduling.formats.project_tables import kinds
 from portfolio.problems.scheduling.formats.project_tables.durations import read_times
 from portfolio.problems.scheduling.formats.project_tables.links import has_link_types, read_links
 from portfolio.problems.scheduling.formats.project_tables.other_columns import (
+    doubt_single_starts,
     flagged,
     is_flag,
+    typed_as_summaries,
     weigh_settings,
 )
 from portfolio.problems.scheduling.formats.project_tables.outline import read_outline
@@ -54,6 +56,7 @@ def read_tasks(tables: Tables, options: ReadOptions) -> SchedulingData:
         raise table.error("there is no task under the header")
     references = References(table)
     parents = read_outline(table, references)
+    doubt_single_starts(table)
     table.settle()
 
     summaries = {parent for parent in parents if parent is not None}
@@ -128,6 +131,11 @@ def _confirm_roles(table: Table) -> None:
     for column in table.others():
         if column.title == "#" and "id" not in table:
             column.role = "id"
+        elif re.fullmatch(r"(quantity|qty|amount|count|units)_?\d*", column.key):
+            # Elsewhere, a quantity may be one of concrete.
+            left = table.columns[column.place - 1]
+            if column.place and re.fullmatch(r"resource(_name|_type)?_?\d*", left.key):
+                column.role = "amount"
         elif "link_type" not in table and has_link_types(column):
             column.role = "link_type"
     for role in "predecessors", "successors":
@@ -170,7 +178,7 @@ def _leave_out_blank_rows(table: Table) -> None:
 
 
 def _refuse_unplaced_summaries(table: Table, summaries: set[int], references: References) -> None:
-    unplaced = flagged(table.get("summary")) - summaries
+    unplaced = (flagged(table.get("summary")) | typed_as_summaries(table)) - summaries
     if unplaced:
         row = min(unplaced)
         raise table.error(
