@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
+from typing import get_args
 
 from portfolio.core.arm import Arm, Solution
 from portfolio.core.plan import Plan, PlanRequest
@@ -39,6 +40,7 @@ SPECIALISTS = (
     Specialist("one_machine", "tardiness", ["tardiness"]),
     Specialist("job_shop", "job shops", ["jobshop", "fjsp"]),
     Specialist("flow_shop", "flow shops", ["flowshop"]),
+    Specialist("general", "plants", get_args(Kind)),
 )
 
 

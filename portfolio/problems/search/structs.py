@@ -7,7 +7,10 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+#: An array of records. Kernels write ``array[i].field``, and Python ``array["field"]``.
+Structs = NDArray[Any]
 _Fields = TypeVar("_Fields")
 
 
@@ -19,6 +22,14 @@ def new_struct(fields: type[_Fields]) -> _Fields:
     """
     records = np.zeros(1, _dtype(cast(type, fields)))
     return cast(_Fields, records[0])
+
+
+def new_structs(fields: type, count: int, **columns: ArrayLike) -> Structs:
+    """Return an array of such records, with the given columns and zeros in the others."""
+    records = np.zeros(count, _dtype(fields))
+    for name, column in columns.items():
+        records[name] = column
+    return records
 
 
 @cache
