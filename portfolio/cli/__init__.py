@@ -69,8 +69,6 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our workers are the only thread pool
     # Stopping a worker leaves semaphores, which joblib frees, but with a warning.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker:UserWarning")
-    # Dask goes on logging a lost connection from its own thread, after we have reported it.
-    logging.disable(logging.ERROR)
     open_closed_streams()
     ignore_failures_of_stderr()
     if isinstance(sys.stdout, io.TextIOWrapper):

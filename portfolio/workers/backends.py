@@ -131,8 +131,9 @@ def _dask_client(scheduler: str | None, workers: int) -> Iterator[Any]:
         raise InputError("--backend dask needs the extra 'cluster' of this package") from None
     with ExitStack() as stack:
         # Dask logs a traceback for each fault that we go on to report in one line.
+        log_levels = stack.enter_context(ExitStack())
         for logger in map(logging.getLogger, _DASK_LOGGERS):
-            stack.callback(logger.setLevel, logger.level)
+            log_levels.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL)
         address = scheduler or stack.enter_context(
             distributed.LocalCluster(
@@ -152,5 +153,8 @@ def _dask_client(scheduler: str | None, workers: int) -> Iterator[Any]:
         try:
             yield client
         finally:
+            if client.status != "running":
+                # Dask goes on logging a lost connection from its own thread, so it stays quiet.
+                log_levels.pop_all()
             with suppress(OSError):
                 client.close(timeout=2)
