@@ -1,7 +1,8 @@
+"""``portfolio batch``."""
+
 import json
 import re
 from pathlib import Path
-from statistics import fmean
 from typing import Annotated, Any
 
 import typer
@@ -53,10 +54,13 @@ def _summary(result: "portfolio.BatchResult") -> str:
     from portfolio.reports.experiment_tables import batch_failures, batch_table
     from portfolio.reports.summary import table
 
-    rows, failures = result.to_json()["results"], [row for row in result.results if row.error]
-    lines = [table(batch_table(rows), 2), "", *(f"failed: {why}" for why in batch_failures(rows))]
-    if gaps := [row.gap for row in result.results if row.gap is not None]:
-        lines.append(f"mean gap: {fmean(gaps):.3f}%")
+    rows = result.to_json()["results"]
+    failures = [row for row in result.results if row.error]
+    lines = [table(batch_table(rows), text_columns=2), ""]
+    lines += [f"failed: {why}" for why in batch_failures(rows)]
+    gaps = [row.gap for row in result.results if row.gap is not None]
+    if gaps:
+        lines.append(f"mean gap: {sum(gaps) / len(gaps):.3f}%")
     lines.append(
         f"solves: {len(rows)}, of which {result.solved_now} new and {len(failures)} failed"
     )

@@ -1,3 +1,5 @@
+"""``portfolio check``."""
+
 import json
 from pathlib import Path
 from typing import Annotated, Any

@@ -1,3 +1,5 @@
+"""``portfolio compile``."""
+
 import portfolio
 from portfolio.cli import terminal
 from portfolio.cli.options import Workers

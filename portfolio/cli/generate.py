@@ -1,3 +1,5 @@
+"""``portfolio generate``."""
+
 import gzip
 from pathlib import Path
 from typing import Annotated, Any

@@ -1,3 +1,5 @@
+"""``portfolio list``."""
+
 import json
 from collections.abc import Mapping
 from typing import Annotated
@@ -20,14 +22,16 @@ def show(
     topics = {"arms": _arms, "allocators": _allocators, "formats": _formats}
     if what is not None and what.lower() not in topics:
         raise InputError(f"cannot list {what!r}; choose from {', '.join(topics)}")
-    listed = {topic: topics[topic]() for topic in ([what.lower()] if what else topics)}
+    chosen = list(topics) if what is None else [what.lower()]
+    listed = {topic: topics[topic]() for topic in chosen}
     if as_json:
         terminal.show(json.dumps(listed))
         return
-    blocks = [
-        table([[topic, *list(rows[0])[1:]], *(list(row.values()) for row in rows)], len(rows[0]))
-        for topic, rows in listed.items()
-    ]
+    blocks = []
+    for topic, rows in listed.items():
+        _, *other_titles = rows[0]
+        lines = [[topic, *other_titles], *(list(row.values()) for row in rows)]
+        blocks.append(table(lines, text_columns=len(rows[0])))
     terminal.show("\n\n".join(blocks))
 
 
@@ -68,8 +72,8 @@ def _formats() -> list[dict[str, str]]:
         {
             "name": format.name,
             "summary": format.summary,
-            "generate": " ".join(family.generators) * (not i),
+            "generate": " ".join(family.generators) if place == 0 else "",
         }
         for family in families().values()
-        for i, format in enumerate(family.formats)
+        for place, format in enumerate(family.formats)
     ]

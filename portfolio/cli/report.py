@@ -1,3 +1,5 @@
+"""``portfolio report``."""
+
 from pathlib import Path
 from typing import Annotated
 

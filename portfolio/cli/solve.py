@@ -1,3 +1,5 @@
+"""``portfolio solve`` and ``portfolio resume``."""
+
 import json
 from collections.abc import Callable
 from functools import partial

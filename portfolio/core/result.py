@@ -167,4 +167,5 @@ class Interrupted(KeyboardInterrupt):
 
     def __init__(self, result: Result, signal: int) -> None:
         super().__init__(result, signal)
-        self.result, self.signal = result, signal
+        self.result = result
+        self.signal = signal

@@ -118,7 +118,8 @@ def _noting(result: Result, note: str | None) -> Result:
 
 
 def _new_folder(parent: Path, name: str) -> Path:
-    path, copy = parent / name, 1
+    path = parent / name
+    copy = 1
     while True:
         try:
             path.mkdir()

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from portfolio.workers.backends import Backend, local_backend, usable_cores
@@ -12,6 +12,7 @@ from portfolio.workers.pool import WorkerPool
 from portfolio.workers.signals import on_stop_signal, raise_for
 
 _Key = TypeVar("_Key")
+_TICK_SECONDS = 0.05
 
 
 def default_backend(workers: int | None) -> Backend:
@@ -27,16 +28,24 @@ def map_unordered(
 ) -> Generator[tuple[_Key, Future[Any]], None, None]:
     """Yield each task's key and future as it finishes. Raise ``WorkersLost``."""
     tasks = iter(tasks)
-    if (first := next(tasks, None)) is None:
-        return
+    first = next(tasks, None)
+    if first is None:
+        return  # without starting any worker
+    tasks = chain([first], tasks)
     with on_stop_signal(raise_for), closing(WorkerPool(backend)) as pool:
-        flying = {pool.submit(first[1], patience): first[0]}
-        while flying:
-            for key, call in islice(tasks, max(2 * pool.capacity - len(flying), 0)):
-                flying[pool.submit(call, patience)] = key
+        in_flight: dict[Future[Any], _Key] = {}
+
+        def top_up() -> None:
+            room = max(2 * pool.capacity - len(in_flight), 0)
+            for key, call in islice(tasks, room):
+                in_flight[pool.submit(call, patience)] = key
+
+        top_up()
+        while in_flight:
             pool.poll()
             on_tick()
-            for future in wait(flying, 0.05, FIRST_COMPLETED).done:
-                if following := next(tasks, None):
-                    flying[pool.submit(following[1], patience)] = following[0]
-                yield flying.pop(future), future
+            for future in wait(in_flight, _TICK_SECONDS, FIRST_COMPLETED).done:
+                key = in_flight.pop(future)
+                top_up()
+                yield key, future
+            top_up()

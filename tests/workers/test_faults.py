@@ -27,6 +27,7 @@ def test_an_arm_that_hangs_is_dropped(monkeypatch, backend):
 
 
 def test_a_killed_worker_does_not_change_the_result(tmp_path):
+    expected = outcome(portfolio.solve(TOUR, 500))  # first, so that the command need not compile
     options = "--budget", 500, "--backend", "loky", "--out", "o", "--json"
     process = launch("solve", TOUR, *options, cwd=tmp_path)
     wait_until(lambda: has_saved(tmp_path / "o/record.sqlite"))
@@ -36,7 +37,7 @@ def test_a_killed_worker_does_not_change_the_result(tmp_path):
     next(each for each in group_of(process) if "popen_loky" in " ".join(each.cmdline())).kill()
     process.send_signal(signal.SIGCONT)
     out, err = process.communicate(timeout=120)
-    assert outcome(json.loads(out)) == outcome(portfolio.solve(TOUR, 500)) and not err
+    assert outcome(json.loads(out)) == expected and not err
     wait_until(lambda: not group_of(process), 30)
 
 

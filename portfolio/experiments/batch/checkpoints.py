@@ -16,7 +16,8 @@ class CheckpointQueue:
     def __init__(self, client: Any, room: int) -> None:
         from distributed import Queue
 
-        self._queue, self._next = Queue(client=client, maxsize=room), 0.0
+        self._queue = Queue(client=client, maxsize=room)
+        self._next = 0.0
 
     def send(self, key: str, record: Path) -> None:
         """On a worker, between two saves."""
@@ -27,7 +28,7 @@ class CheckpointQueue:
             self._next = time.monotonic() + max(1.0, len(data) / _BYTES_PER_SECOND)
 
     def arrivals(self) -> Iterator[tuple[str, bytes]]:
-        with suppress(Exception):  # a lost scheduler is for the crew to report
+        with suppress(Exception):  # a lost scheduler is for the worker pool to report
             yield from self._queue.get(batch=True)
 
     def close(self) -> None:
