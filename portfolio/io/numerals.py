@@ -55,7 +55,8 @@ class Numbers:
 def quick_floats(listed: str) -> NDArray[np.float64] | None:
     """Parse numbers that are written as in a JSON list, five times as fast as numpy does."""
     try:
-        return np.array(_FLOATS.decode(f"[{listed}]"), np.float64)
+        values = _FLOATS.decode(f"[{listed}]")
+        return np.fromiter(values, np.float64, len(values))
     except (msgspec.DecodeError, UnicodeError):
         return None
 

@@ -25,7 +25,8 @@ class Decimals:
 
     def __init__(self, sample: Sequence[str], separator: str, small: bool = False) -> None:
         """``small`` numbers are known to be below a thousand."""
-        self._marks, joined = {".", ","} if small else set[str](), "".join(sample)
+        self._marks = {".", ","} if small else set[str]()
+        joined = "".join(sample)
         self._is_sure = True
         if small or ("," not in joined and separator != ";"):
             self._marks.add(".")
@@ -33,11 +34,13 @@ class Decimals:
             return
         has_whole = False
         for cell in filter(is_number, map(str.strip, sample)):
-            grouped, marks = _GROUPED.fullmatch(cell), re.findall(r"[.,]", cell)
+            grouped = _GROUPED.fullmatch(cell)
+            marks = re.findall(r"[.,]", cell)
             has_whole |= not marks and cell != "0"
             if marks and not _EITHER.fullmatch(cell):
                 divides = grouped is not None and grouped[1] == marks[-1]
-                self._marks.add(".,"[marks[-1] == "."] if divides else marks[-1])
+                other = "," if marks[-1] == "." else "."
+                self._marks.add(other if divides else marks[-1])
         if len(self._marks) != 1:
             # Semicolons go with decimal commas. But 1.250 beside 980 may well be thousands.
             self._marks = {"."} if separator != ";" else set() if has_whole else {".", ","}
@@ -48,7 +51,8 @@ class Decimals:
         cell = cell.strip().replace("−", "-")
         if cell.isdecimal():
             return float(cell)
-        either, grouped = _EITHER.fullmatch(cell), _GROUPED.fullmatch(cell)
+        either = _EITHER.fullmatch(cell)
+        grouped = _GROUPED.fullmatch(cell)
         if either and either[1] not in self._marks and not self._is_sure:
             mark = "comma" if either[1] == "," else "point"
             raise ValueError(f"the {mark} in {cell!r} is ambiguous; write numbers as in 1234.5")

@@ -120,7 +120,8 @@ def _records(shape: Outline) -> Iterator[Record]:
         if line >= shape.rows[0][0] and line != shape.units_line:
             if any(map(as_text, cells[: shape.margin])):
                 raise shape.sheet.error("this row begins further left than those above", line)
-            yield line, picked(cells[shape.margin :], shape.picks) or [""]
+            inside = cells[shape.margin :] if shape.margin else cells
+            yield line, picked(inside, shape.picks) or [""]
 
 
 def _without_totals(shape: Outline) -> Outline:
@@ -279,7 +280,8 @@ def _sides(
     line: int,
 ) -> tuple[int, int]:
     """Return whether the first row holds names, and the first column. Names may be numbers."""
-    (height, width), below = body.shape, labels[1:]
+    height, width = body.shape
+    below = labels[1:]
     has_words = 2 * sum(not is_value(label) for label in below) > len(below)
     is_framed = len(below) > 0 and all(below) and sorted(titles[1:]) == sorted(below)
     if top:
@@ -329,7 +331,8 @@ def _by_names(
     header: int,
 ) -> NDArray[np.float64]:
     """Return the values with their columns in the order of the rows."""
-    columns, order = Names(titles), dict[int, None]()
+    columns = Names(titles)
+    order: dict[int, None] = {}
     for name, line in zip(names, lines, strict=True):
         column = columns.find(name) if name else None
         if column is None:
@@ -342,9 +345,13 @@ def _by_names(
 
 def _completed(matrix: Matrix, cut: list[int]) -> Matrix:
     """Mirror a triangle, clear the diagonal, and refuse what is left of the fillers."""
-    values, size = matrix.values, len(matrix.values)
-    empty, below = np.isnan(values) | np.isneginf(values), np.tri(size, k=-1, dtype=np.bool_)
-    upper_only, lower_only = empty[below].all(), empty.T[below].all()
+    values = matrix.values
+    size = len(values)
+    empty = ~(values > -np.inf)
+    below = np.tri(size, k=-1, dtype=np.bool_)
+    # A look at one edge settles it for a full matrix.
+    upper_only = empty[1:, 0].all() and empty[below].all()
+    lower_only = empty[0, 1:].all() and empty.T[below].all()
     if cut and not lower_only:
         raise matrix.sheet.error(f"this row has fewer than {size} values", matrix.lines[cut[0]])
     if (upper_only or lower_only) and size > 1:
@@ -365,5 +372,5 @@ def _completed(matrix: Matrix, cut: list[int]) -> Matrix:
         values[:] = np.where(below if lower_only else below.T, values, values.T)
     diagonal = np.where(empty.diagonal(), np.nan, values.diagonal())
     np.fill_diagonal(values, 0.0)
-    matrix.refuse(np.isneginf(values), "off the diagonal, write a number, inf or nothing")
+    matrix.refuse(values == -np.inf, "off the diagonal, write a number, inf or nothing")
     return replace(matrix, diagonal=diagonal, is_mirrored=bool(upper_only or lower_only))
