@@ -13,7 +13,7 @@ from portfolio.problems.recognising import Reading
 def doubts_about(unread: Sequence[Reading], lead: Reading, options: ReadOptions) -> list[str]:
     """Name the unread sheets that seem to be a part of the problem."""
     if options.instance is not None:
-        unread = [reading for reading in unread if not reading.is_whole]
+        unread = [each for each in unread if not each.is_whole or each.serves(lead)]
     titles = [reading.sheet.title for reading in unread if _seems_to_matter(reading, lead)]
     if not titles:
         return []

@@ -1,5 +1,6 @@
 """Tells what a sheet seems to state, and which of several sheets leads."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,8 +11,8 @@ from portfolio.io.tables.roles import match_header
 from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.sources import FRAME
 from portfolio.io.tables.tables import Tables, fit
-from portfolio.io.tables.titles import listed
-from portfolio.problems.constraints import CONSTRAINT_TITLES
+from portfolio.io.tables.titles import key_of, listed
+from portfolio.problems.constraints import CONSTRAINT_SHEETS, CONSTRAINT_TITLES
 from portfolio.problems.family import (
     CERTAIN,
     FITTING,
@@ -48,6 +49,11 @@ class Reading:
         """Whether the sheet states a problem by itself."""
         return self.sureness >= FITTING
 
+    def serves(self, other: "Reading") -> bool:
+        """Tell whether its name makes it a part of another kind of problem, as with Setups."""
+        is_named_so = re.search(CONSTRAINT_SHEETS, key_of(self.sheet.title))
+        return bool(is_named_so) and self.family is not other.family
+
 
 def best_reading(sheet: Sheet, options: ReadOptions) -> Reading:
     """Return the surest reading of a sheet, which may be no likely one."""
@@ -58,13 +64,7 @@ def best_reading(sheet: Sheet, options: ReadOptions) -> Reading:
 
 
 def _readings(sheet: Sheet, options: ReadOptions) -> Iterator[Reading]:
-    tried = _formats(options)
-    as_tables: Iterable[Reading] = (
-        Reading(sheet, family, format, layout, *_rank(layout, sheet, options))
-        for family, format in tried
-        for layout in format.layouts
-        if options.format or not layout.on_request
-    )
+    as_tables: Iterable[Reading] = _as_tables(sheet, options)
     if sheet.is_table:
         # Showing all of a large table to the formats of text would take longer than reading it.
         as_tables = list(as_tables)
@@ -72,13 +72,23 @@ def _readings(sheet: Sheet, options: ReadOptions) -> Iterator[Reading]:
         text = sheet.opening if is_headed else sheet.text
     else:
         text = sheet.text
-    for family, format in tried:
+    for family, format in _formats(options):
         if format.recognises and (options.format or sheet.path != FRAME):
             sureness = format.recognises(text, options)
             yield Reading(sheet, family, format, None, sureness)
             if sureness == CERTAIN:
                 return
     yield from as_tables
+
+
+def _as_tables(sheet: Sheet, options: ReadOptions) -> Iterator[Reading]:
+    for family, format in _formats(options):
+        for layout in format.layouts:
+            if options.format or not layout.on_request:
+                sureness, score = _rank(layout, sheet, options)
+                yield Reading(sheet, family, format, layout, sureness, score)
+                if sureness == CERTAIN:
+                    return
 
 
 def _formats(options: ReadOptions) -> list[tuple[Family, Format]]:
@@ -180,8 +190,9 @@ def leading(readings: Sequence[Reading], options: ReadOptions) -> Reading:
             raise InputError(f"pick a sheet with --instance: {', '.join(titles)}", first.path)
         return readings[place]
     whole = [reading for reading in readings if reading.is_whole]
+    whole = [each for each in whole if not any(each.serves(other) for other in whole)] or whole
     if len(whole) < 2:
-        return max(readings, key=lambda reading: reading.rank)
+        return max(whole or readings, key=lambda reading: reading.rank)
     explained = [_explained(lead, readings, options) for lead in whole]
     if not any(explained):
         names = ", ".join(reading.sheet.title for reading in whole)
@@ -201,6 +212,6 @@ def _explained(lead: Reading, readings: Sequence[Reading], options: ReadOptions)
         kind = tables.kind_of(reading.sheet)
         if kind is not None:
             total += fit(reading.sheet, kind, options.choices)
-        elif reading.is_whole:
+        elif reading.is_whole and not reading.serves(lead):
             return 0
     return total

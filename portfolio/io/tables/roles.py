@@ -111,7 +111,8 @@ def _best_header(sheet: Sheet, kind: TableKind, choices: ColumnChoices) -> Heade
 def _is_data(header: Header) -> bool:
     """Tell a row of data that happens to hold a word such as ``x``: it has numbers too."""
     is_first = bool(header.sheet.top) and header.row.line <= header.sheet.top[0][0]
-    if len(header.places) > 2 or header.named or (is_first and len(header.places) > 1):
+    is_complete = len(header.places) > 1 and not header.missing
+    if len(header.places) > 2 or header.named or (is_first and is_complete):
         return False
     return any(map(is_number, header.row.titles)) or (len(header.places) == 1 and not is_first)
 

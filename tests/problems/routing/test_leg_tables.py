@@ -147,6 +147,15 @@ def test_a_sheet_that_would_change_the_problem_is_refused(read, tmp_path):
     assert read(path, ignore_sheets="ours").account["unused_sheets"] == ["About", "Ours"]
 
 
+@pytest.mark.parametrize("instance", [None, "Tasks"])
+def test_a_matrix_of_changeovers_is_no_tour_to_choose_from(read, tmp_path, instance):
+    tasks = [["task", "duration", "predecessors"], ["A", 1, None], ["B", 2, "A"]]
+    matrix = [[None, "A", "B"], ["A", 0, 1], ["B", 2, 0]]
+    path = workbook(tmp_path / "a.xlsx", Changeovers=matrix, Tasks=tasks)
+    with pytest.raises(InputError, match="'Changeovers' seems to be a part"):
+        read(path, instance=instance)
+
+
 def test_a_hidden_sheet_is_named_but_not_read(read, tmp_path):
     path = workbook(tmp_path / "a.xlsx", New=[["x", "y"], [0, 0]], Old=[["x", "y"], [1, 1]])
     book = openpyxl.load_workbook(path)

@@ -223,7 +223,7 @@ def _recognises_matrix(sheet: Sheet, options: ReadOptions) -> int:
     shape = outline(sheet, options.ignore_columns)
     if shape.is_named_alike:
         return CERTAIN
-    if not shape.is_numeric:
+    if len(shape.rows) < 2 or not shape.is_numeric:
         return UNLIKE
     is_plain = not shape.has_header and shape.has_even_diagonal(0, 0)
     if is_plain and sheet.extent(shape.rows[0][0])[0] == shape.width:
