@@ -232,7 +232,8 @@ class Table:
             [name for name in entry.split() if name not in untitled] or entry.split()
             for entry in self.header.missing
         ]
-        lacking = " or the ".join(" or ".join(entry).replace("_", " ") for entry in roles)
+        names = [first + (f" (or {', '.join(rest)})" if rest else "") for first, *rest in roles]
+        lacking = " or the ".join(names).replace("_", " ")
         options = " ".join(f"--column {entry[0]}=TITLE" for entry in roles)
         found = [column.title for column in self.columns if column.role]
         message = f"no column gives the {lacking}"
