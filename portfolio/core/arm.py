@@ -32,11 +32,22 @@ class RunContext:
 
 
 @dataclass(frozen=True)
+class Shortfall:
+    """How near something that is no solution comes to being one."""
+
+    amount: Cost  #: lower is nearer
+    words: str  #: for the user
+
+
+@dataclass(frozen=True)
 class ArmOutput:
     """What one run returns."""
 
     solution: Solution | None = None
     lower_bound: Cost | None = None  #: infinite when no solution exists
+    tie_bound: int | None = None  #: no optimal solution has a lower ``Problem.tie_break``
+    near_miss: Solution | None = None  #: for want of a solution; see ``Problem.shortfall``
+    cause: str | None = None  #: why no solution exists, for the user
 
 
 #: Makes one run. Its first argument is the plan's model.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
 from typing_extensions import TypeVar
 
-from portfolio.core.arm import Arm, Cost, Solution
+from portfolio.core.arm import Arm, Cost, Shortfall, Solution
 from portfolio.core.charts import Chart
 from portfolio.core.errors import InputError
 from portfolio.core.plan import Plan, PlanRequest
@@ -119,6 +119,18 @@ class Problem(ABC, Generic[Data]):
     def requested_arms(self, specs: tuple[ArmSpec, ...] | None) -> tuple[ArmSpec, ...] | None:
         """Return the arms that a user's choice stands for. None leaves the choice to ``plan``."""
         return specs
+
+    def tie_break(self, solution: Solution) -> int | None:
+        """Return what decides between valid solutions of one cost, if anything. Lower is better."""
+        return None
+
+    def shortfall(self, near_miss: Solution) -> Shortfall | None:
+        """Tell how near an arm's near miss comes to a solution. Raise ``InvalidSolution``."""
+        return None
+
+    def objectives(self, solution: Solution) -> dict[str, Cost] | None:
+        """Return every measure that could have been the cost, by name, if there are several."""
+        return None
 
     def polished(self, solution: Solution) -> Solution:
         """Return a tidier solution that is no worse, such as one without needless waiting."""

@@ -114,6 +114,8 @@ class Result:
     solution: dict[str, Any] | None
     #: The values of the winning run's parameters, of those that the solve searched.
     parameters: Mapping[str, PlainValue] = field(default_factory=dict)
+    #: Every measure that could have been the cost, if the problem has several.
+    objectives: Mapping[str, Cost] | None = None
     read: Mapping[str, Any] | None = None  #: what reading made of the user's tables
     saved: Path | None = None  #: the solution's file
     fingerprint: str | None = None  #: the same for all saved solves of one instance

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import msgspec
 
-from portfolio.core.arm import Cost, Solution
+from portfolio.core.arm import Cost, Shortfall, Solution
 from portfolio.core.result import Improvement
 from portfolio.core.spaces import PlainValue
 
@@ -23,6 +23,10 @@ class Incumbent(msgspec.Struct):
     improvements: list[Improvement] = []
     bounds: dict[str, Cost] = {}  #: the best of each source
     refuted: dict[str, str] = {}  #: why a source's bounds do not count
+    tie_break: int | None = None  #: of the solution, if the problem breaks ties
+    tie_bound: int | None = None
+    shortfall: Shortfall | None = None  #: of the nearest miss
+    cause: str | None = None  #: why no solution exists
 
     @property
     def lower_bound(self) -> Cost | None:
@@ -36,6 +40,19 @@ class Incumbent(msgspec.Struct):
         if bound is None:
             return False
         return bound >= (math.inf if self.cost is None else self.cost)
+
+    @property
+    def may_lose_a_tie(self) -> bool:
+        """Whether another solution of the same cost may be better."""
+        if self.tie_break is None:
+            return False
+        return self.tie_bound is None or self.tie_bound < self.tie_break
+
+    def loses_tie_to(self, cost: Cost | None, tie_break: int | None) -> bool:
+        """Tell whether another solution has the same cost, and is better."""
+        if tie_break is None or self.tie_break is None:
+            return False
+        return cost == self.cost and tie_break < self.tie_break
 
     def improve(
         self,

@@ -89,7 +89,9 @@ class Loop:
             RunRecord(run.number, arm.name, arm.role, seed, result.cost, result.seconds, parameters)
         )
         if result.cost is not None and result.solution is not None:
-            self.state.pool.offer(self.plan, result.cost, result.solution, run.progress)
+            self.state.pool.offer(
+                self.plan, result.cost, result.solution, run.progress, result.tie_break
+            )
 
     def _awaits_result(self, is_in_time: bool) -> bool:
         """Tell whether to wait. Once their time is over, the runs do not wait for a long task."""

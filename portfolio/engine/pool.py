@@ -19,6 +19,11 @@ class Member(msgspec.Struct, frozen=True, eq=False):
     cost: Cost
     solution: Solution
     key: str  #: a digest of the solution
+    tie_break: int = 0
+
+    @property
+    def rank(self) -> tuple[Cost, int]:
+        return self.cost, self.tie_break
 
 
 class Pool(msgspec.Struct):
@@ -42,14 +47,21 @@ class Pool(msgspec.Struct):
         chosen = random.Random(seed).sample(self.members, min(count, len(self.members)))
         return tuple(member.solution for member in chosen)
 
-    def offer(self, plan: Plan, cost: Cost, solution: Solution, progress: float) -> None:
+    def offer(
+        self,
+        plan: Plan,
+        cost: Cost,
+        solution: Solution,
+        progress: float,
+        tie_break: int | None = None,
+    ) -> None:
         """Offer a run's solution. The radius within which it competes shrinks with progress."""
         is_full = len(self.members) >= max(plan.pool_size, 2)
         if plan.distance and is_full and not self.first_distance:
             neighbours = pairwise(self.solutions())
             self.first_distance = fmean(plan.distance(one, other) for one, other in neighbours)
         radius = plan.radius * self.first_distance * (1.0 - progress)
-        self.admit(plan.pool_size, cost, solution, plan.distance, radius)
+        self.admit(plan.pool_size, cost, solution, plan.distance, radius, tie_break)
 
     def admit(
         self,
@@ -58,25 +70,31 @@ class Pool(msgspec.Struct):
         solution: Solution,
         distance: Callable[[Solution, Solution], float] | None = None,
         radius: float = 0.0,
+        tie_break: int | None = None,
     ) -> None:
         """Take a solution in if it is new and good enough, and keep at most ``size``.
 
         A newcomer within ``radius`` of some members must be at least as good as they all are, and
         then takes their place. So one good region cannot fill the pool.
         """
-        if len(self.members) >= size and cost > self.members[-1].cost:
+        rank = (cost, tie_break or 0)
+        if len(self.members) >= size and rank > self.members[-1].rank:
             return
         key = solution_key(solution)
         if any(member.key == key for member in self.members):
             return
         if distance is not None and radius > 0:
             close = [each for each in self.members if distance(each.solution, solution) < radius]
-            if close and close[0].cost < cost:
+            if close and close[0].rank < rank:
                 return
             self.members = [member for member in self.members if member not in close]
         if len(self.members) >= size:
             self.members.pop()
-        insort(self.members, Member(cost, solution, key), key=lambda member: member.cost)
+        insort(
+            self.members,
+            Member(cost, solution, key, tie_break or 0),
+            key=lambda member: member.rank,
+        )
 
 
 def solution_key(solution: Solution) -> str:

@@ -272,7 +272,9 @@ class Solve:
         found = checked(self.problem, output)
         self.state.learn(source, found, self.clock.elapsed())
         if joins_pool and found.solution is not None and found.cost is not None:
-            self.state.pool.admit(self._plan.pool_size, found.cost, found.solution)
+            self.state.pool.admit(
+                self._plan.pool_size, found.cost, found.solution, tie_break=found.tie_break
+            )
 
     def _result(self, reason: StopReason) -> Result:
         settings = self.settings

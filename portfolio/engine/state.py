@@ -34,7 +34,7 @@ class State(msgspec.Struct):
     launched: int = 0
     dropped: int = 0  #: launched, and given up without a result
     told: int = 0
-    stalled: int = 0  #: told since the best cost last fell
+    stalled: int = 0  #: told since the best solution last improved
 
     pending: list[Task] = []  #: a heap, by when they are due
     finished: dict[int, CheckedRun] = {}  #: by number: pending tasks that need not be run again
@@ -73,7 +73,19 @@ class State(msgspec.Struct):
             assert run.cost is not None
             improvement = Improvement(round(seconds, 4), run.cost, source, self.told)
             best.improve(improvement, run.solution, parameters or {})
+        elif best.loses_tie_to(run.cost, run.tie_break):
+            is_better = True
+            best.solution = run.solution
+            best.source = source
+            best.parameters = dict(parameters or {})
+        if is_better:
+            best.tie_break = run.tie_break
             self.stalled = 0
+        if run.tie_bound is not None:
+            best.tie_bound = max(run.tie_bound, best.tie_bound or run.tie_bound)
+        if run.shortfall and (not best.shortfall or run.shortfall.amount < best.shortfall.amount):
+            best.shortfall = run.shortfall
+        best.cause = best.cause or run.cause
         if run.lower_bound is not None:
             best.raise_bound(source, run.lower_bound)
         if best.refuted:

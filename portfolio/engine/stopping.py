@@ -10,6 +10,9 @@ from portfolio.core.settings import Settings
 from portfolio.engine.clock import Clock
 from portfolio.engine.state import State
 
+#: Once the cost is optimal, the solve ends after so many runs in a row that win no tie.
+_TIE_PATIENCE = 60
+
 
 class StoppingRule(Protocol):
     """One cause to stop."""
@@ -40,10 +43,12 @@ class Target:
 
 
 class Proof:
-    """The solution is optimal, or there is none."""
+    """The solution is optimal, or there is none. If ties remain, the runs have a try at them."""
 
     def __call__(self, state: State) -> StopReason | None:
-        return "proof" if state.incumbent.is_proved else None
+        best = state.incumbent
+        is_breaking_ties = best.may_lose_a_tie and state.stalled < _TIE_PATIENCE
+        return "proof" if best.is_proved and not is_breaking_ties else None
 
 
 @dataclass(frozen=True)

@@ -60,8 +60,14 @@ def sum_up(
         window=window,
         busy=busy,
         arms=arm_results(state, problem.sense),
-        notes=(*notes, *_notes_on_failures(state), *_notes_on_idling(busy, window, state.workers)),
+        notes=(
+            *notes,
+            *_notes_on_no_solution(best),
+            *_notes_on_failures(state),
+            *_notes_on_idling(busy, window, state.workers),
+        ),
         solution=None if best.solution is None else problem.describe(best.solution),
+        objectives=None if best.solution is None else problem.objectives(best.solution),
         read=problem.account,
         history=history,
     )
@@ -109,6 +115,15 @@ def _busy_share(state: State) -> float | None:
     if not state.told or not state.worker_seconds:
         return None
     return round(min(state.busy_seconds / state.worker_seconds, 1.0), 3)
+
+
+def _notes_on_no_solution(best: Incumbent) -> list[str]:
+    if best.solution is not None:
+        return []
+    notes = [best.cause] if best.cause else []
+    if best.shortfall:
+        notes.append(best.shortfall.words)
+    return notes
 
 
 def _notes_on_failures(state: State) -> list[str]:

@@ -14,7 +14,16 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from portfolio.core.arm import ArmOutput, Cost, Halt, OnProblem, RunContext, Runner, Solution
+from portfolio.core.arm import (
+    ArmOutput,
+    Cost,
+    Halt,
+    OnProblem,
+    RunContext,
+    Runner,
+    Shortfall,
+    Solution,
+)
 from portfolio.core.errors import InputError, InvalidSolution
 from portfolio.core.problem import Problem
 from portfolio.workers.executors import cancellation_check
@@ -31,13 +40,28 @@ class CheckedRun:
     cost: Cost | None = None
     lower_bound: Cost | None = None
     error: str | None = None
+    tie_break: int | None = None
+    tie_bound: int | None = None
+    shortfall: Shortfall | None = None
+    cause: str | None = None
 
 
 def checked(problem: Problem, output: ArmOutput, started: float | None = None) -> CheckedRun:
     """Check and recount an output. Raise ``InvalidSolution``. Its time counts from ``started``."""
     cost = None if output.solution is None else problem.cost(output.solution)
+    tie_break = None if output.solution is None else problem.tie_break(output.solution)
+    shortfall = None if output.near_miss is None else problem.shortfall(output.near_miss)
     seconds = 0.0 if started is None else time.perf_counter() - started
-    return CheckedRun(seconds, output.solution, cost, output.lower_bound)
+    return CheckedRun(
+        seconds,
+        output.solution,
+        cost,
+        output.lower_bound,
+        tie_break=tie_break,
+        tie_bound=output.tie_bound,
+        shortfall=shortfall,
+        cause=output.cause,
+    )
 
 
 def run_here(
