@@ -1,66 +1,26 @@
 """The scheduling model for CP-SAT, with a function per constraint. It covers all of the data."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
-from itertools import combinations, pairwise, permutations
-from typing import Any
+from dataclasses import replace
+from itertools import combinations, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.problems.scheduling.data import NO_MACHINE, SchedulingData
+from portfolio.problems.scheduling.cp_sat_calendars import (
+    WorkingTime,
+    add_task_with_time_off,
+    starts_by_length,
+)
+from portfolio.problems.scheduling.cp_sat_objective import add_objective
+from portfolio.problems.scheduling.cp_sat_setups import add_setups, modes_along_circuits
+from portfolio.problems.scheduling.cp_sat_variables import Limits, Variables
+from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.horizons import horizon
 from portfolio.problems.scheduling.schedule import Schedule, positions_on_machines
 from portfolio.problems.scheduling.ticks import Indices
 from portfolio.problems.search.cp_sat import new_model
 
-#: In a machine's circuit, the node before its first mode and after its last.
-_IDLE = -1
-
-
-@dataclass(frozen=True, eq=False)
-class Limits:
-    """What every schedule of the model keeps to. Tight limits make the search much faster."""
-
-    head: Indices  #: per task, its earliest start
-    tail: Indices  #: per task, the least time from its end to the makespan
-    horizon: int  #: the latest makespan
-    bound: int  #: the least value of the objective
-
-    @classmethod
-    def of(cls, data: SchedulingData, bound: int = 0) -> "Limits":
-        """Return loose limits, which an optimal schedule of any instance keeps to."""
-        head = np.full(data.num_tasks, data.release)
-        return cls(head, np.zeros_like(head), horizon(data), bound)
-
-
-@dataclass
-class Variables:
-    """A CP-SAT model, with the variables that its constraints share."""
-
-    model: Any
-    start: list[Any] = field(default_factory=list)  #: per task
-    end: list[Any] = field(default_factory=list)  #: per task
-    interval: dict[int, Any] = field(default_factory=dict)  #: by mode, for those that may be used
-    is_used: dict[int, Any] = field(default_factory=dict)  #: by mode, where there is a choice
-    #: With setups, by two modes of a machine: whether the second comes right after the first.
-    is_next: dict[tuple[int, int], Any] = field(default_factory=dict)
-    #: With one job order, by two jobs: whether the first comes before the second.
-    is_ahead: dict[tuple[int, int], Any] = field(default_factory=dict)
-    objective: Any = None
-
-
-def horizon(data: SchedulingData) -> int:
-    """Return a time by which an optimal schedule ends, if there is any schedule."""
-    longest = data.longest_duration
-    links = data.links
-    # For so long after its start, a task can keep another from starting.
-    blocks = longest.copy()
-    if data.setups is not None:
-        blocks += data.setups.by_task[:-1].max(axis=1)
-    lags = links.lag + np.where(links.from_end, longest[links.before], 0)
-    np.maximum.at(blocks, links.before, lags)
-    first_setup = 0 if data.setups is None else int(data.setups.by_task[-1].max())
-    return max(data.release, first_setup) + int(blocks.sum())
+__all__ = ["Limits", "build_model", "horizon", "schedule_from"]
 
 
 def build_model(
@@ -78,23 +38,28 @@ def build_model(
         limits = replace(limits, horizon=min(limits.horizon, highest))
     variables = Variables(new_model())
     lowest_makespan = limits.bound if data.objective.only == "makespan" else 0
-    makespan = variables.model.new_int_var(lowest_makespan, limits.horizon, "")
+    variables.makespan = variables.new_int(lowest_makespan, limits.horizon)
     for task in range(data.num_tasks):
-        modes = list(data.modes_of(task))
+        modes = [mode for mode in data.modes_of(task) if data.is_usable[mode]]
         if hint is not None and held is not None and held[task]:
             modes = [int(hint.mode[task])]
         _add_task(variables, data, limits, task, modes)
+    held_modes = []
+    if hint is not None and held is not None:
+        order = hint.machine_order()
+        held_modes = hint.mode[order[held[order]]].tolist()
+    working = WorkingTime(variables, limits)
     _add_routes(variables, data)
-    _add_links(variables, data)
-    _add_makespan(variables, data, limits, makespan)
+    _add_links(variables, data, working)
+    _add_makespan(variables, data, limits)
     _add_machines(variables, data)
-    _add_setups(variables, data)
+    add_setups(variables, data, working, held_modes)
     _add_resources(variables, data)
+    _add_stocks(variables, data)
     _add_one_job_order(variables, data)
-    if data.objective.only == "makespan":
-        variables.objective = makespan
-    else:
-        variables.objective = _weighted_tardiness(variables, data, limits, highest)
+    _add_fixed_starts(variables, data)
+    _add_deadlines(variables, data)
+    variables.objective = add_objective(variables, data, limits, highest)
     if hint is not None:
         _add_hint(variables, data, hint)
     if hint is not None and held is not None:
@@ -111,11 +76,11 @@ def schedule_from(variables: Variables, data: SchedulingData, values: Indices) -
     schedule = Schedule(data, np.array(modes, np.int64), start)
     if not data.has_positions:
         return schedule
-    if data.setups is None:
-        order = np.lexsort((schedule.end, start))
-    else:
-        pairs = [pair for pair, literal in variables.is_next.items() if values[literal.index]]
-        order = data.task_of[_along_circuits(pairs)]
+    # Times settle the order, except among tasks that take none. A circuit settles those too.
+    place_in_circuit = np.zeros_like(start)
+    along_circuits = data.task_of[modes_along_circuits(variables, values)]
+    place_in_circuit[along_circuits] = np.arange(len(along_circuits))
+    order = np.lexsort((place_in_circuit, schedule.end, start))
     return replace(schedule, position=positions_on_machines(schedule.machine, order))
 
 
@@ -123,18 +88,40 @@ def _add_task(
     variables: Variables, data: SchedulingData, limits: Limits, task: int, modes: list[int]
 ) -> None:
     """The task runs once, in one of these modes, within its limits."""
+    earliest_start = int(limits.head[task])
+    latest_end = int(limits.latest_end[task])
+    if data.calendars is None:
+        if modes:
+            _add_task_without_time_off(variables, data, modes, earliest_start, latest_end)
+            return
+    else:
+        starts = {mode: starts_by_length(data, mode, earliest_start, latest_end) for mode in modes}
+        options = {mode: allowed for mode, allowed in starts.items() if allowed}
+        if options:
+            add_task_with_time_off(variables, options, earliest_start, latest_end)
+            return
+    # It cannot run at all. The other constraints still need its variables.
+    variables.start.append(variables.new_int(1, 0))
+    variables.end.append(variables.start[-1])
+
+
+def _add_task_without_time_off(
+    variables: Variables,
+    data: SchedulingData,
+    modes: list[int],
+    earliest_start: int,
+    latest_end: int,
+) -> None:
     model = variables.model
     durations = data.duration[modes].tolist()
-    shortest = int(data.shortest_duration[task])
-    earliest_start = int(limits.head[task])
-    latest_end = limits.horizon - int(limits.tail[task])
-    start = model.new_int_var(earliest_start, latest_end - shortest, "")
+    shortest = int(data.shortest_duration[data.task_of[modes[0]]])
+    start = variables.new_int(earliest_start, latest_end - shortest)
     variables.start.append(start)
     if len(modes) == 1:
         variables.end.append(start + durations[0])
         variables.interval[modes[0]] = model.new_fixed_size_interval_var(start, durations[0], "")
         return
-    end = model.new_int_var(earliest_start + shortest, latest_end, "")
+    end = variables.new_int(earliest_start + shortest, latest_end)
     variables.end.append(end)
     size = model.new_int_var(shortest, max(durations), "")
     model.new_interval_var(start, size, end, "")
@@ -154,18 +141,22 @@ def _add_routes(variables: Variables, data: SchedulingData) -> None:
         variables.model.add(variables.end[task] <= variables.start[task + 1])
 
 
-def _add_links(variables: Variables, data: SchedulingData) -> None:
+def _add_links(variables: Variables, data: SchedulingData, working: WorkingTime) -> None:
     """A task starts, or ends, at least the lag after another does."""
     links = data.links
-    for link, lag in enumerate(links.lag.tolist()):
-        origins = variables.end if links.from_end[link] else variables.start
-        targets = variables.end if links.to_end[link] else variables.start
-        variables.model.add(targets[links.after[link]] >= origins[links.before[link]] + lag)
+    calendar = data.lag_calendar
+    columns = (links.before, links.after, links.lag, links.from_end, links.to_end)
+    for before, after, lag, from_end, to_end in zip(*(x.tolist() for x in columns), strict=True):
+        if calendar is not None and lag:
+            origin = working.at_least(calendar, before, from_end)
+            target = working.at_most(calendar, after, to_end)
+        else:
+            origin = (variables.end if from_end else variables.start)[before]
+            target = (variables.end if to_end else variables.start)[after]
+        variables.model.add(target >= origin + lag)
 
 
-def _add_makespan(
-    variables: Variables, data: SchedulingData, limits: Limits, makespan: Any
-) -> None:
+def _add_makespan(variables: Variables, data: SchedulingData, limits: Limits) -> None:
     """The makespan comes after each task's end and tail. For most, a later task sees to that."""
     shortest = data.shortest_duration
     tail = limits.tail
@@ -176,45 +167,16 @@ def _add_makespan(
     between_ends += np.where(links.to_end, 0, shortest[links.after])
     # The other task must end strictly later, or two could each rely on the other.
     covers = (between_ends > 0) & (tail[links.before] <= between_ends + tail[links.after])
-    is_implied[links.before[covers]] = True
+    if data.calendars is None:
+        is_implied[links.before[covers]] = True
     for task in np.flatnonzero(~is_implied).tolist():
-        variables.model.add(makespan >= variables.end[task] + int(tail[task]))
+        variables.model.add(variables.makespan >= variables.end[task] + int(tail[task]))
 
 
 def _add_machines(variables: Variables, data: SchedulingData) -> None:
     """A machine does one task at a time."""
-    for modes in _modes_by_machine(variables, data):
+    for modes in variables.modes_by_machine(data):
         variables.model.add_no_overlap([variables.interval[mode] for mode in modes])
-
-
-def _add_setups(variables: Variables, data: SchedulingData) -> None:
-    """A machine's modes form a circuit, along which each waits for its setup."""
-    if data.setups is None:
-        return
-    model = variables.model
-    for modes in _modes_by_machine(variables, data):
-        node = {mode: number for number, mode in enumerate([_IDLE, *modes])}
-        # A node that is left out of a circuit has an arc to itself.
-        optional = [mode for mode in modes if mode in variables.is_used]
-        arcs = [(node[mode], node[mode], ~variables.is_used[mode]) for mode in optional]
-        if len(optional) == len(modes):
-            stays_idle = model.new_bool_var("")
-            arcs.append((node[_IDLE], node[_IDLE], stays_idle))
-            for mode in modes:
-                model.add_implication(variables.is_used[mode], ~stays_idle)
-        for before, after in permutations(node, 2):
-            is_next = model.new_bool_var("")
-            arcs.append((node[before], node[after], is_next))
-            if after == _IDLE:
-                continue
-            variables.is_next[before, after] = is_next
-            if before == _IDLE:
-                ready = int(data.setups.by_task[-1, data.task_of[after]])
-            else:
-                setup = int(data.setups.by_task[data.task_of[before], data.task_of[after]])
-                ready = variables.end[data.task_of[before]] + setup
-            model.add(variables.start[data.task_of[after]] >= ready).only_enforce_if(is_next)
-        model.add_circuit(arcs)
 
 
 def _add_resources(variables: Variables, data: SchedulingData) -> None:
@@ -225,6 +187,14 @@ def _add_resources(variables: Variables, data: SchedulingData) -> None:
         modes = [mode for mode in users if mode in variables.interval]
         intervals = [variables.interval[mode] for mode in modes]
         variables.model.add_cumulative(intervals, demand[modes].tolist(), capacity)
+
+
+def _add_stocks(variables: Variables, data: SchedulingData) -> None:
+    """All tasks together use up no more of a stock than there is."""
+    stocks = data.stocks
+    for demand, capacity in zip(stocks.demand.T.tolist(), stocks.capacity.tolist(), strict=True):
+        used = sum(demand[mode] * variables.is_used.get(mode, 1) for mode in variables.interval)
+        variables.model.add(used <= capacity)
 
 
 def _add_one_job_order(variables: Variables, data: SchedulingData) -> None:
@@ -241,22 +211,17 @@ def _add_one_job_order(variables: Variables, data: SchedulingData) -> None:
             model.add(variables.end[others] <= variables.start[own]).only_enforce_if(~is_ahead)
 
 
-def _weighted_tardiness(
-    variables: Variables, data: SchedulingData, limits: Limits, highest: int | None
-) -> Any:
-    """Return the objective, held between the bound and ``highest``."""
-    dates = data.jobs
-    model = variables.model
-    total = 0
-    columns = (data.last_task.tolist(), dates.due.tolist(), dates.weight.tolist())
-    for task, due, weight in zip(*columns, strict=True):
-        tardiness = model.new_int_var(0, max(limits.horizon - due, 0), "")
-        model.add(tardiness >= variables.end[task] - due)
-        total += weight * tardiness
-    model.add(total >= limits.bound)
-    if highest is not None:
-        model.add(total <= highest)
-    return total
+def _add_fixed_starts(variables: Variables, data: SchedulingData) -> None:
+    """A task that has begun keeps its start. Its mode is its only usable one."""
+    if data.fixed is not None:
+        for task, start in zip(data.fixed.task.tolist(), data.fixed.start.tolist(), strict=True):
+            variables.model.add(variables.start[task] == start)
+
+
+def _add_deadlines(variables: Variables, data: SchedulingData) -> None:
+    """A job ends by its deadline."""
+    for job in np.flatnonzero(data.jobs.has_deadline):
+        variables.model.add(variables.end[data.last_task[job]] <= int(data.jobs.deadline[job]))
 
 
 def _add_hint(variables: Variables, data: SchedulingData, hint: Schedule) -> None:
@@ -292,23 +257,3 @@ def _hold_on_resources(
     has_one_between = steps @ steps > 0
     for before, after in tasks[np.argwhere(precedes & ~has_one_between)].tolist():
         variables.model.add(variables.end[before] <= variables.start[after])
-
-
-def _modes_by_machine(variables: Variables, data: SchedulingData) -> list[list[int]]:
-    """Return the modes that may be used, in a list for each machine that has any."""
-    modes = defaultdict(list)
-    for mode in variables.interval:
-        if data.machine[mode] != NO_MACHINE:
-            modes[data.machine[mode]].append(mode)
-    return list(modes.values())
-
-
-def _along_circuits(pairs: list[tuple[int, int]]) -> list[int]:
-    """Return the modes of each machine in turn, given which comes right after which."""
-    following = dict(pairs)
-    order = []
-    for first in (after for before, after in pairs if before == _IDLE):
-        order.append(first)
-        while order[-1] in following:
-            order.append(following[order[-1]])
-    return order

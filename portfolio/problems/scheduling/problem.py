@@ -1,23 +1,28 @@
 """Scheduling behind the ``Problem`` seam."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
-from portfolio.core.arm import Arm, Cost, Solution
+from portfolio.core.arm import Arm, ArmOutput, Cost, Shortfall, Solution
 from portfolio.core.charts import Chart
 from portfolio.core.errors import InputError
 from portfolio.core.plan import Plan, PlanRequest
 from portfolio.core.problem import InstanceFile, Problem, TextRows
 from portfolio.io.tables.writing import render_rows
 from portfolio.io.text import Text
-from portfolio.problems.scheduling import checker, describing
+from portfolio.problems.scheduling import checker, describing, infeasibility
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats.writing import instance_file
 from portfolio.problems.scheduling.instance_view import InstanceView
+from portfolio.problems.scheduling.objectives import NAMES, NEED_DUE_DATES
 from portfolio.problems.scheduling.pictures import gantt_of
+from portfolio.problems.scheduling.relaxation import relaxation_of
 from portfolio.problems.scheduling.schedule import Schedule
 from portfolio.problems.scheduling.schedule_file import read_schedule, schedule_rows
 from portfolio.problems.scheduling.specialists import specialist_for
+from portfolio.problems.scheduling.ticks import in_units
 
 
 class SchedulingProblem(Problem[SchedulingData]):
@@ -53,6 +58,20 @@ class SchedulingProblem(Problem[SchedulingData]):
         schedule = self._schedule(solution)
         checker.check(schedule)
         return self.data.cost_in_units(checker.objective_value(schedule))
+
+    def tie_break(self, solution: Solution) -> int | None:
+        return int(self._schedule(solution).end.max()) if self._breaks_ties else None
+
+    def shortfall(self, near_miss: Solution) -> Shortfall | None:
+        return infeasibility.shortfall(self._schedule(near_miss))
+
+    def objectives(self, solution: Solution) -> dict[str, Cost]:
+        measures = checker.measures(self._schedule(solution))
+        return {
+            name: in_units(value, scale)
+            for name, value, scale in zip(NAMES, measures, self.data.term_scales, strict=True)
+            if self.data.has_due_dates or name not in NEED_DUE_DATES
+        }
 
     def describe(self, solution: Solution) -> dict[str, Any]:
         return {self.solution_key: schedule_rows(self._schedule(solution))}
@@ -90,10 +109,25 @@ class SchedulingProblem(Problem[SchedulingData]):
         admitted = self.admitted_arms()
         if not admitted:
             raise InputError(f"we cannot schedule {', '.join(sorted(self.features))} together")
-        return specialist_for(self.data).plan(self.data, admitted, request)
+        specialist = specialist_for(self.data)
+        if not specialist.is_general:
+            return specialist.plan(self.data, admitted, request)
+        cause = infeasibility.plain_cause(self.data)
+        if cause:
+            return Plan.infeasible(cause)
+        plan = specialist.plan(self.data, admitted, request)
+        relaxed = relaxation_of(self.data)
+        bounds = ArmOutput(
+            lower_bound=self.data.cost_in_units(relaxed.value), tie_bound=relaxed.least.makespan
+        )
+        return replace(plan, known={**plan.known, "relaxation": bounds})
 
     def polished(self, solution: Solution) -> Solution:
         return specialist_for(self.data).polished(self.data, solution)
+
+    @cached_property
+    def _breaks_ties(self) -> bool:
+        return self.data.objective.ties_to_makespan and specialist_for(self.data).is_general
 
     def _schedule(self, solution: Solution) -> Schedule:
         return Schedule.from_solution(self.data, solution)

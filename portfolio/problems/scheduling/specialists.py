@@ -21,6 +21,11 @@ class Specialist:
     title: str  #: as ``portfolio list`` shows it
     kinds: Sequence[Kind]
 
+    @property
+    def is_general(self) -> bool:
+        """Whether it is the search for all that no other honours."""
+        return self.package == "general"
+
     def arms(self) -> Sequence[Arm]:
         return self._module("arms").ARMS
 
