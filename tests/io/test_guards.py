@@ -31,18 +31,20 @@ def test_a_name_with_a_semicolon_is_quoted():
     assert render_rows([{"order": 1, "name": "Shop;=1+1;"}]) == 'order,name\n1,"Shop;\'=1+1;"\n'
 
 
-def solved_and_checked(folder, header, rows):
+def solved_and_checked(folder, header, rows, **reading):
     text = io.StringIO()
     csv.writer(text).writerows([header, *rows])
     path = write(folder, "t.csv", text.getvalue())
-    result = portfolio.solve(path, 2, effort=0.05, out=folder / "out")
+    result = portfolio.solve(path, 2, effort=0.05, out=folder / "out", **reading)
     (saved,) = (folder / "out").glob("[st][co]*.csv")
-    assert portfolio.check(path, saved) == result.cost
+    assert portfolio.check(path, saved, **reading) == result.cost
 
 
 def test_a_schedule_is_read_back_with_its_names(tmp_path):
     rows = [[name, name + "m", i + 1] for i, name in enumerate(NAMES) if name not in ("=A", "'=a")]
-    solved_and_checked(tmp_path, ["job", "machine", "duration"], rows)
+    solved_and_checked(
+        tmp_path, ["job", "machine", "duration"], rows, column={"machine_name": "machine"}
+    )
 
 
 def test_tasks_that_differ_only_in_a_guard_or_in_case_are_read_back(tmp_path):

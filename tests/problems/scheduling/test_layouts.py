@@ -93,7 +93,7 @@ def test_a_file_of_several_instances_lists_them(tmp_path):
         for name, text in (("abc1", STANDARD), ("abc2", STANDARD.replace("1 6", "1 60")))
     )
     library += f"{rule} EOF\n"
-    with pytest.raises(portfolio.InputError, match="pick one with --instance: abc1, abc2"):
+    with pytest.raises(portfolio.InputError, match="pick one with `instance`: abc1, abc2"):
         read(tmp_path, library)
     assert read(tmp_path, library, instance="ABC1").data.duration.max() == 6
     assert read(tmp_path, library, instance="abc2").data.duration.max() == 60
@@ -103,7 +103,7 @@ def test_a_file_of_several_instances_lists_them(tmp_path):
 
 
 def test_a_file_that_fits_two_layouts_asks_which(tmp_path):
-    with pytest.raises(portfolio.InputError, match="jobshop or as fjsp; say which with --format"):
+    with pytest.raises(portfolio.InputError, match="jobshop or as fjsp; say which with `format`"):
         read(tmp_path, "1 3\n1 2 1 2 2 3\n")
 
 
@@ -116,7 +116,7 @@ OPEN = (
 @pytest.mark.parametrize("name", ["tai2_2.txt", "a.csv"])
 @pytest.mark.parametrize("text", [OPEN, OPEN + OPEN, OPEN.upper().replace(" :", ":")])
 def test_open_shops_are_refused_by_name(tmp_path, text, name):
-    with pytest.raises(portfolio.InputError, match=r"line 3: .*open shops.*--format jobshop$"):
+    with pytest.raises(portfolio.InputError, match=r"line 3: .*open shops.*`format` jobshop$"):
         read(tmp_path, text, name)
 
 
