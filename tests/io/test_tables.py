@@ -2,6 +2,8 @@
 
 import datetime
 import re
+import sys
+import types
 import zipfile
 from pathlib import Path
 
@@ -170,6 +172,11 @@ def test_a_frame_keeps_its_types_and_its_labels():
     assert times(frame[:1]) == ([90], "min")
     with pytest.raises(InputError, match="the data frame 'lunch', row b: time is missing"):
         times({"lunch": frame.set_index("dish")})
+
+
+def test_a_file_is_read_while_pandas_is_half_imported(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", types.ModuleType("pandas"))
+    assert times("dish,time\na,2") == ([2], None)
 
 
 def test_what_is_no_source_is_refused():

@@ -25,8 +25,9 @@ FRAME = Path("frame")
 
 def is_frame(value: object) -> bool:
     """Tell a pandas frame without importing pandas: whoever has one has done that."""
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, pandas.DataFrame)
+    # Another thread may be halfway through importing it, for CP-SAT.
+    frame_type = getattr(sys.modules.get("pandas"), "DataFrame", None)
+    return frame_type is not None and isinstance(value, frame_type)
 
 
 def open_sheets(source: Source) -> list[Sheet]:
