@@ -8,7 +8,6 @@ pandas is never imported. A user who passes a frame has imported it already.
 
 import datetime
 import math
-import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Integral, Real
 from typing import Any
@@ -17,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from portfolio.core.errors import InputError
+from portfolio.io.cells import imported_pandas
 from portfolio.io.names import Name
 from portfolio.io.numerals import MAX_NUMBER
 
@@ -201,7 +201,7 @@ def _labels(parameter: str, given: Any, axis: str) -> Sequence[Name] | None:
 
 
 def _has_axis(given: Any, axis: str) -> bool:
-    pandas = sys.modules.get("pandas")
+    pandas = imported_pandas()
     if pandas is None:
         return False
     is_series = isinstance(given, pandas.Series)
@@ -211,7 +211,7 @@ def _has_axis(given: Any, axis: str) -> bool:
 def _is_missing(value: Any) -> bool:
     if isinstance(value, float | np.floating):
         return math.isnan(value)
-    pandas = sys.modules.get("pandas")
+    pandas = imported_pandas()
     return value is None or (pandas is not None and (value is pandas.NA or value is pandas.NaT))
 
 

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from portfolio.core.errors import InputError
-from portfolio.io.cells import Cell, as_text
+from portfolio.io.cells import Cell, as_text, imported_pandas
 from portfolio.io.tables.sheets import Sheet, TypedSheet, sheets_of_text, sheets_of_workbook
 from portfolio.io.text import Text, read_file
 
@@ -25,9 +25,8 @@ FRAME = Path("frame")
 
 def is_frame(value: object) -> bool:
     """Tell a pandas frame without importing pandas: whoever has one has done that."""
-    # Another thread may be halfway through importing it, for CP-SAT.
-    frame_type = getattr(sys.modules.get("pandas"), "DataFrame", None)
-    return frame_type is not None and isinstance(value, frame_type)
+    pandas = imported_pandas()
+    return pandas is not None and isinstance(value, pandas.DataFrame)
 
 
 def open_sheets(source: Source) -> list[Sheet]:
