@@ -10,8 +10,18 @@ if TYPE_CHECKING:
     from portfolio.core.result import Result
 
 
-#: A flag of the command, or else a quoted text of the user's, which is to stay as it is.
-_FLAG = re.compile(r"(?<!\w)'[^']*'|(?<![\w/.-])--(?P<name>[a-z]+(-[a-z]+)*)\b")
+_FLAG = re.compile(
+    r"""
+    (?<!\w) '[^']*'                   # A quoted text of the user's, which stays as it is. Or else
+    | (?<![\w/.-]) --(?P<name> [a-z]+ (?:-[a-z]+)* ) \b   # a flag,
+      (?: [ ] (?P<value>              # perhaps with its value:
+          "[^"]*" | '[^']*'           # in quotes, or a word that ends a phrase
+          | (?!(?:and|or|if|to|for)\b|--) [^\s;:()]*? [^\s;:().,]
+            (?= [.,]? (?:$|[ ](?:and|or|if|to|for)\b) | [;)] | [.,][ ] )
+      ) )?
+    """,
+    re.VERBOSE,
+)
 
 
 class InputError(ValueError):
@@ -44,7 +54,14 @@ def _as_keyword(found: re.Match[str]) -> str:
     name = found["name"]
     if name is None:
         return found[0]
-    return "`combine=False`" if name == "no-combine" else f"`{name.replace('-', '_')}`"
+    if name == "no-combine":
+        return found[0].replace("--no-combine", "`combine=False`")
+    keyword = name.replace("-", "_")
+    value = found["value"]
+    if value is None:
+        return f"`{keyword}`"
+    is_literal = re.fullmatch(r"""-?[0-9.]+|["'].*""", value)
+    return f"`{keyword}={value}`" if is_literal else f'`{keyword}="{value}"`'
 
 
 class AllocatorFailed(InputError):

@@ -116,7 +116,7 @@ OPEN = (
 @pytest.mark.parametrize("name", ["tai2_2.txt", "a.csv"])
 @pytest.mark.parametrize("text", [OPEN, OPEN + OPEN, OPEN.upper().replace(" :", ":")])
 def test_open_shops_are_refused_by_name(tmp_path, text, name):
-    with pytest.raises(portfolio.InputError, match=r"line 3: .*open shops.*`format` jobshop$"):
+    with pytest.raises(portfolio.InputError, match=r'line 3: .*open shops.*`format="jobshop"`$'):
         read(tmp_path, text, name)
 
 

@@ -103,7 +103,7 @@ def test_a_library_file_takes_its_job_count_and_an_instance(tmp_path):
     path = write(tmp_path, "many.txt", "9 9 9 1 1 1 0 0\n0 " + THREE.replace("\n", " "))
     assert portfolio.solve(path, 5, jobs=3, instance=2).cost == 4
     for options, message in (
-        ({}, "give it with --jobs"),
+        ({}, "give it with `jobs`"),
         ({"jobs": 3}, "holds instances 1 to 2"),
         ({"jobs": 4}, "expected 12 numbers for an instance of 4 jobs, found 6"),
     ):
