@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from portfolio.problems.scheduling.arrays import job_shop as job_shop
     from portfolio.problems.scheduling.arrays import project as project
     from portfolio.problems.scheduling.arrays import tardiness as tardiness
+    from portfolio.problems.scheduling.modelling.model import SchedulingModel as SchedulingModel
 
 #: The public names of each module. A module is imported when one of them is first used.
 _NAMES = {
@@ -56,6 +57,7 @@ _NAMES = {
     "problems.own.definition": "own_problem",
     "problems.routing.arrays": "matrix places points",
     "problems.scheduling.arrays": "flow_shop job_shop project tardiness",
+    "problems.scheduling.modelling.model": "SchedulingModel",
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 __all__ = sorted(_HOMES)

@@ -19,9 +19,10 @@ READING_OPTIONS = (
     Option("setups", "file", "A matrix of setup times between jobs.", "FILE"),
 )
 GENERATING_OPTIONS = (
-    Option("resources", "whole", "For projects. Default: 4.", "N"),
+    Option("resources", "whole", "For projects. Default: 4, or 2 with modes.", "N"),
     Option("tightness", "number", "Of due dates, 0 to 1. Default: 0.6.", "X"),
     Option("spread", "number", "Of due dates, 0 to 1. Default: 0.6.", "X"),
     Option("setups", "flag", "Add setup times (tardiness)."),
-    Option("machines", "whole", "For shops. Default: 10.", "N"),
+    Option("shifts", "flag", "Add shifts, and give times as dates (plant)."),
+    Option("machines", "whole", "For shops and plants. Default: 10.", "N"),
 )

@@ -186,6 +186,7 @@ class SchedulingData:
         is_used = {
             features.MACHINES: self.num_machines > 0,
             features.SEVERAL_MACHINES: self.num_machines > 1,
+            features.TASKS_OFF_MACHINES: not self.is_project and self.machine.min() == NO_MACHINE,
             features.ROUTES: self.num_tasks > self.num_jobs,
             features.ALTERNATIVES: self.num_modes > self.num_tasks,
             features.ONE_JOB_ORDER: self.one_job_order,

@@ -4,21 +4,41 @@ import math
 
 import numpy as np
 
+from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.data import SchedulingData
 
 _SHOPS = {"jobshop": "job shop", "fjsp": "flexible job shop", "flowshop": "flow shop"}
 
 
+#: The features that a description mentions, unless the instance's kind implies them.
+_MENTIONED = {
+    features.DUE_DATES: "due dates",
+    features.DEADLINES: "deadlines",
+    features.SETUPS: "setups",
+    features.RESOURCES: "shared resources",
+    features.STOCKS: "resources that are used up",
+    features.CALENDARS: "time off",
+}
+
+
 def description(data: SchedulingData) -> str:
+    """Return words such as ``job shop of 9 jobs on 4 machines with due dates and setups``."""
+    used = data.features - {features.RESOURCES} if data.is_project else data.features
+    mentioned = [words for feature, words in _MENTIONED.items() if feature in used]
+    if not mentioned:
+        return _kind_and_size(data)
+    *others, last = mentioned
+    listed = f"{', '.join(others)} and {last}" if others else last
+    return f"{_kind_and_size(data)} with {listed}"
+
+
+def _kind_and_size(data: SchedulingData) -> str:
     if data.is_shop:
         return f"{_SHOPS[data.kind]} of {data.num_jobs} jobs on {data.num_machines} machines"
     if data.is_project:
         resources = "1 resource" if len(data.resources) == 1 else f"{len(data.resources)} resources"
         return f"project of {data.num_tasks} activities and {resources}"
-    given = "due dates" if data.setups is None else "due dates and setups"
-    if not data.has_due_dates:
-        return f"sequence of {data.num_jobs} jobs"
-    return f"sequence of {data.num_jobs} jobs with {given}"
+    return f"sequence of {data.num_jobs} jobs"
 
 
 def descriptors(data: SchedulingData) -> list[float]:
@@ -33,7 +53,7 @@ def _of_shop(data: SchedulingData) -> list[float]:
     times = data.duration
     return [
         math.log10(data.num_tasks) - 2.5,
-        math.log10(data.num_jobs / data.num_machines),
+        math.log10(data.num_jobs / max(data.num_machines, 1)),
         math.log10(data.num_modes / data.num_tasks),
         float(times.std() / times.mean()) if times.any() else 0.0,
         float(data.kind == "flowshop"),

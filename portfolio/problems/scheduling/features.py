@@ -7,6 +7,7 @@ from portfolio.core.arm import Arm
 
 MACHINES = "machines"  #: a task holds a machine
 SEVERAL_MACHINES = "several machines"
+TASKS_OFF_MACHINES = "operations without a machine"  #: in anything but a project
 ROUTES = "routes"  #: a job has several tasks
 ALTERNATIVES = "alternatives"  #: a task has several modes
 ONE_JOB_ORDER = "one job order"
@@ -32,6 +33,7 @@ ALL = frozenset(
     {
         MACHINES,
         SEVERAL_MACHINES,
+        TASKS_OFF_MACHINES,
         ROUTES,
         ALTERNATIVES,
         ONE_JOB_ORDER,

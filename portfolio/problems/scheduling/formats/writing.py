@@ -8,16 +8,40 @@ from typing import Any
 
 from portfolio.core.errors import InputError
 from portfolio.core.problem import InstanceFile
+from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.ticks import in_units
 
 Rows = Iterator[Sequence[Any]]
 
+_SHOP = {features.MACHINES, features.SEVERAL_MACHINES, features.ROUTES, features.ALTERNATIVES}
+_PROJECT = {features.RESOURCES, features.LINKS, features.TIME_LAGS}
+#: The features that the file of each kind can state.
+_WRITABLE = {
+    "jobshop": _SHOP,
+    "fjsp": _SHOP,
+    "flowshop": {*_SHOP, features.ONE_JOB_ORDER},
+    "rcpsp": _PROJECT,
+    "rcpspmax": _PROJECT,
+    "tardiness": {
+        features.MACHINES,
+        features.DUE_DATES,
+        features.SETUPS,
+        features.TARDINESS_OBJECTIVE,
+    },
+}
+
 
 def instance_file(data: SchedulingData) -> InstanceFile:
     """Return the table that a user would have saved or, with setups, Cicirello's layout."""
-    if data.release:
-        raise InputError("a project with a release date cannot be written as a table")
+    beyond = data.features - _WRITABLE[data.kind] - {features.MAKESPAN_OBJECTIVE}
+    if data.kind == "tardiness" and data.objective.only != "tardiness":
+        beyond |= {f"the objective {data.objective}"}
+    if beyond:
+        raise InputError(
+            "a command is given the instance as one file, and none can be written of this "
+            f"instance ({', '.join(sorted(beyond))}); use a Python function, which is given the data"
+        )
     if data.setups is not None:
         return InstanceFile(Path(f"{data.name}.txt"), _csv(_with_setups(data), "\t"))
     if data.is_shop:

@@ -8,23 +8,60 @@ from portfolio.problems.scheduling.ticks import Indices
 
 #: Predecessors are drawn from among so many activities before.
 _WIDTH = 25
+_MODES = 3
+_STOCKS = 2
 
 
 def generate_rcpsp(size: int, rng: np.random.Generator, resources: int = 4) -> str:
     """Return a file in PSPLIB's layout."""
     duration, demand, capacity, following = _project(size, rng, resources)
-    labels = " ".join(f"R {i + 1}" for i in range(resources))
+    return _psplib(duration[:, None], demand[:, None], capacity, following, stocks=0)
+
+
+def generate_multimode(size: int, rng: np.random.Generator, resources: int = 2) -> str:
+    """Return a file in PSPLIB's layout, with three modes each and two resources that are used up.
+
+    A quicker mode needs more of everything. The slowest modes always fit.
+    """
+    _, _, capacity, following = _project(size, rng, resources)
+    duration = np.sort(rng.integers(1, 11, (size, _MODES)), axis=1)
+    demand = -np.sort(-rng.integers(1, 11, (size, _MODES, resources + _STOCKS)), axis=1)
+    most, *_, least = demand[:, :, resources:].sum(axis=0)
+    return _psplib(
+        np.pad(duration, ((1, 1), (0, 0))),
+        np.pad(demand, ((1, 1), (0, 0), (0, 0))),
+        np.append(capacity, (least + most) // 2),
+        following,
+        _STOCKS,
+    )
+
+
+def _psplib(
+    duration: Indices, demand: Indices, capacity: Indices, following: list[list[int]], stocks: int
+) -> str:
+    """Write durations and demands by activity and mode. The last resources are the stocks."""
+    renewable = len(capacity) - stocks
+    labels = " ".join(
+        [*(f"R {i + 1}" for i in range(renewable)), *(f"N {i + 1}" for i in range(stocks))]
+    )
+    # The dummies at either end have one mode.
+    modes = [1, *[duration.shape[1]] * (len(duration) - 2), 1]
     stars = "*" * 72
-    lines = [stars, f"jobs (incl. supersource/sink ): {size + 2}", f"horizon : {duration.sum()}"]
-    lines += ["RESOURCES", f"  - renewable : {resources} R", "  - nonrenewable : 0 N"]
+    lines = [stars, f"jobs (incl. supersource/sink ): {len(duration)}"]
+    lines += [f"horizon : {duration.max(axis=1).sum()}", "RESOURCES"]
+    lines += [f"  - renewable : {renewable} R", f"  - nonrenewable : {stocks} N"]
     lines += ["  - doubly constrained : 0 D", stars, "PRECEDENCE RELATIONS:"]
     lines += ["jobnr. #modes #successors successors"]
-    lines += [_line(i + 1, 1, len(own), *(j + 1 for j in own)) for i, own in enumerate(following)]
+    for i, own in enumerate(following):
+        lines.append(_line(i + 1, modes[i], len(own), *(j + 1 for j in own)))
     lines += [stars, "REQUESTS/DURATIONS:", f"jobnr. mode duration {labels}", "-" * 72]
-    lines += [_line(i + 1, 1, duration[i], *demand[i]) for i in range(size + 2)]
-    return "\n".join(
-        [*lines, stars, "RESOURCEAVAILABILITIES:", labels, _line(*capacity), stars, ""]
-    )
+    for i, count in enumerate(modes):
+        for mode in range(count):
+            lines.append(
+                _line("" if mode else i + 1, mode + 1, duration[i, mode], *demand[i, mode])
+            )
+    lines += [stars, "RESOURCEAVAILABILITIES:", labels, _line(*capacity), stars, ""]
+    return "\n".join(lines)
 
 
 def generate_rcpspmax(size: int, rng: np.random.Generator, resources: int = 4) -> str:

@@ -1,0 +1,1 @@
+"""The typed Python API, in which a scheduling problem is stated piece by piece, with names."""
