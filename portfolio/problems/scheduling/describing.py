@@ -16,7 +16,6 @@ _MENTIONED = {
     features.DEADLINES: "deadlines",
     features.SETUPS: "setups",
     features.RESOURCES: "shared resources",
-    features.STOCKS: "resources that are used up",
     features.CALENDARS: "time off",
 }
 
@@ -36,7 +35,8 @@ def _kind_and_size(data: SchedulingData) -> str:
     if data.is_shop:
         return f"{_SHOPS[data.kind]} of {data.num_jobs} jobs on {data.num_machines} machines"
     if data.is_project:
-        resources = "1 resource" if len(data.resources) == 1 else f"{len(data.resources)} resources"
+        count = len(data.resources) + len(data.stocks)
+        resources = "1 resource" if count == 1 else f"{count} resources"
         return f"project of {data.num_tasks} activities and {resources}"
     return f"sequence of {data.num_jobs} jobs"
 

@@ -40,7 +40,8 @@ def instance_file(data: SchedulingData) -> InstanceFile:
     if beyond:
         raise InputError(
             "a command is given the instance as one file, and none can be written of this "
-            f"instance ({', '.join(sorted(beyond))}); use a Python function, which is given the data"
+            f"instance ({', '.join(sorted(beyond))}); "
+            "use a Python function, which is given the data"
         )
     if data.setups is not None:
         return InstanceFile(Path(f"{data.name}.txt"), _csv(_with_setups(data), "\t"))
