@@ -107,7 +107,8 @@ def holds(low: Any, high: Any, truth: Any) -> Floats:
 
 
 def _bands_hold(rows: Rows, leader: str, truth: Floats) -> Floats:
-    bands = statistics.curves(statistics.ResultGrid(rows, ALLOCATORS), leader, ARMS).values()
+    trial = Trial(ALLOCATORS, rows[0].budget or 0, rows[0].repeats, WINDOW, 0, None)
+    bands = statistics.curves(statistics.ResultGrid(rows, ALLOCATORS), leader, ARMS, trial).values()
     return holds([band.low for band in bands], [band.high for band in bands], truth)
 
 

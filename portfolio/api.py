@@ -1,6 +1,5 @@
 """The Python API. The command is a thin layer over it."""
 
-import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
@@ -316,11 +315,14 @@ def batch(
 @naming_keywords()
 def compare(
     sources: File | Sequence[File],
-    allocators: str | Sequence[str] | None = None,
+    allocators: GivenAllocator | Sequence[GivenAllocator] | None = None,
     budget: int | None = None,
     *,
+    time_limit: float | None = None,
+    rivals: Mapping[str, Mapping[str, Any]] | None = None,
     repeats: int | None = None,
     live: bool = False,
+    arm_table: bool | None = None,
     force: bool = False,
     plots: bool = True,
     experience: File | None = None,
@@ -328,14 +330,19 @@ def compare(
     on_progress: Callable[[int, int], None] | None = None,
     **options: Any,
 ) -> "Comparison":
-    """Compare allocators on a set of instances.
+    """Compare allocators or any other settings on a set of instances, and find the best arms.
 
     Args:
         sources: Instance files, folders, CSV files of recorded runs, or synthetic problems.
-        allocators: Their names. By default, ours and the usual baselines.
+        allocators: Names or classes. By default, and without ``rivals``, ours and some baselines.
         budget: The number of runs that each gets.
+        time_limit: The seconds that each solve gets. It makes the comparison live.
+        rivals: By name, the options that each sets for itself, as in ``{"quick": {"effort":
+            0.2}, "usual": {}}``: ``allocator``, ``arms``, ``effort``, ``combine``, ``window``
+            or ``experience``. They make the comparison live.
         repeats: How often each is tried on each instance.
         live: Whether to make real solves, in place of replaying recorded runs.
+        arm_table: Whether to try each arm alone too. By default yes, unless there are ``rivals``.
         force: Whether to accept a recording of under four times the budget.
         plots: Whether to draw the figures.
         experience: As for ``solve``. Each instance is left out of its own experience.
@@ -344,18 +351,18 @@ def compare(
         options: ``seed``, ``arms``, ``effort``, ``window``, ``target``, ``combine``, those that
             choose workers and those of reading, as for ``solve``.
     """
-    from portfolio.experiments.compare.compare import DEFAULT_ALLOCATORS, compare_allocators
+    from portfolio.experiments.compare import compare as comparing
 
-    if isinstance(allocators, str):
-        allocators = re.split(r",(?![^,:]*=)", allocators)
     reading, options = reading_and_others(sources, options)
-    return compare_allocators(
+    return comparing.compare(
         paths_of(sources),
-        DEFAULT_ALLOCATORS if allocators is None else allocators,
-        settings_of(budget, **options),
+        allocators,
+        rivals,
+        settings_of(budget, time_limit=time_limit, **options),
         repeats,
         reading,
         live=live,
+        arm_table=arm_table,
         force=force,
         plots=plots,
         experience=experience_sources(experience),

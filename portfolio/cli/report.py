@@ -15,7 +15,7 @@ def report(
         Path, typer.Argument(metavar="DIR", help="The folder of a solve, a batch or a comparison.")
     ],
     figures: Annotated[
-        str | None, option("--figures", "svg|png", "Also save each figure as a file.")
+        str | None, option("--figures", "svg|png|pdf", "Also save each figure as a file.")
     ] = None,
     out: Annotated[Path | None, option("--out", "FILE", "Default: DIR/report.html.")] = None,
 ) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 from portfolio.core.errors import InputError
 from portfolio.core.result import Result, RunRecord, signed
 from portfolio.solving.resuming import recall_with_runs
-from portfolio.storage.folder import RECORD, parameter_column
+from portfolio.storage.files import stored
+from portfolio.storage.folder import COMPARISON, RECORD, parameter_column
 
 Row = dict[str, Any]
 
@@ -17,7 +18,8 @@ class Loaded:
     """The solves in a folder. ``pandas.DataFrame`` takes each list of rows as it is.
 
     Costs are as in a ``Result``: scores, for a problem that is maximised. Every row has the keys
-    ``solve``, which is the solve's folder within the loaded one, and ``instance``.
+    ``solve``, which is the solve's folder within the loaded one, and ``instance``. Those of a live
+    comparison have ``rival`` too.
     """
 
     #: A row per run: its number, arm, role, seed, cost, seconds, and any searched parameters.
@@ -31,24 +33,34 @@ class Loaded:
 
 def load(folder: Path) -> Loaded:
     """Read every solve in or below a folder, as far as it came."""
-    records = sorted(folder.rglob(RECORD))
-    if not records:
+    solves = _solves_of_rivals(folder) or [(x.parent, {}) for x in sorted(folder.rglob(RECORD))]
+    if not solves:
         raise InputError("holds no solve", folder)
     loaded = Loaded()
-    for record in records:
-        recalled = recall_with_runs(record.parent)
+    for solve, more_labels in solves:
+        recalled = recall_with_runs(solve)
         if recalled is None:
             continue
         result, settings, runs = recalled
         labels = {
-            "solve": record.parent.relative_to(folder).as_posix(),
+            "solve": solve.relative_to(folder).as_posix(),
             "instance": result.instance,
+            **more_labels,
         }
         loaded.runs.extend(labels | _run_row(run, result) for run in runs)
         loaded.progress.extend(labels | row for row in result.progress())
         loaded.settings.append(labels | settings)
         loaded.results.append(result)
     return loaded
+
+
+def _solves_of_rivals(folder: Path) -> list[tuple[Path, Row]]:
+    """Return the solves of a live comparison. They lie beside it, for others to reuse."""
+    try:
+        rows = (stored(folder / COMPARISON) or {}).get("solves", ())
+        return [(folder / row["folder"], {"rival": row["allocator"]}) for row in rows]
+    except (AttributeError, KeyError, TypeError):
+        raise InputError("is damaged; run its command again", folder) from None
 
 
 def _run_row(run: RunRecord, result: Result) -> Row:

@@ -45,11 +45,11 @@ def report(
 
     Args:
         folder: The folder of a solve, a batch or a comparison.
-        figures: ``svg`` or ``png``, to save each figure as a file beside the page too.
+        figures: ``svg``, ``png`` or ``pdf``, to save each figure as a file beside the page too.
         out: The page's file or folder. By default it is ``report.html`` in ``folder``.
     """
-    if figures is not None and figures.lower() not in ("svg", "png"):
-        raise InputError(f"--figures must be svg or png, not {figures!r}")
+    if figures is not None and figures.lower() not in ("svg", "png", "pdf"):
+        raise InputError(f"--figures must be svg, png or pdf, not {figures!r}")
     page = Path(folder, _PAGE) if out is None else Path(out)
     if page.is_dir():
         page /= _PAGE
@@ -72,7 +72,8 @@ def plot(result: Any, figure: str | None = None, ax: Axes | None = None) -> Axes
     Args:
         result: What ``solve``, ``batch`` or ``compare`` returned, or the folder of one of them.
         figure: The figure's name, or how that starts. By default it is the first. A solve has
-            ``solution``, ``resources``, ``progress``, ``runs`` and ``arms``.
+            ``solution``, ``resources``, ``progress``, ``runs`` and ``arms``. A comparison has
+            ``best-cost``, ``ranks``, ``closed``, ``best-where`` and ``arms``.
         ax: The matplotlib axes to draw on. By default they are those of a new pyplot figure.
     """
     chosen = _figure_named(figure or "", _figures_of(result))
@@ -86,7 +87,7 @@ def plot(result: Any, figure: str | None = None, ax: Axes | None = None) -> Axes
 
 
 def save_figures(figures: Sequence[Chart], folder: Path, kind: str) -> None:
-    """Save each figure as an ``svg`` or ``png`` file, but replace none that the user has edited."""
+    """Save each figure as a file of that kind, but replace none that the user has edited."""
     for figure in figures:
         write_beside_edits(folder / f"{figure.name}.{kind}", rendered(figure, kind))
 

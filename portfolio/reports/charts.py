@@ -5,21 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from portfolio.core.charts import BLUE, GREY, MOST_SHAPES, RED, plain
-from portfolio.core.comparison import ArmFit, Comparison
+from portfolio.core.comparison import ArmFit
 from portfolio.core.result import Result
 
 #: The highest density of a Gumbel distribution of scale 1, which is about 1 / e.
 _GUMBEL_PEAK = 0.37
 #: The share of its lane that a histogram may fill.
 _LANE_FILL = 0.85
-#: Curves start at this run. The first few are far worse than the rest, and would flatten them.
-_FIRST_RUN_DRAWN = 10
-#: matplotlib has ten colours, so every further ten curves get the next style of line.
-_COLOURS = 10
-_LINE_STYLES = ("-", "--", ":", "-.")
 _MOST_FILE_LABELS = 60
 
 
@@ -103,26 +98,6 @@ def _draw_fit(fit: ArmFit, sign: int, floor: int, axes: Axes) -> None:
     tops = floor + np.append(densities, densities[-1]) / lane_height
     axes.fill_between(sign * edges, floor, tops, step="post", color=BLUE, alpha=0.6, lw=0)
     axes.plot(sign * costs, floor + fitted / lane_height, color=RED, lw=1)
-
-
-def draw_curves(comparison: Comparison, axes: Axes) -> None:
-    """Draw each allocator's best cost over the runs, with its band."""
-    runs = np.array(comparison.checkpoints)
-    shown = runs >= min(_FIRST_RUN_DRAWN, comparison.budget // 2)
-    for i, (name, curve) in enumerate(comparison.curves.items()):
-        mean, low, high = np.array([curve.mean, curve.low, curve.high], np.float64)[:, shown]
-        style = _LINE_STYLES[i // _COLOURS % len(_LINE_STYLES)]
-        (line,) = axes.plot(runs[shown], mean, style, label=plain(name, 60))
-        axes.fill_between(runs[shown], low, high, color=line.get_color(), alpha=0.12, lw=0)
-    if comparison.instance_count > 1:
-        label = "above the best allocator, in each instance's unit"
-    else:
-        label = "mean best cost"
-    axes.set(xscale="log", xlabel="runs", ylabel=label)
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.xaxis.set_minor_formatter("")
-    axes.legend(frameon=False)
 
 
 def draw_by_file(points: Sequence[tuple[str, float]], unit: str, axes: Axes) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from portfolio.core.comparison import Comparison, InstanceResult
+from portfolio.core.comparison import Comparison, FriedmanTest, InstanceResult
 from portfolio.core.problem import TextRows
 from portfolio.reports.leader import against_leader
 from portfolio.reports.summary import counted, number
@@ -23,8 +23,14 @@ _OVERALL_COLUMNS = (
     _Column("regret", "regret", ".2f"),
     _Column("regret_low", "2.5%", ".2f"),
     _Column("regret_high", "97.5%", ".2f"),
+    _Column("gap", "gap %", ".3g"),
+    _Column("closed", "closed", ".0%"),
+    _Column("closed_low", "2.5%", ".0%"),
+    _Column("closed_high", "97.5%", ".0%"),
     _Column("share_on_best_arm", "on best arm", ".0%"),
     _Column("runs_to_target", "runs to target", ".0f"),
+    _Column("seconds_to_target", "s to target", ".3g"),
+    _Column("seconds", "seconds", ".3g"),
     _Column("mean_reward", "mean reward", ".3f"),
     _Column("cumulative_reward", "sum", ".1f"),
 )
@@ -55,12 +61,19 @@ def batch_failures(rows: Sequence[Mapping[str, Any]]) -> list[str]:
 
 
 def comparison_heading(comparison: Comparison) -> str:
-    """Return a sentence on how the allocators were compared."""
-    return (
-        f"{_MODES[comparison.mode]}: {counted(comparison.instance_count, 'instance')}, "
-        f"budget {comparison.budget}, window {comparison.window}, "
-        f"{comparison.results[0].repeats} repeats."
-    )
+    """Return a sentence on how the rivals were compared."""
+    terms = [counted(comparison.instance_count, "instance")]
+    if comparison.time_limit is not None:
+        terms.append(f"{comparison.time_limit:g} s each")
+    if comparison.budget is not None:
+        terms += [f"budget {comparison.budget}", f"window {comparison.window}"]
+    terms.append(counted(comparison.results[0].repeats, "repeat"))
+    return f"{_MODES[comparison.mode]}: {', '.join(terms)}."
+
+
+def rival_noun(comparison: Comparison) -> str:
+    """Return what the things that were compared are called."""
+    return "rival" if comparison.rivals else "allocator"
 
 
 def comparison_table(comparison: Comparison) -> TextRows:
@@ -78,7 +91,7 @@ def comparison_table(comparison: Comparison) -> TextRows:
     else:
         last_title = "mean best (95%)"
         last_cells = {row.allocator: _mean_with_interval(row) for row in comparison.results}
-    lines = [["allocator", *(column.title for column in columns), last_title]]
+    lines = [[rival_noun(comparison), *(column.title for column in columns), last_title]]
     for row in overall:
         cells = [column.cell(row[column.field]) for column in columns]
         lines.append([row.allocator, *cells, last_cells.get(row.allocator, "")])
@@ -97,6 +110,21 @@ def comparison_legend(comparison: Comparison) -> dict[str, str]:
     legend = {}
     if any(row.regret is not None for row in comparison.overall):
         legend["regret"] = "against the best single arm, as a share of round robin's"
+    if any(row.maximises for row in comparison.results):
+        legend["scores"] = "the problem is maximised, so higher results are better"
+    if comparison.single_best_gap is not None:
+        legend["gap"] = "behind the virtual best, which runs only the best arm (*) of each instance"
+        if comparison.overall[0].closed is None:
+            legend["closed"] = "there is no distance to close, since one arm is best everywhere"
+        else:
+            legend["closed"] = (
+                f"of the single best arm's gap of {comparison.single_best_gap:.3g}%; "
+                "below 0% is worse than that arm, and above 100% better than the virtual best"
+            )
+            if all(row.closed_low is None for row in comparison.overall):
+                legend["closed"] += ". It rests on too few instances to have an interval"
+    if len(comparison.overall) > 1:
+        legend["Friedman"] = _friedman_verdict(comparison.friedman)
     if comparison.instance_count > 1:
         legend["p"] = (
             f"Wilcoxon's test against {comparison.overall[0].allocator} over instances, with "
@@ -107,9 +135,30 @@ def comparison_legend(comparison: Comparison) -> dict[str, str]:
     return legend
 
 
+def p_text(p: float) -> str:
+    """Write Friedman's p, no more finely than shuffling can measure it."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
+def _friedman_verdict(test: FriedmanTest | None) -> str:
+    if test is None:
+        return "one instance is too few for a test"
+    if test.instances < test.instances_needed:
+        return (
+            f"{test.instances} instances are too few; "
+            f"it takes at least {test.instances_needed} to tell any two apart"
+        )
+    if test.p >= 0.05:
+        return f"{p_text(test.p)}, so these instances show no difference"
+    return (
+        f"{p_text(test.p)}; mean ranks that are {test.critical_difference:.2f} apart "
+        "differ at the 5% level, by Nemenyi's test"
+    )
+
+
 def instance_table(comparison: Comparison) -> TextRows:
     """Return a header, and a line per instance and allocator."""
-    lines = [["instance", "allocator", "mean_best", "low", "high"]]
+    lines = [["instance", rival_noun(comparison), "mean_best", "low", "high"]]
     for row in comparison.results:
         costs = [number(cost, _COST_DIGITS) for cost in (row.mean_best, row.low, row.high)]
         lines.append([row.instance, row.allocator, *costs])

@@ -20,12 +20,15 @@ from portfolio.core.charts import Chart, height_for_lanes
 from portfolio.core.comparison import ArmFit, Comparison
 from portfolio.core.result import Result
 from portfolio.reports import charts
+from portfolio.reports import comparison_charts as drawn
+from portfolio.reports.arm_tables import arm_groups, arms_by_merit, arms_title
 from portfolio.reports.fits import fit_arm
 from portfolio.reports.fonts import USUAL_FONT, fonts_for
 from portfolio.storage.files import shortened
 
 _STYLE: Any = {
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "font.sans-serif": [USUAL_FONT, "Verdana", "Arial"],
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -37,7 +40,7 @@ _LARGEST_DRAWN = 1e150
 
 
 def rendered(chart: Chart, kind: str) -> bytes:
-    """Return a chart as ``svg`` or ``png``, whatever the user's matplotlibrc says."""
+    """Return a chart as ``svg``, ``png`` or ``pdf``, whatever the user's matplotlibrc says."""
     fonts = []
     # In an SVG, the browser supplies the letters that our font lacks.
     if kind != "svg":
@@ -140,15 +143,45 @@ def _percent_above_bound(row: Mapping[str, Any]) -> float | None:
 
 
 def comparison_figures(comparison: Comparison) -> list[Chart]:
-    """Return the allocators' curves, and then a figure of the arms on each instance."""
-    title = "The best cost over the runs, with 95% intervals"
-    figures = [Chart("best-cost", title, partial(charts.draw_curves, comparison), height=5)]
+    """Return the figures over all instances, and then one of the arms on each."""
+    return [*overall_figures(comparison), *instance_figures(comparison)]
+
+
+def overall_figures(comparison: Comparison) -> list[Chart]:
+    """Return the rivals' curves and ranks, and which arm is best where."""
+    axis = "the runs" if comparison.time_limit is None else "time"
+    title = f"The best result over {axis}, with 95% intervals"
+    figures = [Chart("best-cost", title, partial(drawn.draw_curves, comparison), height=5)]
+    if comparison.friedman is not None:
+        title = "Mean ranks: a bar joins those that cannot be told apart"
+        height = height_for_lanes(drawn.rank_lanes(comparison.friedman), 0.28)
+        figures.append(
+            Chart("ranks", title, partial(drawn.draw_ranks, comparison.friedman), height)
+        )
+    if comparison.overall[0].closed is not None:
+        title = "From the single best to the virtual best, with any 95% intervals"
+        height = height_for_lanes(len(comparison.overall) + 1, 0.33)
+        figures.append(Chart("closed", title, partial(drawn.draw_closed, comparison), height))
+    for number, rows in enumerate(arm_groups(comparison), 1):
+        draw = partial(drawn.draw_gaps, rows, arms_by_merit(rows))
+        height = height_for_lanes(len(rows) + 3, 0.26)
+        figures.append(Chart(f"best-where-{number}", arms_title(comparison, rows), draw, height))
+    return figures
+
+
+def instance_figures(comparison: Comparison) -> list[Chart]:
+    """Return a figure of the arms' runs on each instance."""
+    maximised = {row.instance for row in comparison.results if row.maximises}
+    figures = []
     fits_by_instance = defaultdict(list)
     for fit in comparison.fits:
-        fits_by_instance[fit.instance].append(fit)
+        # Fits are drawn from costs.
+        fits_by_instance[fit.instance].append(fit.mirrored() if fit.instance in maximised else fit)
     for number, (instance, fits) in enumerate(fits_by_instance.items(), 1):
         # A figure's name is that of its file too.
         safe_name = shortened(re.sub(r"[^\w-]", "_", instance)[:60])
         title = f"{instance}: each arm's runs, with their Gumbel fit"
-        figures.append(_fits_chart(f"arms-{number}-{safe_name}", title, fits, maximises=False))
+        figures.append(
+            _fits_chart(f"arms-{number}-{safe_name}", title, fits, instance in maximised)
+        )
     return figures

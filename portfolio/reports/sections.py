@@ -7,6 +7,7 @@ from portfolio.core.account import account_lines
 from portfolio.core.comparison import Comparison
 from portfolio.core.problem import TextRows
 from portfolio.core.result import Result
+from portfolio.reports.arm_tables import arm_groups, arms_by_merit, arms_table, arms_title
 from portfolio.reports.experiment_tables import (
     batch_failures,
     batch_table,
@@ -14,8 +15,14 @@ from portfolio.reports.experiment_tables import (
     comparison_legend,
     comparison_table,
     instance_table,
+    rival_noun,
 )
-from portfolio.reports.figures import batch_figures, comparison_figures, solve_figures
+from portfolio.reports.figures import (
+    batch_figures,
+    instance_figures,
+    overall_figures,
+    solve_figures,
+)
 from portfolio.reports.page import Section
 from portfolio.reports.summary import arm_rows, facts, number
 
@@ -86,17 +93,29 @@ def _best_per_file(rows: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]
 
 def comparison_section(comparison: Comparison) -> Section:
     """Return the section on a comparison."""
-    curves, *fits = comparison_figures(comparison)
+    fits = instance_figures(comparison)
     about = {"method": comparison_heading(comparison), **comparison_legend(comparison)}
     if len(fits) > _INSTANCES_SHOWN:
         about["below"] = f"the arms on the first {_INSTANCES_SHOWN} instances"
-    return Section(
-        "Comparison of allocators",
-        about,
-        figures=[curves, *fits[:_INSTANCES_SHOWN]],
-        tables={
-            "Allocators": comparison_table(comparison),
-            "By instance": instance_table(comparison),
-        },
-        tables_first=True,
-    )
+    noun = rival_noun(comparison)
+    tables = {f"{noun.capitalize()}s": comparison_table(comparison)}
+    if comparison.rivals:
+        tables["Their options"] = _options_table(comparison.rivals)
+    for rows in arm_groups(comparison):
+        tables[arms_title(comparison, rows)] = arms_table(rows, arms_by_merit(rows))
+    tables["By instance"] = instance_table(comparison)
+    figures = [*overall_figures(comparison), *fits[:_INSTANCES_SHOWN]]
+    return Section(f"Comparison of {noun}s", about, (), figures, tables, tables_first=True)
+
+
+def _options_table(rivals: Mapping[str, Mapping[str, Any]]) -> TextRows:
+    """Return a header, and a line per rival."""
+    lines = [["rival", *next(iter(rivals.values()))]]
+    lines += [[name, *map(_option_cell, options.values())] for name, options in rivals.items()]
+    return lines
+
+
+def _option_cell(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(x if isinstance(x, str) else x["name"] for x in value) or "none"
+    return "default" if value is None else str(value)

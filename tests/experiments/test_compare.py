@@ -86,7 +86,7 @@ def test_more_repeats_neither_make_one_instance_significant_nor_close_its_interv
     assert many["tests"][0]["p_holm"] == 1 and widths[1] > 0.5 * widths[0]
 
 
-@pytest.mark.parametrize("option", [{"time_limit": 5}, {"stall": 9}, {"allocator": "ucb1"}])
+@pytest.mark.parametrize("option", [{"stall": 9}, {"allocator": "ucb1"}])
 @pytest.mark.parametrize("live", [False, True])
 def test_options_that_only_a_solve_can_honour_are_refused(tmp_path, option, live):
     with pytest.raises(portfolio.InputError, match=f"takes no {next(iter(option))}"):
@@ -158,7 +158,7 @@ def test_an_interrupted_comparison_goes_on_where_it_was(cli, tmp_path):
 
 
 def test_live_results_are_those_of_solves(cli):
-    options = "--budget", 12, "--effort", 0.05, "--repeats", 2, "--workers", 1
+    options = "--budget", 12, "--effort", 0.05, "--repeats", 2, "--workers", 1, "--no-arm-table"
     found = compare(
         cli, SHOP, EXAMPLES / "flexible15x8.fjs", "--live", *options, "--allocators", "ucb1,lin-ucb"
     )

@@ -85,6 +85,7 @@ class Batch:
         out: Path | None,
         experience: Sequence[Path] | None = None,
         leaves_out_itself: bool = False,
+        threads: int | None = None,
     ) -> None:
         if not isinstance(seeds, int) or not 1 <= seeds <= 10**6:
             raise InputError(f"--seeds must be a whole number from 1 to 1000000, not {seeds!r}")
@@ -96,6 +97,7 @@ class Batch:
         self._settings = settings
         self._reading = reading
         self._shard = shard
+        self._threads = threads
         self._initial = read_text(initial) if initial else None
         self._leaves_out_itself = leaves_out_itself
         self._experience: dict[str, Experience] | None = None if experience is None else {}
@@ -189,7 +191,8 @@ class Batch:
     ) -> Iterator[tuple[Path, Callable[[], Any]]]:
         """Yield the folder and the call of each solve that is ours to do."""
         # With fewer solves than cores, each solve takes its share of them.
-        threads = max(1, backend.workers // max(len(self._work), 1)) if backend.shares_files else 1
+        share = self._threads or max(1, backend.workers // max(len(self._work), 1))
+        threads = share if backend.shares_files else 1
         task = None
         for item in items:
             file, seed = item

@@ -4,18 +4,35 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import digest
-from portfolio.experiments.compare.trial import CostRange
 from portfolio.io.text import Text
 from portfolio.kernels.jit import Floats
 from portfolio.storage.recordings import recorded_costs
 
 #: Takes a generator and a count, and returns that many costs of each arm.
 Sampler = Callable[[np.random.Generator, int], Floats]
+
+
+class CostRange(NamedTuple):
+    """The lowest and the highest cost that were seen on an instance."""
+
+    best: float
+    worst: float
+
+    @classmethod
+    def of(cls, costs: Floats) -> "CostRange":
+        """Return their range. A failed run counts as a little worse than any cost."""
+        feasible = costs[np.isfinite(costs)]
+        best = float(feasible.min())
+        worst = float(feasible.max())
+        if len(feasible) < len(costs):
+            worst += 0.01 * (worst - best or abs(worst) or 1.0)
+        return cls(best, worst)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +49,7 @@ class Case:
     kind: str = ""  #: of problem, where it is known; experience stays within a kind
     fingerprint: str = ""  #: of the instance's data, where that is known
     aliases: Sequence[str] = ()  #: other names by which experience may know the instance
+    sense: int = 1  #: -1 if each cost is the negative of a score
 
     def draw(self, rng: np.random.Generator, budget: int) -> Floats:
         """Return ``budget`` costs of each arm: new ones, or recorded ones with replacement."""
@@ -43,14 +61,8 @@ class Case:
 
     @property
     def cost_range(self) -> CostRange:
-        """The best cost and the worst. A failed run counts as a little worse than any cost."""
-        everything = np.concatenate(list(self.costs.values()))
-        feasible = everything[np.isfinite(everything)]
-        best = float(feasible.min())
-        worst = float(feasible.max())
-        if len(feasible) < len(everything):
-            worst += 0.01 * (worst - best or abs(worst) or 1.0)
-        return CostRange(best, worst)
+        """The best cost and the worst, of all arms."""
+        return CostRange.of(np.concatenate(list(self.costs.values())))
 
     @property
     def has_solutions(self) -> bool:
@@ -62,7 +74,7 @@ class Case:
         checksums = [
             (arm, hashlib.sha256(costs.tobytes()).hexdigest()) for arm, costs in self.costs.items()
         ]
-        return digest(self.name, checksums, list(self.features))
+        return digest(self.name, checksums, list(self.features), self.sense)
 
     def restricted_to(self, arms: Sequence[object] | None) -> "Case":
         """Return the case with only those of its arms that are named. None keeps them all."""
@@ -79,13 +91,16 @@ class Case:
         """Return the arm with the lowest expected best of ``budget`` runs. Means break ties."""
         if self.best_arm is not None:
             return self.best_arm
-        worst = self.cost_range.worst
-        merits = []
-        for costs in self.costs.values():
-            expected = _expected_best(np.minimum(costs, worst), budget)
-            # Without its last digits, so that rounding errors do not break a tie.
-            merits.append((float(f"{expected:.13g}"), np.mean(costs)))
+        means = [np.mean(costs) for costs in self.costs.values()]
+        merits = list(zip(self.expected_bests(budget), means, strict=True))
         return merits.index(min(merits))
+
+    def expected_bests(self, budget: int) -> list[float]:
+        """Return each arm's expected best of ``budget`` draws from its recorded costs."""
+        worst = self.cost_range.worst
+        bests = [_expected_best(np.minimum(costs, worst), budget) for costs in self.costs.values()]
+        # Without their last digits, so that rounding errors do not break a tie.
+        return [float(f"{best:.13g}") for best in bests]
 
 
 def _expected_best(costs: Floats, draws: int) -> float:

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from portfolio.allocators import parsed
 from portfolio.allocators.experience import Experience
 from portfolio.core.errors import InputError
+from portfolio.core.specs import AllocatorSpec
 from portfolio.experiments.compare.cases import Case
 from portfolio.storage.past_solves import experience_of_kind, family_of
 
 
 def experience_by_case(
-    cases: Sequence[Case], allocators: Sequence[str], given: Mapping[str, Experience] | None
+    cases: Sequence[Case],
+    allocators: Sequence[AllocatorSpec],
+    given: Mapping[str, Experience] | None,
 ) -> list[Experience]:
     """Return the experience with which each case is met.
 

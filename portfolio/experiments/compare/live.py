@@ -1,162 +1,207 @@
-"""Compares allocators by real solves: a batch per allocator and instance."""
+"""Compares rivals by real solves, at equal runs or equal seconds."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from portfolio.allocators import parsed
-from portfolio.core.comparison import InstanceResult
+from portfolio.core.comparison import InstanceResult, LiveSolve
 from portfolio.core.errors import InputError
-from portfolio.core.plain_data import digest
-from portfolio.core.settings import Settings
-from portfolio.core.specs import Spec
-from portfolio.experiments.batch.batch import Batch
+from portfolio.core.problem import Problem
+from portfolio.core.result import signed
+from portfolio.core.specs import ArmSpec, Spec
 from portfolio.experiments.batch.result import BatchRow
-from portfolio.experiments.compare.cases import Case
-from portfolio.experiments.compare.intervals import Band, mean_interval
+from portfolio.experiments.compare.cases import Case, CostRange
+from portfolio.experiments.compare.intervals import Band, finite_or_none, mean_interval
+from portfolio.experiments.compare.live_solves import LiveSolves
+from portfolio.experiments.compare.recording import fresh_arms
+from portfolio.experiments.compare.rivals import Rival
+from portfolio.experiments.compare.selection import ArmMeans
 from portfolio.experiments.compare.tails import best_arm_is_heavy
 from portfolio.experiments.compare.trial import (
-    CostRange,
-    OnProgress,
+    Findings,
+    Trace,
     Trial,
-    checkpoints,
     curves_of,
+    low_median,
     sum_up_solves,
     trace,
 )
+from portfolio.io.tables.rows import Layout, read_rows
+from portfolio.io.text import read_text
 from portfolio.kernels.jit import Floats
-from portfolio.problems.family import ReadOptions
+from portfolio.storage.folder import PROGRESS
 from portfolio.storage.past_solves import runs_in
-from portfolio.workers.backends import Backend
+
+#: Each arm that is to be solved with alone, and the instances that have it.
+ArmsAlone = dict[ArmSpec, list[str]]
+_PROGRESS = Layout({"seconds": "seconds", "cost": "cost"}, ["seconds", "cost"])
 
 
-def solve_live(
-    files: dict[str, Path],
-    reading: ReadOptions,
-    settings: Settings,
+@dataclass(frozen=True)
+class _Solve:
+    """What a finished solve has saved. Costs are those that were minimised."""
+
+    row: BatchRow
+    costs: Floats  #: of its runs; the last is credited with what combining gained
+    fresh: list[tuple[str, float]]  #: the arm and the cost of each fresh run
+    improvements: Floats  #: the seconds and the cost of each new best; none without a time limit
+
+
+def arms_alone(problems: Mapping[str, Problem], rivals: Sequence[Rival]) -> ArmsAlone:
+    """Return the fresh arms of the rivals' line-ups. Of two with one name, the first counts."""
+    instances: ArmsAlone = defaultdict(list)
+    for name, problem in problems.items():
+        arms: dict[str, ArmSpec] = {}
+        for rival in rivals:
+            with suppress(InputError):  # a line-up may have no fresh arm
+                arms |= fresh_arms(problem, rival.settings.arms) | arms
+        for arm in arms.values():
+            instances[arm].append(name)
+    return instances
+
+
+def compare_live(
+    problems: Mapping[str, Problem],
+    rivals: Sequence[Rival],
+    alone: ArmsAlone,
     trial: Trial,
-    experience: Sequence[Path] | None,
-    folder: Path,
-    backend: Backend,
-    on_progress: OnProgress,
-) -> tuple[list[InstanceResult], list[Case]]:
-    """Return a result per instance and allocator, and the fresh runs seen on each instance."""
-    solves = {}
-    for done, spec in enumerate(trial.allocators, 1):
-        solves[spec] = _solve_all(
-            list(files.values()),
-            reading,
-            replace(settings, allocator=Spec.parse(spec), target=None),
-            trial.repeats,
-            experience,
-            folder / f"{spec.partition(':')[0]}-{digest(spec)}",
-            backend,
-        )
-        on_progress(done, len(trial.allocators))
-    results = []
-    cases = []
-    for name, path in files.items():
-        by_allocator = {spec: solves[spec][path] for spec in trial.allocators}
-        costs, case = _read_runs(name, by_allocator, trial.budget)
-        results += _sum_up(case, costs, trial)
-        cases.append(case)
-    return results, cases
+    solver: LiveSolves,
+) -> Findings:
+    """Solve every instance with every rival, and with each of the arms alone."""
+    rows = {rival.name: solver.of_rival(rival) for rival in rivals}
+    bests_alone: dict[str, dict[str, list[float]]] = defaultdict(dict)
+    for arm, instances in alone.items():
+        rival = _alone(arm, rivals[0])
+        for name, repeats in solver.of_arm(rival, instances).items():
+            bests_alone[name][rival.name] = [_cost_of(row) for row in repeats]
 
-
-def _solve_all(
-    paths: list[Path],
-    reading: ReadOptions,
-    settings: Settings,
-    repeats: int,
-    experience: Sequence[Path] | None,
-    folder: Path,
-    backend: Backend,
-) -> dict[Path, list[BatchRow]]:
-    """Solve every file with one allocator, and return the repeats by file."""
-    rule = parsed(settings.allocator)
-    if experience and not rule.learns:
-        experience = []
-    # Unless it is given experience, a contextual one meets the instances in turn, and starts from
-    # its solves of earlier ones.
-    learns = rule.link is not None and experience is None
-    groups = [[path] for path in paths] if learns else [paths]
-    solves: dict[Path, list[BatchRow]] = defaultdict(list)
-    earlier: list[Path] = []
-    for group in groups:
-        out = folder / digest(earlier)
-        sources = earlier if learns else experience
-        batch = Batch(
-            group,
-            settings,
-            repeats,
-            reading,
-            None,
-            None,
-            None,
-            out,
-            sources,
-            leaves_out_itself=True,
-        )
-        for row in batch.run_on(backend).results:
-            if row.status in ("error", "infeasible"):
-                raise InputError(f"{row.file} with {settings.allocator}: {row.error or row.status}")
-            solves[Path(row.file)].append(row)
-        first_solve = solves[group[0]][0]
-        earlier.append(Path(str(first_solve.folder)))
-    return solves
-
-
-def _read_runs(name: str, solves: dict[str, list[BatchRow]], budget: int) -> tuple[Floats, Case]:
-    """Return an instance's costs by allocator, repeat and run, and a case of its fresh runs.
-
-    Runs that a proof has spared are NaN.
-    """
-    fresh: dict[str, list[float]] = defaultdict(list)
-    costs: dict[str, list[Floats]] = defaultdict(list)
-    for spec, repeats in solves.items():
-        for solve in repeats:
-            runs = list(runs_in(Path(str(solve.folder))))
-            for arm, cost, is_fresh in runs:
-                if is_fresh:
-                    fresh[arm].append(cost)
-            run_costs = np.full(budget, np.nan)
-            run_costs[: len(runs)] = [cost for _, cost, _ in runs]
-            if solve.cost is not None and not solve.maximises:
-                # What combining gained is credited to the last run.
-                run_costs[max(len(runs) - 1, 0)] = solve.cost
-            costs[spec].append(run_costs)
-    case = Case(name, {arm: np.array(arm_costs) for arm, arm_costs in fresh.items()})
-    return np.array(list(costs.values())), case
-
-
-def _sum_up(case: Case, costs: Floats, trial: Trial) -> list[InstanceResult]:
-    """Return each allocator's result on an instance, from costs by allocator, repeat and run."""
-    feasible = costs[np.isfinite(costs)]
-    if not len(feasible):
-        raise InputError(f"no run found a solution on {case.name}; leave it out")
-    cost_range = CostRange(float(feasible.min()), float(feasible.max()))
-    bests = np.minimum(np.nanmin(costs, axis=2), cost_range.worst)
-    target = float(np.median(bests)) if trial.target is None else trial.target
-    results = []
-    for spec, repeats in zip(trial.allocators, costs, strict=True):
-        traces = [
-            trace(solve, checkpoints(trial.budget), cost_range.worst, target) for solve in repeats
+    findings = Findings()
+    for name, problem in problems.items():
+        solves = {rival: [_read(row, trial) for row in rows[rival][name]] for rival in rows}
+        case = Case(name, _fresh_runs(solves, rivals), kind=problem.kind, sense=problem.sense)
+        cost_range = _cost_range(name, solves)
+        findings.cases.append(case)
+        findings.results += _sum_up(case, solves, cost_range, trial)
+        findings.solves += [
+            LiveSolve(name, rival, row.seed, row.cost, row.runs, row.seconds, str(row.folder))
+            for rival in rows
+            for row in rows[rival][name]
         ]
+        if bests_alone[name]:
+            findings.arms[name] = _means(bests_alone[name], cost_range)
+    return findings
+
+
+def _alone(arm: ArmSpec, first: Rival) -> Rival:
+    """Return the rival that gives one arm all the runs, at the effort of the first rival."""
+    settings = replace(
+        first.settings, arms=(arm,), allocator=Spec.parse("round-robin"), combine=False
+    )
+    return Rival(arm.text if isinstance(arm, Spec) else arm.name, settings)
+
+
+def _cost_of(row: BatchRow) -> float:
+    """Return the cost that a solve minimised. It is infinite if nothing was found."""
+    return math.inf if row.cost is None else float(signed(row.cost, -1 if row.maximises else 1))
+
+
+def _read(row: BatchRow, trial: Trial) -> _Solve:
+    folder = Path(str(row.folder))
+    runs = list(runs_in(folder))
+    costs = np.array([cost for _, cost, _ in runs] or [math.inf])
+    if row.cost is not None:
+        costs[-1] = _cost_of(row)
+    improvements = np.empty((0, 2))
+    if trial.time_limit is not None and row.cost is not None:
+        saved = read_rows(read_text(folder / PROGRESS), _PROGRESS)
+        improvements = np.array([(x.number("seconds"), x.number("cost")) for x in saved], float)
+        improvements[:, 1] *= -1 if row.maximises else 1
+    return _Solve(row, costs, [(arm, cost) for arm, cost, fresh in runs if fresh], improvements)
+
+
+def _fresh_runs(solves: Mapping[str, list[_Solve]], rivals: Sequence[Rival]) -> dict[str, Floats]:
+    """Return each arm's costs at the first rival's effort. At another, it is another arm."""
+    costs = defaultdict(list)
+    for rival in rivals:
+        if rival.settings.effort == rivals[0].settings.effort:
+            for solve in solves[rival.name]:
+                for arm, cost in solve.fresh:
+                    costs[arm].append(cost)
+    return {arm: np.array(own) for arm, own in costs.items()}
+
+
+def _cost_range(instance: str, solves: Mapping[str, list[_Solve]]) -> CostRange:
+    costs = np.concatenate([solve.costs for repeats in solves.values() for solve in repeats])
+    if not np.isfinite(costs).any():
+        raise InputError(f"no run found a solution on {instance}; leave it out")
+    return CostRange.of(costs)
+
+
+def _means(bests: Mapping[str, list[float]], of_rivals: CostRange) -> ArmMeans:
+    everything = np.concatenate([*bests.values(), of_rivals])
+    worst = CostRange.of(everything).worst
+    means = {arm: float(np.minimum(own, worst).mean()) for arm, own in bests.items()}
+    return ArmMeans(means, [arm for arm, own in bests.items() if min(own) == math.inf])
+
+
+def _sum_up(
+    case: Case, solves: Mapping[str, list[_Solve]], cost_range: CostRange, trial: Trial
+) -> list[InstanceResult]:
+    """Return each rival's result on an instance."""
+    finals = [[solve.costs.min() for solve in repeats] for repeats in solves.values()]
+    bests = np.minimum(finals, cost_range.worst)
+    target = float(np.median(bests)) if trial.target is None else case.sense * trial.target
+    results = []
+    for rival, repeats in solves.items():
+        traces = [_trace(solve, trial, cost_range.worst, target) for solve in repeats]
         result = sum_up_solves(
             traces,
             live_band(case, curves_of(traces)),
             instance=case.name,
-            allocator=spec,
+            allocator=rival,
             budget=trial.budget,
             cost_range=cost_range,
             target=target,
             unit=float(bests.std()) or 1.0,
         )
+        runs = float(np.mean([solve.row.runs or 0 for solve in repeats]))
+        seconds = float(np.mean([solve.row.seconds or 0 for solve in repeats]))
+        result = replace(result, runs=runs, seconds=seconds)
+        if trial.time_limit is not None:
+            needed = np.array([_seconds_to(target, solve) for solve in repeats])
+            result = replace(
+                result,
+                cumulative_reward=result.mean_reward * runs,
+                seconds_to_target=finite_or_none(float(low_median(needed))),
+            )
         results.append(result)
     return results
+
+
+def _trace(solve: _Solve, trial: Trial, ceiling: float, target: float) -> Trace:
+    """Return a solve's trace. Over seconds, its curve is NaN until it has a solution."""
+    runs = len(solve.costs)
+    if trial.time_limit is None:
+        # A proof may have spared it some runs.
+        return trace(solve.costs, np.minimum(trial.checkpoints, runs), ceiling, target)
+    whole = trace(solve.costs, np.array([runs]), ceiling, target)
+    if not len(solve.improvements):
+        return whole._replace(curve=np.full(len(trial.checkpoints), ceiling))
+    seconds, costs = solve.improvements.T
+    curve = np.append(np.nan, costs)[np.searchsorted(seconds, trial.checkpoints, side="right")]
+    # Work that the limit cuts off is handed in a moment after it.
+    curve[-1] = whole.curve[-1]
+    return whole._replace(curve=curve)
+
+
+def _seconds_to(target: float, solve: _Solve) -> float:
+    seconds, costs = solve.improvements.T
+    return float(seconds[costs <= target].min(initial=math.inf))
 
 
 def live_band(case: Case, curves: Floats) -> Band:

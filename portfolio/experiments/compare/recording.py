@@ -115,6 +115,7 @@ def record_cases(
             kind=problem.kind,
             fingerprint=data_digest(problem.data),
             aliases=[problem.name],
+            sense=problem.sense,
         )
         cases.append(case)
     return cases

@@ -6,8 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from portfolio.allocators import make_allocator
+from portfolio.allocators.compiled_allocator import CompiledAllocator
 from portfolio.allocators.experience import Experience
+from portfolio.allocators.plain_allocator import PlainAllocator
 from portfolio.core.comparison import InstanceResult
+from portfolio.core.specs import AllocatorSpec, Spec
 from portfolio.experiments.compare.cases import Case
 from portfolio.experiments.compare.recording_variance import replay_band
 from portfolio.experiments.compare.trial import (
@@ -36,10 +39,11 @@ def replay_case(case: Case, trial: Trial, experience: Experience) -> list[Instan
     cost_range = case.cost_range
     # New draws may be worse than the whole of a synthetic problem's sample, and never fail.
     ceiling = np.inf if case.sampler else cost_range.worst
-    target = trial.target
-    if target is None:
+    if trial.target is None:
         bests = [case.draw(rng, trial.budget)[best_arm].min() for _ in range(_TARGET_SOLVES)]
         target = float(np.median(bests))
+    else:
+        target = case.sense * trial.target
 
     replays = [_Replays(spec, case, trial, experience, best_arm) for spec in trial.allocators]
     single_arm_bests = []
@@ -92,9 +96,7 @@ class _Replays:
         self._runs_on_best_arm: list[int] = []
 
         arms = list(case.costs)
-        self._allocator = make_allocator(spec, len(arms), trial.budget)
-        self._allocator.learn_from(experience, arms, case.features)
-        self._allocator.relate_arms(arms)
+        self._allocator = _allocator(trial.spec(spec), case, trial.budget, experience)
 
         self._checkpoints = checkpoints(trial.budget)
         #: By checkpoint and arm: the runs since the checkpoint before, summed over the replays.
@@ -120,6 +122,18 @@ class _Replays:
         """Return the share of the repeats' runs that went to the best single arm."""
         repeats = self._trial.repeats
         return sum(self._runs_on_best_arm[:repeats]) / (self._trial.budget * repeats)
+
+
+def _allocator(
+    spec: AllocatorSpec, case: Case, budget: int, experience: Experience
+) -> CompiledAllocator | PlainAllocator:
+    arms = list(case.costs)
+    if not isinstance(spec, Spec):
+        return PlainAllocator(spec, len(arms), budget, seed=0)
+    allocator = make_allocator(spec, len(arms), budget)
+    allocator.learn_from(experience, arms, case.features)
+    allocator.relate_arms(arms)
+    return allocator
 
 
 def _round_robin_best(draws: Floats, drifts: bool = False) -> float:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from portfolio.core.comparison import Comparison, Row
+from portfolio.core.comparison import ArmsOnInstance, Comparison, Row
 from portfolio.experiments.compare.cases import Case
 from portfolio.storage.files import make_folder, write_csv, write_text
 from portfolio.storage.folder import COMPARISON
@@ -19,6 +19,10 @@ def save_comparison(comparison: Comparison, plots: bool) -> None:
     _write_rows(folder / "overall.csv", comparison.overall)
     _write_rows(folder / "tests.csv", comparison.tests)
     _write_rows(folder / "fits.csv", comparison.fits)
+    if comparison.by_arm:
+        _write_arms(folder / "arms.csv", comparison.by_arm)
+    if comparison.solves:
+        _write_rows(folder / "solves.csv", comparison.solves)
     write_text(folder / COMPARISON, json.dumps(comparison.to_json()) + "\n")
     if plots:
         # matplotlib is slow to import.
@@ -32,6 +36,14 @@ def _write_rows(path: Path, rows: Sequence[Row]) -> None:
     """Write rows as CSV, without the lists that only figures need."""
     header = [key for key, value in rows[0].items() if not isinstance(value, list)] if rows else []
     write_csv(path, header, ([row[key] for key in header] for row in rows))
+
+
+def _write_arms(path: Path, rows: Sequence[ArmsOnInstance]) -> None:
+    """Write the table of instances by arms."""
+    keys = ["instance", "virtual_best_arm", "virtual_best", "single_best_arm", "single_best"]
+    arms = list(dict.fromkeys(arm for row in rows for arm in row.costs))
+    lines = ([*(row[key] for key in keys), *map(row.costs.get, arms)] for row in rows)
+    write_csv(path, [*keys, *arms], lines)
 
 
 def save_recording(path: Path, cases: Sequence[Case]) -> None:

@@ -15,12 +15,11 @@ from scipy import stats
 from portfolio.core.comparison import ArmFit, Curve, InstanceResult, OverallResult, PairedTest
 from portfolio.experiments.compare.cases import Case
 from portfolio.experiments.compare.intervals import (
-    finite_or_none,
     listed,
     mean_interval,
     ratio_interval,
 )
-from portfolio.experiments.compare.trial import checkpoints, low_median
+from portfolio.experiments.compare.trial import Trial, low_median
 from portfolio.kernels.jit import Floats
 from portfolio.reports.fits import fit_arm
 from portfolio.reports.leader import holm_corrected
@@ -55,6 +54,10 @@ class ResultGrid:
         """Return each allocator's mean over the instances."""
         return listed(self.values(field).mean(axis=0))
 
+    def median_needed(self, field: str) -> list[float | None]:
+        """Return each allocator's median runs or seconds to a target. None stands for never."""
+        return listed(low_median(np.nan_to_num(self.values(field), nan=np.inf)))
+
 
 def overall(grid: ResultGrid) -> list[OverallResult]:
     """Sum up each allocator, best rank first."""
@@ -64,7 +67,9 @@ def overall(grid: ResultGrid) -> list[OverallResult]:
     reaching_target = grid.mean("share_reaching_target")
     mean_rewards = grid.mean("mean_reward")
     cumulative_rewards = grid.mean("cumulative_reward")
-    runs_to_target = low_median(np.nan_to_num(grid.values("runs_to_target"), nan=np.inf))
+    runs_to_target = grid.median_needed("runs_to_target")
+    seconds_to_target = grid.median_needed("seconds_to_target")
+    seconds = grid.mean("seconds")
     rows = [
         OverallResult(
             allocator=name,
@@ -76,7 +81,9 @@ def overall(grid: ResultGrid) -> list[OverallResult]:
             share_reaching_target=reaching_target[i],
             mean_reward=mean_rewards[i],
             cumulative_reward=cumulative_rewards[i],
-            runs_to_target=finite_or_none(runs_to_target[i]),
+            runs_to_target=runs_to_target[i],
+            seconds_to_target=seconds_to_target[i],
+            seconds=seconds[i],
         )
         for i, name in enumerate(grid.allocators)
     ]
@@ -149,7 +156,7 @@ def _paired_test(first: str, second: str, leads: Floats) -> PairedTest:
     return PairedTest(first, second, wins, losses=len(leads) - wins, p=p, p_holm=p)
 
 
-def curves(grid: ResultGrid, leader: str, most_arms: int) -> dict[str, Curve]:
+def curves(grid: ResultGrid, leader: str, most_arms: int, trial: Trial) -> dict[str, Curve]:
     """Return each allocator's curve. ``most_arms`` is the most that an instance has.
 
     Over several instances, costs are measured from the leader's final one, in each instance's unit.
@@ -168,7 +175,7 @@ def curves(grid: ResultGrid, leader: str, most_arms: int) -> dict[str, Curve]:
         low -= bias
         high += bias[leader_index, -1]
         # Until the arms have been tried, one instance with a dreadful arm can outweigh all others.
-        is_settled = checkpoints(grid.results[0].budget) >= max(most_arms, _FIRST_BAND)
+        is_settled = _runs_made(grid, trial) >= max(most_arms, _FIRST_BAND)
         is_known = is_settled & np.isfinite(low) & np.isfinite(high)
         low, high = np.where(is_known, (low, high), np.nan)
     mean = costs.mean(axis=0)
@@ -176,6 +183,15 @@ def curves(grid: ResultGrid, leader: str, most_arms: int) -> dict[str, Curve]:
         name: Curve(listed(mean[i]), listed(low[i]), listed(high[i]))
         for i, name in enumerate(grid.allocators)
     }
+
+
+def _runs_made(grid: ResultGrid, trial: Trial) -> Floats:
+    """Return the runs by each checkpoint. Over seconds they are estimated for the slowest."""
+    if trial.time_limit is None:
+        return trial.checkpoints
+    pace = (grid.values("runs") / np.maximum(grid.values("seconds"), 1e-3)).min()
+    # The last checkpoint is the final result, however few runs led to it.
+    return np.append(pace * trial.checkpoints[:-1], np.inf)
 
 
 def arm_fits(case: Case) -> list[ArmFit]:
