@@ -15,9 +15,9 @@ from portfolio.io.text import Text
 from portfolio.problems.scheduling import checker, describing, infeasibility
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats.writing import instance_file
+from portfolio.problems.scheduling.handout.pictures import gantt_of
 from portfolio.problems.scheduling.instance_view import InstanceView
 from portfolio.problems.scheduling.objectives import NAMES, NEED_DUE_DATES
-from portfolio.problems.scheduling.pictures import gantt_of
 from portfolio.problems.scheduling.relaxation import relaxation_of
 from portfolio.problems.scheduling.schedule import Schedule
 from portfolio.problems.scheduling.schedule_file import read_schedule, schedule_rows
@@ -92,7 +92,7 @@ class SchedulingProblem(Problem[SchedulingData]):
 
     def charts(self, solution: Solution) -> list[Chart]:
         # Imported late, since matplotlib takes long to load.
-        from portfolio.problems.scheduling.drawing import gantt_charts
+        from portfolio.problems.scheduling.handout.drawing import gantt_charts
 
         return gantt_charts(gantt_of(self._schedule(solution)))
 

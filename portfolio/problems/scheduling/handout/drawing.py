@@ -11,7 +11,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
 from portfolio.core.charts import BLUE, MOST_SHAPES, RED, Chart, height_for_lanes, plain
-from portfolio.problems.scheduling.pictures import Gantt, Profile
+from portfolio.problems.scheduling.handout.pictures import Gantt, Profile
 
 _NAMED_LANES = 70
 _NAMED_BARS = 400
