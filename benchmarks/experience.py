@@ -1,12 +1,15 @@
 """What experience of other instances gains, by replay and in real solves."""
 
+import math
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
+import portfolio
 from benchmarks.allocators import DEFAULT, POOLS, regret
-from benchmarks.harness import publish, suites
+from benchmarks.harness import Instance, instances, publish, suites
 from portfolio.allocators import make_allocator
 from portfolio.allocators.experience import Experience
 from portfolio.core.settings import Settings
@@ -16,6 +19,15 @@ from portfolio.kernels.jit import Floats
 from portfolio.storage.past_solves import family_of
 
 REPEATS = {50: 1000, 100: 1000, 500: 400}  #: by budget
+SOLVES = ((12, 1.0), (40, 1.0), (500, 0.1))  #: budget and effort
+SEEDS = 2
+PUBLISHED = {
+    "tsp": ("a280", "pcb442", "att532", "gr666", "p654", "fl1400"),
+    "atsp": ("ftv70", "ftv170", "p43", "ry48p", "rbg323", "rbg403"),
+    "rcpsp": ("j1207_6", "j12011_1", "j12032_3", "j12052_10", "j9041_1", "j6013_9"),
+    "rcpspmax": ("ubo50_psp10", "ubo100_psp12", "ubo100_psp26", "ubo100_psp30", "ubo100_psp78"),
+    "wtsds": ("wt_sds_1", "wt_sds_18", "wt_sds_44", "wt_sds_85", "wt_sds_113"),
+}
 Costs = Mapping[str, Floats]
 
 
@@ -84,4 +96,34 @@ def pools() -> None:
     publish("experience-families", ["none → recordings", *map(str, REPEATS)], rows)
 
 
-SUITES = suites("experience", pools)
+def _gaps(instance: Instance, budget: int, effort: float, experience: str | None) -> list[float]:
+    """Return the percentage above the best known cost for each seed."""
+    assert instance.best is not None
+    problem = portfolio.read(instance.path)
+    gaps = []
+    for seed in range(SEEDS):
+        result = portfolio.solve(
+            problem, budget, effort=effort, seed=seed, experience=experience, workers=1
+        )
+        gaps.append(math.inf if result.cost is None else 100 * (result.cost / instance.best - 1))
+    return gaps
+
+
+def shipped() -> None:
+    """Real solves with counted budgets, on published instances, which it was not made from."""
+    rows = []
+    for folder, names in PUBLISHED.items():
+        chosen = [instances(folder)[name] for name in names]
+        cells = []
+        for budget, effort in SOLVES:
+            cold = np.ravel([_gaps(each, budget, effort, "none") for each in chosen])
+            informed = np.ravel([_gaps(each, budget, effort, None) for each in chosen])
+            counts = f"{np.sum(informed < cold)}:{np.sum(informed > cold)}"
+            cells.append(f"{cold.mean():.3f} → {informed.mean():.3f} ({counts})")
+            print(folder, budget, cells[-1], file=sys.stderr)
+        rows.append([folder, *cells])
+    titles = [f"budget {budget}, effort {effort:g}" for budget, effort in SOLVES]
+    publish("experience-shipped", ["none → shipped", *titles], rows)
+
+
+SUITES = suites("experience", pools, shipped)

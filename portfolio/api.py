@@ -121,7 +121,8 @@ def solve(
         scheduler: The address of a dask scheduler.
         initial: A solution to improve: its file, a ``Result``, or a data frame with its rows.
         experience: A folder of earlier solves or a CSV of recorded runs, for the allocator to
-            learn from. ``"none"`` makes it start with no experience.
+            learn from. By default it has the shipped experience of the built-in arms, which
+            ``"none"`` turns off.
         out: The folder for the record and the result. Without it, nothing is written.
         on_progress: Is called with a ``Progress`` about ten times a second.
         started: The ``time.perf_counter`` reading from which the time limit counts.

@@ -105,30 +105,15 @@ class Experience(msgspec.Struct):
         others = [past for past in self.instances if not is_that_one(past)]
         return msgspec.structs.replace(self, instances=others)
 
-    def weights(self, arms: Sequence[str], features: Sequence[float], runs: float) -> Floats:
-        """Return how much each of ``instances`` counts for the best of so many runs on a new one.
-
-        An instance whose features are not known counts as much as the average one.
-        """
-        weights = np.ones(len(self.instances))
-        rows = np.full((len(self.instances), len(features)), np.nan)
-        for row, past in zip(rows, self.instances, strict=True):
-            if len(past.features) == len(features):
-                row[:] = past.features
-        here = np.array(features, np.float64)
-        is_placed = np.isfinite(rows - here).all(axis=1)
-        if is_placed.any():
-            regrets, _ = self._regrets(arms, runs)
-            weights[is_placed] = instance_weights(rows[is_placed], regrets[is_placed], here)
-            weights[~is_placed] = weights[is_placed].mean()
-        return weights
+    def weights(self, arms: Sequence[str], features: Sequence[float], budget: int) -> Floats:
+        """Return how much each of ``instances`` counts for a new one with these features."""
+        regrets, _ = self._regrets(arms, budget)
+        return self._weights(regrets, features)
 
     def log_chances(self, arms: Sequence[str], features: Sequence[float], budget: int) -> Floats:
         """Return the log of each arm's chance of being best on a new instance, less the highest."""
-        # The best arm will not get the whole budget.
-        horizon = budget / 2
-        regrets, runs = self._regrets(arms, horizon)
-        return log_chances(regrets, runs, self.weights(arms, features, horizon))
+        regrets, runs = self._regrets(arms, budget)
+        return log_chances(regrets, runs, self._weights(regrets, features))
 
     def priors(
         self, link: str, arms: Sequence[str], features: Sequence[float]
@@ -150,8 +135,22 @@ class Experience(msgspec.Struct):
             priors.append(predicted_score(link, runs, rewards, rows, here))
         return priors
 
-    def _regrets(self, arms: Sequence[str], horizon: float) -> tuple[Floats, Floats]:
-        """Return the regrets at a horizon, and the runs behind them, by instance and arm."""
+    def _weights(self, regrets: Floats, features: Sequence[float]) -> Floats:
+        """Weigh the instances by nearness. One without features counts as much as the average."""
+        weights = np.ones(len(self.instances))
+        rows = np.full((len(self.instances), len(features)), np.nan)
+        for row, past in zip(rows, self.instances, strict=True):
+            if len(past.features) == len(features):
+                row[:] = past.features
+        here = np.array(features, np.float64)
+        is_placed = np.isfinite(rows - here).all(axis=1)
+        if is_placed.any():
+            weights[is_placed] = instance_weights(rows[is_placed], regrets[is_placed], here)
+            weights[~is_placed] = weights[is_placed].mean()
+        return weights
+
+    def _regrets(self, arms: Sequence[str], budget: int) -> tuple[Floats, Floats]:
+        """Return the regrets at a budget, and the runs behind them, by instance and arm."""
         regrets = np.full((len(self.instances), len(arms), len(HORIZONS)), np.nan)
         runs = np.zeros((len(self.instances), len(arms)))
         for row, past in enumerate(self.instances):
@@ -160,6 +159,8 @@ class Experience(msgspec.Struct):
                 if arm is not None and arm.regrets:
                     regrets[row, column] = arm.regrets
                     runs[row, column] = arm.runs
+        # The best arm will not get the whole budget.
+        horizon = budget / 2
         # Interpolate between the two nearest horizons, on a logarithmic scale.
         places = np.log(HORIZONS)
         shares = [np.interp(np.log(horizon), places, only) for only in np.eye(len(HORIZONS))]

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from portfolio.allocators import shipped
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import digest
 from portfolio.problems.own.plugin import without_secrets
@@ -22,7 +23,7 @@ _LIBRARIES = ("numpy", "scipy", "numba", "ortools")
 @cache
 def code_digest() -> str:
     """Return a digest of our source and libraries, so that results of other code are not reused."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    sources = [*sorted(Path(__file__).parents[1].rglob("*.py")), shipped.FILE]
     code = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     return digest(code, [version(name) for name in _LIBRARIES])
 

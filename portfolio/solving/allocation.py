@@ -9,6 +9,7 @@ from portfolio.allocators.experience import Experience
 from portfolio.allocators.parameter_search import ParameterSearch
 from portfolio.allocators.plain_allocator import PlainAllocator
 from portfolio.allocators.protocol import ResumableAllocator
+from portfolio.allocators.shipped import shipped_experience
 from portfolio.core.errors import InputError
 from portfolio.core.plan import Plan
 from portfolio.core.problem import Problem
@@ -48,7 +49,7 @@ class Allocation:
         allocator = make_allocator(self.settings.allocator, len(names), budget, seed, drifting)
         allocator.relate_arms(names)
         if self.experience is not None:
-            if names and not self.experience.knows_any(names):
+            if names and not self.experience.is_shipped and not self.experience.knows_any(names):
                 notes.append(NO_EXPERIENCE)
             features = self.problem.descriptors()
             knows_budget = not self.settings.is_timed
@@ -56,10 +57,26 @@ class Allocation:
         return allocator
 
 
+def default_experience(problem: Problem, settings: Settings) -> Experience | None:
+    """Return the shipped experience, if the allocator can use it and the line-up is ours.
+
+    Whoever names arms wants each of them tried.
+    """
+    has_own_line_up = problem.requested_arms(settings.arms) is not None
+    if has_own_line_up or not parsed(settings.allocator).uses_chances:
+        return None
+    return shipped_experience(problem.kind)
+
+
 def experience_for(
     problem: Problem, settings: Settings, sources: Sequence[Path] | None
 ) -> Experience | None:
-    """Read the experience of the problem's kind. Refuse one that knows none of the arms."""
+    """Read the experience of the problem's kind. Refuse one that knows none of the arms.
+
+    An empty list of ``sources`` asks for no experience, and None for the default.
+    """
+    if sources is None:
+        return default_experience(problem, settings)
     if not sources:
         return None
     require_learner(settings.allocator)

@@ -12,6 +12,8 @@ HORIZONS = (4, 32, 256)
 _UNIT_RUNS = 50
 #: Regrets above about so many units count by their logarithm, so that no one instance decides.
 _LINEAR_UP_TO = 2.0
+#: An arm that is so far behind is of no use, and it does not matter how much further it is.
+_HOPELESS = 4.0
 
 
 def regrets_by_horizon(costs: Mapping[str, Floats]) -> dict[str, list[float]]:
@@ -32,7 +34,7 @@ def regrets_by_horizon(costs: Mapping[str, Floats]) -> dict[str, list[float]]:
             runs = min(horizon, len(sample), len(leader))
             regret = max(_best_of_runs(sample, runs) - _best_of_runs(leader, runs), 0.0) / unit
             compressed = _LINEAR_UP_TO * np.arcsinh(regret / _LINEAR_UP_TO)
-            regrets[arm].append(round(float(compressed), 2))
+            regrets[arm].append(round(min(float(compressed), _HOPELESS), 2))
     return regrets
 
 

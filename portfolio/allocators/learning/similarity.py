@@ -32,27 +32,31 @@ def instance_weights(features: Floats, regrets: Floats, here: Floats) -> Floats:
     columns = list(range(len(here)))
     choices = [columns, *([column] for column in columns), []]
     chosen = min(choices, key=lambda choice: _error_of_leaving_out(features[:, choice], regrets))
-    return _nearness(features[:, chosen], here[chosen])
+    squares = ((features[:, chosen] - here[chosen]) ** 2).sum(axis=1)
+    return _nearness(squares[None], len(features))[0]
 
 
-def _nearness(features: Floats, here: Floats) -> Floats:
-    """Return Gaussian weights, so wide that the nearest √n of the n instances count."""
-    squares = ((features - here) ** 2).sum(axis=1)
-    width = np.sort(squares)[math.isqrt(len(squares) - 1)]
-    return np.exp(-squares / max(width, 1e-12)).clip(_LEAST_WEIGHT)
+def _nearness(squares: Floats, instances: int) -> Floats:
+    """Turn each row of squared distances into Gaussian weights, in which the nearest √n count."""
+    widths = np.sort(squares, axis=1)[:, [math.isqrt(instances - 1)]]
+    return np.exp(-squares / widths.clip(1e-12)).clip(_LEAST_WEIGHT)
 
 
 def _error_of_leaving_out(features: Floats, regrets: Floats) -> float:
     """Return the squared error of predicting instances' regrets from those of the others."""
+    count = len(features)
+    tested = np.arange(0, count, math.ceil(count / _MOST_TESTS))
+    # A row for each instance that is left out, and a column for each that it is predicted from.
+    is_itself = tested[:, None] == np.arange(count)
+    squares = ((features[tested, None] - features) ** 2).sum(axis=2)
+    squares[is_itself] = np.inf
+    weights = _nearness(squares, count - 1)
+    weights[is_itself] = 0.0
+
     has_run = ~np.isnan(regrets)
-    regrets = np.nan_to_num(regrets)
-    error = 0.0
-    for left_out in range(0, len(features), math.ceil(len(features) / _MOST_TESTS)):
-        nearness = _nearness(np.delete(features, left_out, axis=0), features[left_out])
-        weights = np.insert(nearness, left_out, 0.0)[:, None] * has_run
-        totals = weights.sum(axis=0)
-        tested = has_run[left_out] & (totals > 0)
-        predicted = (weights * regrets).sum(axis=0)[tested] / totals[tested]
-        error += ((predicted - regrets[left_out, tested]) ** 2).sum()
+    totals = weights @ has_run
+    sums = weights @ np.where(has_run, regrets, 0.0)
+    counts = has_run[tested] & (totals > 0)
+    errors = sums[counts] / totals[counts] - regrets[tested][counts]
     # Without its last digits, so that rounding errors do not break a tie.
-    return round(error, 6)
+    return round(float((errors**2).sum()), 6)

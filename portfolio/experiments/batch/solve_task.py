@@ -64,6 +64,10 @@ def solve_in(
 
 
 def _experience_of(task: SolveTask, problem: Problem) -> Experience | None:
+    from portfolio.solving.allocation import default_experience
+
+    if task.experience is None:
+        return default_experience(problem, task.settings)
     if not task.experience:
         return None
     experience = experience_of_kind(task.experience, problem.kind)
