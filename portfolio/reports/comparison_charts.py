@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import SymLogNorm
+from matplotlib.colors import LinearSegmentedColormap, SymLogNorm
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, PercentFormatter
 
@@ -25,6 +24,8 @@ _FAR_BEHIND = 20
 _COLOURS = ("#000000", "#0072b2", "#d55e00", "#007a59", "#a8457f", "#6b6b6b", "#9c6d00")
 _MARKERS = "osD^vPX<>"
 _DASHES = ("-", "--", "-.", ":")
+#: Black text can be read on the darkest.
+_GREYS = LinearSegmentedColormap.from_list("gaps", ["white", "0.52"])
 _MOST_LABELS = 40
 _MOST_NUMBERED_COLUMNS = 16
 
@@ -49,6 +50,8 @@ def draw_curves(comparison: Comparison, axes: Axes) -> None:
             label=plain(row.allocator, 36),
         )
         axes.fill_between(steps[shown], low, high, color=colour, alpha=opacity, lw=0)
+        if np.isnan(low[:-1]).all():  # a band at one checkpoint would have no width
+            axes.vlines(steps[-1], low[-1], high[-1], color=colour, lw=1)
     if comparison.instance_count > 1:
         label = "behind the leader's final result,\nin each instance's unit"
         if axes.dataLim.y1 > _FAR_BEHIND:
@@ -143,13 +146,13 @@ def draw_gaps(rows: Sequence[ArmsOnInstance], arms: Sequence[str], axes: Axes) -
         [[math.nan if row.costs.get(x) is None else row.gaps[x] for x in arms] for row in rows]
     )
     behind = gaps[gaps > 0]
-    largest = float(behind.max()) if len(behind) else 1.0
+    usual, largest = np.percentile(behind, (50, 100)) if len(behind) else (1.0, 1.0)
     # Small gaps decide which arm to run, and would all be white beside a dreadful arm's.
-    shades = SymLogNorm(linthresh=10 ** math.floor(math.log10(largest) - 1), vmin=0, vmax=largest)
+    shades = SymLogNorm(linthresh=10 ** math.floor(math.log10(usual)), vmin=0, vmax=largest)
     axes.patch.set(hatch="//", edgecolor="0.6")  # it shows where an arm has no result
     edges = np.arange(len(arms) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
     mesh = axes.pcolormesh(
-        *edges, gaps, cmap=colormaps["Greys"], norm=shades, rasterized=gaps.size > MOST_SHAPES
+        *edges, gaps, cmap=_GREYS, norm=shades, rasterized=gaps.size > MOST_SHAPES
     )
     is_numbered = len(rows) <= _MOST_LABELS and len(arms) <= _MOST_NUMBERED_COLUMNS
     for lane, row in enumerate(rows):
@@ -157,9 +160,7 @@ def draw_gaps(rows: Sequence[ArmsOnInstance], arms: Sequence[str], axes: Axes) -
         axes.add_patch(Rectangle(corner, 1, 1, fill=False, lw=1.5, clip_on=False))
     if is_numbered:
         for lane, column in np.argwhere(~np.isnan(gaps)):
-            gap = gaps[lane, column]
-            colour = "white" if shades(gap) > 0.62 else "black"
-            axes.text(column, lane, _short(gap), ha="center", va="center", size=10.5, color=colour)
+            axes.text(column, lane, _short(gaps[lane, column]), ha="center", va="center", size=11)
     else:
         bar = axes.figure.colorbar(mesh, ax=axes, format="{x:g}")
         bar.ax.tick_params(labelsize=_FONT)

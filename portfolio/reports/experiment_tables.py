@@ -109,7 +109,7 @@ def comparison_legend(comparison: Comparison) -> dict[str, str]:
     """Return what the terms of ``comparison_table`` mean."""
     legend = {}
     if any(row.regret is not None for row in comparison.overall):
-        legend["regret"] = "against the best single arm, as a share of round robin's"
+        legend["regret"] = "against each instance's best arm, as a share of round robin's"
     if any(row.maximises for row in comparison.results):
         legend["scores"] = "the problem is maximised, so higher results are better"
     if comparison.single_best_gap is not None:
@@ -122,7 +122,7 @@ def comparison_legend(comparison: Comparison) -> dict[str, str]:
                 "below 0% is worse than that arm, and above 100% better than the virtual best"
             )
             if all(row.closed_low is None for row in comparison.overall):
-                legend["closed"] += ". It rests on too few instances to have an interval"
+                legend["closed"] += ". These instances are too few to give it an interval"
     if len(comparison.overall) > 1:
         legend["Friedman"] = _friedman_verdict(comparison.friedman)
     if comparison.instance_count > 1:
@@ -149,7 +149,10 @@ def _friedman_verdict(test: FriedmanTest | None) -> str:
             f"it takes at least {test.instances_needed} to tell any two apart"
         )
     if test.p >= 0.05:
-        return f"{p_text(test.p)}, so these instances show no difference"
+        return (
+            f"{p_text(test.p)}, so no difference shows; on {test.instances} instances, "
+            f"mean ranks must be {test.critical_difference:.2f} apart to differ"
+        )
     return (
         f"{p_text(test.p)}; mean ranks that are {test.critical_difference:.2f} apart "
         "differ at the 5% level, by Nemenyi's test"

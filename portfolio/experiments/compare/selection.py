@@ -4,6 +4,7 @@ The single best is the arm that does best over all instances. The virtual best i
 knows each instance's best arm beforehand.
 """
 
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -32,7 +33,7 @@ class ArmMeans(NamedTuple):
 def expected_means(case: Case, budget: int, repeats: int, seed: int) -> ArmMeans:
     """Return each arm's expected best: exactly for a recording, and otherwise by sampling."""
     if case.sampler:
-        rng = np.random.default_rng(seed % 2**64)
+        rng = np.random.default_rng((seed % 2**64, zlib.crc32(case.name.encode()), 1))
         bests = [case.draw(rng, budget).min(axis=1) for _ in range(repeats)]
         return ArmMeans(dict(zip(case.costs, np.mean(bests, axis=0).tolist(), strict=True)), [])
     unsolved = [arm for arm, costs in case.costs.items() if not np.isfinite(costs).any()]
