@@ -35,8 +35,11 @@ _MAX_MODES = 5000
 _MAX_PAIRS = 60_000
 #: How many tasks one run may reorder.
 _FREED_BY_TIME = 24
-_FREED_BY_JOB = 16
+_FREED_BY_JOB = 20
 _FREED_BY_MACHINE = 18
+#: Building and presolving a neighbourhood take about as long as this, so a shorter run is wasted.
+_LEAST_UNITS_NEARBY = 0.03
+_LIGHT_PRESOLVE = {"max_presolve_iterations": 1, "cp_model_probing_level": 0, "symmetry_level": 0}
 #: So many shorter searches narrow down which deadlines are in conflict.
 _NARROWING_SEARCHES = 16
 
@@ -147,7 +150,8 @@ class _Run:
             if (most_value(data, limits.horizon) + 1) * worth < MAX_TOTAL:
                 goal = worth * goal + variables.makespan
         variables.model.minimize(goal)
-        values = self._minimise(variables.model, cp_model_probing_level=0, symmetry_level=0).values
+        run = replace(self, units=max(self.units, _LEAST_UNITS_NEARBY))
+        values = run._minimise(variables.model, **_LIGHT_PRESOLVE).values
         return None if values is None else schedule_from(variables, data, values)
 
     def _whole(

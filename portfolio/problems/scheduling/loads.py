@@ -12,6 +12,8 @@ from portfolio.problems.scheduling.ticks import MAX_TOTAL, NEVER, Indices
 
 #: Only so many groups of machines are looked at: those that the most tasks depend on.
 _MOST_GROUPS = 100
+#: Only so many sets of the most urgent tasks are tried on each.
+_MOST_TRIED = 500
 _ALWAYS = Calendar.of(1, [0, 1])
 
 
@@ -34,10 +36,11 @@ class Load:
         # An even share is done between when the first calendar would have it and the last.
         low = np.min(ends, axis=0)
         high = np.max(ends, axis=0)
+        worked_before = {calendar: calendar.worked(since) for calendar in self.supply}
         while (low < high).any():
             middle = (low + high) // 2
             supplied = sum(
-                count * (calendar.worked(middle) - calendar.worked(since))
+                count * (calendar.worked(middle) - worked_before[calendar])
                 for calendar, count in self.supply.items()
             )
             is_enough = supplied >= work
@@ -61,10 +64,12 @@ def least_overrun(load: Load, dates: Indices) -> Overrun | None:
     latest_end = dates[load.job] - load.tail
     order = dated[latest_end[dated].argsort(kind="stable")]
     # Of the most urgent tasks, however many, one ends when all their work is done.
-    done = load.done_by(np.minimum.accumulate(load.head[order]), load.work[order].cumsum())
-    overrun = done - latest_end[order]
-    worst = overrun.argmax()
-    return Overrun(int(overrun[worst]), np.unique(load.job[order[: worst + 1]]))
+    last = np.arange(len(order))[:: -(len(order) // _MOST_TRIED + 1)]
+    since = np.minimum.accumulate(load.head[order])[last]
+    overrun = load.done_by(since, load.work[order].cumsum()[last]) - latest_end[order[last]]
+    # Of equal overruns, that of the fewest tasks says the most.
+    worst = last[overrun == overrun.max()].min()
+    return Overrun(int(overrun.max()), np.unique(load.job[order[: worst + 1]]))
 
 
 def loads_of(data: SchedulingData, head: Indices, tail: Indices) -> list[Load]:
