@@ -107,7 +107,7 @@ def _anneal(
         copy(order, trial)
         threshold = current
         if passes > settings.plain_passes:
-            _shift_some(project, direction, trial, positions, rng)
+            shift_some(project, direction, trial, positions, rng)
             temperature = settings.heat * (1 - schedule.counts.work / settings.work)
             threshold += int(-temperature * math.log(uniform(rng)))
 
@@ -137,7 +137,7 @@ def _anneal(
 
 
 @helper
-def _shift_some(project: Project, direction: int, order: Ints, positions: Ints, rng: Rng) -> None:
+def shift_some(project: Project, direction: int, order: Ints, positions: Ints, rng: Rng) -> None:
     """Move a few activities to random places between their predecessors and their successors."""
     for position in range(len(order)):
         positions[order[position]] = position

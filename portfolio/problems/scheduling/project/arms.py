@@ -12,6 +12,7 @@ from portfolio.kernels.jit import Ints, new_rng
 from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.project.annealing import Annealing, anneal, serial_starts
 from portfolio.problems.scheduling.project.cp_sat_arms import cp_sat_arms
+from portfolio.problems.scheduling.project.crossover import cross_lists
 from portfolio.problems.scheduling.project.model import ProjectModel
 from portfolio.problems.scheduling.project.partial_schedule import new_partial_schedule
 from portfolio.problems.scheduling.project.sampling import (
@@ -24,7 +25,6 @@ from portfolio.problems.scheduling.project.sampling import (
     sample,
 )
 from portfolio.problems.search.arms import SAMPLES, SWITCH, from_member, rule_arm, search_arm
-from portfolio.problems.search.crossover import order_crossover
 from portfolio.problems.search.sampling import Sample, best_sample
 
 Start = Callable[[ProjectModel, RunContext], Ints]
@@ -37,10 +37,6 @@ _SAMPLE_WORK = 15_000
 #: Annealing's first temperature and its slack, as shares of the mean duration.
 _HEAT = 0.02
 _SLACK = 0.8
-#: Crossover takes a share of the list in this range from the second parent.
-_CROSSED_SHARE = (0.3, 0.6)
-#: That stretch may hang over either end by this share, so ends are crossed as often as the middle.
-_OVERHANG = 0.4
 
 
 def first_schedule(model: ProjectModel) -> Solution | None:
@@ -56,14 +52,9 @@ def _sampled(model: ProjectModel, context: RunContext) -> Ints:
 
 
 def _crossed(model: ProjectModel, context: RunContext) -> Ints:
-    """Begin as one member does, go on in the order of another, and end as the first."""
     first, second = (model.encode(parent) for parent in context.parents)
-    rng = np.random.default_rng(context.seed)
-    length = int(len(first) * rng.uniform(*_CROSSED_SHARE))
-    start = rng.uniform(-_OVERHANG * length, len(first) - (1 - _OVERHANG) * length)
-    cut = max(int(start), 0)
-    child = order_crossover(first, second, 0, cut)
-    return order_crossover(child, first, 0, cut + length)
+    child, _ = cross_lists(first, second, np.random.default_rng(context.seed))
+    return child
 
 
 def _settings(model: ProjectModel, work: int, plain_passes: int) -> Annealing:

@@ -36,9 +36,9 @@ def ordering(arcs: Indices, size: int) -> tuple[Indices, int]:
     It is 0, or 1 where lags of 0 form a cycle. Raise ``Cycle`` if positive lags do.
     """
     try:
-        return _topological_order(precedences(arcs, 0), size), 0
+        return topological_order(precedences(arcs, 0), size), 0
     except Cycle:
-        return _topological_order(precedences(arcs, 1), size), 1
+        return topological_order(precedences(arcs, 1), size), 1
 
 
 def earliest_starts(arcs: Indices, order: Indices) -> Indices:
@@ -84,7 +84,8 @@ def successor_counts(pairs: Indices, order: Indices) -> Indices:
     return np.array([bits.bit_count() - 1 for bits in reached], np.int64)
 
 
-def _topological_order(pairs: Indices, size: int) -> Indices:
+def topological_order(pairs: Indices, size: int) -> Indices:
+    """Return an order with the first of each pair before the second, or raise ``Cycle``."""
     sorter = TopologicalSorter(dict.fromkeys(range(size), ()))
     for first, second in pairs.tolist():
         sorter.add(second, first)

@@ -27,7 +27,7 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
     try:
         model = build_model(data)
     except Cycle as cycle:
-        return _no_schedule(f"the activities {_cycle_text(data, cycle)} form a cycle")
+        return plan_for_cycle(data, cycle)
     except Clash as clash:
         first, second = clash.args
         return _no_schedule(
@@ -67,8 +67,9 @@ def _excess_demand(data: SchedulingData) -> str | None:
     )
 
 
-def _cycle_text(data: SchedulingData, cycle: Cycle) -> str:
+def plan_for_cycle(data: SchedulingData, cycle: Cycle) -> Plan:
+    """Return the plan that says which activities wait for one another."""
     names = [str(data.job_names[activity]) for activity in cycle.activities]
     if len(names) > _LONGEST_CYCLE_SHOWN:
         names = [*names[: _LONGEST_CYCLE_SHOWN - 2], "...", names[-1]]
-    return " -> ".join(names)
+    return _no_schedule(f"the activities {' -> '.join(names)} form a cycle")

@@ -110,8 +110,8 @@ def list_by_ends(schedule: PartialSchedule, order: Ints, opposite: Ints) -> None
     slots = schedule.split_from
     for step in range(schedule.counts.steps):
         slots[step] = 0
-    for activity in range(len(order)):
-        slots[schedule.end_step[activity]] += 1
+    for position in range(len(order)):
+        slots[at(schedule.end_step, order[position])] += 1
     # Turn each step's count into the end of its stretch of the list.
     stop = len(order)
     step = FIRST_STEP
