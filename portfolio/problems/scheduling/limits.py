@@ -6,5 +6,7 @@ MAX_MACHINES = 100_000
 #: Of a project.
 MAX_ACTIVITIES = 20_000
 MAX_RESOURCES = 1000
+#: Of one activity.
+MAX_MODES = 100
 #: On one machine, with due dates.
 MAX_JOBS = 10_000

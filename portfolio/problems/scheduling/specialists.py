@@ -42,6 +42,7 @@ class Specialist:
 
 SPECIALISTS = (
     Specialist("project", "projects", ["rcpsp", "rcpspmax"]),
+    Specialist("multi_mode", "projects with modes", ["rcpsp"]),
     Specialist("one_machine", "tardiness", ["tardiness"]),
     Specialist("job_shop", "job shops", ["jobshop", "fjsp"]),
     Specialist("flow_shop", "flow shops", ["flowshop"]),

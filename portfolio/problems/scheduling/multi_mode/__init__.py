@@ -1,0 +1,1 @@
+"""The search for projects whose activities have modes, or use resources up."""

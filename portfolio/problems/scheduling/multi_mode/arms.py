@@ -1,0 +1,149 @@
+"""The arms for projects with modes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
+from portfolio.core.problem import Problem
+from portfolio.kernels.jit import Ints, ints, new_rng
+from portfolio.problems.scheduling import features, general_cp_sat
+from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.multi_mode.annealing import Annealing, anneal
+from portfolio.problems.scheduling.multi_mode.model import Modes, MultiModeModel, relative
+from portfolio.problems.scheduling.multi_mode.polishing import left_shifted
+from portfolio.problems.scheduling.multi_mode.squeezing import squeeze
+from portfolio.problems.scheduling.project.crossover import cross_lists
+from portfolio.problems.search.arms import from_member, search_arm
+
+Start = Callable[[MultiModeModel, RunContext], Ints]
+
+#: Annealing's first temperature and its slack, as shares of the mean duration.
+_HEAT = 0.06
+_SLACK = 0.3
+_LOAD_WEIGHT = 0.4
+_SWITCH_SHARE = 0.85
+#: Squeezing spends this share of a run on annealing before it, and as much after it.
+_ANNEALED_SHARE = 0.04
+#: Squeezing keeps a number for each resource and tick, and there are a few ticks per mode.
+_MOST_SQUEEZED_DEMANDS = 100_000
+#: How far chance goes in drawing a mode, beside its duration and regret as shares of their means.
+_MODE_NOISE = 0.3
+
+
+def first_schedule(model: MultiModeModel, seed: int = 0) -> Solution | None:
+    """Return a schedule that takes no search, unless the stocks are too tight for that."""
+    listed_modes = _drawn(model, np.random.default_rng(seed))
+    justified = anneal(model.modes, listed_modes, Annealing(plain_passes=3), new_rng(seed), ints(1))
+    return model.solution(justified)
+
+
+def _drawn(model: MultiModeModel, rng: np.random.Generator) -> Ints:
+    """Draw modes that are short or thrifty, and list them with long tails first."""
+    modes = model.modes
+    duration = modes.placing.duration
+    haste = rng.random() ** 2
+    score = haste * relative(duration) + (1 - haste) * modes.regret
+    score += _MODE_NOISE * rng.random(len(score))
+    mode = np.lexsort((score, modes.activity))[modes.first[:-1]]
+    heads, tails = modes.links.head.reshape(2, -1)
+    # Any mix of earliest and latest starts follows the links.
+    lateness = rng.uniform(0.5, 1)
+    return model.list_of(mode, (1 - lateness) * heads - lateness * (tails + modes.links.duration))
+
+
+def _sampled(model: MultiModeModel, context: RunContext) -> Ints:
+    return _drawn(model, np.random.default_rng(context.seed))
+
+
+def _crossed(model: MultiModeModel, context: RunContext) -> Ints:
+    """Take a stretch of the list, with its modes, from a second member."""
+    activity = model.modes.activity
+    first, second = (model.encode(parent) for parent in context.parents)
+    rng = np.random.default_rng(context.seed)
+    child, crossed = cross_lists(activity[first], activity[second], rng)
+    first_mode, second_mode = (model.listed(parent).mode for parent in context.parents)
+    listed_modes = first_mode[child]
+    listed_modes[crossed] = second_mode[child[crossed]]
+    return listed_modes
+
+
+def _settings(modes: Modes, work: int) -> Annealing:
+    return Annealing(
+        work,
+        plain_passes=2,
+        heat=_HEAT * modes.mean_duration,
+        slack=int(_SLACK * modes.mean_duration),
+        load_weight=_LOAD_WEIGHT,
+        switch_share=_SWITCH_SHARE,
+    )
+
+
+def _annealing(start: Start, model: MultiModeModel, context: RunContext) -> ArmOutput:
+    settings = _settings(model.modes, model.run_length.counted_work(context.effort))
+    best = anneal(model.modes, start(model, context), settings, new_rng(context.seed), context.halt)
+    return ArmOutput(model.solution(best))
+
+
+def _squeezing(start: Start, model: MultiModeModel, context: RunContext) -> ArmOutput:
+    """Squeeze a schedule in coarse ticks, and then build it again with the true durations."""
+    rng = new_rng(context.seed)
+    work = model.run_length.counted_work(context.effort)
+    brief = int(_ANNEALED_SHARE * work)
+    coarse = model.coarse
+    first = anneal(coarse, start(model, context), _settings(coarse, brief), rng, context.halt)
+    if first is None:
+        return ArmOutput()
+    squeezed = model.list_of(*squeeze(coarse, first, work - 2 * brief, rng, context.halt))
+    best = anneal(model.modes, squeezed, _settings(model.modes, brief), rng, context.halt)
+    return ArmOutput(model.solution(best))
+
+
+def _suits_squeezing(problem: Problem[SchedulingData]) -> bool:
+    return problem.data.resources.demand.size <= _MOST_SQUEEZED_DEMANDS
+
+
+def _squeezing_arm(name: str, summary: str, starts: list[Start]) -> Arm:
+    return replace(search_arm(name, summary, _squeezing, starts), suits=_suits_squeezing)
+
+
+_HONOURS = (
+    features.ALTERNATIVES,
+    features.RESOURCES,
+    features.STOCKS,
+    features.LINKS,
+    features.RELEASE_DATE,
+    features.MAKESPAN_OBJECTIVE,
+)
+_ARMS = (
+    search_arm(
+        "mode-annealing",
+        "annealing of the list and the modes, from a sampled schedule",
+        _annealing,
+        [_sampled],
+    ),
+    search_arm(
+        "mode-crossover",
+        "crossover of members' lists and modes, then annealing",
+        _annealing,
+        [_sampled, from_member, _crossed],
+    ),
+    _squeezing_arm(
+        "squeezing",
+        "works off the conflicts of a tighter deadline, from a sampled schedule",
+        [_sampled],
+    ),
+    _squeezing_arm(
+        "squeeze-crossover",
+        "crossover of members, then squeezing",
+        [_sampled, from_member, _crossed],
+    ),
+    _squeezing_arm("squeeze-again", "squeezing, from a member", [_sampled, from_member]),
+    *(
+        arm
+        for arm in general_cp_sat.arms(first_schedule, left_shifted)
+        if arm.name != "cp-sat-machines"
+    ),
+)
+ARMS = features.honouring(_HONOURS, _ARMS)
