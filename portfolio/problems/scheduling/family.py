@@ -33,7 +33,7 @@ def _shop_format(name: str, summary: str) -> Format:
 _FORMATS = [
     Format(
         "psplib",
-        "PSPLIB .sm",
+        "PSPLIB .sm, and .mm with modes",
         project_layouts.recognises_psplib,
         project_layouts.read_psplib,
         "a project",

@@ -176,6 +176,42 @@ def project_with_lags(rng):
     return Case("small.sch", lines([*rows, capacity]), optimum)
 
 
+def psplib_with_modes(modes, pairs, capacity, stock):
+    """``modes`` has for each activity its rows of a duration, the demands and the stocks used."""
+    text = f"jobs (incl. supersource/sink ): {len(modes)}\nRESOURCES\n"
+    text += f"- renewable : {len(capacity)} R\n- nonrenewable : {len(stock)} N\n"
+    text += "***\nPRECEDENCE RELATIONS:\n"
+    for activity, own in enumerate(modes):
+        successors = [j + 1 for i, j in pairs if i == activity]
+        text += lines([(activity + 1, len(own), len(successors), *successors)])
+    text += "***\nREQUESTS/DURATIONS:\n"
+    for activity, own in enumerate(modes, 1):
+        text += f"{activity} " + lines((number, *row) for number, row in enumerate(own, 1))
+    return f"{text}***\nRESOURCEAVAILABILITIES:\n{lines([[*capacity, *stock]])}"
+
+
+def project_with_modes(rng):
+    """Some modes are too large or are dominated, and the stocks may not be enough for any."""
+    size = 4
+    capacity = [rng.randint(2, 4), rng.randint(3, 4)]
+    stock = [rng.randint(4, 9) for _ in range(rng.choice([0, 1, 2, 2]))]
+    modes = [
+        [[rng.randint(0, 3) for _ in range(3 + len(stock))] for _ in range(count)]
+        for count in (2, 3, rng.randint(1, 2), rng.randint(1, 2))
+    ]
+    pairs = [sorted(rng.sample(range(size), 2)) for _ in range(rng.randint(0, 3))]
+    if rng.random() < 0.2:
+        pairs.append([rng.randrange(size), rng.randrange(size)])  # may close a cycle
+    optimum = math.inf
+    for rows in product(*modes):
+        duration, *needs = zip(*rows, strict=True)
+        if all(sum(used) <= most for used, most in zip(needs[2:], stock, strict=True)):
+            lags = {(i, j): duration[i] for i, j in pairs}
+            demand = [row[1:3] for row in rows]
+            optimum = min(optimum, shortest_project(duration, demand, capacity, lags))
+    return Case("small.mm", psplib_with_modes(modes, pairs, capacity, stock), optimum)
+
+
 def tardiness(rng):
     size = rng.randint(4, 6)
     duration = [rng.randint(0, 9) for _ in range(size)]

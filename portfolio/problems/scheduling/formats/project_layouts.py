@@ -1,8 +1,12 @@
-"""Reads PSPLIB's ``.sm``, Patterson's ``.rcp`` and ProGen/max's ``.sch``."""
+"""Reads PSPLIB's ``.sm`` and ``.mm``, Patterson's ``.rcp`` and ProGen/max's ``.sch``."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
 
 from portfolio.core.errors import InputError
 from portfolio.io.number_stream import Stream, lines_of
@@ -11,7 +15,7 @@ from portfolio.io.text import Text
 from portfolio.problems.family import CERTAIN, FITTING, UNLIKE, ReadOptions
 from portfolio.problems.scheduling.building import Draft, Link, build
 from portfolio.problems.scheduling.data import SchedulingData
-from portfolio.problems.scheduling.limits import MAX_ACTIVITIES, MAX_RESOURCES
+from portfolio.problems.scheduling.limits import MAX_ACTIVITIES, MAX_MODES, MAX_RESOURCES
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _PRECEDENCE, _REQUESTS = r"precedence\s+relations", r"requests\s*/\s*durations"
@@ -51,24 +55,28 @@ def recognises_patterson(text: Text, options: ReadOptions) -> int:
 def read_psplib(text: Text, options: ReadOptions) -> SchedulingData:
     size = _stated(text, r"jobs\s*\(incl", "jobs", 1, MAX_ACTIVITIES)
     resources = _stated(text, r"renewable", "renewable resources", 0, MAX_RESOURCES)
-    for kind in "nonrenewable", "doubly constrained":
-        if re.search(rf"^[^\w\n]*{kind}", text.content, _FLAGS):
-            _stated(text, kind, f"{kind} resources, which we do not schedule,", 0, 0)
+    stocks = _stated_or_0(text, r"non-? ?renewable", "nonrenewable resources", MAX_RESOURCES)
+    unsupported = "doubly constrained resources, which we do not schedule,"
+    _stated_or_0(text, "doubly constrained", unsupported, 0)
     draft = Draft(text.stem, range(1, size + 1), release=_release_date(text))
+    mode_counts = [0] * size
     seen: set[int] = set()
     for line in lines_of(_section(text, _PRECEDENCE, "PRECEDENCE RELATIONS"), size, "successors"):
         activity = _activity(line, seen, 1, size)
+        mode_counts[activity] = line.count("the number of modes", 1, MAX_MODES)
         draft.links += [Link(activity, after) for after in _successors(line, size, 1)]
         line.finish("its successors")
-    _requests(
-        list(lines_of(_section(text, _REQUESTS, "REQUESTS/DURATIONS"), size, "demands")),
-        draft,
-        resources,
-        1,
-    )
-    if resources:
+    lines = lines_of(_section(text, _REQUESTS, "REQUESTS/DURATIONS"), sum(mode_counts), "demands")
+    modes = _modes(lines, mode_counts, resources + stocks, base=1)
+    draft.first_mode = np.cumsum([0, *mode_counts])
+    draft.duration = modes[:, 0]
+    draft.demand = modes[:, 1 : 1 + resources]
+    draft.consumption = modes[:, 1 + resources :]
+    if resources or stocks:
         numbers = _section(text, _AVAILABLE, "RESOURCEAVAILABILITIES")
-        _capacities(Stream(numbers, 0, len(numbers), "the line"), draft, resources)
+        capacities = _capacities(Stream(numbers, 0, len(numbers), "the line"), resources + stocks)
+        draft.capacity = capacities[:resources]
+        draft.stock = capacities[resources:]
     return build(draft, text.error)
 
 
@@ -105,15 +113,18 @@ def read_progen(text: Text, options: ReadOptions) -> SchedulingData:
     )
     for line in islice(lines, 1, size + 1):
         activity = _activity(line, seen, 0, size)
+        line.count("the number of modes (with time lags, we read only one)", 1, 1)
         successors = _successors(line, size, 0)
         lags = line.take(len(successors), "the lags", -MAX_NUMBER)
         for after, lag in zip(successors, lags, strict=True):
             draft.links.append(Link(activity, after, lag, from_end=False))
         line.finish("its lags")
     rest = list(lines)
-    _requests(rest[:size], draft, resources, 0)
+    modes = _modes(iter(rest[:size]), [1] * size, resources, base=0)
+    draft.duration = modes[:, 0]
+    draft.demand = modes[:, 1:]
     for line in rest[size:]:
-        _capacities(line, draft, resources)
+        draft.capacity = _capacities(line, resources)
     # Activity 0 is the start of the project.
     draft.links += [Link(0, activity, from_end=False) for activity in range(1, size)]
     return build(draft, text.error)
@@ -135,6 +146,11 @@ def _stated(text: Text, key: str, what: str, lowest: int, highest: int) -> int:
     return Stream(numbers, 0, 1).count(f"the number of {what}", lowest, highest)
 
 
+def _stated_or_0(text: Text, key: str, what: str, highest: int) -> int:
+    is_stated = re.search(rf"^[^\w\n]*{key}", text.content, _FLAGS)
+    return _stated(text, key, what, 0, highest) if is_stated else 0
+
+
 def _release_date(text: Text) -> float:
     """Return the ``rel.date`` under PROJECT INFORMATION, or 0 if the file has none."""
     found = _RELEASE.search(text.content)
@@ -153,7 +169,7 @@ def _release_date(text: Text) -> float:
 
 def _section(text: Text, title: str, name: str) -> Numbers:
     """Return the numbers between a title, with its captions, and the next line of stars."""
-    captions = r"(?:\n[^\w\n]*(?:jobnr.*|r\W*\d.*)?(?=\n|\Z))*"
+    captions = r"(?:\n[^\w\n]*(?:jobnr.*|[rn]\W*\d.*)?(?=\n|\Z))*"
     found = re.search(rf"^[^\w\n]*{title}.*{captions}", text.content, _FLAGS)
     if found is None:
         raise text.error(f"the section {name} is missing", text.line_at(len(text.content.rstrip())))
@@ -168,7 +184,6 @@ def _activity(line: Stream, seen: set[int], base: int, size: int) -> int:
     if activity in seen:
         raise line.error(f"activity {activity + base} is listed twice")
     seen.add(activity)
-    line.count("the mode (we schedule activities with one mode only)", 1, 1)
     return activity
 
 
@@ -178,20 +193,34 @@ def _successors(line: Stream, size: int, base: int) -> list[int]:
     return [each - base for each in line.counts(count, "the successors", base, base + size - 1)]
 
 
-def _requests(lines: list[Stream], draft: Draft, resources: int, base: int) -> None:
-    """Read a line per activity into the draft's durations and demands."""
+def _modes(
+    lines: Iterator[Stream], mode_counts: list[int], resources: int, base: int
+) -> NDArray[np.float64]:
+    """Read a line per mode. Return rows of the duration and the demands, activity by activity."""
+    rows: list[list[list[float]]] = [[] for _ in mode_counts]
     seen: set[int] = set()
-    durations = {}
-    demands = {}
+    activity = None  # the one whose modes are being read
     for line in lines:
-        activity = _activity(line, seen, base, len(lines))
-        durations[activity] = line.take(1, "the duration")[0]
-        demands[activity] = line.take(resources, "the demands")
+        if activity is None:
+            activity = _activity(line, seen, base, len(mode_counts))
+        elif line.stop - line.at == resources + 3:
+            # Later modes usually leave out their activity, but they may repeat it.
+            named = line.take(1, "the activity")[0]
+            if named != activity + base:
+                raise line.error(
+                    f"expected {mode_counts[activity]} modes of activity {activity + base}, "
+                    f"found {len(rows[activity])}"
+                )
+        mode = len(rows[activity]) + 1
+        line.count(f"the next mode of activity {activity + base}", mode, mode)
+        rows[activity].append(line.take(1, "the duration") + line.take(resources, "the demands"))
         line.finish(f"its {resources} demands")
-    draft.duration = [durations[activity] for activity in range(len(lines))]
-    draft.demand = [demands[activity] for activity in range(len(lines))]
+        if mode == mode_counts[activity]:
+            activity = None
+    return np.array([row for own in rows for row in own])
 
 
-def _capacities(line: Stream, draft: Draft, resources: int) -> None:
-    draft.capacity = line.take(resources, "the capacities")
+def _capacities(line: Stream, resources: int) -> list[float]:
+    capacities = line.take(resources, "the capacities")
     line.finish(f"its {resources} capacities")
+    return capacities
