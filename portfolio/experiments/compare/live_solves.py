@@ -63,6 +63,7 @@ class LiveSolves:
         learns_in_turn = abilities.link is not None and rival.experience is None
         experience = [] if rival.experience and not abilities.learns else rival.experience
         groups = [[name] for name in self._files] if learns_in_turn else [list(self._files)]
+        self._warm_up(rival, list(self._files))
         solves: dict[str, list[BatchRow]] = {}
         earlier: list[Path] = []
         for group in groups:
@@ -77,6 +78,8 @@ class LiveSolves:
 
     def of_arm(self, alone: Rival, instances: Sequence[str]) -> dict[str, list[BatchRow]]:
         """Return the repeats of a single arm. Where all its runs fail, they have no cost."""
+        if alone.settings.time_limit is not None:
+            self._warm_up(alone, instances)
         return self._batch(alone, instances, [], self._folder_of(alone) / digest([]))
 
     def _folder_of(self, rival: Rival) -> Path:
@@ -87,8 +90,6 @@ class LiveSolves:
     def _batch(
         self, rival: Rival, instances: Sequence[str], experience: Sequence[Path] | None, out: Path
     ) -> dict[str, list[BatchRow]]:
-        if rival.settings.time_limit is not None and not (out / SUMMARY).exists():
-            self._warm_up(rival, instances)
         names = {self._files[name]: name for name in instances}
         batch = self._new_batch(list(names), rival.settings, self._repeats, experience, out)
         rows = batch.run_on(self._backend, self._show).results
@@ -101,10 +102,12 @@ class LiveSolves:
         return solves
 
     def _warm_up(self, rival: Rival, instances: Sequence[str]) -> None:
-        """Let each worker load the rival's code, which would come out of its first seconds.
+        """Let each worker load the rival's code, which would add to its first solves' seconds.
 
         These solves are counted, since a time limit could stop a worker that is still starting.
         """
+        if any(self._folder_of(rival).glob(f"*/{SUMMARY}")):
+            return
         paths = list({self._kinds[name]: self._files[name] for name in instances}.values())
         effort = min(rival.settings.effort, _WARM_UP_EFFORT)
         brief = replace(rival.settings, budget=self._threads, time_limit=None, effort=effort)
