@@ -15,12 +15,9 @@ from portfolio.problems.scheduling.cp_sat_objective import add_objective
 from portfolio.problems.scheduling.cp_sat_setups import add_setups, modes_along_circuits
 from portfolio.problems.scheduling.cp_sat_variables import Limits, Variables
 from portfolio.problems.scheduling.data import SchedulingData
-from portfolio.problems.scheduling.horizons import horizon
 from portfolio.problems.scheduling.schedule import Schedule, positions_on_machines
 from portfolio.problems.scheduling.ticks import Indices
 from portfolio.problems.search.cp_sat import new_model
-
-__all__ = ["Limits", "build_model", "horizon", "schedule_from"]
 
 
 def build_model(

@@ -40,6 +40,8 @@ _FREED_BY_MACHINE = 18
 #: Building and presolving a neighbourhood take about as long as this, so a shorter run is wasted.
 _LEAST_UNITS_NEARBY = 0.03
 _LIGHT_PRESOLVE = {"max_presolve_iterations": 1, "cp_model_probing_level": 0, "symmetry_level": 0}
+#: A proof that the deadlines cannot be met ends the solve, so finding its cause may take longer.
+_LEAST_UNITS_FOR_CAUSE = 0.8
 #: So many shorter searches narrow down which deadlines are in conflict.
 _NARROWING_SEARCHES = 16
 
@@ -114,6 +116,9 @@ class _Run:
     def share(self, part: float) -> "_Run":
         return replace(self, units=part * self.units)
 
+    def at_least(self, units: float) -> "_Run":
+        return replace(self, units=max(self.units, units))
+
     def best(self, data: SchedulingData, hint: Schedule | None, highest: int | None) -> _Found:
         """Minimise the objective over all schedules with a value of at most ``highest``."""
         least = relaxation_of(data).value
@@ -150,7 +155,7 @@ class _Run:
             if (most_value(data, limits.horizon) + 1) * worth < MAX_TOTAL:
                 goal = worth * goal + variables.makespan
         variables.model.minimize(goal)
-        run = replace(self, units=max(self.units, _LEAST_UNITS_NEARBY))
+        run = self.at_least(_LEAST_UNITS_NEARBY)
         values = run._minimise(variables.model, **_LIGHT_PRESOLVE).values
         return None if values is None else schedule_from(variables, data, values)
 
@@ -262,11 +267,15 @@ def _least_overrun(run: _Run, data: SchedulingData, jobs: Indices, hint: Schedul
     dates = replace(strict.jobs, due=strict.jobs.deadline, deadline=np.full(data.num_jobs, NEVER))
     eased = replace(data, jobs=dates, objective=Objective.of("max-lateness"))
     hint = None if hint is None else replace(hint, data=eased)
-    least = 1 if bound == math.inf else 0
+    is_impossible = bound == math.inf
+    if is_impossible:
+        run = run.at_least(_LEAST_UNITS_FOR_CAUSE)
     current = math.inf if hint is None else objective_value(hint)
     found, bound = run.share(0.5).best(eased, hint, None if hint is None else int(current) - 1)
     nearest = found or hint
-    return _Found(nearest and replace(nearest, data=data), max(least, min(bound, current)))
+    return _Found(
+        nearest and replace(nearest, data=data), max(int(is_impossible), min(bound, current))
+    )
 
 
 def _without_schedule(
@@ -278,6 +287,7 @@ def _without_schedule(
     near_miss = None if nearest is None else nearest.to_solution()
     if overrun <= 0:
         return ArmOutput(near_miss=near_miss)
+    run = run.at_least(_LEAST_UNITS_FOR_CAUSE)
     jobs = _conflicting_deadlines(run.share(2 / _NARROWING_SEARCHES), data)
     if len(jobs) < data.jobs.has_deadline.sum():
         overrun = max(_least_overrun(run, data, jobs, nearest).bound, 1)

@@ -2,16 +2,19 @@
 
 import math
 import re
+from itertools import permutations
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from problems.scheduling.plant_oracle import LATEST, TASKS, random_plant, schedules, truth
 
+import portfolio
 from portfolio.core.arm import RunContext
 from portfolio.core.errors import InvalidSolution
 from portfolio.problems.scheduling import features, general_cp_sat, infeasibility
-from portfolio.problems.scheduling.building import build
+from portfolio.problems.scheduling.building import Draft, build
+from portfolio.problems.scheduling.building_calendars import Span
 from portfolio.problems.scheduling.pacing import RunLength
 from portfolio.problems.scheduling.problem import SchedulingProblem
 from portfolio.problems.scheduling.relaxation import relaxation_of
@@ -106,3 +109,40 @@ def test_the_checker_and_the_arms_agree_with_brute_force_on_any_schedule(seed):
         assert run(EXACT, data, parent).lower_bound == truth(seed).cost
         for arm in NEIGHBOURHOODS:
             assert problem.cost(run(arm, data, parent).solution) <= each.cost[column]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_job_order_is_kept_beside_releases_due_dates_and_downtime(seed):
+    rng = np.random.default_rng(seed)
+    times = rng.integers(1, 6, (4, 3))
+    release, due = rng.integers(0, 9, (2, 4))
+
+    def tardiness(order):
+        free = [0] * 3
+        total = 0
+        for job in order:
+            end = release[job]
+            for machine, time in enumerate(times[job]):
+                start = max(end, free[machine])
+                end = [tick for tick in range(start, 99) if not 6 <= tick < 9][time - 1] + 1
+                free[machine] = end
+            total += max(end - due[job], 0)
+        return total
+
+    draft = Draft(
+        "line",
+        range(4),
+        times.ravel(),
+        first_task=np.arange(0, 13, 3),
+        machine=np.tile(np.arange(3), 4),
+        machine_names=range(3),
+        one_job_order=True,
+        job_release=release,
+        due=due,
+        downtime=[Span(6, 9)],
+    )
+    problem = SchedulingProblem(build(draft))
+    output = run(EXACT, problem.data)
+    optimum = min(map(tardiness, permutations(range(4))))
+    assert problem.cost(output.solution) == output.lower_bound == optimum
+    assert portfolio.solve(problem, 40, effort=0.02, workers=1).cost == optimum

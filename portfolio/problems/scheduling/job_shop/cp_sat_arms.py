@@ -6,7 +6,6 @@ from functools import partial
 from portfolio.core.arm import Arm, RunContext, Solution
 from portfolio.core.problem import Problem
 from portfolio.problems.scheduling.bounds import heads_and_tails
-from portfolio.problems.scheduling.cp_sat import Limits, horizon
 from portfolio.problems.scheduling.cp_sat_runs import (
     Search,
     run_neighbourhood,
@@ -14,7 +13,9 @@ from portfolio.problems.scheduling.cp_sat_runs import (
     some_jobs,
     time_window,
 )
+from portfolio.problems.scheduling.cp_sat_variables import Limits
 from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.horizons import horizon
 from portfolio.problems.scheduling.job_shop.graph import timed
 from portfolio.problems.scheduling.job_shop.model import JobShopModel
 from portfolio.problems.search.cp_sat import cp_sat_arm, whole_model_arms

@@ -4,9 +4,10 @@ from functools import partial
 
 from portfolio.core.arm import Arm, RunContext
 from portfolio.core.problem import Problem
-from portfolio.problems.scheduling.cp_sat import Limits, horizon
 from portfolio.problems.scheduling.cp_sat_runs import Search, run_whole
+from portfolio.problems.scheduling.cp_sat_variables import Limits
 from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.horizons import horizon
 from portfolio.problems.scheduling.one_machine.model import TardinessModel
 from portfolio.problems.scheduling.ticks import MAX_TOTAL
 from portfolio.problems.search.cp_sat import cp_sat_arm

@@ -6,7 +6,6 @@ from functools import partial
 
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.problem import Problem
-from portfolio.problems.scheduling.cp_sat import Limits, horizon
 from portfolio.problems.scheduling.cp_sat_runs import (
     Search,
     has_no_schedule,
@@ -15,7 +14,9 @@ from portfolio.problems.scheduling.cp_sat_runs import (
     some_jobs,
     time_window,
 )
+from portfolio.problems.scheduling.cp_sat_variables import Limits
 from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.horizons import horizon
 from portfolio.problems.scheduling.project.model import ProjectModel, build_model
 from portfolio.problems.scheduling.project.structures import Clash, structures
 from portfolio.problems.scheduling.schedule import Schedule
