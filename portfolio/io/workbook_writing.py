@@ -1,0 +1,137 @@
+"""Writes tables as a workbook that is ready to print, and in which the user's text stays text."""
+
+import io
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from itertools import count
+from typing import Any
+
+#: A cell's type decides how it is written. Text is never taken for anything else.
+Cell = str | int | float | datetime | date | None
+
+#: The workbook's date of creation. With the true one, no two would have the same bytes.
+_CREATED = datetime(2000, 1, 1)
+_NAME_LENGTH = 31
+_ILLEGAL_IN_NAMES = re.compile(r"[\[\]:*?/\\\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+_RESERVED_NAME = "history"
+_HEADING_LENGTH = 100
+#: In characters. Longer text is wrapped.
+_WIDEST_COLUMN = 45
+_FILTER_BUTTON_WIDTH = 3
+_A4 = 9
+_STYLES: dict[type, dict[str, Any]] = {
+    str: {"num_format": "@", "text_wrap": True, "indent": 1},
+    float: {},
+    datetime: {"num_format": "ddd yyyy-mm-dd hh:mm", "align": "left", "indent": 1},
+    date: {"num_format": "ddd yyyy-mm-dd", "align": "left", "indent": 1},
+}
+_DATE_WIDTHS: dict[type, int] = {datetime: 21, date: 15}
+_RULED = {"bottom": 1, "bottom_color": "#D0D0D0", "valign": "top"}
+#: Bold, so that it stands out on a grey print too.
+_MARKED = {"bold": True, "font_color": "#9C0006", "bg_color": "#FFE0E0"}
+_HEADER = {"bold": True, "bg_color": "#E2E8F0", "bottom": 1, "num_format": "@", "indent": 1}
+
+#: XlsxWriter's formats, by the type of a cell and whether its row is marked.
+_Formats = Mapping[tuple[type, bool], Any]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A table for people: a sheet of a workbook, or a table of a report."""
+
+    name: str
+    columns: Mapping[str, Sequence[Cell]]  #: by title
+    marked: Sequence[bool]  #: per row, whether it is to stand out
+
+    def only(self, rows: Sequence[int], name: str | None = None) -> "Listing":
+        """Return these rows, in this order."""
+        columns = {title: [cells[row] for row in rows] for title, cells in self.columns.items()}
+        return Listing(name or self.name, columns, [self.marked[row] for row in rows])
+
+
+def workbook_bytes(title: str, listings: Sequence[Listing]) -> bytes:
+    """Return an ``.xlsx`` file with a sheet per listing. The same listings give the same bytes."""
+    # Imported late, since most solves write no workbook.
+    from xlsxwriter import Workbook
+
+    file = io.BytesIO()
+    with Workbook(file, {"in_memory": True}) as book:
+        book.set_properties({"created": _CREATED})
+        header = book.add_format(_HEADER)
+        formats = {
+            (kind, is_marked): book.add_format(style | _RULED | (_MARKED if is_marked else {}))
+            for kind, style in _STYLES.items()
+            for is_marked in (False, True)
+        }
+        names = sheet_names([listing.name for listing in listings])
+        for name, listing in zip(names, listings, strict=True):
+            sheet = book.add_worksheet(name)
+            for column, (label, cells) in enumerate(listing.columns.items()):
+                sheet.set_column(column, column, _width(label, cells))
+                sheet.write_string(0, column, _encodable(label), header)
+                _write_column(sheet, column, cells, listing.marked, formats)
+            _set_up(sheet, listing, title)
+    return file.getvalue()
+
+
+def sheet_names(wanted: Sequence[str]) -> list[str]:
+    """Return the nearest names that Excel allows, no two of them alike."""
+    taken = {_RESERVED_NAME}
+    names = []
+    for name in wanted:
+        legal = _ILLEGAL_IN_NAMES.sub("_", name).strip("' ") or "_"
+        for copy in count(1):
+            ending = f" ({copy})" if copy > 1 else ""
+            candidate = _cut(legal, _NAME_LENGTH - len(ending)).rstrip("' ") + ending
+            if candidate.casefold() not in taken:
+                break
+        taken.add(candidate.casefold())
+        names.append(candidate)
+    return names
+
+
+def _cut(text: str, length: int) -> str:
+    """Cut a text to a length as Excel counts it, in which an emoji is two characters."""
+    return text.encode("utf-16-le")[: 2 * length].decode("utf-16-le", errors="ignore")
+
+
+def _encodable(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _write_column(
+    sheet: Any, column: int, cells: Sequence[Cell], marked: Sequence[bool], formats: _Formats
+) -> None:
+    for row, (cell, is_marked) in enumerate(zip(cells, marked, strict=True), 1):
+        if cell is None or cell == "":
+            sheet.write_blank(row, column, None, formats[float, is_marked])
+        elif isinstance(cell, str):
+            sheet.write_string(row, column, _encodable(cell), formats[str, is_marked])
+        elif isinstance(cell, date):
+            sheet.write_datetime(row, column, cell, formats[type(cell), is_marked])
+        else:
+            sheet.write_number(row, column, cell, formats[float, is_marked])
+
+
+def _width(title: str, cells: Sequence[Cell]) -> int:
+    widths = (_DATE_WIDTHS.get(type(cell)) or len(str(cell)) for cell in cells if cell is not None)
+    widest = max(len(title) + _FILTER_BUTTON_WIDTH, max(widths, default=0))
+    return min(widest + 3, _WIDEST_COLUMN)
+
+
+def _set_up(sheet: Any, listing: Listing, title: str) -> None:
+    """Keep the header in sight, on the screen and on every printed page."""
+    sheet.freeze_panes(1, 1)
+    sheet.autofilter(0, 0, len(listing.marked), len(listing.columns) - 1)
+    sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+    sheet.set_landscape()
+    sheet.set_paper(_A4)
+    sheet.set_margins(left=0.4, right=0.4)
+    sheet.fit_to_pages(1, 0)
+    sheet.repeat_rows(0)
+    heading = _ILLEGAL_IN_NAMES.sub(" ", f"{title} - {listing.name}")[-_HEADING_LENGTH:]
+    # In a page's header, & begins a code.
+    sheet.set_header("&L&B " + heading.replace("&", "&&"))
+    sheet.set_footer("&RPage &P of &N")
