@@ -4,9 +4,9 @@ matplotlib is imported only by the functions that draw.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,6 +20,16 @@ _MARGIN_INCHES = 1.1
 _TALLEST_INCHES = 11.5
 
 
+class Hint(NamedTuple):
+    """What a browser shows while the pointer is in a box, which is in the chart's coordinates."""
+
+    left: float
+    bottom: float
+    right: float
+    top: float
+    text: str
+
+
 @dataclass(frozen=True)
 class Chart:
     """One figure, which is drawn only when it is shown."""
@@ -28,6 +38,7 @@ class Chart:
     title: str
     draw: Callable[["Axes"], None]
     height: float  #: in inches, at a width of ten
+    hints: Callable[[], Sequence[Hint]] = tuple
 
 
 def height_for_lanes(lanes: int, inches_each: float) -> float:
@@ -35,9 +46,14 @@ def height_for_lanes(lanes: int, inches_each: float) -> float:
     return min(_MARGIN_INCHES + inches_each * lanes, _TALLEST_INCHES)
 
 
+def valid_in_xml(text: str) -> str:
+    """Return one line of text, with a space for each character that XML forbids."""
+    return re.sub(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)
+
+
 def plain(name: object, longest: int = 28) -> str:
     """Return a name that is short, is valid in XML, and will not be set as mathematics."""
-    text = re.sub(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", str(name))
+    text = valid_in_xml(str(name))
     if len(text) > longest:
         text = text[: longest - 1] + "…"
     return text.replace("$", r"\$")

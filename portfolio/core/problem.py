@@ -13,13 +13,12 @@ from portfolio.core.charts import Chart
 from portfolio.core.errors import InputError
 from portfolio.core.plan import Plan, PlanRequest
 from portfolio.core.specs import ArmSpec
+from portfolio.core.topics import Overview, TextRows, Topic
 
 if TYPE_CHECKING:
     from portfolio.io.text import Text
 
 Data = TypeVar("Data", default=Any)
-#: A table for a report: its header, then its rows.
-TextRows = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -68,6 +67,16 @@ class Problem(ABC, Generic[Data]):
     @abstractmethod
     def files(self) -> Sequence[str]:
         """The names of the files that ``render`` returns."""
+
+    @property
+    def handouts(self) -> Sequence[str]:
+        """The names of the files that ``render_handouts`` returns."""
+        return ()
+
+    @property
+    def seconds_for_handouts(self) -> float:
+        """About how long they take to write. A solve that saves them ends so much sooner."""
+        return 0.0
 
     @property
     def sense(self) -> int:
@@ -146,6 +155,18 @@ class Problem(ABC, Generic[Data]):
 
     def tables(self, solution: Solution) -> dict[str, TextRows]:
         """Return the tables that a report shows of a solution, by their titles."""
+        return {}
+
+    def topics(self, solution: Solution) -> list[Topic]:
+        """Return all that a report shows of a solution: by default, its charts and tables."""
+        return [Topic(charts=self.charts(solution), tables=self.tables(solution))]
+
+    def overview(self, solution: Solution) -> Overview:
+        """Return what the summary and the report say first. It must be quick."""
+        return Overview()
+
+    def render_handouts(self, solution: Solution) -> dict[str, bytes]:
+        """Return files for people, such as a workbook, to be saved beside the solution."""
         return {}
 
     def descriptors(self) -> Sequence[float]:

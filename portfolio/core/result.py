@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from portfolio.core.arm import Cost
-from portfolio.core.charts import Chart
-from portfolio.core.problem import TextRows
 from portfolio.core.spaces import PlainValue
+from portfolio.core.topics import Overview, Topic
 
 if TYPE_CHECKING:
     import pandas
@@ -76,9 +75,9 @@ class History:
     arms: list[str] = field(default_factory=list)  #: per run
     costs: "array[float]" = field(default_factory=lambda: array("d"))
     improvements: Sequence[Improvement] = ()
-    charts: Callable[[], list[Chart]] = list  #: of the best solution
+    topics: Callable[[], list[Topic]] = list  #: of the best solution
     rows: Callable[[], list[dict[str, Any]]] = list  #: of the best solution
-    tables: Callable[[], dict[str, TextRows]] = dict  #: of the best solution
+    overview: Callable[[], Overview] = Overview  #: of the best solution
 
     def add(self, run: RunRecord) -> None:
         self.arms.append(run.arm)

@@ -34,9 +34,9 @@ def sum_up(
     busy = _busy_share(state)
     history = replace(history, improvements=best.improvements)
     if best.solution is not None:
-        history.charts = partial(problem.charts, best.solution)
+        history.topics = partial(problem.topics, best.solution)
         history.rows = partial(problem.rows, best.solution)
-        history.tables = partial(problem.tables, best.solution)
+        history.overview = partial(problem.overview, best.solution)
     return Result(
         problem=problem.kind,
         instance=problem.name,

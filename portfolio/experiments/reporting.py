@@ -60,7 +60,7 @@ def report(
         page.parent.mkdir(parents=True, exist_ok=True)
         write_text(page, render_page(sections))
         if figures:
-            save_figures(sections[0].figures, page.parent, figures.lower())
+            save_figures(sections[0].all_figures, page.parent, figures.lower())
     except OSError as error:
         raise unwritable(page, error) from None
     return page
@@ -101,7 +101,7 @@ def _figures_of(result: Any) -> Sequence[Chart]:
     if isinstance(result, Result):
         return solve_figures(result)
     if isinstance(result, str | PathLike):
-        return _read_sections(Path(result))[0].figures
+        return _read_sections(Path(result))[0].all_figures
     if isinstance(result, Comparison):
         return comparison_figures(result)
     return batch_figures(result.to_json()["results"])

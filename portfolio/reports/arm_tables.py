@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from portfolio.core.comparison import ArmsOnInstance, Comparison
-from portfolio.core.problem import TextRows
+from portfolio.core.topics import TextRows
 from portfolio.reports.summary import counted, number, table
 
 _DIGITS = 6

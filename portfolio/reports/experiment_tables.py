@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from portfolio.core.comparison import Comparison, FriedmanTest, InstanceResult
-from portfolio.core.problem import TextRows
+from portfolio.core.topics import TextRows
 from portfolio.reports.leader import against_leader
 from portfolio.reports.summary import counted, number
 

@@ -24,6 +24,7 @@ from portfolio.reports import comparison_charts as drawn
 from portfolio.reports.arm_tables import arm_groups, arms_by_merit, arms_title
 from portfolio.reports.fits import fit_arm
 from portfolio.reports.fonts import USUAL_FONT, fonts_for
+from portfolio.reports.hints import with_hints
 from portfolio.storage.files import shortened
 
 _STYLE: Any = {
@@ -53,7 +54,10 @@ def rendered(chart: Chart, kind: str) -> bytes:
     with _styled(fonts):
         # An SVG's metadata would name web addresses, and change with the date.
         metadata = dict.fromkeys(("Creator", "Date", "Format", "Type")) if kind == "svg" else {}
-        _figure(chart).savefig(data, format=kind, dpi=170, metadata=metadata)
+        figure = _figure(chart)
+        figure.savefig(data, format=kind, dpi=170, metadata=metadata)
+    if kind == "svg":
+        return with_hints(data.getvalue(), chart.hints(), figure.axes[0])
     return data.getvalue()
 
 
@@ -74,8 +78,14 @@ def _styled(more_fonts: Sequence[str] = ()) -> Iterator[None]:
 
 def solve_figures(result: Result) -> list[Chart]:
     """Return the pictures of the solution, and then those of the search."""
+    of_solution = [chart for topic in result.history.topics() for chart in topic.charts]
+    return of_solution + search_figures(result)
+
+
+def search_figures(result: Result) -> list[Chart]:
+    """Return the pictures of how a solve went."""
     history = result.history
-    figures = history.charts()
+    figures: list[Chart] = []
     if any(abs(cost) > _LARGEST_DRAWN for cost in (result.cost or 0, *history.costs)):
         return figures
     if history.improvements:

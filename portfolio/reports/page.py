@@ -1,5 +1,6 @@
 """One HTML page that holds all it shows, and has no script."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
@@ -14,6 +15,8 @@ from portfolio.reports.figures import rendered
 MARK = '<meta name="generator" content="portfolio">'
 #: A longer table is cut short, to keep the page quick to open.
 _MOST_ROWS = 2500
+#: A cell that is empty or a dash, or whose first word is a number.
+_NUMBER = re.compile(r"[-+−]?[\d.,]*(e[-+]?\d+)?%?( |$)")
 
 
 @dataclass(frozen=True)
@@ -27,15 +30,27 @@ class Section:
     #: By title; the first row is the header. A long one is folded away.
     tables: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)
     tables_first: bool = False
+    parts: Sequence["Section"] = ()  #: which follow, under smaller headings
+
+    @property
+    def all_figures(self) -> list[Chart]:
+        """Its own figures, and those of its parts."""
+        return [*self.figures, *(figure for part in self.parts for figure in part.all_figures)]
 
 
 def render_page(sections: Sequence[Section]) -> str:
     """Return the page's HTML. The first section gives it its title."""
     source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.tests["numbers"] = _are_numbers
     return environment.from_string(source).render(
         sections=sections, svg=_inline_svg, most_rows=_MOST_ROWS, mark=Markup(MARK)
     )
+
+
+def _are_numbers(column: Sequence[str]) -> bool:
+    """Tell whether the cells below a column's title are numbers, which are aligned right."""
+    return all(map(_NUMBER.match, column[1:]))
 
 
 def _inline_svg(figure: Chart) -> Markup:

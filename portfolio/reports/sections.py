@@ -5,8 +5,8 @@ from typing import Any
 
 from portfolio.core.account import account_lines
 from portfolio.core.comparison import Comparison
-from portfolio.core.problem import TextRows
 from portfolio.core.result import Result
+from portfolio.core.topics import TextRows, Topic
 from portfolio.reports.arm_tables import arm_groups, arms_by_merit, arms_table, arms_title
 from portfolio.reports.experiment_tables import (
     batch_failures,
@@ -21,10 +21,10 @@ from portfolio.reports.figures import (
     batch_figures,
     instance_figures,
     overall_figures,
-    solve_figures,
+    search_figures,
 )
 from portfolio.reports.page import Section
-from portfolio.reports.summary import arm_rows, facts, number
+from portfolio.reports.summary import arm_rows, number, search_facts, solution_facts
 
 #: Each figure takes about a tenth of a second, so a page draws only the first few of a long list.
 _SOLVES_SHOWN = 3
@@ -33,17 +33,24 @@ _FAILURES_SHOWN = 20
 
 
 def solve_section(result: Result, notes: Sequence[str]) -> Section:
-    """Return the section on one solve."""
-    about = facts(result)
+    """Return the section on one solve: the solution first, and then how it was found."""
+    about = solution_facts(result)
     about["instance"] = result.description  # its name is the title
-    about["allocator"] = result.allocator
+    first, *others = result.history.topics() or [Topic()]
+    parts = [Section(each.title, each.facts, (), each.charts, each.tables) for each in others]
+    parts.append(_search_section(result))
+    about |= first.facts
+    return Section(result.instance, about, notes, first.charts, first.tables, parts=parts)
+
+
+def _search_section(result: Result) -> Section:
+    about = search_facts(result) | {"allocator": result.allocator}
     tables: dict[str, TextRows] = {}
     if result.runs:
         tables["Arms"] = arm_rows(result.arms)
-    tables.update(result.history.tables())
     if result.read:
         tables["What was read"] = _account_rows(result.read)
-    return Section(result.instance, about, notes, solve_figures(result), tables)
+    return Section("The search", about, figures=search_figures(result), tables=tables)
 
 
 def _account_rows(account: Mapping[str, Any]) -> TextRows:

@@ -27,15 +27,19 @@ def summary(result: Result) -> str:
         blocks.append(arm_table(result.arms))
     if result.save_error and result.solution and not result.saved:
         blocks.append(f"The solution could not be saved. It is:\n{as_json(result.solution)}")
-    blocks.append("\n".join(f"{label}: {text}" for label, text in facts(result).items()))
+    facts = solution_facts(result) | search_facts(result)
+    blocks.append("\n".join(f"{label}: {text}" for label, text in facts.items()))
     return "\n\n".join(blocks)
 
 
-def facts(result: Result) -> dict[str, str]:
-    """Return the main facts of a solve, by their labels, for the summary and the page."""
-    lines = {"instance": f"{result.instance} ({result.description})", "status": result.status}
+def solution_facts(result: Result) -> dict[str, str]:
+    """Return what a solve has found, by label, for the summary and the page."""
+    overview = result.history.overview()
+    lines = {"instance": f"{result.instance} ({result.description})", **overview.facts}
+    lines["status"] = result.status
     if result.cost is not None:
-        lines["score" if result.maximises else "cost"] = number(result.cost)
+        meaning = f" ({overview.cost_meaning})" if overview.cost_meaning else ""
+        lines["score" if result.maximises else "cost"] = number(result.cost) + meaning
         if result.status != "optimal" and result.lower_bound is not None:
             if result.maximises:
                 lines["upper bound"] = number(result.lower_bound)
@@ -44,6 +48,13 @@ def facts(result: Result) -> dict[str, str]:
         if result.objectives and "tardiness" in result.objectives:
             measures = result.objectives.items()
             lines["objectives"] = ", ".join(f"{name} {number(value)}" for name, value in measures)
+    return lines
+
+
+def search_facts(result: Result) -> dict[str, str]:
+    """Return how it was found, likewise."""
+    lines = {}
+    if result.cost is not None:
         lines["found by"] = str(result.winner)
         if result.parameters:
             lines["with"] = ", ".join(f"{key}={value}" for key, value in result.parameters.items())

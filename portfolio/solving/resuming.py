@@ -146,7 +146,8 @@ def _finished_again(saved: SavedSolve, record: Record) -> Result:
         return save(problem, result, best, record)
     result = replace(result, notes=tuple(earlier.get("notes", ())))
     path = None if best is None else solution_path(folder, problem.files[0])
-    if path is not None and not path.exists():
+    handouts = [solution_path(folder, name) for name in problem.handouts]
+    if path is not None and not all(each.exists() for each in (path, *handouts)):
         return save(problem, result, best, record)
     return replace(result, saved=path, fingerprint=data_digest(problem.data))
 

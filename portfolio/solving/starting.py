@@ -47,7 +47,7 @@ def start(
     with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
         if out is None:
             return run(solve, backend, None, on_progress)
-        folder = claim(out, problem.name, problem.files)
+        folder = claim(out, problem.name, [*problem.files, *problem.handouts])
         documents = {
             "instance": instance_document(problem, initial, _needs_file(problem, settings)),
             "settings": settings.essentials(),
@@ -82,7 +82,7 @@ def run(
 
 def save(problem: Problem, result: Result, best: Solution | None, record: Record) -> Result:
     """Write the files of a result beside its record."""
-    files = {} if best is None else problem.render(best)
+    files = {} if best is None else problem.render(best) | problem.render_handouts(best)
     result = replace(result, fingerprint=data_digest(problem.data))
     return save_result(record.path.parent, result, files, record.runs())
 

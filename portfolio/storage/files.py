@@ -79,9 +79,9 @@ def stored(path: Path) -> Any:
         return None
 
 
-def write_keeping_edits(path: Path, text: str) -> str | None:
+def write_keeping_edits(path: Path, content: str | bytes) -> str | None:
     """Write a file. If the user has changed it, first rename theirs, and return a note on that."""
-    data = encoded(path.name, text)
+    data = encoded(path.name, content) if isinstance(content, str) else content
     note = None
     if _is_users(path, data):
         kept = next(other for other in _numbered(path, "-edited") if not other.exists())

@@ -59,14 +59,14 @@ def claim(out: Path | NewFolderIn, name: str, files: Iterable[str]) -> Path:
 def save_result(
     folder: Path,
     result: Result,
-    files: Mapping[str, str],
+    files: Mapping[str, str | bytes],
     runs: Iterable[RunRecord],
 ) -> Result:
     """Write the solution's files, the runs, and last the result, which says if that failed."""
     try:
-        for name, text in files.items():
+        for name, content in files.items():
             path = solution_path(folder, name)
-            result = _noting(result, write_keeping_edits(path, text))
+            result = _noting(result, write_keeping_edits(path, content))
             result = replace(result, saved=result.saved or path)
         for name, text in (RUNS, _runs_csv(result, runs)), (PROGRESS, _progress_csv(result)):
             result = _noting(result, write_keeping_edits(folder / name, text))

@@ -35,8 +35,8 @@ def nasty(tmp_path):
         ("clusters1000.tsp", ["solution", *SEARCH]),
         ("minutes.csv", ["solution", *SEARCH]),
         ("deliveries.csv", ["solution", *SEARCH]),
-        ("jobshop15x15.txt", ["solution", *SEARCH]),
-        ("project60.sm", ["solution", "resources", *SEARCH]),
+        ("jobshop15x15.txt", ["solution", "load", *SEARCH]),
+        ("project60.sm", ["solution", "load", "resources", *SEARCH]),
         ("setups15.txt", ["solution", *SEARCH]),
     ],
 )
@@ -98,5 +98,5 @@ def test_a_browser_shows_the_page_and_runs_nothing(nasty, tmp_path):
     command = [CHROMIUM, *(f"--{flag}" for flag in flags.split())]
     command += [f"--user-data-dir={tmp_path / 'profile'}", nasty.as_uri()]
     page = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    assert "<title>&lt;b&gt;</title>" in page and page.count("<svg") == 4
+    assert "<title>&lt;b&gt;</title>" in page and page.count("<svg") == 5
     assert not re.search("<(script|img|b|i)[ >]", page) and "&lt;script&gt;" in page

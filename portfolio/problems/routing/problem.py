@@ -12,7 +12,8 @@ import numpy as np
 from portfolio.core.arm import Arm, Cost, Solution
 from portfolio.core.charts import Chart
 from portfolio.core.plan import Plan, PlanRequest
-from portfolio.core.problem import InstanceFile, Problem, TextRows
+from portfolio.core.problem import InstanceFile, Problem
+from portfolio.core.topics import TextRows
 from portfolio.io.tables.writing import render_rows
 from portfolio.io.text import Text
 from portfolio.problems.routing.checker import tour_cost

@@ -6,16 +6,17 @@ from functools import cached_property
 from typing import Any
 
 from portfolio.core.arm import Arm, ArmOutput, Cost, Shortfall, Solution
-from portfolio.core.charts import Chart
 from portfolio.core.errors import InputError
 from portfolio.core.plan import Plan, PlanRequest
-from portfolio.core.problem import InstanceFile, Problem, TextRows
+from portfolio.core.problem import InstanceFile, Problem
+from portfolio.core.topics import Overview, Topic
 from portfolio.io.tables.writing import render_rows
 from portfolio.io.text import Text
 from portfolio.problems.scheduling import checker, describing, infeasibility
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats.writing import instance_file
-from portfolio.problems.scheduling.handout.pictures import gantt_of
+from portfolio.problems.scheduling.handout import workbook
+from portfolio.problems.scheduling.handout.overview import overview_of
 from portfolio.problems.scheduling.instance_view import InstanceView
 from portfolio.problems.scheduling.objectives import NAMES, NEED_DUE_DATES
 from portfolio.problems.scheduling.relaxation import relaxation_of
@@ -44,6 +45,15 @@ class SchedulingProblem(Problem[SchedulingData]):
     @property
     def files(self) -> Sequence[str]:
         return ["schedule.csv"]
+
+    @property
+    def handouts(self) -> Sequence[str]:
+        is_from_tables = bool(self.account and self.account["tables"])
+        return [workbook.FILE] if workbook.is_wanted(self.data, is_from_tables) else []
+
+    @property
+    def seconds_for_handouts(self) -> float:
+        return workbook.seconds_to_write(self.data) if self.handouts else 0.0
 
     @property
     def features(self) -> frozenset[str]:
@@ -85,16 +95,17 @@ class SchedulingProblem(Problem[SchedulingData]):
     def rows(self, solution: Solution) -> list[dict[str, Any]]:
         return schedule_rows(self._schedule(solution))
 
-    def tables(self, solution: Solution) -> dict[str, TextRows]:
-        rows = schedule_rows(self._schedule(solution))
-        keys = [key for key in rows[0] if rows[0][key] is not None]
-        return {"Schedule": [keys, *([str(row[key]) for key in keys] for row in rows)]}
-
-    def charts(self, solution: Solution) -> list[Chart]:
+    def topics(self, solution: Solution) -> list[Topic]:
         # Imported late, since matplotlib takes long to load.
-        from portfolio.problems.scheduling.handout.drawing import gantt_charts
+        from portfolio.problems.scheduling.handout.topics import topics_of
 
-        return gantt_charts(gantt_of(self._schedule(solution)))
+        return topics_of(self._schedule(solution))
+
+    def overview(self, solution: Solution) -> Overview:
+        return overview_of(self._schedule(solution))
+
+    def render_handouts(self, solution: Solution) -> dict[str, bytes]:
+        return {name: workbook.plan_workbook(self._schedule(solution)) for name in self.handouts}
 
     def descriptors(self) -> Sequence[float]:
         return describing.descriptors(self.data)

@@ -1,15 +1,44 @@
 """What a schedule looks like, as plain data that ``drawing`` draws."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from portfolio.problems.scheduling.schedule import Schedule
+from portfolio.problems.scheduling.calendars import PLANT, Calendar
+from portfolio.problems.scheduling.data import NO_MACHINE
+from portfolio.problems.scheduling.handout import listings
+from portfolio.problems.scheduling.handout.timeline import Timeline
+from portfolio.problems.scheduling.handout.wording import naming_column, unit_of
+from portfolio.problems.scheduling.ticks import NEVER, Indices
 
 Values = NDArray[np.float64]
+#: With dates, a place on the time axis is the number of days since this one.
+EPOCH = datetime(1970, 1, 1)
+#: More breaks than this in one lane are too fine to see, and are not drawn.
+_MOST_BREAKS = 400
+_DAY_SECONDS = 86_400
+
+
+class Spans(NamedTuple):
+    """Stretches of the time axis, each of a task or of a lane."""
+
+    owner: Indices
+    start: Values
+    end: Values
+
+    def only(self, chosen: NDArray[np.bool_] | Indices) -> "Spans":
+        return Spans(self.owner[chosen], self.start[chosen], self.end[chosen])
+
+
+class TimeAxis(NamedTuple):
+    start: float
+    end: float
+    has_dates: bool
+    title: str
 
 
 class Profile(NamedTuple):
@@ -19,80 +48,200 @@ class Profile(NamedTuple):
     times: Values
     used: Values  #: from each time on
     capacity: float
+    time_off: Spans
 
 
 @dataclass(frozen=True)
 class Gantt:
-    """Bars in lanes, a bar per task. Times are in the user's unit."""
+    """Bars in lanes, a bar per task."""
 
-    lanes: Sequence[object]
+    axis: TimeAxis
+    lanes: Sequence[str]
     lane_title: str
-    lane: NDArray[np.int64]  #: per bar
-    start: Values
-    end: Values
-    colour: NDArray[np.int64]  #: bars with the same number belong together
-    labels: Sequence[object] = ()  #: per number of a colour, to write on its bars
-    legend: Sequence[str] = ()  #: per number of a colour
-    due: Values | None = None  #: per bar
-    profiles: Sequence[Profile] = ()
+    by_machine: bool  #: otherwise each task has a lane of its own
+    lane: Indices  #: per task, as are the next four
+    job: Indices
+    labels: Sequence[str]  #: on a machine's bar, or beside the bar of a lane's only task
+    is_late: NDArray[np.bool_]
+    bars: Spans  #: from start to end
+    work: Spans  #: of tasks: the bars less their pauses
+    setups: Spans  #: of tasks
+    time_off: Spans  #: of lanes
+    downtime: Spans  #: of lanes
+    due: Spans  #: of lanes, without length
+    deadlines: Spans  #: likewise
+    now: float | None  #: the moment of replanning
 
 
-def gantt_of(schedule: Schedule) -> Gantt:
-    """Return a lane per machine for a shop, and else a lane per job."""
-    return _by_machine(schedule) if schedule.data.is_shop else _by_job(schedule)
-
-
-def _by_machine(schedule: Schedule) -> Gantt:
-    data = schedule.data
-    return Gantt(
-        lanes=data.machine_names,
-        lane_title="machine",
-        lane=schedule.machine,
-        start=schedule.start / data.ticks,
-        end=schedule.end / data.ticks,
-        colour=data.job_of,
-        labels=data.job_names,
-        profiles=_profiles(schedule),
-    )
-
-
-def _by_job(schedule: Schedule) -> Gantt:
-    """Each job must be one task. The earliest is at the top."""
-    data = schedule.data
-    if schedule.position is None:
-        order = np.lexsort((schedule.end, schedule.start))
+def gantt_of(timeline: Timeline) -> Gantt:
+    """Return a lane per machine for a shop, and else a lane per job, the earliest at the top."""
+    schedule = timeline.schedule
+    data = timeline.data
+    tasks = np.arange(data.num_tasks)
+    if data.is_shop:
+        lanes = [str(name) for name in data.machine_names]
+        lane = schedule.machine
+        if (lane == NO_MACHINE).any():
+            lane = np.where(lane == NO_MACHINE, len(lanes), lane)
+            lanes.append("no machine")
+        calendar_of_lane = np.append(timeline.calendar_of_machine, PLANT)[: len(lanes)]
+        labels = [str(data.job_names[job]) for job in data.job_of.tolist()]
+        due = deadlines = _joined([])
     else:
-        order = schedule.position.argsort()
-    gantt = Gantt(
-        lanes=[data.job_names[job] for job in order.tolist()],
-        lane_title="activity" if data.is_project else "job",
-        lane=order.argsort(),
-        start=schedule.start / data.ticks,
-        end=schedule.end / data.ticks,
-        colour=np.zeros_like(order),
-        profiles=_profiles(schedule),
-    )
-    if not data.has_due_dates:
-        return gantt
-    return replace(
-        gantt,
-        colour=np.where(schedule.tardiness > 0, 1, 0),
-        legend=("on time", "late"),
-        due=data.jobs.due / data.ticks,
+        order = listings.in_time_order(schedule)
+        names = _task_names(timeline)
+        lanes = [names[task] for task in order.tolist()]
+        lane = order.argsort()
+        calendar_of_lane = timeline.calendar_of_task[order]
+        labels = _remarks(timeline)
+        due = _marks(timeline, data.jobs.due[data.job_of], lane)
+        deadlines = _marks(timeline, data.jobs.deadline[data.job_of], lane)
+    with_setup = np.flatnonzero(schedule.setup)
+    setup_calendar = timeline.calendar_of_machine[schedule.machine[with_setup]]
+    setup_start, setup_end = (times[with_setup] for times in timeline.setup_span)
+    time_off, downtime = _breaks(timeline, calendar_of_lane)
+    return Gantt(
+        axis=time_axis(timeline),
+        lanes=lanes,
+        lane_title="machine" if data.is_shop else "activity" if data.is_project else "job",
+        by_machine=data.is_shop,
+        lane=lane,
+        job=data.job_of,
+        labels=labels,
+        is_late=(schedule.tardiness > 0)[data.job_of],
+        bars=_placed(timeline, tasks, timeline.start, timeline.end),
+        work=_pieces(timeline, tasks, timeline.start, timeline.end, timeline.calendar_of_task),
+        setups=_pieces(timeline, with_setup, setup_start, setup_end, setup_calendar),
+        time_off=time_off,
+        downtime=downtime,
+        due=due,
+        deadlines=deadlines,
+        now=None if data.fixed is None else float(_at(timeline, timeline.elapsed(data.release))),
     )
 
 
-def _profiles(schedule: Schedule) -> list[Profile]:
-    resources = schedule.data.resources
+def time_axis(timeline: Timeline) -> TimeAxis:
+    """Return the axis, which starts at 0 unless it has dates."""
+    has_dates = timeline.clock is not None
+    start, end = _at(timeline, _extent(timeline)).tolist()
+    unit = unit_of(timeline.data)
+    title = "" if has_dates else f"time, in {unit}" if unit else "time"
+    return TimeAxis(start, end, has_dates, title)
+
+
+def profiles_of(timeline: Timeline) -> list[Profile]:
+    resources = timeline.data.resources
     if not resources:
         return []
-    times, used = schedule.resource_use()
+    times, used = timeline.schedule.resource_use()
+    places = _at(timeline, timeline.elapsed(times, is_end=True))
+    time_off, _ = _breaks(timeline, timeline.calendar_of_resource)
     return [
         Profile(
             str(resources.names[resource]),
-            times / schedule.data.ticks,
+            places,
             used[:, resource] / parts,
             int(resources.capacity[resource]) / parts,
+            time_off.only(time_off.owner == resource),
         )
         for resource, parts in enumerate(resources.parts)
     ]
+
+
+def _extent(timeline: Timeline) -> tuple[int, int]:
+    first = 0 if timeline.clock is None else timeline.begin
+    last = int(timeline.end.max())
+    return first, last if last > first else first + timeline.data.ticks
+
+
+def _at(timeline: Timeline, elapsed: ArrayLike) -> Values:
+    """Return the places of elapsed ticks on the time axis."""
+    units = np.asarray(elapsed) / timeline.data.ticks
+    clock = timeline.clock
+    if clock is None:
+        return units
+    zero = (datetime.fromisoformat(clock.zero) - EPOCH) / timedelta(days=1)
+    return zero + units * clock.seconds / _DAY_SECONDS
+
+
+def _placed(timeline: Timeline, owner: Indices, start: Indices, end: Indices) -> Spans:
+    return Spans(owner, _at(timeline, start), _at(timeline, end))
+
+
+def _joined(parts: Iterable[Spans]) -> Spans:
+    nothing = Spans(np.zeros(0, np.int64), np.zeros(0), np.zeros(0))
+    return Spans(*(np.concatenate(each) for each in zip(nothing, *parts, strict=True)))
+
+
+def _marks(timeline: Timeline, times: Indices, lane: Indices) -> Spans:
+    elapsed = timeline.elapsed(times[times != NEVER], is_end=True)
+    return _placed(timeline, lane[times != NEVER], elapsed, elapsed)
+
+
+def _as_drawn(timeline: Timeline, index: int) -> Calendar:
+    """Return a calendar, less its shifts if they are too many to draw."""
+    calendar = timeline.calendars[index]
+    first, last = _extent(timeline)
+    if (last - first) / calendar.period * len(calendar.shifts) <= _MOST_BREAKS:
+        return calendar
+    return Calendar.of(1, [(0, 1)], calendar.downtime)
+
+
+def _pieces(
+    timeline: Timeline, tasks: Indices, start: Indices, end: Indices, calendar: Indices
+) -> Spans:
+    """Return the working time within spans. Each argument has an entry per span."""
+    parts = []
+    for index in np.unique(calendar):
+        own = np.flatnonzero((calendar == index) & (end > start))
+        windows = _as_drawn(timeline, index).windows(*_extent(timeline))
+        first = np.searchsorted(windows[:, 1], start[own], side="right")
+        counts = np.searchsorted(windows[:, 0], end[own]) - first
+        span = own.repeat(counts)
+        window = np.arange(len(span)) + (first - (counts.cumsum() - counts)).repeat(counts)
+        piece_start = np.maximum(start[span], windows[window, 0])
+        piece_end = np.minimum(end[span], windows[window, 1])
+        parts.append(_placed(timeline, tasks[span], piece_start, piece_end))
+    pieces = _joined(parts)
+    # Beside a very long schedule, a short piece can be too short for floats.
+    return pieces.only(pieces.end > pieces.start)
+
+
+def _breaks(timeline: Timeline, calendar_of_lane: Indices) -> tuple[Spans, Spans]:
+    """Return the lanes' time off, and the part of it that is downtime."""
+    first, last = _extent(timeline)
+    time_off = []
+    downtime = []
+    for index in np.unique(calendar_of_lane):
+        calendar = _as_drawn(timeline, index)
+        lanes = np.flatnonzero(calendar_of_lane == index)
+        time_off.append(_in_each_lane(timeline, calendar.time_off(first, last), lanes))
+        downtime.append(_in_each_lane(timeline, calendar.downtime, lanes))
+    return _joined(time_off), _joined(downtime)
+
+
+def _in_each_lane(timeline: Timeline, spans: Indices, lanes: Indices) -> Spans:
+    """Return the spans for each lane: the first in all lanes, then the second, and so on."""
+    start, end = spans.repeat(len(lanes), axis=0).T
+    return _placed(timeline, np.tile(lanes, len(spans)), start, end)
+
+
+def _task_names(timeline: Timeline) -> list[str]:
+    """Return the name of each task's job, with the user's words for it if there are any."""
+    data = timeline.data
+    names = [str(data.job_names[job]) for job in data.job_of.tolist()]
+    title = naming_column(data)
+    if title is None:
+        return names
+    words = (data.extras[title][mode] for mode in timeline.schedule.mode.tolist())
+    return [f"{name}  {each}".strip() for name, each in zip(names, words, strict=True)]
+
+
+def _remarks(timeline: Timeline) -> list[str]:
+    """Return what stands beside each task's bar: its mode or, in a dated plan, its crews."""
+    modes = listings.mode_numbers(timeline.schedule)
+    if modes is not None:
+        return [f"mode {mode}" for mode in modes]
+    if timeline.clock is not None:
+        return listings.needs(timeline.schedule)
+    return [""] * timeline.data.num_tasks

@@ -1,0 +1,45 @@
+"""What a planner asks first: what is late, when it all ends, and what the cost means."""
+
+import numpy as np
+
+from portfolio.core.topics import Overview
+from portfolio.problems.scheduling.handout.timeline import Timeline
+from portfolio.problems.scheduling.handout.wording import (
+    cost_meaning,
+    jobs_word,
+    length_of_time,
+    written,
+)
+from portfolio.problems.scheduling.schedule import Schedule
+
+
+def overview_of(schedule: Schedule) -> Overview:
+    """Return the overview. It is empty for a bare makespan, of which the cost says all."""
+    data = schedule.data
+    if data.objective.only == "makespan" and not (data.has_due_dates or data.clock or data.unit):
+        return Overview()
+    facts = {}
+    if data.has_due_dates:
+        facts[f"late {jobs_word(data)}"] = _lateness(schedule)
+    deadlines = np.count_nonzero(data.jobs.has_deadline)
+    if deadlines:
+        facts["deadlines"] = f"{deadlines} of {deadlines} met"
+    timeline = Timeline(schedule)
+    if timeline.clock is None:
+        facts["ends"] = f"after {length_of_time(data, int(schedule.end.max()))}"
+    else:
+        starts, ends = timeline.moments([timeline.begin, timeline.end.max()])
+        facts["starts"] = written(starts)
+        facts["ends"] = written(ends)
+    return Overview(facts, cost_meaning(data))
+
+
+def _lateness(schedule: Schedule) -> str:
+    data = schedule.data
+    tardiness = schedule.tardiness
+    text = f"{np.count_nonzero(tardiness)} of {np.count_nonzero(data.jobs.has_due)}"
+    if not tardiness.any():
+        return text
+    worst = int(tardiness.argmax())
+    name = " ".join(str(data.job_names[worst]).split())
+    return f"{text}; the worst is {name}, late by {length_of_time(data, int(tardiness[worst]))}"

@@ -1,0 +1,64 @@
+"""How busy a schedule keeps each machine and crew."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from portfolio.problems.scheduling.data import NO_MACHINE
+from portfolio.problems.scheduling.handout.timeline import Timeline
+from portfolio.problems.scheduling.handout.wording import machine_name
+from portfolio.problems.scheduling.schedule import Schedule
+
+
+class Usage(NamedTuple):
+    """Times are in the user's unit. A crew's are summed over its members."""
+
+    name: str
+    tasks: int
+    work: float
+    setups: float
+    available: float  #: the working time between the start of the schedule and its end
+
+    @property
+    def share(self) -> float:
+        # What had begun before replanning may have run in time off.
+        return min((self.work + self.setups) / self.available, 1.0) if self.available else 0.0
+
+
+def usages(timeline: Timeline) -> list[Usage]:
+    """Return the usage of every machine and resource, with the busiest first."""
+    span = [timeline.begin, timeline.end.max()]
+    worked = np.array([np.diff(each.worked(span))[0] for each in timeline.calendars])
+    available = worked / timeline.data.ticks
+    machines = _of_machines(timeline.schedule, available[timeline.calendar_of_machine].tolist())
+    crews = _of_resources(timeline.schedule, available[timeline.calendar_of_resource].tolist())
+    return sorted(machines + crews, key=lambda each: -each.share)
+
+
+def _of_machines(schedule: Schedule, available: list[float]) -> list[Usage]:
+    data = schedule.data
+    on_machine = schedule.machine != NO_MACHINE
+    machine = schedule.machine[on_machine]
+    tasks = np.bincount(machine, minlength=data.num_machines)
+    work = np.bincount(machine, schedule.duration[on_machine], data.num_machines) / data.ticks
+    setups = np.bincount(machine, schedule.setup[on_machine], data.num_machines) / data.ticks
+    return [
+        Usage(machine_name(data, i), int(tasks[i]), float(work[i]), float(setups[i]), available[i])
+        for i in range(data.num_machines)
+    ]
+
+
+def _of_resources(schedule: Schedule, available: list[float]) -> list[Usage]:
+    resources = schedule.data.resources
+    found = []
+    for resource, parts in enumerate(resources.parts):
+        demand = resources.demand[schedule.mode, resource] / parts
+        usage = Usage(
+            name=str(resources.names[resource]),
+            tasks=int(np.count_nonzero(demand)),
+            work=float((demand * schedule.duration).sum()) / schedule.data.ticks,
+            setups=0.0,
+            available=available[resource] * int(resources.capacity[resource]) / parts,
+        )
+        found.append(usage)
+    return found

@@ -1,0 +1,68 @@
+"""The words for a schedule's parts, times and cost."""
+
+from datetime import date, datetime
+
+from portfolio.io.tables.titles import key_of
+from portfolio.io.workbook_writing import Cell
+from portfolio.problems.scheduling.data import SchedulingData
+
+#: The titles under which users give a task a name beside its number.
+_NAMING_TITLES = ("name", "task name", "task", "activity name", "activity", "description")
+
+
+def written(cell: Cell) -> str:
+    """Return a cell as a report shows it."""
+    if isinstance(cell, datetime):
+        return f"{cell:%a %Y-%m-%d %H:%M}"
+    if isinstance(cell, date):
+        return f"{cell:%a %Y-%m-%d}"
+    if isinstance(cell, float):
+        return f"{cell:.12g}"
+    return "" if cell is None else str(cell)
+
+
+def unit_of(data: SchedulingData) -> str | None:
+    """Return the unit of the instance's times, such as ``minutes`` or ``working hours``."""
+    if data.unit and data.clock is not None and data.clock.working is not None:
+        return f"working {data.unit}"
+    return data.unit
+
+
+def with_unit(title: str, data: SchedulingData) -> str:
+    """Return the title of a column of times."""
+    return f"{title} ({data.unit})" if data.unit else title
+
+
+def length_of_time(data: SchedulingData, ticks: int) -> str:
+    return f"{written(data.in_units(ticks))} {unit_of(data) or ''}".rstrip()
+
+
+def jobs_word(data: SchedulingData) -> str:
+    return "tasks" if data.is_project else "orders"
+
+
+def machine_name(data: SchedulingData, machine: int) -> str:
+    name = data.machine_names[machine]
+    if name is None:
+        return "machine"
+    return f"machine {name}" if isinstance(name, int) else name
+
+
+def naming_column(data: SchedulingData) -> str | None:
+    """Return the title of the user's column that says in words what a task is."""
+    title_of_key = {key_of(title): title for title in data.extras}
+    keys = map(key_of, _NAMING_TITLES)
+    return next((title_of_key[key] for key in keys if key in title_of_key), None)
+
+
+def cost_meaning(data: SchedulingData) -> str:
+    """Return what the cost measures, and in which unit."""
+    name = data.objective.only
+    unit = unit_of(data)
+    if name is None:
+        return f"{data.objective}, with times in {unit}" if unit else str(data.objective)
+    words = name.replace("-", " ")
+    has_weights = (data.jobs.weight != data.jobs.parts).any()
+    if has_weights and name in ("tardiness", "late-jobs", "flow-time"):
+        words = f"weighted {words}"
+    return f"{words}, in {unit}" if unit and name != "late-jobs" else words
