@@ -120,7 +120,7 @@ def test_the_load_is_a_share_of_the_working_time():
     # From Monday at 8 to Tuesday at 11, there are 11 working hours, and 33 of the setters'.
     load = workbook(*plant())["Load"]
     assert column(load, "Resource") == ["Saw", "Mill", "Setters"]
-    assert column(load, "Load (%)") == [100, round(400 / 11, 1), round(1000 / 33, 1)]
+    assert column(load, "Load (%)") == [100, round(400 / 11), round(1000 / 33)]
     problem, solution = plant()
     assert problem.topics(solution)[1].facts["bottleneck"].startswith("Saw")
 
@@ -171,7 +171,7 @@ def test_modes_and_what_they_use_up_are_shown():
     draft.stock = [9]
     draft.consumption = [[8], [3], [4]]
     problem, solution = solved(draft, [0, 0], modes=[1, 2])
-    assert gantt(problem, solution).labels == ["mode 2", "mode 1"]
+    assert gantt(problem, solution).labels == ["mode 2", ""]
     assert problem.topics(solution)[1].tables["Resources that are used up"][1][1:] == ["7", "9"]
 
 
@@ -252,5 +252,5 @@ def test_the_report_opens_on_the_plan_and_ends_on_the_search(cli, tmp_path):
     assert "late orders: 1 of 2; the worst is B, late by 2" in out
     page = portfolio.report(tmp_path / "a").read_text()
     headings = re.findall(r"<(?:h2[^>]*|figcaption|summary)>([^<]*)", page)
-    assert headings[:3] == ["The schedule", "Late orders", "Load"]
+    assert headings[:3] == ["The schedule", "Late orders", "Load and bottleneck"]
     assert headings.index("Schedule") < headings.index("The search")

@@ -82,7 +82,7 @@ def draw_profiles(profiles: Sequence[Profile], axis: TimeAxis, axes: Axes) -> No
         _draw_boxes(time_off, middle, 0.8, axes, facecolor=_TIME_OFF, lw=0)
         axes.hlines([-lane], axis.start, axis.end, color=GREY, lw=0.5)
         axes.hlines([0.8 - lane], axis.start, axis.end, color=RED, lw=0.8, ls="--")
-    labels = [f"{plain(each.name)}\nof {each.capacity:g}" for each in profiles]
+    labels = [f"{plain(each.name)}\nup to {each.capacity:g}" for each in profiles]
     axes.set_yticks(0.4 - np.arange(len(profiles)), labels, fontsize=8)
     axes.set_ylim(0.9 - len(profiles), 0.9)
     _draw_time_axis(axis, axes)

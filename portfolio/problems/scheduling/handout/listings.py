@@ -76,7 +76,7 @@ def load_listing(data: SchedulingData, usages: Sequence[Usage]) -> Listing:
     """Return a row per machine and resource."""
     columns: Columns = {
         "Resource": [each.name for each in usages],
-        "Load (%)": [round(100 * each.share, 1) for each in usages],
+        "Load (%)": [round(100 * each.share) for each in usages],
         "Tasks": [each.tasks for each in usages],
         with_unit("Work", data): [round(each.work, 2) for each in usages],
     }

@@ -241,7 +241,8 @@ def _remarks(timeline: Timeline) -> list[str]:
     """Return what stands beside each task's bar: its mode or, in a dated plan, its crews."""
     modes = listings.mode_numbers(timeline.schedule)
     if modes is not None:
-        return [f"mode {mode}" for mode in modes]
+        has_choice = np.diff(timeline.data.first_mode) > 1
+        return [f"mode {mode}" if has_choice[task] else "" for task, mode in enumerate(modes)]
     if timeline.clock is not None:
         return listings.needs(timeline.schedule)
     return [""] * timeline.data.num_tasks

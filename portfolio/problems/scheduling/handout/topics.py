@@ -62,8 +62,13 @@ def _load(timeline: Timeline) -> list[Topic]:
     if data.resources:
         charts.append(_profiles_chart(timeline))
     if data.stocks:
-        tables["Resources that are used up"] = _text_rows(listings.stock_listing(schedule))
-    return [Topic("Load", facts, charts, tables)] if tables else []
+        stocks = listings.stock_listing(schedule)
+        tables["Resources that are used up"] = _text_rows(stocks)
+        rows = zip(*stocks.columns.values(), strict=True)
+        exhausted = [str(name) for name, taken, available in rows if taken == available]
+        if exhausted:
+            facts["nothing left of"] = ", ".join(exhausted)
+    return [Topic("Load and bottleneck", facts, charts, tables)] if tables else []
 
 
 def _bottleneck(busiest: Usage) -> str:
