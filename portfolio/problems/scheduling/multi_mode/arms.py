@@ -8,11 +8,11 @@ import numpy as np
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.problem import Problem
 from portfolio.kernels.jit import Ints, ints, new_rng
-from portfolio.problems.scheduling import features, general_cp_sat
+from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.multi_mode.annealing import Annealing, anneal
+from portfolio.problems.scheduling.multi_mode.cp_sat_arms import cp_sat_arms
 from portfolio.problems.scheduling.multi_mode.model import Modes, MultiModeModel, relative
-from portfolio.problems.scheduling.multi_mode.polishing import left_shifted
 from portfolio.problems.scheduling.multi_mode.squeezing import squeeze
 from portfolio.problems.scheduling.project.crossover import cross_lists
 from portfolio.problems.search.arms import from_member, search_arm
@@ -32,10 +32,10 @@ _MOST_SQUEEZED_DEMANDS = 100_000
 _MODE_NOISE = 0.3
 
 
-def first_schedule(model: MultiModeModel, seed: int = 0) -> Solution | None:
+def first_schedule(model: MultiModeModel) -> Solution | None:
     """Return a schedule that takes no search, unless the stocks are too tight for that."""
-    listed_modes = _drawn(model, np.random.default_rng(seed))
-    justified = anneal(model.modes, listed_modes, Annealing(plain_passes=3), new_rng(seed), ints(1))
+    listed_modes = _drawn(model, np.random.default_rng(0))
+    justified = anneal(model.modes, listed_modes, Annealing(plain_passes=3), new_rng(0), ints(1))
     return model.solution(justified)
 
 
@@ -140,10 +140,6 @@ _ARMS = (
         [_sampled, from_member, _crossed],
     ),
     _squeezing_arm("squeeze-again", "squeezing, from a member", [_sampled, from_member]),
-    *(
-        arm
-        for arm in general_cp_sat.arms(first_schedule, left_shifted)
-        if arm.name != "cp-sat-machines"
-    ),
+    *cp_sat_arms(),
 )
 ARMS = features.honouring(_HONOURS, _ARMS)

@@ -31,7 +31,7 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
         pool_size=pool_size(runs, most=16),
         distance=model.distance,
         radius=0.7,
-        exact={"cp-sat": ExactSchedule(first=runs // 30, span=max(8, runs // 30), share=0.1)},
+        exact={"cp-sat": ExactSchedule(first=runs // 30, span=max(8, runs // 30), share=0.15)},
         known={"bound": ArmOutput(lower_bound=data.in_units(data.release + model.modes.bound))},
         fallback=lambda: ArmOutput(first_schedule(model)),
     )
