@@ -15,6 +15,7 @@ _TYPES: dict[str, Any] = {
     "whole": int,
     "number": float,
     "file": Path,
+    "solution": Path,
     "pairs": list[str],
 }
 _BY_NAME = Parameter.POSITIONAL_OR_KEYWORD

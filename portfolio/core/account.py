@@ -46,6 +46,7 @@ class Account:
     files: list[str]
     tables: list[TableAccount] = field(default_factory=list)
     unused_sheets: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  #: what options have made of it
 
     def to_json(self) -> dict[str, Any]:
         """Return the form that ``Problem.account`` has."""
@@ -71,7 +72,7 @@ def account_lines(account: Mapping[str, Any] | None) -> list[str]:
         lines.append(f"{', '.join(account['files'])} as {account['format']}")
     if account["unused_sheets"]:
         lines.append(f"unused sheets: {_some(account['unused_sheets'])}")
-    return lines
+    return lines + account.get("notes", [])
 
 
 def _table_lines(table: Mapping[str, Any]) -> list[str]:

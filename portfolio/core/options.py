@@ -5,7 +5,8 @@ from typing import Literal
 
 #: ``names`` is a list, written with commas in the command. A ``file`` is read before it is used.
 #: ``pairs`` is a mapping. In the command, the option is repeated with one ``KEY=VALUE`` each time.
-OptionKind = Literal["flag", "text", "whole", "number", "names", "pairs", "file"]
+#: A ``solution`` is a file or, in Python, a result or a data frame.
+OptionKind = Literal["flag", "text", "whole", "number", "names", "pairs", "file", "solution"]
 
 
 @dataclass(frozen=True)

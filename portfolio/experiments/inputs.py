@@ -8,7 +8,7 @@ from pathlib import Path
 
 from portfolio.core.errors import InputError
 from portfolio.io.tables.splitting import SUFFIXES
-from portfolio.problems.reading import is_instance
+from portfolio.problems.reading import is_instance, is_one_instance
 from portfolio.storage.folder import RECORD, SETTINGS
 
 #: What lies beside instances in their folders, and is not one.
@@ -58,6 +58,9 @@ def expanded(path: Path) -> list[Path]:
 
 
 def _instances_below(folder: Path, are_own: bool) -> Iterator[Path]:
+    if not are_own and is_one_instance(folder):
+        yield folder
+        return
     try:
         paths = sorted(folder.iterdir())
     except OSError as error:

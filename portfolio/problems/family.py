@@ -84,6 +84,10 @@ def _unchanged(problem: Problem, solution: Solution) -> Solution:
     return solution
 
 
+def _as_read(data: Any, options: ReadOptions) -> tuple[Any, list[str]]:
+    return data, []
+
+
 @dataclass(frozen=True)
 class Family:
     """The problems that share one type of data."""
@@ -98,3 +102,5 @@ class Family:
     generators: Mapping[str, Callable[..., str]]
     #: Converts a solution of record format 1, for a family whose solutions have changed since.
     solution_from_format_1: Callable[[Problem, Solution], Solution] = _unchanged
+    #: Applies the options that all its formats share to the data, and says what that did.
+    adjusted: Callable[[Any, ReadOptions], tuple[Any, list[str]]] = _as_read

@@ -11,6 +11,7 @@ from portfolio.core.plain_data import digest
 from portfolio.io.text import Text, read_text
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.registry import reading_options
+from portfolio.problems.solution_text import solution_text
 
 
 def read_options(keywords: Mapping[str, Any]) -> ReadOptions:
@@ -70,6 +71,8 @@ def _converted(option: Option, value: Any) -> Any:
         return tuple(value.split(",") if isinstance(value, str) else map(str, value))
     if option.kind == "pairs":
         return tuple(_pairs(option, value))
+    if option.kind == "solution":
+        return solution_text(value)
     if option.kind == "file":
         if not isinstance(value, str | PathLike):
             raise InputError(f"{option.flag} takes a file; give a data frame beside the others")

@@ -13,7 +13,7 @@ from portfolio.core.problem import InstanceFile, Problem
 from portfolio.io.names import Names
 from portfolio.io.tables.doubts import joined, workbook_doubts
 from portfolio.io.tables.sheets import Sheet, TextSheet, TypedSheet
-from portfolio.io.tables.sources import Source, open_sheets
+from portfolio.io.tables.sources import Source, open_sheets, tables_in
 from portfolio.io.tables.tables import Tables
 from portfolio.io.tables.titles import key_of, listed, places_named
 from portfolio.io.text import Text
@@ -27,6 +27,8 @@ from portfolio.problems.recognising import (
     refuse_if_unsure,
     tables_of,
 )
+
+_MOST_TABLES = 20
 
 
 def read_problem(source: Source, options: ReadOptions) -> Problem:
@@ -56,6 +58,7 @@ def read_problem(source: Source, options: ReadOptions) -> Problem:
     unread = [each for each in others if not (tables and tables.has_read(each.sheet))]
     if doubts := doubts_about(unread, lead, options):
         raise lead.sheet.error(f"this states {lead.format.states}, but {joined(doubts)}")
+    data, notes = lead.family.adjusted(problem.data, own_options)
     used = {reading.sheet.title for reading in readings if reading not in unread}
     files = [sheet.path.name for sheet in sheets] + [table.file for table in accounts]
     account = Account(
@@ -63,8 +66,9 @@ def read_problem(source: Source, options: ReadOptions) -> Problem:
         files=list(dict.fromkeys(files)),
         tables=accounts,
         unused_sheets=[sheet.title for sheet in sheets if sheet.title not in used],
+        notes=notes,
     )
-    return replace(problem, account=account.to_json())
+    return replace(problem, data=data, account=account.to_json())
 
 
 def _read(
@@ -160,6 +164,29 @@ def is_instance(path: Path) -> bool:
     except InputError:
         return True
     return any(best_reading(sheet, ReadOptions()).is_whole for sheet in sheets)
+
+
+def is_one_instance(folder: Path) -> bool:
+    """Tell a folder whose tables state one problem together from a folder of instances."""
+    files = tables_in(folder)
+    if not 2 <= len(files) <= _MOST_TABLES:
+        return False
+    options = ReadOptions()
+    try:
+        readings = [best_reading(sheet, options) for sheet in open_sheets(files)]
+        lead = leading(readings, options)
+    except InputError:
+        return False
+    tables = tables_of(lead, readings, options)
+    if tables is None or not lead.is_whole:
+        return False
+    others = [each for each in readings if each.sheet.path != lead.sheet.path]
+    kinds = [tables.kind_of(reading.sheet) for reading in others]
+    # A table that could be solved alone is a part only if its name says so.
+    return any(kinds) and all(
+        not reading.is_whole or (kind is not None and kind.is_named_by(reading.sheet))
+        for reading, kind in zip(others, kinds, strict=True)
+    )
 
 
 def parse_initial(problem: Problem, text: Text) -> Solution:

@@ -9,18 +9,16 @@ from typing import Any
 from portfolio.core.arm import Solution
 from portfolio.core.errors import InputError, InvalidSolution
 from portfolio.core.parameters import DEFAULT_ALLOCATOR
-from portfolio.core.plain_data import as_json
 from portfolio.core.problem import Problem
 from portfolio.core.result import Result
 from portfolio.core.settings import Settings
 from portfolio.core.specs import Spec
-from portfolio.io.tables.sources import is_frame
-from portfolio.io.text import Text, read_text
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.own.arguments import Arms, arm_specs, own_definition
 from portfolio.problems.own.problem import OwnProblem
 from portfolio.problems.read_options import split_off_reading
 from portfolio.problems.reading import read_problem, refuse_other_options
+from portfolio.problems.solution_text import solution_text
 from portfolio.solving.own_allocator import GivenAllocator, allocator_spec
 
 
@@ -59,7 +57,7 @@ def solution_of(problem: Problem, given: Any) -> Solution:
     if isinstance(problem, OwnProblem) and not isinstance(given, str | PathLike):
         is_result = isinstance(given, Result) and given.solution is not None
         return problem.recounted(given.solution["payload"] if is_result else given)
-    return problem.read_solution(_solution_text(given))
+    return problem.read_solution(solution_text(given))
 
 
 def initial_of(problem: Problem, given: Any) -> Solution:
@@ -71,17 +69,6 @@ def initial_of(problem: Problem, given: Any) -> Solution:
         place = given if isinstance(given, str | PathLike) else "--initial"
         raise InputError(f"is no solution to start from: {error}", place) from None
     return solution
-
-
-def _solution_text(solution: Any) -> Text:
-    """Return a solution as the text of its file, from which every problem can read it."""
-    if isinstance(solution, Result):
-        if solution.solution is None:
-            raise InputError("the result holds no solution")
-        return Text(as_json({"solution": solution.solution}), Path("the result"))
-    if is_frame(solution):
-        return Text(solution.to_csv(index=False), Path("frame.csv"))
-    return read_text(Path(solution))
 
 
 def settings_of(

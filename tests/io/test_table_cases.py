@@ -9,9 +9,6 @@ from support import SHARED, shared_rows
 
 import portfolio
 
-#: Release dates are not honoured on one machine, so their column is refused by name.
-REFUSED_FOR_NOW = {"release_rj.csv": "rj"}
-
 CASES = defaultdict(dict)
 for row in shared_rows("cases/tables/expected.csv"):
     CASES[row["file"], row["options"]][row["expect"]] = row["value"]
@@ -20,8 +17,6 @@ for row in shared_rows("cases/tables/expected.csv"):
 @pytest.mark.parametrize(("file", "options"), CASES)
 def test_a_table_is_solved_rightly_or_refused_for_its_cause(file, options):
     expected = CASES[file, options]
-    if file in REFUSED_FOR_NOW:
-        expected = {"refuse": REFUSED_FOR_NOW[file]}
     words = shlex.split(options)
     flags = [flag.removeprefix("--").replace("-", "_") for flag in words[::2]]
     path = SHARED / "cases" / "tables" / file

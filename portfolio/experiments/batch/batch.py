@@ -32,6 +32,7 @@ from portfolio.experiments.batch.solve_task import (
 )
 from portfolio.experiments.inputs import instance_files
 from portfolio.experiments.reuse import code_digest, experiment_folder
+from portfolio.io.tables.sources import Folder, read_folder
 from portfolio.io.text import Text, read_text
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.own.line_up_file import own_problem_arms
@@ -215,8 +216,11 @@ class Batch:
 
     def _task(self, file: Path, threads: int) -> SolveTask:
         own = self._reading.own
-        source: Text | InstanceFile
-        if own is None:
+        source: Text | Folder | InstanceFile
+        if own is None and file.is_dir():
+            source = read_folder(file)
+            line_up = None
+        elif own is None:
             source = read_text(file)
             line_up = source if source.is_named(".toml") else None
         else:
@@ -324,6 +328,9 @@ def _folder_name(task: SolveTask) -> str:
     if isinstance(source, Text):
         stem = source.stem
         content = digest(source.content, source.sheets)
+    elif isinstance(source, Folder):
+        stem = source.path.resolve().name
+        content = digest(*((text.path.name, text.content, text.sheets) for text in source.texts))
     else:
         stem = source.path.stem
         content = hashlib.sha256(source.as_bytes()).hexdigest()

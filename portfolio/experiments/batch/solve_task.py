@@ -15,6 +15,7 @@ from portfolio.core.plain_data import data_digest
 from portfolio.core.problem import InstanceFile, Problem
 from portfolio.core.settings import Settings
 from portfolio.experiments.batch.checkpoints import CheckpointQueue
+from portfolio.io.tables.sources import Folder
 from portfolio.io.text import Text
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.own.definition import OwnDefinition, stated_definition
@@ -31,7 +32,7 @@ from portfolio.workers.janitor import scratch_folder
 class SolveTask:
     """All that a worker needs for one solve, so that it needs none of our files."""
 
-    source: Text | InstanceFile
+    source: Text | Folder | InstanceFile
     options: ReadOptions
     initial: Text | None
     settings: Settings
@@ -77,7 +78,7 @@ def _experience_of(task: SolveTask, problem: Problem) -> Experience | None:
     return experience
 
 
-def stated_in(source: Text | InstanceFile) -> OwnDefinition | None:
+def stated_in(source: Text | Folder | InstanceFile) -> OwnDefinition | None:
     """Return the user's own problem, if the instance is the line-up that states it."""
     if isinstance(source, Text) and source.is_named(".toml"):
         return stated_definition(source)

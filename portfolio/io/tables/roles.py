@@ -49,6 +49,9 @@ class TableKind:
     def is_named_by(self, sheet: Sheet) -> bool:
         return bool(re.search(self.sheet_names, key_of(sheet.title)))
 
+    def is_named_by_word(self, word: str) -> bool:
+        return bool(re.search(self.sheet_names, word))
+
     @cached_property
     def meanings(self) -> dict[str, list[tuple[int, Role]]]:
         """The roles that a title can have, each with the title's rank among its usual ones."""

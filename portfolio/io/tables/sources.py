@@ -4,7 +4,7 @@ import datetime
 import numbers
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from os import PathLike
 from pathlib import Path
@@ -15,12 +15,22 @@ import numpy as np
 from portfolio.core.errors import InputError
 from portfolio.io.cells import Cell, as_text, imported_pandas
 from portfolio.io.tables.sheets import Sheet, TypedSheet, sheets_of_text, sheets_of_workbook
-from portfolio.io.text import Text, read_file
+from portfolio.io.tables.splitting import SUFFIXES
+from portfolio.io.text import Text, read_file, read_text
 
 #: A path, a ``Text``, a pandas frame, or a sequence or mapping of those.
 Source: TypeAlias = Any
 #: Stands for the file of a data frame, and so names its instance.
 FRAME = Path("frame")
+_MOST_FILES = 100
+
+
+@dataclass(frozen=True)
+class Folder:
+    """The files of a folder that holds one problem."""
+
+    path: Path
+    texts: Sequence[Text]
 
 
 def is_frame(value: object) -> bool:
@@ -56,15 +66,38 @@ def _opened(source: Source) -> list[Sheet]:
         return [_sheet_of_frame(source)]
     if isinstance(source, str | PathLike):
         path = Path(source)
+        if path.is_dir():
+            return _opened(read_folder(path))
         source = read_file(path)
         if not isinstance(source, Text):
             return sheets_of_workbook(source, path)
+    if isinstance(source, Folder):
+        return [sheet for text in source.texts for sheet in sheets_of_text(text)]
     if isinstance(source, Text):
         return sheets_of_text(source)
     raise InputError(
         f"expected a file's path or a data frame, found {type(source).__name__}; "
         "make a problem of arrays with portfolio.points, matrix or job_shop"
     )
+
+
+def tables_in(folder: Path) -> list[Path]:
+    """Return the tables directly in a folder, but for hidden files and the lock files of Excel."""
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", folder) from None
+    shown = (path for path in paths if path.is_file() and not path.name.startswith((".", "~$")))
+    return [path for path in shown if Text("", path).is_named(*SUFFIXES)]
+
+
+def read_folder(folder: Path) -> Folder:
+    """Read the tables in a folder, which state one problem."""
+    files = tables_in(folder)
+    if not 1 <= len(files) <= _MOST_FILES:
+        message = "is a folder, but not of one problem's tables; name a file, or use batch"
+        raise InputError(message, folder)
+    return Folder(folder, [read_text(file) for file in files])
 
 
 def _sheet_of_frame(frame: Any) -> Sheet:

@@ -44,6 +44,8 @@ class Table:
         self.sheet = header.sheet
         self.kind = header.kind
         self.notes: list[str] = []  #: how something was read, for the account
+        self.may_be_empty = False  #: whether a header without rows says that there is none
+        self._borrowed: list[tuple[Column, Table]] = []
         self._constraints = constraints
         self._doubts: list[str] = []
         self._unused_lines: dict[int, str] = {}  #: with the reason
@@ -72,7 +74,8 @@ class Table:
 
     def all(self, role: str) -> list[Column]:
         """Return the columns that have a role, from the left."""
-        return [column for column in self.columns if column.role == role]
+        borrowed = (column for column, _ in self._borrowed)
+        return [column for column in (*self.columns, *borrowed) if column.role == role]
 
     def others(self) -> list[Column]:
         """Return the columns that hold something, but have no role and are not to be ignored."""
@@ -85,7 +88,16 @@ class Table:
 
     def is_named(self, role: str) -> bool:
         """Tell whether the user has chosen the column of a role."""
+        if any(column.role == role and lender.is_named(role) for column, lender in self._borrowed):
+            return True
         return any(self.kind.role(name) is self.kind.role(role) for name, _ in self.header.named)
+
+    def borrow(self, other: "Table", role: str, rows: Sequence[int]) -> None:
+        """Use another table's column as one of this, given the row there for each row here."""
+        column = other[role]
+        cells = [column.cells[row] for row in rows]
+        lines = [column.lines[row] for row in rows]
+        self._borrowed.append((replace(column, cells=cells, lines=lines), other))
 
     def extras(self) -> dict[str, list[str]]:
         """Return the unused columns, to hand back with the solution, each by a title of its own."""
@@ -104,12 +116,16 @@ class Table:
     def leave_out(self, rows: Iterable[int], reason: str | None) -> None:
         """Take rows out of all columns. Without a reason they count as used, in another way."""
         gone = set(rows)
+        if gone:
+            self.take([row for row in range(len(self)) if row not in gone], gone, reason)
+
+    def take(self, rows: Sequence[int], others: Iterable[int], reason: str | None) -> None:
+        """Keep these rows, which may repeat, and leave out the others for a reason."""
         if reason:
-            self._unused_lines.update((self.lines[row], reason) for row in gone)
-        kept = [row for row in range(len(self)) if row not in gone]
-        self.lines = [self.lines[row] for row in kept]
+            self._unused_lines.update((self.lines[row], reason) for row in others)
+        self.lines = [self.lines[row] for row in rows]
         for column in self.columns:
-            column.cells = [column.cells[row] for row in kept]
+            column.cells = [column.cells[row] for row in rows]
             column.lines = self.lines
 
     def doubt(self, message: str) -> None:
@@ -122,7 +138,7 @@ class Table:
         doubts += self._workbook_doubts()
         if doubts:
             raise self.error(f"this seems to be a table of {self.kind.name}, but {joined(doubts)}")
-        if not self.lines:
+        if not self.lines and not self.may_be_empty:
             raise self.error("there is no row under the header")
 
     def account(self) -> TableAccount:
@@ -136,7 +152,7 @@ class Table:
             self.sheet.path.name,
             self.sheet.name,
             self.kind.name,
-            len(self),
+            len(set(self.lines)),
             used,
             [column.label for column in self._unused()],
             unused_rows(self._unused_lines),

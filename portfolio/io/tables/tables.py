@@ -66,7 +66,11 @@ class Tables:
 
     @property
     def name(self) -> str:
-        """The name of the instance."""
+        """The name of the instance: the folder's, if its files are only named for their kinds."""
+        folders = {sheet.path.resolve().parent for sheet in self._kinds}
+        has_several_files = len({sheet.path for sheet in self._kinds}) > 1
+        if has_several_files and len(folders) == 1 and key_of(self.main.stem) == self.kind.name:
+            return folders.pop().name or self.main.stem
         return self.main.stem
 
     def kind_of(self, sheet: Sheet) -> TableKind | None:

@@ -136,6 +136,15 @@ class Fixed:
     start: Indices
 
 
+@dataclass(frozen=True, eq=False)
+class Former:
+    """The tasks of an old plan, by their starts. It limits nothing, but the search begins there."""
+
+    task: Indices
+    mode: Indices
+    start: Indices
+
+
 class ModeCalendars(NamedTuple):
     """When each mode can be worked on: while its machine and all its resources work."""
 
@@ -174,6 +183,7 @@ class SchedulingData:
     one_job_order: bool = False  #: whether all machines take the jobs in the same order
     #: The user's other columns, by title, with a cell per mode. They are only handed back.
     extras: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    former: Former | None = None
 
     def __post_init__(self) -> None:
         """Raise ``ValueError`` if the parts do not fit. Kernels would read past an array."""

@@ -1,5 +1,6 @@
 """Registers scheduling: its file formats, its arms and its generators."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,14 +10,16 @@ from portfolio.core.problem import Problem
 from portfolio.problems.family import Family, Format, TableLayout
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats import (
+    choices,
     due_dates,
     project_layouts,
     shop_reading,
     shop_recognising,
     tardiness_layouts,
 )
+from portfolio.problems.scheduling.formats.plant_tables.kinds import OF_ONE_MACHINE
 from portfolio.problems.scheduling.formats.project_tables import tasks
-from portfolio.problems.scheduling.formats.shop_kinds import JOBS, SETUPS
+from portfolio.problems.scheduling.formats.shop_kinds import JOBS
 from portfolio.problems.scheduling.generators import one_machine, projects, shops
 from portfolio.problems.scheduling.problem import SchedulingProblem
 from portfolio.problems.scheduling.schedule import Schedule
@@ -76,7 +79,7 @@ _FORMATS = [
     Format.of_tables(
         "due-dates",
         "a table of job,duration,due,weight, perhaps with one of setups",
-        [TableLayout(JOBS, due_dates.read_jobs, companions=[SETUPS])],
+        [TableLayout(JOBS, due_dates.read_jobs, companions=OF_ONE_MACHINE)],
         "a table of jobs",
         ["setups"],
     ),
@@ -90,6 +93,12 @@ _FORMATS = [
     ),
     _shop_format("flowshop", "permutation flow shop, in Taillard's layout or VRF's"),
 ]
+
+
+def _with_common_options(format: Format) -> Format:
+    of_tables = (*choices.TABLE_OPTIONS, *(["setups"] if format.states == "a shop" else []))
+    own = (*format.options, *choices.OPTIONS, *(of_tables if format.layouts else ()))
+    return replace(format, options=own)
 
 
 def _solution_from_format_1(problem: Problem[SchedulingData], solution: Solution) -> Solution:
@@ -108,7 +117,8 @@ FAMILY = Family(
     name=SchedulingProblem.family,
     data_type=SchedulingData,
     problem=SchedulingProblem,
-    formats=_FORMATS,
+    formats=list(map(_with_common_options, _FORMATS)),
+    adjusted=choices.with_choices,
     line_ups={specialist.title: specialist.arms for specialist in SPECIALISTS},
     generators={
         "rcpsp": projects.generate_rcpsp,

@@ -84,10 +84,12 @@ class SchedulingProblem(Problem[SchedulingData]):
         }
 
     def describe(self, solution: Solution) -> dict[str, Any]:
-        return {self.solution_key: schedule_rows(self._schedule(solution))}
+        return {self.solution_key: schedule_rows(self._schedule(solution), dates_as_text=True)}
 
     def render(self, solution: Solution) -> dict[str, str]:
-        return {self.files[0]: render_rows(schedule_rows(self._schedule(solution)))}
+        # A spreadsheet leaves ISO 8601 as it is, and would save other dates without their seconds.
+        rows = schedule_rows(self._schedule(solution), dates_as_text=True)
+        return {self.files[0]: render_rows(rows)}
 
     def read_solution(self, text: Text) -> Solution:
         return read_schedule(self.data, text).to_solution()
@@ -117,6 +119,15 @@ class SchedulingProblem(Problem[SchedulingData]):
         return specialist_for(self.data).arms()
 
     def plan(self, request: PlanRequest) -> Plan:
+        plan = self._plan(request)
+        if self.data.former is None or plan.model is None:
+            return plan
+        # Imported late, to spare every other solve the time.
+        from portfolio.problems.scheduling.replanning import old_plan
+
+        return replace(plan, known={"kept": old_plan(self.data), **plan.known})
+
+    def _plan(self, request: PlanRequest) -> Plan:
         admitted = self.admitted_arms()
         if not admitted:
             raise InputError(f"we cannot schedule {', '.join(sorted(self.features))} together")

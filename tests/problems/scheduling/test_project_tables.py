@@ -175,8 +175,8 @@ def test_links_and_lags(tmp_path, link, length):
         ("Task,Duration,Predecessors,Active\nA,2,,No", "'Active' looks like a constraint"),
         (EXPORT.replace("As Soon", "As Late"), "'Constraint Type' looks like a constraint"),
         (
-            "Task,Duration,Predecessors,Owner,Fitters,Welders,Deadline\nA,2,,Ann,1,2,9",
-            "'Owner'.*'Fitters' and 'Welders'.*'Deadline'",
+            "Task,Duration,Predecessors,Owner,Fitters,Welders,Delay\nA,2,,Ann,1,2,9",
+            "'Delay'.*'Owner'.*'Fitters' and 'Welders'",
         ),
     ],
 )

@@ -69,9 +69,7 @@ def test_a_schedule_keeps_names_and_extra_columns(cli, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("job,machine,duration,due\nA,M,1,5", "'due' looks like a constraint"),
-        ("job,duration,due,Release date\nA,1,5,2", "'Release date' looks like a constraint"),
-        ("job,duration,due,priority\nA,1,5,2", "'priority' looks like a constraint"),
+        ("job,duration,due,priority\nA,1,5,2\nB,1,5,1", "'priority' looks like a constraint"),
         ("job,machine,duration\nA,M,1\n,M,2", "line 3: job is missing"),
         ("job,machine,duration\nA,M,soon", "line 2: duration: expected a number"),
         ("job,machine,duration\nA,M,-1", "line 2: duration must be from 0"),
@@ -84,7 +82,7 @@ def test_a_schedule_keeps_names_and_extra_columns(cli, tmp_path):
         ("task,duration,predecessors,Resource Names\nA,3,,Bob", "'Resource Names' looks like"),
         ("job,duration,due,Penalty per day\nA,9,2,5", "'Penalty per day' looks like"),
         ("job,order,machine,duration\nA,7,M,1\nA,7,N,1", "line 3: 'order' repeats in this job"),
-        ("job,duration,due\nA,1,2027-01-05", "line 2: due: expected a number"),
+        ("job,duration,due\nA,1,2027-01-05", "the durations have no unit"),
     ],
 )
 def test_bad_tables_are_refused_with_their_line(tmp_path, text, message):

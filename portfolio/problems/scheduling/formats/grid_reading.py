@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from portfolio.io.names import Names, as_names
 from portfolio.io.tables.column import Column, is_nothing
-from portfolio.io.tables.doubts import ignoring
+from portfolio.io.tables.doubts import constraint_doubts, ignoring
 from portfolio.io.tables.sheets import Sheet, filled_length
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
@@ -19,12 +19,13 @@ from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats import grids
 from portfolio.problems.scheduling.formats.lot_times import naming, sort_out_times, times_of
 from portfolio.problems.scheduling.formats.machine_lists import MACHINE_ROLES, machine_lists
+from portfolio.problems.scheduling.formats.plant_tables.plant import Plant
 from portfolio.problems.scheduling.formats.shop_building import (
     Entries,
     build_shop,
-    pass_over_weights,
     wants_one_job_order,
 )
+from portfolio.problems.scheduling.formats.shop_kinds import job_facts
 from portfolio.problems.scheduling.formats.steps import read_rows
 from portfolio.problems.scheduling.ticks import Indices
 
@@ -41,7 +42,7 @@ def read_times(tables: Tables, options: ReadOptions) -> SchedulingData:
     """Read a grid of times, and the grid of routes if there is one."""
     has_header = grids.has_header(tables.main)
     table = _grid(tables, tables.main, has_header)
-    pass_over_weights(table)
+    plant = Plant(tables, table, options)
     first = _labels(table, has_header)
     is_across = first is not None and _is_across(table, first)
     if first is not None:
@@ -49,14 +50,14 @@ def read_times(tables: Tables, options: ReadOptions) -> SchedulingData:
     columns = _time_columns(table, is_across)
     sort_out_times(table)
     if sheet := tables.sheet(grids.ROUTES):
-        return _with_routes(table, columns, _grid(tables, sheet, has_header), options)
+        return _with_routes(plant, columns, _grid(tables, sheet, has_header))
     if is_across:
-        return _read_across(table, columns, options)
+        return _read_across(plant, columns)
     job, job_names, step = read_rows(table)
     has_choice = _has_choice(table, columns, options, is_by_step=step is not None)
     columns = columns if has_choice else _in_route_order(table, columns, options)
     table.settle()
-    times = _times(table, columns, has_choice)
+    times, unit = _times(table, columns, has_choice)
     is_blank = np.isnan(times).all(axis=1)
     if is_blank.any():
         raise table.error("this row has a time on no machine", is_blank.argmax())
@@ -73,10 +74,10 @@ def read_times(tables: Tables, options: ReadOptions) -> SchedulingData:
     names = [_name(column) for column in columns]
     machines = [names[each] for each in place.tolist()]
     entries = Entries(
-        row, job[row], steps if step is None else step[row], machines, times[row, place]
+        row, job[row], steps if step is None else step[row], machines, times[row, place], unit
     )
     table.notes.append("each column of times is a machine")
-    return build_shop(table, entries, job_names, options)
+    return build_shop(plant, entries, job_names)
 
 
 def _grid(tables: Tables, sheet: Sheet, has_header: bool) -> Table:
@@ -234,8 +235,10 @@ def _in_route_order(table: Table, columns: list[Column], options: ReadOptions) -
     return columns
 
 
-def _times(table: Table, columns: Sequence[Column], has_choice: bool) -> NDArray[np.float64]:
-    """Return the times by row and column, with NaN where a job does not use a machine."""
+def _times(
+    table: Table, columns: Sequence[Column], has_choice: bool
+) -> tuple[NDArray[np.float64], str | None]:
+    """Return the times by row and column, with NaN for a machine not used, and their unit."""
     for column in table.all("job") + table.all("machine"):
         is_sum = np.array([is_total(cell) for cell in column.texts()[-3:]])
         if is_sum.any() and len(table) > 2:
@@ -245,7 +248,8 @@ def _times(table: Table, columns: Sequence[Column], has_choice: bool) -> NDArray
         for column in columns:
             cells = zip(column.cells, column.texts(), strict=True)
             column.cells = ["" if text.casefold() in _CANNOT else cell for cell, text in cells]
-    return times_of(table, columns, blank=np.nan).values
+    times = times_of(table, columns, blank=np.nan)
+    return times.values, times.unit
 
 
 def _without_zeros(table: Table, times: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -256,9 +260,13 @@ def _without_zeros(table: Table, times: NDArray[np.float64]) -> NDArray[np.float
     return np.where(cannot, np.nan, times)
 
 
-def _read_across(table: Table, columns: list[Column], options: ReadOptions) -> SchedulingData:
+def _read_across(plant: Plant, columns: list[Column]) -> SchedulingData:
     """Read a grid with a row per machine, and a column per job."""
-    has_choice = _has_choice(table, columns, options)
+    table = plant.table
+    has_choice = _has_choice(table, columns, plant.options)
+    facts = [table[role.name].title for role in job_facts() if role.name in table]
+    for doubt in constraint_doubts(facts):
+        table.doubt(doubt)
     machines = table["machine"].distinct()
     is_no_machine = np.array([_is_no_machine(table, label) for label in machines])
     table["machine"].refuse(is_no_machine, "'{}' seems to be no machine; remove or rename the row")
@@ -266,14 +274,16 @@ def _read_across(table: Table, columns: list[Column], options: ReadOptions) -> S
     if len(set(job_names)) < len(job_names):
         table.doubt("two columns are for the same job; rename or remove one")
     table.settle()
-    times = _times(table, columns, has_choice)
+    times, unit = _times(table, columns, has_choice)
     if has_choice:
         times = _without_zeros(table, times.T).T
     row, job = np.nonzero(~np.isnan(times))
     step = np.zeros_like(row) if has_choice else row
-    entries = Entries(row, job, step, [machines[each] for each in row.tolist()], times[row, job])
+    entries = Entries(
+        row, job, step, [machines[each] for each in row.tolist()], times[row, job], unit
+    )
     table.notes.append("each row is a machine, and each column of times a job")
-    return build_shop(table, entries, as_names(job_names), options, has_row_per_job=False)
+    return build_shop(plant, entries, as_names(job_names), has_row_per_job=False)
 
 
 def _is_no_machine(table: Table, label: str) -> bool:
@@ -283,10 +293,9 @@ def _is_no_machine(table: Table, label: str) -> bool:
     return has_role or _constrains(table, label) or bool(_NO_TIMES.fullmatch(key))
 
 
-def _with_routes(
-    table: Table, columns: list[Column], routes: Table, options: ReadOptions
-) -> SchedulingData:
+def _with_routes(plant: Plant, columns: list[Column], routes: Table) -> SchedulingData:
     """Read the times beside a grid that has the machine of each step."""
+    table = plant.table
     if "machine" in table:
         raise table.error(f"beside {routes.sheet.title!r}, the times need a row per job")
     job, job_names, step = read_rows(table)
@@ -305,7 +314,7 @@ def _with_routes(
         raise routes.error("expected a column for each step, with its machine")
     machines = np.array([column.texts() for column in steps], object).T[rows]
     has_machine = ~np.frompyfunc(is_nothing, 1, 1)(machines).astype(np.bool_)
-    times = _times(table, columns, has_choice=False)
+    times, unit = _times(table, columns, has_choice=False)
     row, place = np.nonzero(has_machine)
     names = machines[row, place].tolist()
     if _is_by_machine(columns, routes, steps, names):
@@ -322,8 +331,8 @@ def _with_routes(
     for column, own, routed in zip(columns, times.T, is_routed.T, strict=True):
         column.refuse(routed & np.isnan(own), f"{column.label} is missing")
         column.refuse(~routed & (own > 0), f"the routes have no machine for {column.label}")
-    entries = Entries(row, job[row], place, names, times[row, column_of])
-    return build_shop(table, entries.spread(lists), job_names, options)
+    entries = Entries(row, job[row], place, names, times[row, column_of], unit)
+    return build_shop(plant, entries.spread(lists), job_names)
 
 
 def _rows_of_jobs(table: Table, routes: Table) -> Indices:

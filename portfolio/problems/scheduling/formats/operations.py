@@ -19,10 +19,10 @@ from portfolio.problems.scheduling.formats.lot_times import (
     times_of,
 )
 from portfolio.problems.scheduling.formats.machine_lists import MACHINE_ROLES, machine_lists
+from portfolio.problems.scheduling.formats.plant_tables.plant import Plant
 from portfolio.problems.scheduling.formats.shop_building import (
     Entries,
     build_shop,
-    pass_over_weights,
 )
 from portfolio.problems.scheduling.formats.shop_kinds import STEPS
 from portfolio.problems.scheduling.formats.steps import read_jobs, read_rows, read_steps
@@ -33,9 +33,7 @@ _TIME_ROLES = ("duration", "time_per_piece")
 def read_operations(tables: Tables, options: ReadOptions) -> SchedulingData:
     """Read a table with a row per operation, or per operation and machine."""
     table = tables.table()
-    if not len(table):
-        table.settle()
-    pass_over_weights(table)
+    plant = Plant(tables, table, options)
     sort_out_times(table)
     machines = _machine_column(table)
     lists = machine_lists(table, [machines])
@@ -44,8 +42,9 @@ def read_operations(tables: Tables, options: ReadOptions) -> SchedulingData:
     step = read_steps(table, job)
     table.settle()
     _refuse_lists_of_times(table, machines, lists)
-    entries = Entries(np.arange(len(table)), job, step, machines.words(), lot_times(table).values)
-    return build_shop(table, entries.spread(lists), job_names, options)
+    times = lot_times(table)
+    entries = Entries(np.arange(len(table)), job, step, machines.words(), times.values, times.unit)
+    return build_shop(plant, entries.spread(lists), job_names)
 
 
 def recognises_steps(sheet: Sheet, options: ReadOptions) -> int:
@@ -62,9 +61,7 @@ def recognises_steps(sheet: Sheet, options: ReadOptions) -> int:
 def read_steps_across(tables: Tables, options: ReadOptions) -> SchedulingData:
     """Read pairs of a machine and a time: a job's steps, or an operation's alternatives."""
     table = tables.table()
-    if not len(table):
-        table.settle()
-    pass_over_weights(table)
+    plant = Plant(tables, table, options)
     sort_out_times(table)
     machines = _in_order(table, MACHINE_ROLES)
     times = _in_order(table, _TIME_ROLES)
@@ -75,11 +72,11 @@ def read_steps_across(tables: Tables, options: ReadOptions) -> SchedulingData:
     lists = machine_lists(table, machines)
     job, job_names, step = read_rows(table)
     table.settle()
-    durations = times_of(table, times, blank=np.nan).values
+    durations = times_of(table, times, blank=np.nan)
     names = np.array([column.texts() for column in machines], object).T
     has_machine = np.frompyfunc(_is_filled, 1, 1)(names).astype(np.bool_)
     for machine, time, is_named, own in zip(
-        machines, times, has_machine.T, durations.T, strict=True
+        machines, times, has_machine.T, durations.values.T, strict=True
     ):
         machine.refuse(~is_named & (own > 0), f"{machine.label} is missing")
         time.refuse(is_named & np.isnan(own), f"{time.label} is missing")
@@ -90,9 +87,10 @@ def read_steps_across(tables: Tables, options: ReadOptions) -> SchedulingData:
         job[row],
         place if step is None else step[row],
         names[row, place].tolist(),
-        durations[row, place],
+        durations.values[row, place],
+        durations.unit,
     )
-    return build_shop(table, entries.spread(lists), job_names, options)
+    return build_shop(plant, entries.spread(lists), job_names)
 
 
 def _machine_column(table: Table) -> Column:

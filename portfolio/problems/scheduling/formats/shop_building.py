@@ -1,5 +1,6 @@
 """Makes a shop of the operations that a table lists, whatever its layout was."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from portfolio.io.tables.table import Table
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.scheduling.building import Draft, build
 from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.formats.plant_tables.plant import Plant
 from portfolio.problems.scheduling.limits import MAX_MACHINES, MAX_OPERATIONS
 from portfolio.problems.scheduling.ticks import Indices
 
@@ -26,13 +28,13 @@ class Entries:
     step: Indices
     machine: Sequence[str]
     duration: NDArray[np.float64]
+    unit: str | None
 
     def taken(self, places: Indices) -> "Entries":
         """Return the entries at some places, which may repeat."""
         machine = [self.machine[place] for place in places.tolist()]
-        return Entries(
-            self.row[places], self.job[places], self.step[places], machine, self.duration[places]
-        )
+        numbers = (self.row[places], self.job[places], self.step[places])
+        return Entries(*numbers, machine, self.duration[places], self.unit)
 
     def spread(self, lists: dict[str, list[str]]) -> "Entries":
         """Return the entries with one for each machine where a cell is among ``lists``."""
@@ -54,29 +56,23 @@ def numbered(cells: Sequence[str]) -> tuple[Indices, Sequence[Name]]:
     return np.array([numbers[cell] for cell in cells], np.int64), names
 
 
-def pass_over_weights(table: Table) -> None:
-    """Take the role from a column of weights that, without due dates, changes nothing."""
-    if "weight" in table and "due" not in table and "deadline" not in table:
-        table["weight"].role = None
-
-
 def wants_one_job_order(options: ReadOptions) -> bool:
     """Tell whether the user has asked for a permutation flow shop."""
     return (options.format or "").lower() == "flowshop"
 
 
 def build_shop(
-    table: Table,
+    plant: Plant,
     entries: Entries,
     job_names: Sequence[Name],
-    options: ReadOptions,
     has_row_per_job: bool = True,
 ) -> SchedulingData:
     """Return the shop. Unless ``has_row_per_job`` is false, the table's other columns are kept."""
+    table = plant.table
+    options = plant.options
     if options.instance is not None:
         raise InputError("--instance does not apply to a table of one shop")
-    if len(entries.row) > MAX_OPERATIONS:
-        raise table.error(f"there are more operations than the limit of {MAX_OPERATIONS}")
+    entries = _on_machines(entries, plant)
     idle = np.setdiff1d(np.arange(len(job_names)), entries.job)
     if len(idle):
         row = idle[0] if has_row_per_job else None
@@ -97,7 +93,8 @@ def build_shop(
     opens_job = np.diff(entries.job, prepend=-1) != 0
     opens_task = opens_job | (np.diff(entries.step, prepend=-1) != 0)
     is_repeated = _repeats(opens_task.cumsum() * MAX_MACHINES + machine)
-    refuse(is_repeated, "this operation is listed twice for machine {}", entries.machine)
+    if not plant.has_modes:
+        refuse(is_repeated, "this operation is listed twice for machine {}", entries.machine)
     one_job_order = wants_one_job_order(options)
     if one_job_order:
         is_stray = ~opens_task | _leaves_the_line(machine, opens_job)
@@ -106,21 +103,36 @@ def build_shop(
             "pass --format jobshop to let routes differ"
         )
         refuse(is_stray, message, entries.machine)
-    rows = entries.row.tolist()
-    extras = table.extras() if has_row_per_job else {}
     draft = Draft(
-        table.sheet.stem,
+        plant.tables.name,
         job_names,
         entries.duration,
         first_task=np.append(np.flatnonzero(opens_job[opens_task]), opens_task.sum()),
         task_names=_task_names(table, entries.row[opens_task]),
-        first_mode=np.append(np.flatnonzero(opens_task), len(rows)),
+        first_mode=np.append(np.flatnonzero(opens_task), len(machine)),
         machine=machine,
         machine_names=machine_names,
         one_job_order=one_job_order,
-        extras={title: [cells[row] for row in rows] for title, cells in extras.items()},
     )
+    plant.complete(draft, entries.row, entries.unit, has_row_per_job)
     return build(draft, table.error, lambda wrong, fault: refuse(wrong, fault, entries.duration))
+
+
+def _on_machines(entries: Entries, plant: Plant) -> Entries:
+    """Return the entries with one for each machine of a work centre."""
+    counts = Counter(entries.machine)
+    centres = plant.work_centres(counts)
+    lists = {}
+    for name in counts:
+        machines = centres.machines_for(name)
+        if machines is None:
+            message = f"{name[:40]!r} is no machine or work centre in the table of machines"
+            raise plant.table.error(message, entries.row[entries.machine.index(name)])
+        if machines != [name]:
+            lists[name] = machines
+    if sum(count * len(lists.get(name, [name])) for name, count in counts.items()) > MAX_OPERATIONS:
+        raise plant.table.error(f"there are more operations than the limit of {MAX_OPERATIONS}")
+    return entries.spread(lists)
 
 
 def _repeats(values: Indices) -> NDArray[np.bool_]:

@@ -1,5 +1,7 @@
 """The tables that state a shop or the jobs of one machine, and the roles of their columns."""
 
+from dataclasses import replace
+
 from portfolio.io.tables.outline import is_matrix
 from portfolio.io.tables.roles import Role, TableKind
 from portfolio.io.tables.titles import with_suffixes
@@ -71,7 +73,7 @@ _TIME_PER_PIECE = " ".join(
         "stuckzeit stueckzeit zeit_je_stuck zeit_pro_stuck",
     ]
 )
-_QUANTITY = (
+QUANTITY = (
     "quantity qty order_quantity order_qty job_quantity job_qty lot_size batch_size lot_qty "
     "order_size planned_qty planned_quantity qty_ordered pieces pcs units number_of_pieces "
     "no_of_pieces menge stuckzahl losgrosse anzahl cantidad quantite"
@@ -79,7 +81,8 @@ _QUANTITY = (
 _DUE = (
     "due due_date due_dates due_time due_by due_at due_in due_day date_due job_due_date "
     "delivery_date promised_date promise_date required_date need_by liefertermin termin "
-    "falligkeit dj di dd due_date_dj"
+    "ship_date ship_by need_date needed_by requested_date due_datetime falligkeitsdatum "
+    "lieferdatum endtermin falligkeit dj di dd due_date_dj"
 )
 _WEIGHT = (
     "weight weights wj wi job_weight tardiness_weight priority_weight penalty tardiness_penalty "
@@ -88,12 +91,19 @@ _WEIGHT = (
 )
 _RELEASE = (
     "release release_date release_time ready ready_time arrival arrival_time arrival_date "
-    "earliest_start rj ri freigabe"
+    "earliest_start earliest_start_date earliest_start_time earliest not_before available_from "
+    "start_no_earlier_than material_available material_date material_ready ready_date released "
+    "freigabe freigabedatum fruhester_start rj ri"
+)
+_FAMILY = with_suffixes(
+    "family setup_family product_family part_family job_family setup_group setup_class "
+    "changeover_group product_group familie rustgruppe rustfamilie",
+    "id name code",
 )
 _SETUP = "setup setup_time setup_hours setup_minutes changeover changeover_time rustzeit sj"
 
 #: What else limits a schedule: more resources, waits, other machines, and what is fixed or done.
-_CONSTRAINTS = (
+CONSTRAINTS = (
     r"(.*_)?(operators?|workers?|crews?|staff|labou?r|tools?|tooling|fixtures?|mou?lds?|resources?"
     r"|shifts?|set_up|change_over|cleaning|cleanup|teardown|wait|waiting|queue|move|transfer"
     r"|transport|travel|cooling|delay|overlap|efficiency|speed|parallel|earliness|frozen|locked"
@@ -110,19 +120,21 @@ def _times(repeats: bool = False) -> list[Role]:
     return [
         Role("duration", _DURATION + (" t" if repeats else ""), repeats),
         Role("time_per_piece", _TIME_PER_PIECE, repeats),
-        Role("quantity", _QUANTITY),
+        Role("quantity", QUANTITY),
         Role("unit", "unit time_unit duration_unit uom time_uom unit_of_measure einheit"),
     ]
 
 
-def _job_facts(honours_due_dates: bool, letters: bool = True) -> list[Role]:
+def job_facts(letters: bool = True) -> list[Role]:
     """Return the roles that say something of a whole job, perhaps with the textbooks' letters."""
     due, weight, release = ("d", "w", "r") if letters else ("", "", "")
     return [
-        Role("due", f"{_DUE} {due}", honoured=honours_due_dates),
-        Role("weight", f"{_WEIGHT} {weight}", honoured=honours_due_dates),
-        Role("release", f"{_RELEASE} {release}", honoured=False),
-        Role("deadline", "deadline deadlines hard_deadline latest_finish", honoured=False),
+        Role("due", f"{_DUE} {due}"),
+        Role("weight", f"{_WEIGHT} {weight}"),
+        Role("release", f"{_RELEASE} {release}"),
+        Role("deadline", "deadline deadlines hard_deadline latest_finish deadline_time"),
+        Role("family", _FAMILY),
+        Role("pause", "pause may_pause can_pause pausable interruptible resumable unterbrechbar"),
         Role("setup", _SETUP, honoured=False),
     ]
 
@@ -138,11 +150,16 @@ OPERATIONS = TableKind(
         Role("machine_name", ""),
         Role("operation", _STEP),
         *_times(),
-        *_job_facts(honours_due_dates=False),
+        *job_facts(),
+        # Cells tell these, since their titles are also those of a project's tasks.
+        Role("resource", "", repeats=True),
+        Role("amount", ""),
+        Role("predecessors", "", repeats=True),
+        Role("mode", ""),
     ],
     ["job", "machine machine_list machine_name", "duration time_per_piece"],
     max_rows=MAX_OPERATIONS,
-    constraints=rf"{_CONSTRAINTS}|(m|machine|time|duration)_?\d+",
+    constraints=rf"{CONSTRAINTS}|(m|machine|time|duration)_?\d+",
     across=True,
 )
 #: A row per job, with a machine and a time for each step.
@@ -155,11 +172,11 @@ STEPS = TableKind(
         Role("machine_name", "", repeats=True),
         Role("operation", _STEP),
         *_times(repeats=True),
-        *_job_facts(honours_due_dates=False),
+        *job_facts(),
     ],
     ["machine machine_list machine_name", "duration time_per_piece"],
     max_rows=MAX_OPERATIONS,
-    constraints=_CONSTRAINTS,
+    constraints=CONSTRAINTS,
 )
 #: A row per job, and a column per machine or per step. Those may have any titles.
 TIMES = TableKind(
@@ -168,13 +185,13 @@ TIMES = TableKind(
         Role("job", f"{JOB_TITLES} name id"),
         Role("operation", _STEP),
         Role("machine", "", repeats=True),
-        Role("quantity", _QUANTITY),
+        Role("quantity", QUANTITY),
         Role("route", "route routes machine_sequence machine_order", honoured=False),
-        *_job_facts(honours_due_dates=False, letters=False),
+        *job_facts(letters=False),
     ],
     [],
     max_rows=MAX_OPERATIONS,
-    constraints=rf"{_CONSTRAINTS}|routing",
+    constraints=rf"{CONSTRAINTS}|routing",
 )
 #: A row per job, with cells that hold a machine and its time, or a list of each.
 WRITTEN_ROUTES = TableKind(
@@ -185,12 +202,12 @@ WRITTEN_ROUTES = TableKind(
             "route", "route routing machine_sequence machine_order sequence operations steps", True
         ),
         Role("duration", _DURATION),
-        Role("quantity", _QUANTITY),
-        *_job_facts(honours_due_dates=False, letters=False),
+        Role("quantity", QUANTITY),
+        *job_facts(letters=False),
     ],
     [],
     max_rows=MAX_OPERATIONS,
-    constraints=rf"{_CONSTRAINTS}|(.*_)?units?",
+    constraints=rf"{CONSTRAINTS}|(.*_)?units?",
 )
 #: The jobs of one machine.
 JOBS = TableKind(
@@ -198,15 +215,16 @@ JOBS = TableKind(
     [
         Role("job", f"job job_id job_name name {JOB_TITLES} task task_id task_name id j i"),
         *_times(),
-        *_job_facts(honours_due_dates=True),
+        *job_facts(),
+        Role("resource", "", repeats=True),
     ],
-    ["duration time_per_piece", "due deadline"],
+    ["duration time_per_piece", "due deadline release family"],
     max_rows=MAX_JOBS,
-    constraints=rf"{_CONSTRAINTS}|(machine|work_?cent(er|re)|(work)?station)s?(_.*)?"
+    constraints=rf"{CONSTRAINTS}|(machine|work_?cent(er|re)|(work)?station)s?(_.*)?"
     r"|start(_time|_date)?|(m|p|s|time|duration|processing_time)_?\d+|x|y|lat|latitude|lon|lng|longitude",
     across=True,
 )
-_ENDS = "job job_id id order product part item"
+_ENDS = "job job_id id order product part item family group type"
 #: A list of pairs, or a matrix.
 SETUPS = TableKind(
     "setups",
@@ -215,10 +233,16 @@ SETUPS = TableKind(
         Role("to", with_suffixes("to next after following", _ENDS) + " nach j job2"),
         Role("setup", f"{_SETUP} setup_duration sij {DURATION} mins dauer zeit value"),
         Role("unit", "unit units time_unit"),
-        Role("machine", MACHINE_TITLES, honoured=False),
+        Role("machine", MACHINE_TITLES),
     ],
     ["from", "to", "setup"],
     max_rows=(MAX_JOBS + 1) ** 2,
     sheet_names=r"set_?up|change_?over|rustzeit",
     shape=is_matrix,
+)
+#: Several matrices, with a machine and the family before at the head of each row.
+SETUP_ROWS = replace(
+    SETUPS,
+    roles=[Role("from", f"{SETUPS.roles[0].titles} from_to"), Role("machine", MACHINE_TITLES)],
+    required=["from", "machine"],
 )

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.roles import match_header
@@ -13,14 +12,15 @@ from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
 from portfolio.io.tables.titles import key_of
+from portfolio.io.tables.units import Durations
 from portfolio.problems.family import HEADED, UNLIKE, ReadOptions
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats import grids
 from portfolio.problems.scheduling.formats.lot_times import quantities, sort_out_times
+from portfolio.problems.scheduling.formats.plant_tables.plant import Plant
 from portfolio.problems.scheduling.formats.shop_building import (
     Entries,
     build_shop,
-    pass_over_weights,
 )
 from portfolio.problems.scheduling.formats.shop_kinds import WRITTEN_ROUTES
 from portfolio.problems.scheduling.formats.steps import read_rows
@@ -61,7 +61,7 @@ def recognises(sheet: Sheet, options: ReadOptions) -> int:
 def read_written_routes(tables: Tables, options: ReadOptions) -> SchedulingData:
     """Read a row per job, whose cells hold its machines with their times."""
     table = tables.table()
-    pass_over_weights(table)
+    plant = Plant(tables, table, options)
     if "job" not in table and table.columns[0] in table.others():
         table.columns[0].role = "job"
     job, job_names, _ = read_rows(table)
@@ -89,10 +89,12 @@ def read_written_routes(tables: Tables, options: ReadOptions) -> SchedulingData:
     rows, places, machines, times = zip(*listed, strict=True)
     row_of = np.array(rows)
     durations = _durations(table, source, rows, times)
-    entries = Entries(row_of, job[row_of], np.array(places), machines, durations)
+    entries = Entries(
+        row_of, job[row_of], np.array(places), machines, durations.values, durations.unit
+    )
     if source.role == "duration" and _has_pairs(source):
         source.role = "route"
-    return build_shop(table, entries, job_names, options)
+    return build_shop(plant, entries, job_names)
 
 
 def _is_step_title(title: str) -> bool:
@@ -159,11 +161,11 @@ def _zipped(route: Column, times: Column) -> list[list[_Step]]:
 
 def _durations(
     table: Table, source: Column, rows: Sequence[int], times: Sequence[str]
-) -> NDArray[np.float64]:
+) -> Durations:
     """Read the times as one column, each on the line of its row."""
     column = replace(source, cells=times, lines=[table.lines[row] for row in rows])
-    durations = column.durations().values
+    durations = column.durations()
     source.unit = column.unit
     if source.role == "time_per_piece":
-        return durations * quantities(table)[list(rows)]
+        return Durations(durations.values * quantities(table)[list(rows)], durations.unit)
     return durations

@@ -89,15 +89,17 @@ TASKS = TableKind(
             repeats=True,
         ),
         _AMOUNT,
-        Role("release", "release release_date start_no_earlier_than", honoured=False),
-        Role("due", "due due_date", honoured=False),
-        Role("deadline", "deadline finish_no_later_than stichtag", honoured=False),
-        Role("mode", "mode", honoured=False),
+        Role("release", "release release_date release_time start_no_earlier_than not_before"),
+        Role("due", "due due_date"),
+        Role("deadline", "deadline finish_no_later_than stichtag"),
+        Role("mode", "mode mode_no mode_number mode_id modus"),
+        Role("pause", "pause may_pause can_pause interruptible"),
+        Role("weight", ""),
     ],
     ["task id wbs", "duration most_likely", "predecessors successors"],
     across=True,
     max_rows=MAX_ACTIVITIES + 1,  # one is the row of capacities
-    constraints=r"(.*_)?constraint(_.*)?|einschrankungs.*|must_(start|finish).*|pause|lead(_time)?"
+    constraints=r"(.*_)?constraint(_.*)?|einschrankungs.*|must_(start|finish).*|lead(_time)?"
     r"|(.*_)?(delay|overlap|dependency|dependencies)|wait(ing)?_time",
 )
 #: Tasks whose links stand in a table of their own.
@@ -132,10 +134,11 @@ RESOURCES = TableKind(
             "amount number headcount size",
         ),
         Role("type", "type resource_type kind art"),
+        Role("renewable", "renewable"),
     ],
     ["resource", "capacity"],
     sheet_names=r"res+ource|capacit|^rsrc",
-    constraints=r"shifts?|holidays?|days_off|vacation|from|to|until|(non_?)?renewable|efficiency",
+    constraints=r"shifts?|holidays?|days_off|vacation|from|to|until|non_?renewable|efficiency",
 )
 #: GanttProject lists these under the tasks. Each is one person.
 PEOPLE = replace(RESOURCES, required=["resource"])

@@ -1,9 +1,9 @@
 """Links between rows, from cells such as ``12FS+2 days`` or from a table of their own."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from portfolio.io.tables import units
 from portfolio.io.tables.column import Column, is_nothing
@@ -37,6 +37,7 @@ _LONGEST_ENDING = 40
 #: Unless a task is called so, these say that there is no link.
 _NO_LINK = {"0", "start", "begin", "end", "finish", "no", "_", "∅", "ø", "/"}
 _NO_ROW = -1
+Found = TypeVar("Found")
 
 
 class _Mention(NamedTuple):
@@ -56,6 +57,31 @@ def has_link_types(column: Column) -> bool:
 
 def _is_spelled_out(word: str) -> bool:
     return len(word) > 2 and key_of(word) in _TYPES
+
+
+def with_ending(text: str, find: Callable[[str], Found | None]) -> tuple[Found, str, str] | None:
+    """Return what ``find`` makes of the name in ``3FS+2d``, the link's type and its lag."""
+    found = find(text)
+    if found is not None:
+        return found, "", ""
+    plain = text.replace("−", "-").replace("–", "-")
+    for pattern in _ENDINGS:
+        ending = pattern.search(plain, max(1, len(plain) - _LONGEST_ENDING))
+        found = find(text[: ending.start()].strip()) if ending else None
+        if ending and found is not None:
+            lag = ending["lag"] or ""
+            if lag.isdecimal() and ":" not in text and find(lag) is not None:
+                raise ValueError(f"{lag} in {text!r} may be a lag or a task; add + or a comma")
+            return found, ending["type"], lag
+    return None
+
+
+def link_ends(link_type: str) -> tuple[bool, bool]:
+    """Return ``from_end`` and ``to_end`` of a type such as ``SS``. Raise ``ValueError``."""
+    ends = _TYPES.get(key_of(link_type) or "fs")
+    if ends is None:
+        raise ValueError(f"a link is FS, SS, FF or SF, not {link_type[:30]!r}")
+    return ends
 
 
 def read_links(
@@ -124,21 +150,11 @@ class _Reader:
         return [mention for mention in mentions if mention.row != _NO_ROW]
 
     def _parse_mention(self, text: str) -> _Mention | None:
-        row = self._references.find(text)
-        if row is not None:
-            return _Mention(row)
-        if text.casefold().removesuffix(".0") in _NO_LINK:
+        find = self._references.find
+        if text.casefold().removesuffix(".0") in _NO_LINK and find(text) is None:
             return _Mention(_NO_ROW)
-        plain = text.replace("−", "-").replace("–", "-")
-        for pattern in _ENDINGS:
-            ending = pattern.search(plain, max(1, len(plain) - _LONGEST_ENDING))
-            row = self._references.find(text[: ending.start()].strip()) if ending else None
-            if ending and row is not None:
-                lag = ending["lag"] or ""
-                if lag.isdecimal() and ":" not in text and self._references.find(lag) is not None:
-                    raise ValueError(f"{lag} in {text!r} may be a lag or a task; add + or a comma")
-                return _Mention(row, ending["type"], lag)
-        return None
+        found = with_ending(text, find)
+        return _Mention(*found) if found else None
 
     def _link(self, before: int, after: int, mention: _Mention, lags: Column | None) -> Link:
         if before == after and self._references.uses_row_numbers:
@@ -147,9 +163,7 @@ class _Reader:
             )
         if not mention.type and not mention.lag:
             return Link(before, after)
-        ends = _TYPES.get(key_of(mention.type) or "fs")
-        if ends is None:
-            raise ValueError(f"a link is FS, SS, FF or SF, not {mention.type[:30]!r}")
+        ends = link_ends(mention.type)
         stated = units.time_unit(lags.unit) if lags else None
         return Link(before, after, self._times.lag(mention.lag, before, stated), *ends)
 

@@ -25,11 +25,11 @@ OWNERS = (
     r"|crews?|trades?|(sub_?)?contractors?|machines?|equipment|tools?|rooms?|roles?|skills?"
     r"|verantwortlich|responsable)(_(name|id)s?)?|(.*_)?resources?(_(names?|type|needed|\d+))?"
 )
-_YES = {"yes", "y", "true", "1", "x", "ja", "wahr", "oui", "si"}
-_NO = {"no", "n", "false", "0", "nein", "falsch", "non", ""}
+YES = {"yes", "y", "true", "1", "x", "ja", "wahr", "oui", "si"}
+NO = {"no", "n", "false", "0", "nein", "falsch", "non", ""}
 #: By the title of a column that exports have, the cells with which it changes nothing.
 _HARMLESS = {
-    r"active|aktiv": "|".join(_YES),
+    r"active|aktiv": "|".join(YES),
     r"(primary_|secondary_)?constraint(_type)?|einschrankungsart": (
         "as_soon_as_possible|asap|so_fruh_wie_moglich|0"
     ),
@@ -43,13 +43,13 @@ _HARMLESS = {
 
 def is_flag(column: Column) -> bool:
     """Tell a column of yes and no."""
-    return all(is_nothing(text) or key_of(text) in _YES | _NO for text in set(column.texts()))
+    return all(is_nothing(text) or key_of(text) in YES | NO for text in set(column.texts()))
 
 
 def flagged(column: Column | None) -> set[int]:
     """Return the rows that say yes."""
     texts = column.texts() if column else []
-    yes = {text for text in set(texts) if key_of(text) in _YES}
+    yes = {text for text in set(texts) if key_of(text) in YES}
     return {row for row, text in enumerate(texts) if text in yes}
 
 

@@ -1,10 +1,11 @@
 """What there is of each resource, and what each task needs of it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +21,14 @@ from portfolio.problems.scheduling.formats.project_tables.other_columns import (
     INDEX,
     OWNERS,
     REMARKS,
+    flagged,
+    is_flag,
 )
 from portfolio.problems.scheduling.formats.project_tables.references import References, parse_list
 from portfolio.problems.scheduling.limits import MAX_RESOURCES
 
 _CAPACITY_LABELS = re.compile(r"(resource_)?(capacity|capacities|available|availability|limits?)")
+_USED_UP = re.compile(r"non_?renewable|consum|used_up|stock|budget|n$")
 #: ``Crew[200%]``, ``Crew (2)``, ``Crew x2``, ``Crew: 2``, ``2 x Crew`` and ``2 Crew``.
 _WITH_AMOUNT = [
     re.compile(r"(?P<name>[^\[\]]+)\[(?P<amount>[^\[\]]+)\]"),
@@ -45,25 +49,55 @@ class Supply:
     capacities: list[float | None] = field(default_factory=list)
     ids: Sequence[str] = ()
     table: Table | None = None
+    used_up: Collection[int] = ()  #: the places of those that tasks do not give back
+
+
+class Needs(NamedTuple):
+    """The resources that the rows of a table need."""
+
+    names: list[str]
+    capacities: list[float]
+    is_used_up: list[bool]
+    demand: NDArray[np.float64]  #: (rows, resources)
 
 
 def read_supply(table: Table) -> Supply:
     """Read a table of resources. Without a column of capacities, there is one of each."""
     table.settle()
+    for column in table.all("renewable"):
+        column.words()
+        if not is_flag(column):
+            raise table.error(f"{column.title!r} must say yes or no")
     names = table["resource"].distinct()
     types = (
         [key_of(text) for text in table["type"].texts()] if "type" in table else [""] * len(names)
     )
     stated = _amounts(table["capacity"], np.nan) if "capacity" in table else np.ones(len(names))
     capacities: list[float | None] = []
+    used_up = set()
+    is_renewable = flagged(table.get("renewable"))
     for row, name in enumerate(names):
-        if re.match(r"non_?renewable|consum|doubly|n$", types[row]):
-            raise table.error(f"{name!r} is used up, and we honour only renewable resources", row)
-        is_free = types[row] in ("material", "cost", "kosten")
+        if types[row].startswith("doubly"):
+            raise table.error(f"{name!r} has two limits; list it as two resources", row)
+        # Planning programs give a material no limit.
+        is_material = types[row] == "material"
+        is_free = types[row] in ("cost", "kosten") or (is_material and not _is_stock(table, row))
+        says_no = "renewable" in table and row not in is_renewable
+        if is_material or says_no or _USED_UP.match(types[row]):
+            used_up.add(row)
         if not is_free and np.isnan(stated[row]):
             raise table.error(f"{table['capacity'].label} is missing", row)
         capacities.append(None if is_free else float(stated[row]))
-    return Supply(names, capacities, table["id"].texts() if "id" in table else (), table)
+    ids = table["id"].texts() if "id" in table else ()
+    return Supply(names, capacities, ids, table, used_up)
+
+
+def _is_stock(table: Table, row: int) -> bool:
+    """Tell whether a material has a limit. What an export has under Max Units is none."""
+    column = table.get("capacity")
+    if column is None or column.key.startswith("max"):
+        return False
+    return not is_nothing(column.texts()[row])
 
 
 class Demands:
@@ -81,10 +115,8 @@ class Demands:
         self._unlisted: dict[str, int] = {}
         self._claim_columns()
 
-    def read(
-        self, assignments: Table | None, references: References
-    ) -> tuple[list[str], list[float], NDArray[np.float64]]:
-        """Return the resources' names and capacities, and a row of demands per row of the table."""
+    def read(self, assignments: Table | None = None, references: References | None = None) -> Needs:
+        """Return the resources, with a row of demands per row of the table."""
         table = self._table
         amounts = table.all("amount")
         if amounts and len(amounts) != len(self._lists):
@@ -92,10 +124,12 @@ class Demands:
             raise table.error(f"it is unclear which resources {titles} counts; write Crew[2]")
         for column, amount in zip_longest(self._lists, amounts):
             self._read_names(column, amount, range(len(table)))
-        if assignments:
+        if assignments and references:
             self._read_assignments(assignments, references)
         names = [column.label for column, _ in self._columns]
         capacities = [capacity for _, capacity in self._columns]
+        used_up = self._supply.used_up
+        is_used_up = [self._listed_as(column) in used_up for column, _ in self._columns]
         if len(names) + len(self._by_name) > MAX_RESOURCES:
             raise table.error(f"there are more resources than the limit of {MAX_RESOURCES}")
         demand = np.zeros((len(table), len(names) + len(self._by_name)))
@@ -108,7 +142,8 @@ class Demands:
             demand[list(by_row), len(names)] = list(by_row.values())
             names.append(self._supply.names[resource])
             capacities.append(self._supply.capacities[resource] or 0.0)
-        return names, capacities, demand
+            is_used_up.append(resource in used_up)
+        return Needs(names, capacities, is_used_up, demand)
 
     def _claim_columns(self) -> None:
         table = self._table

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from portfolio.io.cells import as_text
-from portfolio.io.names import Name, loosely
+from portfolio.io.names import loosely
+from portfolio.io.tables.column import Column
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.roles import TableKind, match_header
 from portfolio.io.tables.sheets import Sheet, TypedSheet
@@ -18,9 +19,13 @@ from portfolio.io.tables.units import time_unit
 from portfolio.problems.family import FITTING, UNLIKE, ReadOptions, TableLayout
 from portfolio.problems.scheduling.building import Draft, Link, build
 from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.formats.plant_tables import drafting
+from portfolio.problems.scheduling.formats.plant_tables.kinds import TIME_OFF
+from portfolio.problems.scheduling.formats.plant_tables.owners import Owners
 from portfolio.problems.scheduling.formats.project_tables import kinds
 from portfolio.problems.scheduling.formats.project_tables.durations import read_times
 from portfolio.problems.scheduling.formats.project_tables.links import has_link_types, read_links
+from portfolio.problems.scheduling.formats.project_tables.modes import take_further_modes
 from portfolio.problems.scheduling.formats.project_tables.other_columns import (
     doubt_single_starts,
     flagged,
@@ -39,6 +44,10 @@ from portfolio.problems.scheduling.formats.project_tables.summaries import (
     Network,
     without_summaries,
 )
+from portfolio.problems.scheduling.formats.project_tables.task_dates import (
+    add_task_dates,
+    sort_out_task_dates,
+)
 from portfolio.problems.scheduling.limits import MAX_ACTIVITIES, MAX_RESOURCES
 
 
@@ -47,13 +56,16 @@ def read_tasks(tables: Tables, options: ReadOptions) -> SchedulingData:
     table = tables.table(kind=kinds.TASK_LIST if link_table else kinds.TASKS)
     resource_table = _take_table_below(tables, table) or _companion(tables, kinds.RESOURCES)
     _confirm_roles(table)
+    sort_out_task_dates(table, options)
     weigh_settings(table)
     if resource_table:
         weigh_settings(resource_table)
-    demands = Demands(table, read_supply(resource_table) if resource_table else Supply())
+    supply = read_supply(resource_table) if resource_table else Supply()
+    demands = Demands(table, supply)
     _leave_out_blank_rows(table)
     if not len(table):
         raise table.error("there is no task under the header")
+    further_modes = take_further_modes(table)
     references = References(table)
     parents = read_outline(table, references)
     doubt_single_starts(table)
@@ -64,35 +76,53 @@ def read_tasks(tables: Tables, options: ReadOptions) -> SchedulingData:
     times = read_times(table, summaries, flagged(table.get("milestone")))
     links = read_links(table, link_table, references, times)
     network = without_summaries(links, parents, references)
-    resource_names, capacity, demand = demands.read(
-        _companion(tables, kinds.ASSIGNMENTS), references
-    )
+    assignments = _companion(tables, kinds.ASSIGNMENTS)
+    if further_modes and (assignments or summaries or references.uses_row_numbers):
+        raise table.error(
+            "with modes, a table cannot have summaries, assignments, or links by row number",
+            min(further_modes),
+        )
+    needs = demands.read(assignments, references)
     for row in sorted(summaries):
-        if demand[row].any():
+        if needs.demand[row].any():
             raise table.error(
                 f"the summary {references.label(row)} has resources of its own, which we do not "
                 "honour; give them to its tasks",
                 row,
             )
-    if resource_table and not resource_names:
+    if resource_table and not needs.names:
         _ask_for_users(table, resource_table)
 
-    rows = [row for row in range(len(table)) if row not in summaries]
-    names, extras = _names_and_extras(table, references, rows, summaries)
-    draft = Draft(
-        tables.name,
-        names,
-        times.values[rows] * times.denominator,
-        capacity=capacity,
-        demand=demand[rows],
-        resource_names=resource_names,
-        extras=extras,
-    )
-    _add_network(draft, network, rows, references, len(parents), times.denominator)
+    kept = [row for row in range(len(table)) if row not in summaries]
+    rows = [row for row in kept if row not in further_modes]
+    mode_rows = sorted(kept, key=lambda row: further_modes.get(row, row))
+    names, source = references.job_names(rows)
+    draft = Draft(tables.name, names, times.values[mode_rows])
+    drafting.add_resources(draft, needs, mode_rows)
+    draft.extras = _extras(table, source, mode_rows, further_modes)
+    if further_modes:
+        opens_task = [row not in further_modes for row in mode_rows]
+        draft.first_mode = np.flatnonzero([*opens_task, True])
+    _add_network(draft, network, rows, references, len(parents))
     if len(draft.job_names) > MAX_ACTIVITIES:
         raise table.error(f"there are more tasks than the limit of {MAX_ACTIVITIES}")
+    is_plain = all(link == Link(link.before, link.after) for link in draft.links)
+    draft.kind = "rcpsp" if is_plain else "rcpspmax"
+    owners = Owners(resources=draft.resource_names, listed=supply.names)
+    add_task_dates(draft, tables, table, parents, rows, owners, times.unit, options)
+    if references.uses_row_numbers:
+        table.notes.append("links count the rows from 1")
+    table.leave_out(summaries, "summary, whose links hold for its tasks")
+    return _built(draft, times.denominator, tables)
+
+
+def _built(draft: Draft, denominator: int, tables: Tables) -> SchedulingData:
+    """Return the data of a draft whose durations are exact in parts of the unit, such as sixths."""
+    if denominator == 1 or draft.unit_seconds is not None:
+        return build(draft, tables.main.error)
+    drafting.multiply_times(draft, denominator)
     data = build(draft, tables.main.error)
-    return replace(data, ticks=data.ticks * times.denominator) if times.denominator > 1 else data
+    return replace(data, ticks=data.ticks * denominator)
 
 
 def _companion(tables: Tables, kind: TableKind) -> Table | None:
@@ -201,36 +231,32 @@ def _ask_for_users(table: Table, resource_table: Table) -> None:
     table.notes.append("no task uses any of the listed resources")
 
 
-def _names_and_extras(
-    table: Table, references: References, rows: Sequence[int], summaries: set[int]
-) -> tuple[Sequence[Name], dict[str, list[str]]]:
-    """Return the tasks' names and the columns to hand back. The summaries leave the table."""
-    names, source = references.job_names(rows)
-    if references.uses_row_numbers:
-        table.notes.append("links count the rows from 1")
-    if summaries:
-        table.leave_out(summaries, "summary, whose links hold for its tasks")
-    naming = [column for column in table.columns if column.role in ("task", "id", "wbs")]
-    shown = {column.label: column.texts() for column in naming if column is not source}
-    return names, shown | table.extras()
+def _extras(
+    table: Table, source: Column | None, rows: Sequence[int], further_modes: dict[int, int]
+) -> dict[str, Sequence[str]]:
+    """Return the columns to hand back, with the cells of these rows. ``source`` names the tasks."""
+    extras: dict[str, Sequence[str]] = {}
+    for column in table.columns:
+        if column.role in ("task", "id", "wbs") and column is not source:
+            texts = column.texts()
+            extras[column.label] = [texts[further_modes.get(row, row)] for row in rows]
+        elif column.role == "mode" and not column.is_numeric:
+            texts = column.texts()
+            extras[column.label] = [texts[row] for row in rows]
+    return extras | {title: [cells[row] for row in rows] for title, cells in table.extras().items()}
 
 
 def _add_network(
-    draft: Draft,
-    network: Network,
-    rows: Sequence[int],
-    references: References,
-    num_rows: int,
-    denominator: int,
+    draft: Draft, network: Network, rows: Sequence[int], references: References, num_rows: int
 ) -> None:
     """Add the links, by the numbers of tasks instead of rows, and the milestones that they need."""
     added = len(network.milestones)
     draft.links = network.links
-    if len(rows) < num_rows or denominator > 1:
+    if len(rows) < num_rows:
         nodes = [*rows, *range(num_rows, num_rows + added)]
         task = {node: place for place, node in enumerate(nodes)}
         draft.links = [
-            Link(task[before], task[after], lag * denominator, from_end, to_end)
+            Link(task[before], task[after], lag, from_end, to_end)
             for before, after, lag, from_end, to_end in network.links
         ]
     if added:
@@ -241,6 +267,7 @@ def _add_network(
         draft.job_names = [*map(str, draft.job_names), *names]
         draft.duration = np.pad(np.asarray(draft.duration), (0, added))
         draft.demand = np.pad(np.asarray(draft.demand), ((0, added), (0, 0)))
+        draft.consumption = np.pad(np.asarray(draft.consumption), ((0, added), (0, 0)))
         draft.extras = {title: [*cells, *[""] * added] for title, cells in draft.extras.items()}
 
 
@@ -251,7 +278,7 @@ def _recognises_task_list(sheet: Sheet, options: ReadOptions) -> int:
     return FITTING if is_list else UNLIKE
 
 
-_COMPANIONS = [kinds.RESOURCES, kinds.LINKS, kinds.ASSIGNMENTS]
+_COMPANIONS = [kinds.RESOURCES, kinds.LINKS, kinds.ASSIGNMENTS, *TIME_OFF]
 LAYOUTS = [
     TableLayout(kinds.TASKS, read_tasks, _COMPANIONS),
     TableLayout(kinds.TASK_LIST, read_tasks, _COMPANIONS, _recognises_task_list),

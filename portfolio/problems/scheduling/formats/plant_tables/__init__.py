@@ -1,0 +1,1 @@
+"""The tables that go with a shop's operations or a project's tasks. ``plant`` joins them."""
