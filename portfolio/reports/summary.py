@@ -45,9 +45,6 @@ def solution_facts(result: Result) -> dict[str, str]:
                 lines["upper bound"] = number(result.lower_bound)
             else:
                 lines["lower bound"] = _bound_with_gap(result.lower_bound, result.cost)
-        if result.objectives and "tardiness" in result.objectives:
-            measures = result.objectives.items()
-            lines["objectives"] = ", ".join(f"{name} {number(value)}" for name, value in measures)
     return lines
 
 
@@ -55,6 +52,9 @@ def search_facts(result: Result) -> dict[str, str]:
     """Return how it was found, likewise."""
     lines = {}
     if result.cost is not None:
+        if result.objectives and "tardiness" in result.objectives:
+            measures = result.objectives.items()
+            lines["objectives"] = ", ".join(f"{name} {number(value)}" for name, value in measures)
         lines["found by"] = str(result.winner)
         if result.parameters:
             lines["with"] = ", ".join(f"{key}={value}" for key, value in result.parameters.items())

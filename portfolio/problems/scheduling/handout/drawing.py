@@ -19,6 +19,7 @@ from numpy.typing import ArrayLike
 
 from portfolio.core.charts import GREY, MOST_SHAPES, RED, plain
 from portfolio.problems.scheduling.handout.pictures import EPOCH, Profile, Spans, TimeAxis
+from portfolio.problems.scheduling.handout.timeline import DAY_SECONDS
 from portfolio.problems.scheduling.handout.usage import Usage
 from portfolio.problems.scheduling.handout.views import (
     BAR_HEIGHT,
@@ -104,7 +105,7 @@ def draw_load(usages: Sequence[Usage], axes: Axes) -> None:
 
 def date_at(place: float) -> datetime:
     """Return the date of a place on the time axis, to the second."""
-    return EPOCH + timedelta(seconds=round(place * 86_400))
+    return EPOCH + timedelta(seconds=round(place * DAY_SECONDS))
 
 
 def _draw_tasks(view: View, axes: Axes) -> list[Artist]:
@@ -114,7 +115,8 @@ def _draw_tasks(view: View, axes: Axes) -> list[Artist]:
     work = view.of_tasks(gantt.work)
     setups = view.of_tasks(gantt.setups)
     colours = np.full(len(work.owner), _ON_TIME)
-    if gantt.by_machine:
+    by_job = gantt.by_machine and len(work.owner) <= MOST_SHAPES
+    if by_job:
         colours = _JOB_COLOURS[gantt.job[work.owner] % len(_JOB_COLOURS)]
     is_late = gantt.is_late[work.owner]
     is_outlined = len(work.owner) <= _OUTLINED_BARS and len(view.lanes) <= 2 * NAMED_LANES
@@ -129,11 +131,12 @@ def _draw_tasks(view: View, axes: Axes) -> list[Artist]:
         zorder=3,
     )
     paused = bars.only(_has_pause(view, work))
-    _draw_boxes(paused, gantt.lane[paused.owner], 0.05, axes, facecolor=GREY, lw=0, zorder=2)
+    if is_outlined:
+        axes.hlines(gantt.lane[paused.owner], paused.start, paused.end, color=GREY, lw=0.5)
     _draw_boxes(setups, gantt.lane[setups.owner], _SETUP_HEIGHT, axes, fc=_INK, lw=0, zorder=3)
     legend: list[Artist] = []
     if is_late.any():
-        on_time = "other colours: on time" if gantt.by_machine else "on time"
+        on_time = "other colours: on time" if by_job else "on time"
         legend += [Patch(color=_LATE, label="late"), Patch(color=_ON_TIME, label=on_time)]
     if len(setups.owner):
         legend.append(Patch(color=_INK, label="setup"))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from portfolio.core.topics import Overview
-from portfolio.problems.scheduling.handout.timeline import Timeline
+from portfolio.problems.scheduling.handout.timeline import DAY_SECONDS, Timeline
 from portfolio.problems.scheduling.handout.wording import (
     cost_meaning,
     jobs_word,
@@ -42,4 +42,9 @@ def _lateness(schedule: Schedule) -> str:
         return text
     worst = int(tardiness.argmax())
     name = " ".join(str(data.job_names[worst]).split())
-    return f"{text}; the worst is {name}, late by {length_of_time(data, int(tardiness[worst]))}"
+    ticks = int(tardiness[worst])
+    text += f"; the worst is {name}, late by {length_of_time(data, ticks)}"
+    if data.clock is not None and data.clock.seconds < DAY_SECONDS:
+        days = ticks / data.ticks * data.clock.seconds / DAY_SECONDS
+        text += f" ({days:.1f} days)" if days >= 1 else ""
+    return text

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from portfolio.problems.scheduling.calendars import PLANT, Calendar
 from portfolio.problems.scheduling.data import NO_MACHINE
 from portfolio.problems.scheduling.handout import listings
-from portfolio.problems.scheduling.handout.timeline import Timeline
+from portfolio.problems.scheduling.handout.timeline import DAY_SECONDS, Timeline
 from portfolio.problems.scheduling.handout.wording import naming_column, unit_of
 from portfolio.problems.scheduling.ticks import NEVER, Indices
 
@@ -20,7 +20,6 @@ Values = NDArray[np.float64]
 EPOCH = datetime(1970, 1, 1)
 #: More breaks than this in one lane are too fine to see, and are not drawn.
 _MOST_BREAKS = 400
-_DAY_SECONDS = 86_400
 
 
 class Spans(NamedTuple):
@@ -161,7 +160,7 @@ def _at(timeline: Timeline, elapsed: ArrayLike) -> Values:
     if clock is None:
         return units
     zero = (datetime.fromisoformat(clock.zero) - EPOCH) / timedelta(days=1)
-    return zero + units * clock.seconds / _DAY_SECONDS
+    return zero + units * clock.seconds / DAY_SECONDS
 
 
 def _placed(timeline: Timeline, owner: Indices, start: Indices, end: Indices) -> Spans:

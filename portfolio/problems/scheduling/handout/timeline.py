@@ -15,6 +15,7 @@ from portfolio.problems.scheduling.ticks import Indices
 
 #: A date if the instance has dates, and else a number in the user's unit.
 Moment = datetime | Cost
+DAY_SECONDS = 86_400
 #: Spreadsheets and charts can show the dates of these years.
 _YEARS = range(1901, 9900)
 _ALWAYS = Calendar.of(1, [(0, 1)])

@@ -1,7 +1,7 @@
 """The part of a Gantt chart that one figure shows, and which labels fit into it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from portfolio.problems.scheduling.handout.pictures import Gantt, Spans
 
 #: The size of a bar's label, and the mean width of its letters. Both are in points.
 LABEL_POINTS = 7
-_LETTER_POINTS = 4.6
+_LETTER_POINTS = 4.5
 LONGEST_LABEL = 24
 LONGEST_LANE_NAME = 36
 #: More lanes than this cannot all be named.
@@ -26,11 +26,14 @@ _LONGEST_UPRIGHT = 11
 _FIGURE_POINTS = 680
 #: The height that the legend and the time axis take, and the most that a figure has.
 _FRAME_INCHES = 1.0
-_TALLEST_INCHES = 9.5
+_TALLEST_INCHES = 11.0
 #: A chart needs no close-ups if this share of its bars is labelled.
 _ENOUGH_LABELLED = 0.8
-_MOST_CLOSE_UPS = 7
-#: The close-ups end once they have shown so many bars, since each label takes time to draw.
+#: With a smaller share than this, its lanes are kept low, since height would buy few labels.
+_FEW_LABELLED = 0.3
+#: If more close-ups or bars than these would be needed, only the first few are shown.
+_MOST_CLOSE_UPS = 12
+_FIRST_FEW = 3
 _MOST_BARS_CLOSE_UP = 1200
 _LANES_PER_CLOSE_UP = 60
 #: Lengths of close-ups that suit dates, in days.
@@ -49,10 +52,17 @@ class View:
     lanes: range
     start: float
     end: float
+    has_tall_lanes: bool = True  #: for labels that stand upright
 
     @classmethod
     def whole(cls, gantt: Gantt) -> "View":
-        return cls(gantt, range(len(gantt.lanes)), gantt.axis.start, gantt.axis.end)
+        view = cls(gantt, range(len(gantt.lanes)), gantt.axis.start, gantt.axis.end)
+        return replace(view, has_tall_lanes=view.labelled_share >= _FEW_LABELLED)
+
+    @property
+    def labelled_share(self) -> float:
+        drawn = len(np.unique(self.of_tasks(self.gantt.work).owner))
+        return len(self.labels) / drawn if drawn else 1.0
 
     @cached_property
     def inches(self) -> float:
@@ -60,8 +70,8 @@ class View:
         lanes = len(self.lanes)
         if lanes > NAMED_LANES:
             return 7.0
-        each = 0.15
-        if self.gantt.by_machine:
+        each = 0.3 if self.gantt.by_machine else 0.15
+        if self.gantt.by_machine and self.has_tall_lanes:
             letters = min(int(self._letters.max()), _LONGEST_UPRIGHT)
             each = max(0.34, (letters * _LETTER_POINTS + 3) / BAR_HEIGHT / 72)
         return min(height_for_lanes(lanes, each), _TALLEST_INCHES)
@@ -127,10 +137,9 @@ def close_ups(whole: View) -> tuple[list[View], bool]:
     """Return views in which bars have names that lack them in the whole, and if they show all."""
     if not whole.gantt.by_machine:
         return _by_lanes(whole) if len(whole.lanes) > NAMED_LANES else ([], True)
-    drawn = len(np.unique(whole.gantt.work.owner))
-    if len(whole.labels) >= _ENOUGH_LABELLED * drawn or whole.bar_points < LABEL_POINTS:
+    if whole.labelled_share >= _ENOUGH_LABELLED or whole.bar_points < LABEL_POINTS:
         return [], True
-    return _by_time(whole)
+    return _by_time(replace(whole, has_tall_lanes=True))
 
 
 def _by_lanes(whole: View) -> tuple[list[View], bool]:
@@ -138,7 +147,7 @@ def _by_lanes(whole: View) -> tuple[list[View], bool]:
     count = math.ceil(len(whole.lanes) / _LANES_PER_CLOSE_UP)
     size = math.ceil(len(whole.lanes) / count)
     views = []
-    for first in whole.lanes[::size][:_MOST_CLOSE_UPS]:
+    for first in whole.lanes[::size][: count if count <= _MOST_CLOSE_UPS else _FIRST_FEW]:
         lanes = whole.lanes[first : first + size]
         bars = View(gantt, lanes, whole.start, whole.end).bars
         start, end = float(bars.start.min()), float(bars.end.max())
@@ -161,7 +170,7 @@ def _by_time(whole: View) -> tuple[list[View], bool]:
     while ends.max() > shown_until + sliver:
         bars_shown = sum(len(view.bars.owner) for view in views)
         if len(views) == _MOST_CLOSE_UPS or bars_shown > _MOST_BARS_CLOSE_UP:
-            return views, False
+            return views[:_FIRST_FEW], False
         first = max(starts[ends > shown_until + sliver].min(), shown_until)
         shown_until = origin + length * (math.floor((first + sliver - origin) / length) + 1)
         last = min(ends[starts < shown_until].max(), shown_until)
@@ -174,9 +183,9 @@ def _close_up_length(whole: View) -> float:
     work = whole.gantt.work
     longest_piece = np.zeros(len(whole.gantt.lane))
     np.maximum.at(longest_piece, work.owner, work.end - work.start)
-    short_bar = float(np.quantile(longest_piece[longest_piece > 0], 0.1))
+    short_bar = float(np.quantile(longest_piece[longest_piece > 0], 0.15))
     label_points = whole.longest_label_points
-    needed = LABEL_POINTS + 1 if whole.bar_points >= label_points else label_points
+    needed = LABEL_POINTS if whole.bar_points >= label_points else label_points
     length = short_bar * whole.width_points / needed
     if whole.gantt.axis.has_dates and _ROUND_DAYS[0] <= length <= 2 * _ROUND_DAYS[-1]:
         return max(each for each in _ROUND_DAYS if each <= length)

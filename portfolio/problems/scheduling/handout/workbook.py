@@ -26,7 +26,7 @@ _MOST_TASKS = 50_000
 #: With more machines and crews, or more rows on their sheets, the Schedule's filter stands in.
 _MOST_SHEETS = 250
 _MOST_ROWS = 60_000
-_SECONDS_PER_CELL = 1.2e-5
+_SECONDS_PER_CELL = 1.1e-5
 _SECONDS_PER_SHEET = 2e-3
 #: About how many columns a sheet has beside the user's own.
 _OUR_COLUMNS = 9
