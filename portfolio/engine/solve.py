@@ -87,7 +87,7 @@ class Solve:
         executor = Executor(local_threads(self.settings, backend), self.clock, self._on_tick)
         with self.clock.running(), closing(executor):
             try:
-                self._prepare(executor, backend, is_saved=store is not None)
+                self._prepare(executor, backend)
                 reason = self._search()
             except WorkersLost as error:
                 self.notes.append(f"The solve ended early: {error}. It can be resumed.")
@@ -113,15 +113,14 @@ class Solve:
 
     # Planning.
 
-    def _prepare(self, executor: Executor, backend: Backend | None, is_saved: bool) -> None:
+    def _prepare(self, executor: Executor, backend: Backend | None) -> None:
         """Plan on a worker thread, so that Ctrl-C need not wait for a library call."""
         planning = executor.threads.submit(partial(self._make_plan, backend))
         while not executor.wait([planning], _PLANNING_GRACE):
             if self.clock.interrupted:
                 return
         self._plan, backend = planning.result()
-        for_handouts = self.problem.seconds_for_handouts if is_saved else 0.0
-        self.clock.keep_back(self._plan.wrap_up_seconds + for_handouts)
+        self.clock.keep_back(self._plan.wrap_up_seconds)
         self.clock.leave_a_moment()
         self.notes += self._plan.notes
         if not self._is_resumed:

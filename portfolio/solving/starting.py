@@ -29,6 +29,9 @@ from portfolio.workers.backends import Backend, chosen_backend
 from portfolio.workers.signals import on_stop_signal
 
 _LIBRARIES = ("portfolio", "numpy", "scipy", "numba", "ortools")
+#: Handouts may take this share of a time limit, or so many seconds of even the shortest.
+_HANDOUT_SHARE = 0.25
+_BRIEF_SECONDS = 0.5
 
 
 def start(
@@ -66,12 +69,16 @@ def run(
     solve: Solve, backend: Backend | None, record: Record | None, on_progress: OnProgress | None
 ) -> Result:
     """Run a solve and save it. If it was cut off, raise an exception that holds its result."""
+    with_handouts = record is not None and _has_time_for_handouts(solve, record.path.parent)
+    if with_handouts:
+        solve.clock.keep_back(solve.problem.seconds_for_handouts)
     with _help_with_compiling(solve, backend):
         result = solve.run(backend, record, on_progress)
     if record is not None:
         # A first signal must not cut the saving short.
         with on_stop_signal(solve.clock.interrupt):
-            result = save(solve.problem, result, solve.state.incumbent.solution, record)
+            best = solve.state.incumbent.solution
+            result = save(solve.problem, result, best, record, with_handouts)
     if solve.lost:
         solve.lost.result = result
         raise solve.lost
@@ -80,9 +87,23 @@ def run(
     return result
 
 
-def save(problem: Problem, result: Result, best: Solution | None, record: Record) -> Result:
+def save(
+    problem: Problem,
+    result: Result,
+    best: Solution | None,
+    record: Record,
+    with_handouts: bool = True,
+) -> Result:
     """Write the files of a result beside its record."""
-    files = {} if best is None else problem.render(best) | problem.render_handouts(best)
+    files: dict[str, str | bytes] = {}
+    if best is not None:
+        files |= problem.render(best)
+        if with_handouts:
+            files |= problem.render_handouts(best)
+        else:
+            names = ", ".join(problem.handouts)
+            note = f"The time limit left no time for {names}; resuming the solve writes it."
+            result = replace(result, notes=(*result.notes, note))
     result = replace(result, fingerprint=data_digest(problem.data))
     return save_result(record.path.parent, result, files, record.runs())
 
@@ -91,6 +112,14 @@ def save(problem: Problem, result: Result, best: Solution | None, record: Record
 def versions() -> dict[str, str]:
     """Return the versions of all that a result may depend on."""
     return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+
+
+def _has_time_for_handouts(solve: Solve, folder: Path) -> bool:
+    """Tell whether to write them. One from before a resume must not be left out of date."""
+    limit = solve.settings.time_limit
+    if limit is None or any((folder / name).exists() for name in solve.problem.handouts):
+        return True
+    return solve.problem.seconds_for_handouts <= max(_HANDOUT_SHARE * limit, _BRIEF_SECONDS)
 
 
 def _require_a_start(settings: Settings, initial: Solution | None) -> None:

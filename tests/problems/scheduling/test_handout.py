@@ -228,6 +228,22 @@ def test_a_solve_of_a_table_leaves_the_same_workbook_each_time(cli, tmp_path):
     assert plan.read_bytes() == (tmp_path / "b" / "plan.xlsx").read_bytes()
 
 
+def test_a_time_limit_too_short_for_the_workbook_leaves_it_to_resume(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(SchedulingProblem, "seconds_for_handouts", 6.0)
+    file = write(tmp_path, "shop.csv", SHOP)
+    status, _, notes = cli("solve", file, "--time-limit", 20, "--out", "a")
+    assert status == 0 and "no time for plan.xlsx" in notes
+    assert not (tmp_path / "a" / "plan.xlsx").exists()
+    assert cli("resume", "a")[0] == 0 and (tmp_path / "a" / "plan.xlsx").exists()
+
+
+@pytest.mark.slow
+def test_each_solve_of_a_batch_has_its_workbook(cli, tmp_path):
+    file = write(tmp_path, "shop.csv", SHOP)
+    cli("batch", file, "--seeds", 2, "--budget", 3, "--out", "b", "--backend", "threading")
+    assert len(list(tmp_path.glob("b/solves/*/plan.xlsx"))) == 2
+
+
 def test_a_benchmark_leaves_no_workbook(tmp_path):
     portfolio.solve(EXAMPLES / "jobshop15x15.txt", 1, effort=0.01, out=tmp_path)
     assert (tmp_path / "schedule.csv").exists() and not (tmp_path / "plan.xlsx").exists()
