@@ -72,7 +72,8 @@ def plot(result: Any, figure: str | None = None, ax: Axes | None = None) -> Axes
     Args:
         result: What ``solve``, ``batch`` or ``compare`` returned, or the folder of one of them.
         figure: The figure's name, or how that starts. By default it is the first. A solve has
-            ``solution``, ``resources``, ``progress``, ``runs`` and ``arms``. A comparison has
+            ``solution``, ``progress``, ``runs`` and ``arms``. A schedule may also have ``load``,
+            ``resources``, and close-ups from ``detail-1`` on. A comparison has
             ``best-cost``, ``ranks``, ``closed``, ``best-where`` and ``arms``.
         ax: The matplotlib axes to draw on. By default they are those of a new pyplot figure.
     """
