@@ -31,6 +31,7 @@ class Abilities:
 
     link: str | None = None  #: for a contextual rule: ``linear`` or ``logistic``
     uses_chances: bool = False  #: whether experience gives it each arm's chance of being best
+    waits_for_tuning: bool = False  #: whether an arm with parameters is owed runs to tune them
 
     @property
     def learns(self) -> bool:

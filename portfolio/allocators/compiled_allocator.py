@@ -26,6 +26,7 @@ from portfolio.allocators.tally import (
     Tally,
     new_tally,
 )
+from portfolio.allocators.tuning import owed_tuning
 from portfolio.core.specs import Spec
 from portfolio.kernels.jit import Flags, Floats, Ints, ints
 
@@ -58,6 +59,7 @@ class CompiledAllocator:
         self.tally.overall[BUDGET] = budget
         self._all_arms = np.ones(arms, np.bool_)
         self._judges_per_second = False
+        self._searched_parameters: Ints | None = None
 
     def ask(self, available: Flags | None = None, progress: float | None = None) -> int:
         """Return the arm to run next. ``progress`` defaults to the share of the budget used."""
@@ -67,6 +69,8 @@ class CompiledAllocator:
         runs = self.tally.overall[RUNS]
         if progress is None:
             progress = runs / self.budget
+        if self._searched_parameters is not None:
+            available = owed_tuning(self.tally, available, self._searched_parameters, progress)
         self._make_room(runs)
         return self.definition.rule.ask(self.tally, available, min(float(progress), 1.0))
 
@@ -134,6 +138,11 @@ class CompiledAllocator:
                 needed[needed <= self.budget] = 0
             context[:, LOG_CHANCE] = with_benefit_of_doubt(logs)
             context[:, LEAST_BUDGET] = needed
+
+    def allow_for_tuning(self, parameters: Sequence[int]) -> None:
+        """Note how many parameters of each arm are searched, if the rule waits for that."""
+        if self.definition.waits_for_tuning and any(parameters):
+            self._searched_parameters = np.array(parameters, np.int64)
 
     def relate_arms(self, names: Sequence[str]) -> None:
         """Note which arms differ in one parameter only, and where each is in its range.

@@ -11,7 +11,13 @@ from portfolio.allocators.learning.chances import log_chances
 from portfolio.allocators.learning.regression import predicted_score
 from portfolio.allocators.learning.regrets import HORIZONS, regrets_by_horizon
 from portfolio.allocators.learning.similarity import instance_weights
+from portfolio.allocators.parameter_search.guide import Guide
+from portfolio.allocators.parameter_search.past_runs import PastRun, in_space, thinned
+from portfolio.core.spaces import Space
 from portfolio.kernels.jit import Floats
+
+#: An earlier instance guides the search of a space only if so many of its runs lie in it.
+_FEWEST_PAST_RUNS = 5
 
 
 class PastArm(msgspec.Struct, array_like=True):
@@ -30,6 +36,7 @@ class PastInstance(msgspec.Struct, omit_defaults=True):
     arms: dict[str, PastArm]
     name: str = ""
     fingerprint: str = ""  #: of its data, if it is known from solves
+    searched: dict[str, list[PastRun]] = {}  #: by each arm whose parameters were searched
 
 
 class Experience(msgspec.Struct):
@@ -67,6 +74,7 @@ class Experience(msgspec.Struct):
         fresh: Collection[str] = (),
         name: str = "",
         fingerprint: str = "",
+        searched: Mapping[str, Sequence[PastRun]] | None = None,
     ) -> None:
         """Learn from one instance, unless no two of its runs differ.
 
@@ -76,6 +84,7 @@ class Experience(msgspec.Struct):
             fresh: The arms whose runs are independent. The default allocator learns only of these.
             name: The instance's, to know it again by.
             fingerprint: Likewise.
+            searched: By arm, the runs that had values of parameters.
         """
         of_all_arms = np.concatenate([np.zeros(0), *costs.values()])
         if len(np.unique(of_all_arms)) < 2:
@@ -87,7 +96,19 @@ class Experience(msgspec.Struct):
         for arm, own in costs.items():
             rewards = np.maximum((feasible.max() - own) / width, 0) if width else np.isfinite(own)
             arms[arm] = PastArm(len(own), float(rewards.mean()), regrets.get(arm, []))
-        self.instances.append(PastInstance(list(map(float, features)), arms, name, fingerprint))
+        kept = {arm: thinned(runs) for arm, runs in (searched or {}).items() if runs}
+        past = PastInstance(list(map(float, features)), arms, name, fingerprint, kept)
+        self.instances.append(past)
+
+    def guide(self, arm: str, space: Space, features: Sequence[float]) -> Guide | None:
+        """Return what is known of where in its space an arm does well, if anything is."""
+        found = [
+            in_space(space, past.searched[arm], past.features)
+            for past in self.instances
+            if arm in past.searched
+        ]
+        useful = [each for each in found if len(each.scores) >= _FEWEST_PAST_RUNS]
+        return Guide(space, useful, features) if useful else None
 
     def without(self, names: Collection[str], fingerprint: str = "") -> "Experience":
         """Return the experience of all instances but one.

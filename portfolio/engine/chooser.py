@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from portfolio.allocators.parameter_search.scores import cost_from_parent
 from portfolio.core.plan import ExactSchedule, Plan
 from portfolio.core.settings import Settings
 from portfolio.core.spaces import Position
@@ -62,7 +63,9 @@ class Chooser:
         record = self._state.arms[run.arm]
         work = self._turns.work(result.seconds)
         if run.arm in self._searches:
-            self._searches[run.arm].tell(run.position, result.cost, work)
+            is_fresh = self._plan.arms[run.arm].role == "fresh"
+            cost = result.cost if is_fresh else cost_from_parent(result.cost, run.parent_cost)
+            self._searches[run.arm].tell(run.position, cost, work)
         if self._plan.arms[run.arm].role == "exact":
             record.last_attempt_improved = has_improved
         elif result.error and record.failures_in_a_row <= _RETRIES:
@@ -93,6 +96,7 @@ class Chooser:
             effort=self._plan.effort * span,
             progress=self._pacing.progress(state),
             parents=() if best is None else (best,),
+            parent_cost=state.incumbent.cost,
             position=self._position(arm, self._pacing.progress(state)),
         )
 
@@ -109,13 +113,15 @@ class Chooser:
             available[offered or heuristics] = True
             arm = self._allocator.ask(available, progress)
         seed = run_seed(self._seed, state.launched)
+        parents = state.pool.sample(self._plan.arms[arm].parents, seed)
         return PendingRun(
             due=state.launched + self._turns.window,
             number=state.launched,
             arm=arm,
             effort=self._plan.effort,
             progress=progress,
-            parents=state.pool.sample(self._plan.arms[arm].parents, seed),
+            parents=tuple(parent.solution for parent in parents),
+            parent_cost=min((parent.cost for parent in parents), default=None),
             position=self._position(arm, progress),
         )
 

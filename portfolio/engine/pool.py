@@ -40,12 +40,11 @@ class Pool(msgspec.Struct):
         """Return the solutions, best first."""
         return [member.solution for member in self.members]
 
-    def sample(self, count: int, seed: int) -> tuple[Solution, ...]:
-        """Return so many different solutions at random, or all if there are fewer."""
+    def sample(self, count: int, seed: int) -> list[Member]:
+        """Return so many different members at random, or all if there are fewer."""
         if not count or not self.members:
-            return ()
-        chosen = random.Random(seed).sample(self.members, min(count, len(self.members)))
-        return tuple(member.solution for member in chosen)
+            return []
+        return random.Random(seed).sample(self.members, min(count, len(self.members)))
 
     def offer(
         self,

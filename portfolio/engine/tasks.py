@@ -2,7 +2,7 @@
 
 import msgspec
 
-from portfolio.core.arm import Solution
+from portfolio.core.arm import Cost, Solution
 from portfolio.core.spaces import Position
 from portfolio.engine.seeds import SLOW_BOUND
 
@@ -25,6 +25,7 @@ class PendingRun(_Task, frozen=True, kw_only=True, tag="run"):
     effort: float
     progress: float  #: the share of the solve that had passed when it was decided
     parents: tuple[Solution, ...] = ()
+    parent_cost: Cost | None = None  #: of the best of them
     position: Position = ()  #: in the arm's space
 
 

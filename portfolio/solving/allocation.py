@@ -10,6 +10,7 @@ from portfolio.allocators.parameter_search import ParameterSearch
 from portfolio.allocators.plain_allocator import PlainAllocator
 from portfolio.allocators.protocol import ResumableAllocator
 from portfolio.allocators.shipped import shipped_experience
+from portfolio.core.arm import Arm
 from portfolio.core.errors import InputError
 from portfolio.core.plan import Plan
 from portfolio.core.problem import Problem
@@ -34,20 +35,27 @@ class Allocation:
         parsed(self.settings.allocator)
 
     def __call__(self, plan: Plan, seed: int, notes: list[str]) -> Policy:
-        searches = {
-            number: ParameterSearch(arm.space) for number, arm in enumerate(plan.arms) if arm.space
-        }
+        searches = {number: self._search(arm) for number, arm in enumerate(plan.arms) if arm.space}
         return Policy(self._allocator(plan, seed, notes), searches)
+
+    def _search(self, arm: Arm) -> ParameterSearch:
+        guide = None
+        if self.experience is not None:
+            guide = self.experience.guide(arm.name, arm.space, self.problem.descriptors())
+        return ParameterSearch(arm.space, arm.role != "fresh", guide)
 
     def _allocator(self, plan: Plan, seed: int, notes: list[str]) -> ResumableAllocator:
         names = [arm.name for arm in plan.arms]
-        # Seeded arms get better as the pool does.
-        drifting = [number for number, arm in enumerate(plan.arms) if arm.role == "seeded"]
+        # Seeded arms get better as the pool does, and arms with a space as it is searched.
+        drifting = [
+            number for number, arm in enumerate(plan.arms) if arm.role == "seeded" or arm.space
+        ]
         budget = self.settings.planned_runs
         if not isinstance(self.settings.allocator, Spec):
             return PlainAllocator(self.settings.allocator, len(names), budget, seed, notes)
         allocator = make_allocator(self.settings.allocator, len(names), budget, seed, drifting)
         allocator.relate_arms(names)
+        allocator.allow_for_tuning([len(arm.space) for arm in plan.arms])
         if self.experience is not None:
             if names and not self.experience.is_shipped and not self.experience.knows_any(names):
                 notes.append(NO_EXPERIENCE)

@@ -12,9 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from portfolio.allocators import NAMES, make_allocator
+from portfolio.allocators.parameter_search import ParameterSearch
 from portfolio.core.arm import RunContext
 from portfolio.core.errors import InputError
 from portfolio.core.plan import PlanRequest
+from portfolio.core.spaces import Space, between
 from portfolio.io.text import Text
 from portfolio.kernels.cache import cache_folder, save_errors
 from portfolio.kernels.jit import ints
@@ -60,7 +62,7 @@ def _all_tasks() -> list[Callable[[], None]]:
     allocators = [partial(compile_allocator, name) for name in NAMES]
     # Neighbours in the list, such as tsp and atsp, share their kernels. Were they to run at the
     # same time, one would only wait for the other.
-    return [*problems[::2], *allocators, *problems[1::2]]
+    return [*problems[::2], *allocators, compile_parameter_search, *problems[1::2]]
 
 
 def _save_error_of(task: Callable[[], None]) -> str | None:
@@ -68,6 +70,14 @@ def _save_error_of(task: Callable[[], None]) -> str | None:
     save_errors.clear()
     task()
     return next(iter(save_errors), None)
+
+
+def compile_parameter_search() -> None:
+    """Compile the kernels by which the values of parameters are chosen."""
+    search = ParameterSearch(Space({"share": between(0.0, 1.0)}))
+    for run in range(10):
+        position = search.ask(run, 0.0)
+        search.tell(position, position[0])
 
 
 def compile_allocator(name: str, replay: bool = True) -> None:

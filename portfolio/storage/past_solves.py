@@ -11,12 +11,14 @@ import numpy as np
 
 from portfolio.allocators import NAMES, parsed
 from portfolio.allocators.experience import Experience
+from portfolio.allocators.parameter_search.past_runs import PastRun
 from portfolio.core.errors import InputError
 from portfolio.core.specs import AllocatorSpec
 from portfolio.io.tables.rows import Layout, read_rows
 from portfolio.io.text import read_text
 from portfolio.problems.registry import generators
 from portfolio.storage.folder import RECORDED, RESULT, RUNS
+from portfolio.storage.past_parameters import runs_with_parameters
 from portfolio.storage.recordings import recorded_costs
 
 
@@ -98,13 +100,17 @@ def experience_of_kind(by_kind: Mapping[str, Experience], kind: str) -> Experien
 def _learn_from_solves(experience: Experience, instance: _Solved, folders: Sequence[Path]) -> None:
     costs: dict[str, list[float]] = defaultdict(list)
     fresh = set()
+    searched: dict[str, list[PastRun]] = defaultdict(list)
     for folder in folders:
-        for arm, cost, is_fresh in runs_in(folder):
+        runs = list(runs_in(folder))
+        for arm, own in runs_with_parameters(folder, runs).items():
+            searched[arm] += own
+        for arm, cost, is_fresh in runs:
             costs[arm].append(cost)
             if is_fresh:
                 fresh.add(arm)
     arrays = {arm: np.array(own) for arm, own in costs.items()}
-    experience.add(instance.features, arrays, fresh, instance.name, instance.fingerprint)
+    experience.add(instance.features, arrays, fresh, instance.name, instance.fingerprint, searched)
 
 
 def _files_of(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:

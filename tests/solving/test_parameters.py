@@ -64,3 +64,18 @@ def test_the_search_is_the_same_on_any_workers_and_after_an_interrupt(tmp_path, 
 def test_values_that_the_arm_cannot_take_are_refused(arms, message):
     with pytest.raises(portfolio.InputError, match=message):
         portfolio.solve(Toy(), arms=arms)
+
+
+@pytest.mark.slow
+def test_a_solve_starts_from_the_values_that_won_on_earlier_instances(tmp_path):
+    def aim(target, seed, cost, mode):
+        return abs(cost - target) + (mode is not None) + seed % 100 / 1e4
+
+    # A parameter named like one of the columns that every run has.
+    arms = [portfolio.arm(aim, cost=portfolio.between(0.0, 9.0), mode=portfolio.one_of("=a", None))]
+    for target in 7.0, 7.2:
+        portfolio.optimise(arms, 50, instance=target, workers=1, out=tmp_path / str(target))
+
+    result = portfolio.optimise(arms, 2, instance=7.1, workers=1, experience=tmp_path)
+
+    assert result.parameters == {"cost": pytest.approx(7.1, abs=0.4), "mode": None}

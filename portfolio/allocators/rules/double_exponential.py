@@ -61,8 +61,8 @@ _PRIOR_RUNS = 4
 _STEADY_SHARE = 0.04
 #: An arm needs this many runs to count as nearly constant. With fewer, a heavy tail may look so.
 _STEADY_RUNS = 15
-#: An arm that starts from the pool gets at least this share of the runs. It improves with the pool,
-#: so a bad start must not end its runs.
+#: An arm that starts from the pool, or whose parameters are searched, gets at least this share of
+#: the work. It improves as the solve goes on, so a bad start must not end its runs.
 _DRIFTER_SHARE = 0.05
 #: At first, an arm's runs go by its chance from experience, to this power.
 _TRUST = 2.0
@@ -80,9 +80,12 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
         return _next_to_warm_up(tally, available, affordable)
     best = _compressed(tally, tally.overall[LOWEST])
     spread = cost_spread(tally, best, _MEAN)
+    all_work = 0.0
+    for arm in range(len(available)):
+        all_work += _work_begun(tally.arms[arm])
     for arm in range(len(available)):
         row = tally.arms[arm]
-        if row[DRIFTS] and available[arm] and row[LAUNCHED] < _DRIFTER_SHARE * tally.overall[RUNS]:
+        if row[DRIFTS] and available[arm] and _work_begun(row) < _DRIFTER_SHARE * all_work:
             return arm
         if row[FITTED]:
             row[SCORE] = _log_chance(row, best, spread)
@@ -103,6 +106,12 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
             row[SCORE] -= math.log(work_per_run)
     cooling = tally.settings[0]
     return boltzmann_draw(tally, available, math.exp(-cooling * progress))
+
+
+@inline
+def _work_begun(row: Floats) -> float:
+    """Return the work of an arm's runs, with those under way. Untimed, a run's work is 1."""
+    return row[LAUNCHED] * (row[WORK] / row[TOLD] if row[TOLD] else 1.0)
 
 
 @inline
@@ -257,5 +266,6 @@ ALLOCATORS = {
         scratch=lambda arms, parameters: _SORTED + _EARLY_RUNS * arms,
         weighs_work=True,
         uses_chances=True,
+        waits_for_tuning=True,
     )
 }
