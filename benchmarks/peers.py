@@ -63,6 +63,15 @@ def routing(problem, path, seconds, seed):
     return found and found.ObjectiveValue()
 
 
+def pyjobshop_psplib(problem, path, seconds, seed):
+    """PyJobShop with its own reader of PSPLIB's files, on two workers."""
+    import pyjobshop
+
+    data = pyjobshop.read(path, "psplib")
+    result = pyjobshop.solve(data, time_limit=left(seconds), num_workers=2)
+    return round(result.objective) if np.isfinite(result.objective) else None
+
+
 def cp_sat(problem, path, seconds, seed):
     """The textbook model of each problem, on two workers."""
     from ortools.sat.python import cp_model
@@ -150,7 +159,13 @@ def _job_shop(shop, model):
     return makespan
 
 
-PEERS = {"CP-SAT": cp_sat, "fast-tsp": fast_tsp, "LKH-3": lkh, "OR-Tools": routing}
+PEERS = {
+    "CP-SAT": cp_sat,
+    "fast-tsp": fast_tsp,
+    "LKH-3": lkh,
+    "OR-Tools": routing,
+    "PyJobShop-psplib": pyjobshop_psplib,
+}
 
 if __name__ == "__main__":
     name, path, seconds, seed = sys.argv[1:]

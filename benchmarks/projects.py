@@ -1,4 +1,4 @@
-"""Projects, beside CP-SAT's textbook model."""
+"""Projects, beside CP-SAT's textbook model or, with modes, PyJobShop."""
 
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -16,18 +16,28 @@ _TUNED_ON = (
     "j12047_3",
     "j1207_6",
 )
+_MODES_TUNED_ON = (
+    "J5010_3",
+    "J5045_4",
+    "J5080_5",
+    "J10010_3",
+    "J10045_4",
+    "J10080_5",
+    "J10098_3",
+    "J100107_2",
+)
 
 
 class _Gaps(NamedTuple):
     ours: float
-    cp_sat: float
+    theirs: float
 
 
-def _gaps(instance: Instance) -> _Gaps:
+def _gaps(instance: Instance, peer_name: str = "CP-SAT") -> _Gaps:
     # A solve that reaches a proved optimum is stopped there, since it cannot get better.
     target = [] if instance.is_open else ["--target", instance.best]
     ours = solve(instance.path, "--time-limit", SECONDS, *target)
-    theirs = peer("CP-SAT", instance.path, SECONDS)
+    theirs = peer(peer_name, instance.path, SECONDS)
     return _Gaps(ours.gap(instance), theirs.gap(instance))
 
 
@@ -36,9 +46,9 @@ def _race_row(label: str, gaps: list[_Gaps]) -> list[object]:
         label,
         len(gaps),
         f"{fmean(each.ours for each in gaps):.2f}",
-        f"{fmean(each.cp_sat for each in gaps):.2f}",
+        f"{fmean(each.theirs for each in gaps):.2f}",
         sum(each.ours <= 0 for each in gaps),
-        sum(each.cp_sat <= 0 for each in gaps),
+        sum(each.theirs <= 0 for each in gaps),
     ]
 
 
@@ -52,6 +62,19 @@ def race() -> None:
             rows.append(_race_row("j120, not tuned on", unseen))
     header = ["set", "instances", "portfolio", "CP-SAT", "best known reached", "by CP-SAT"]
     publish("projects-race", header, rows)
+
+
+def modes() -> None:
+    listed = instances("multimode")
+    gaps = {name: _gaps(each, "PyJobShop-psplib") for name, each in listed.items()}
+    rows = [
+        _race_row(label, [gaps[name] for name in gaps if listed[name].size == size])
+        for label, size in (("j30", "30"), ("MMLIB50", "50"), ("MMLIB100", "100"))
+    ]
+    unseen = [gaps[name] for name in gaps if name not in _MODES_TUNED_ON]
+    rows += [_race_row("all", list(gaps.values())), _race_row("not tuned on", unseen)]
+    header = ["set", "instances", "portfolio", "PyJobShop", "best known reached", "by PyJobShop"]
+    publish("projects-modes", header, rows)
 
 
 def _summary(results: list[dict[str, Any]]) -> str:
@@ -83,4 +106,4 @@ def lags() -> None:
     publish("projects-lags", ["RCPSP/max", "instances", "portfolio", "CP-SAT"], rows)
 
 
-SUITES = suites("projects", race, lags)
+SUITES = suites("projects", race, lags, modes)
