@@ -108,6 +108,7 @@ def test_bad_files_are_refused_with_their_line(tmp_path, old, new, message):
         read(tmp_path, PSPLIB.replace(old, new))
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(damaged([PSPLIB, MMLIB]))
 def test_a_damaged_file_is_solved_or_refused_in_one_line(tmp_path, data):
@@ -124,6 +125,16 @@ def test_a_damaged_file_is_solved_or_refused_in_one_line(tmp_path, data):
 def test_the_stock_decides_how_many_can_be_quick(tmp_path, stock, makespan):
     result = portfolio.solve(read(tmp_path, PSPLIB.replace("4    9", f"4 {stock}")), effort=0.02)
     assert (result.cost, result.status) == (makespan, "optimal")
+
+
+def test_rows_name_their_modes_and_check_holds_them_to_the_stock(cli, tmp_path):
+    file = write(tmp_path, "a.mm", PSPLIB)
+    solved = json.loads(cli("solve", file, "--effort", 0.02, "--json")[1])
+    assert [row["mode"] for row in solved["solution"]["schedule"]] == [1, 2, 1, 1]
+    assert "cost: 5" in cli("check", file, solved["saved"])[1]
+    both_quick = write(tmp_path, "s.csv", "job,mode,start\n1,1,0\n2,1,0\n3,1,2\n4,1,3\n")
+    status, out, _ = cli("check", file, both_quick)
+    assert status == 1 and "13 of stock 1" in out
 
 
 def test_no_activity_starts_before_the_release_date(tmp_path):
@@ -186,6 +197,7 @@ def test_prices_bound_the_load_of_every_choice_of_modes(seed):
     assert 0.6 * least < priced(np.arange(0, 16, 3), load, share).bound <= least
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arm", ["mode-annealing", "squeezing"])
 def test_each_search_by_itself_agrees_with_brute_force(tmp_path, arm):
     for seed in range(100, 140):
@@ -225,7 +237,9 @@ def test_public_instances_are_read_and_no_bound_passes_a_known_schedule():
 
 
 @needs_shared
-@pytest.mark.parametrize("name", ["mm-j3039_5", "J5019_2", "J1001_4"])
-def test_published_optima_are_reached(name):
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["mm-j3039_5", "J5019_2", "J10019_2"])
+def test_published_optima_are_reached_and_proved(name):
     file, best = best_known("multimode")[name]
-    assert portfolio.solve(file, target=best).cost == best
+    result = portfolio.solve(file)
+    assert (result.cost, result.status) == (best, "optimal")
