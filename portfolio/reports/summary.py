@@ -7,6 +7,7 @@ from portfolio.core.arm import Cost
 from portfolio.core.plain_data import as_json
 from portfolio.core.result import ArmResult, Result
 
+_WEAK_BOUND = 3
 _STOPPED_BY = {
     "budget": "the budget was spent",
     "time-limit": "the time limit was reached",
@@ -70,7 +71,8 @@ def search_facts(result: Result) -> dict[str, str]:
 
 
 def _bound_with_gap(bound: Cost, cost: Cost) -> str:
-    if bound <= 0:
+    # So far off, a percentage tells of a weak bound, and nothing of the cost.
+    if bound <= 0 or cost > _WEAK_BOUND * bound:
         return number(bound)
     gap = 100 * (cost / bound - 1)
     # Half of the last digit rounds the gap up, so that "at most" stays true.
