@@ -2,8 +2,8 @@
 
 import io
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import count
 from typing import Any
@@ -19,7 +19,7 @@ _RESERVED_NAME = "history"
 _HEADING_LENGTH = 100
 #: In characters. Longer text is wrapped.
 _WIDEST_COLUMN = 45
-_FILTER_BUTTON_WIDTH = 3
+_FILTER_BUTTON_WIDTH = 2
 _A4 = 9
 _STYLES: dict[type, dict[str, Any]] = {
     str: {"num_format": "@", "text_wrap": True, "indent": 1},
@@ -27,11 +27,11 @@ _STYLES: dict[type, dict[str, Any]] = {
     datetime: {"num_format": "ddd yyyy-mm-dd hh:mm", "align": "left", "indent": 1},
     date: {"num_format": "ddd yyyy-mm-dd", "align": "left", "indent": 1},
 }
-_DATE_WIDTHS: dict[type, int] = {datetime: 21, date: 15}
+_DATE_WIDTHS: dict[type, int] = {datetime: 19, date: 14}
 _RULED = {"bottom": 1, "bottom_color": "#D0D0D0", "valign": "top"}
 #: Bold, so that it stands out on a grey print too.
 _MARKED = {"bold": True, "font_color": "#9C0006", "bg_color": "#FFE0E0"}
-_HEADER = {"bold": True, "bg_color": "#E2E8F0", "bottom": 1, "num_format": "@", "indent": 1}
+_HEADER = {"bold": True, "bg_color": "#E2E8F0", "bottom": 1, "valign": "top"}
 
 #: XlsxWriter's formats, by the type of a cell and whether its row is marked.
 _Formats = Mapping[tuple[type, bool], Any]
@@ -50,6 +50,11 @@ class Listing:
         columns = {title: [cells[row] for row in rows] for title, cells in self.columns.items()}
         return Listing(name or self.name, columns, [self.marked[row] for row in rows])
 
+    def without(self, titles: Container[str]) -> "Listing":
+        """Return all columns but these."""
+        columns = {title: cells for title, cells in self.columns.items() if title not in titles}
+        return replace(self, columns=columns)
+
 
 def workbook_bytes(title: str, listings: Sequence[Listing]) -> bytes:
     """Return an ``.xlsx`` file with a sheet per listing. The same listings give the same bytes."""
@@ -59,7 +64,7 @@ def workbook_bytes(title: str, listings: Sequence[Listing]) -> bytes:
     file = io.BytesIO()
     with Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"created": _CREATED})
-        header = book.add_format(_HEADER)
+        header = book.add_format(_STYLES[str] | _HEADER)
         formats = {
             (kind, is_marked): book.add_format(style | _RULED | (_MARKED if is_marked else {}))
             for kind, style in _STYLES.items()
@@ -117,7 +122,9 @@ def _write_column(
 
 def _width(title: str, cells: Sequence[Cell]) -> int:
     widths = (_DATE_WIDTHS.get(type(cell)) or len(str(cell)) for cell in cells if cell is not None)
-    widest = max(len(title) + _FILTER_BUTTON_WIDTH, max(widths, default=0))
+    # A title is wrapped, so that a narrow column stays narrow.
+    longest_word = max(map(len, title.split()), default=0)
+    widest = max(longest_word + _FILTER_BUTTON_WIDTH, max(widths, default=0))
     return min(widest + 3, _WIDEST_COLUMN)
 
 

@@ -15,6 +15,9 @@ from portfolio.reports.figures import rendered
 MARK = '<meta name="generator" content="portfolio">'
 #: A longer table is cut short, to keep the page quick to open.
 _MOST_ROWS = 2500
+#: In characters: the longest cell that is kept on one line, and the width of an upright page.
+_UNBROKEN_CELL = 24
+_PAGE_WIDTH = 125
 #: A cell that is empty or a dash, or whose first word is a number.
 _NUMBER = re.compile(r"[-+−]?[\d.,]*(e[-+]?\d+)?%?( |$)")
 
@@ -43,14 +46,28 @@ def render_page(sections: Sequence[Section]) -> str:
     source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.tests["numbers"] = _are_numbers
+    environment.tests["wide"] = _is_wide
     return environment.from_string(source).render(
-        sections=sections, svg=_inline_svg, most_rows=_MOST_ROWS, mark=Markup(MARK)
+        sections=sections,
+        svg=_inline_svg,
+        most_rows=_MOST_ROWS,
+        unbroken=_UNBROKEN_CELL,
+        mark=Markup(MARK),
     )
 
 
 def _are_numbers(column: Sequence[str]) -> bool:
     """Tell whether the cells below a column's title are numbers, which are aligned right."""
     return all(map(_NUMBER.match, column[1:]))
+
+
+def _is_wide(rows: Sequence[Sequence[str]]) -> bool:
+    """Tell whether a table is to be printed on pages that lie on their side."""
+    width = 0
+    for title, *cells in zip(*rows, strict=False):
+        longest = max(map(len, (*title.split(), *cells)), default=0)
+        width += min(longest, _UNBROKEN_CELL) + 2
+    return width > _PAGE_WIDTH
 
 
 def _inline_svg(figure: Chart) -> Markup:

@@ -144,6 +144,22 @@ def test_work_and_setups_are_drawn_in_working_time_only():
     assert in_hours(drawn.downtime) == [(1, 8, 10)]
 
 
+def test_a_long_plan_is_cut_by_weekends_but_not_by_nights():
+    draft = Draft("month", [1], [160], kind="rcpsp", deadline=[24 * 30], **IN_HOURS)
+    problem, solution = solved(draft, [8])
+    weeks = [(0, 168 * week + 8, 168 * week + 112) for week in range(4)]
+    assert in_hours(gantt(problem, solution).work) == weeks
+    assert problem.overview(solution).facts["deadlines"].endswith("task 1, Tue 2027-02-09")
+
+
+@pytest.mark.slow
+def test_a_dated_workbook_is_read_back_as_the_same_schedule(tmp_path):
+    problem, solution = plant()
+    file = tmp_path / "plan.xlsx"
+    file.write_bytes(problem.render_handouts(solution)["plan.xlsx"])
+    assert portfolio.check(problem, file) == 2 * 11
+
+
 def test_a_project_in_working_time_is_shown_by_the_calendar():
     links = [Link(0, 1), Link(1, 2)]
     names = {"Name": ["Open", "Opened", "Close"]}
@@ -203,7 +219,7 @@ def test_close_ups_label_the_bars_that_are_too_narrow_in_the_whole(dates):
     draft = Draft("line", names, durations, machine=np.zeros(200, int), kind="jobshop", **dates)
     draft.machine_names = ["M"]
     whole = View.whole(gantt(*solved(draft, durations.cumsum() - durations)))
-    views, show_all = close_ups(whole)
+    views, show_all = close_ups(whole, whole.gantt)
     assert not whole.labels and show_all
     assert [view.start for view in views[1:]] == pytest.approx([view.end for view in views[:-1]])
     assert len({label.task for view in views for label in view.labels}) >= 195

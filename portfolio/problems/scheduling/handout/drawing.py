@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
@@ -42,6 +43,7 @@ _JOB_COLOURS = np.array(
 _ON_TIME = "#8fbce6"
 _LATE = "#a31515"
 _INK = "#2d3748"
+_SETUP = "#66717f"
 _TIME_OFF = "#e9ebee"
 _DOWNTIME: dict[str, Any] = {"facecolor": _TIME_OFF, "edgecolor": GREY, "hatch": "////"}
 _SETUP_HEIGHT = 0.3
@@ -95,12 +97,14 @@ def draw_load(usages: Sequence[Usage], axes: Axes) -> None:
     busy = np.array([100 * each.share for each in usages])
     setups = busy * [each.setups and each.setups / (each.work + each.setups) for each in usages]
     axes.barh(lanes, busy - setups, 0.7, color=_ON_TIME)
-    ends = axes.barh(lanes, setups, 0.7, left=busy - setups, color=_INK)
+    ends = axes.barh(lanes, setups, 0.7, left=busy - setups, color=_SETUP)
     axes.bar_label(ends, [f"{each:.0f}%" for each in busy], padding=3, fontsize=8)
     axes.set_yticks(lanes, [plain(each.name) for each in usages], fontsize=8)
     axes.set(xlim=(0, 106), ylim=(len(usages) - 0.4, -0.6), xlabel="% of its working time")
     if setups.any():
-        _draw_legend([Patch(color=_ON_TIME, label="work"), Patch(color=_INK, label="setup")], axes)
+        _draw_legend(
+            [Patch(color=_ON_TIME, label="work"), Patch(color=_SETUP, label="setup")], axes
+        )
 
 
 def date_at(place: float) -> datetime:
@@ -133,13 +137,13 @@ def _draw_tasks(view: View, axes: Axes) -> list[Artist]:
     paused = bars.only(_has_pause(view, work))
     if is_outlined:
         axes.hlines(gantt.lane[paused.owner], paused.start, paused.end, color=GREY, lw=0.5)
-    _draw_boxes(setups, gantt.lane[setups.owner], _SETUP_HEIGHT, axes, fc=_INK, lw=0, zorder=3)
+    _draw_boxes(setups, gantt.lane[setups.owner], _SETUP_HEIGHT, axes, fc=_SETUP, lw=0, zorder=3)
     legend: list[Artist] = []
     if is_late.any():
         on_time = "other colours: on time" if by_job else "on time"
         legend += [Patch(color=_LATE, label="late"), Patch(color=_ON_TIME, label=on_time)]
     if len(setups.owner):
-        legend.append(Patch(color=_INK, label="setup"))
+        legend.append(Line2D([], [], color=_SETUP, lw=3, solid_capstyle="butt", label="setup"))
     instants = bars.only((gantt.bars.start == gantt.bars.end)[bars.owner])
     if len(instants.owner) and not gantt.by_machine:
         lanes = gantt.lane[instants.owner]

@@ -17,6 +17,8 @@ from portfolio.problems.scheduling.ticks import NEVER, Indices
 Columns = dict[str, Sequence[Cell]]
 #: A column of the user's with one of these titles would be taken for ours when it is read back.
 _READ_BACK = ("job", "operation", "machine", "mode", "position", "start", "end", "finish")
+#: It gets this before its title, as in schedule.csv.
+_CLASHING = "input "
 
 
 def order_listing(timeline: Timeline) -> Listing:
@@ -110,6 +112,11 @@ def needs(schedule: Schedule) -> list[str]:
     return [", ".join(names) for names in held]
 
 
+def renamed_columns(listing: Listing, data: SchedulingData) -> set[str]:
+    """Return the titles of the user's columns that clashed with ours, as the listing has them."""
+    return {title for title in listing.columns if title.startswith(_CLASHING)} - set(data.extras)
+
+
 def mode_numbers(schedule: Schedule) -> list[int] | None:
     """Return each task's mode, from 1. It is None if the machines tell all modes apart."""
     data = schedule.data
@@ -176,9 +183,9 @@ def _joined(ours: Columns, own: Mapping[str, Sequence[Cell]], data: SchedulingDa
     naming = naming_column(data)
     columns = list(ours.items())
     for title, cells in own.items():
-        shown = f"input {title}" if key_of(title) in reserved else title
+        shown = _CLASHING + title if key_of(title) in reserved else title
         while shown != title and shown in own:
-            shown = f"input {shown}"
+            shown = _CLASHING + shown
         place = (2 if "Operation" in ours else 1) if title == naming else len(columns)
         columns.insert(place, (shown, cells))
     return dict(columns)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from portfolio.core.topics import Overview
+from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.handout.timeline import DAY_SECONDS, Timeline
 from portfolio.problems.scheduling.handout.wording import (
     cost_meaning,
@@ -21,10 +22,9 @@ def overview_of(schedule: Schedule) -> Overview:
     facts = {}
     if data.has_due_dates:
         facts[f"late {jobs_word(data)}"] = _lateness(schedule)
-    deadlines = np.count_nonzero(data.jobs.has_deadline)
-    if deadlines:
-        facts["deadlines"] = f"{deadlines} of {deadlines} met"
     timeline = Timeline(schedule)
+    if data.jobs.has_deadline.any():
+        facts["deadlines"] = _deadlines(timeline)
     if timeline.clock is None:
         facts["ends"] = f"after {length_of_time(data, int(schedule.end.max()))}"
     else:
@@ -34,6 +34,18 @@ def overview_of(schedule: Schedule) -> Overview:
     return Overview(facts, cost_meaning(data))
 
 
+def _name(data: SchedulingData, job: int) -> str:
+    name = " ".join(str(data.job_names[job]).split())
+    return f"task {name}" if data.is_project else name
+
+
+def _deadlines(timeline: Timeline) -> str:
+    data = timeline.data
+    closest = int((data.jobs.deadline - timeline.schedule.job_end).argmin())
+    (deadline,) = timeline.due_moments(data.jobs.deadline[[closest]])
+    return f"all met; the closest is that of {_name(data, closest)}, {written(deadline)}"
+
+
 def _lateness(schedule: Schedule) -> str:
     data = schedule.data
     tardiness = schedule.tardiness
@@ -41,9 +53,8 @@ def _lateness(schedule: Schedule) -> str:
     if not tardiness.any():
         return text
     worst = int(tardiness.argmax())
-    name = " ".join(str(data.job_names[worst]).split())
     ticks = int(tardiness[worst])
-    text += f"; the worst is {name}, late by {length_of_time(data, ticks)}"
+    text += f"; the worst is {_name(data, worst)}, late by {length_of_time(data, ticks)}"
     if data.clock is not None and data.clock.seconds < DAY_SECONDS:
         days = ticks / data.ticks * data.clock.seconds / DAY_SECONDS
         text += f" ({days:.1f} days)" if days >= 1 else ""

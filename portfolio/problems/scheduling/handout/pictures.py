@@ -20,6 +20,10 @@ Values = NDArray[np.float64]
 EPOCH = datetime(1970, 1, 1)
 #: More breaks than this in one lane are too fine to see, and are not drawn.
 _MOST_BREAKS = 400
+#: In a chart of the whole, a break is drawn if it takes this share of the axis, or of the week.
+#: Finer ones, such as the nights of a month, would cut every bar to splinters.
+_FINEST_BREAK = 0.035
+_WEEKEND = 1 / 7
 
 
 class Spans(NamedTuple):
@@ -72,11 +76,11 @@ class Gantt:
     now: float | None  #: the moment of replanning
 
 
-def gantt_of(timeline: Timeline) -> Gantt:
+def gantt_of(timeline: Timeline, is_close_up: bool = False) -> Gantt:
     """Return a lane per machine for a shop, and else a lane per job, the earliest at the top."""
     schedule = timeline.schedule
     data = timeline.data
-    tasks = np.arange(data.num_tasks)
+    calendars = [_as_drawn(timeline, each, is_close_up) for each in timeline.calendars]
     if data.is_shop:
         lanes = [str(name) for name in data.machine_names]
         lane = schedule.machine
@@ -97,8 +101,9 @@ def gantt_of(timeline: Timeline) -> Gantt:
         deadlines = _marks(timeline, data.jobs.deadline[data.job_of], lane)
     with_setup = np.flatnonzero(schedule.setup)
     setup_calendar = timeline.calendar_of_machine[schedule.machine[with_setup]]
-    setup_start, setup_end = (times[with_setup] for times in timeline.setup_span)
-    time_off, downtime = _breaks(timeline, calendar_of_lane)
+    setups = np.column_stack((with_setup, *(times[with_setup] for times in timeline.setup_span)))
+    tasks = np.column_stack((np.arange(data.num_tasks), timeline.start, timeline.end))
+    time_off, downtime = _breaks(timeline, calendars, calendar_of_lane)
     return Gantt(
         axis=time_axis(timeline),
         lanes=lanes,
@@ -108,9 +113,9 @@ def gantt_of(timeline: Timeline) -> Gantt:
         job=data.job_of,
         labels=labels,
         is_late=(schedule.tardiness > 0)[data.job_of],
-        bars=_placed(timeline, tasks, timeline.start, timeline.end),
-        work=_pieces(timeline, tasks, timeline.start, timeline.end, timeline.calendar_of_task),
-        setups=_pieces(timeline, with_setup, setup_start, setup_end, setup_calendar),
+        bars=_placed(timeline, *tasks.T),
+        work=_pieces(timeline, tasks, calendars, timeline.calendar_of_task),
+        setups=_pieces(timeline, setups, calendars, setup_calendar),
         time_off=time_off,
         downtime=downtime,
         due=due,
@@ -134,7 +139,8 @@ def profiles_of(timeline: Timeline) -> list[Profile]:
         return []
     times, used = timeline.schedule.resource_use()
     places = _at(timeline, timeline.elapsed(times, is_end=True))
-    time_off, _ = _breaks(timeline, timeline.calendar_of_resource)
+    calendars = [_as_drawn(timeline, each, is_close_up=False) for each in timeline.calendars]
+    time_off, _ = _breaks(timeline, calendars, timeline.calendar_of_resource)
     return [
         Profile(
             str(resources.names[resource]),
@@ -177,23 +183,32 @@ def _marks(timeline: Timeline, times: Indices, lane: Indices) -> Spans:
     return _placed(timeline, lane[times != NEVER], elapsed, elapsed)
 
 
-def _as_drawn(timeline: Timeline, index: int) -> Calendar:
-    """Return a calendar, less its shifts if they are too many to draw."""
-    calendar = timeline.calendars[index]
+def _as_drawn(timeline: Timeline, calendar: Calendar, is_close_up: bool) -> Calendar:
+    """Return a calendar without the breaks between shifts that are too fine to draw."""
     first, last = _extent(timeline)
-    if (last - first) / calendar.period * len(calendar.shifts) <= _MOST_BREAKS:
+    shifts = calendar.shifts
+    if (last - first) / calendar.period * len(shifts) > _MOST_BREAKS:
+        return Calendar.of(1, [(0, 1)], calendar.downtime)
+    if is_close_up or not len(shifts):
         return calendar
-    return Calendar.of(1, [(0, 1)], calendar.downtime)
+    next_start = np.append(shifts[1:, 0], shifts[0, 0] + calendar.period)
+    finest = min(_FINEST_BREAK * (last - first), _WEEKEND * calendar.period)
+    end = np.where(next_start - shifts[:, 1] < finest, next_start, shifts[:, 1])
+    return Calendar.of(calendar.period, np.column_stack((shifts[:, 0], end)), calendar.downtime)
 
 
 def _pieces(
-    timeline: Timeline, tasks: Indices, start: Indices, end: Indices, calendar: Indices
+    timeline: Timeline, spans: Indices, calendars: Sequence[Calendar], calendar: Indices
 ) -> Spans:
-    """Return the working time within spans. Each argument has an entry per span."""
+    """Return the working time within spans: rows of a task, a start and an end.
+
+    ``calendar`` gives each span's place in ``calendars``.
+    """
+    tasks, start, end = spans.T
     parts = []
     for index in np.unique(calendar):
         own = np.flatnonzero((calendar == index) & (end > start))
-        windows = _as_drawn(timeline, index).windows(*_extent(timeline))
+        windows = calendars[index].windows(*_extent(timeline))
         first = np.searchsorted(windows[:, 1], start[own], side="right")
         counts = np.searchsorted(windows[:, 0], end[own]) - first
         span = own.repeat(counts)
@@ -206,13 +221,15 @@ def _pieces(
     return pieces.only(pieces.end > pieces.start)
 
 
-def _breaks(timeline: Timeline, calendar_of_lane: Indices) -> tuple[Spans, Spans]:
+def _breaks(
+    timeline: Timeline, calendars: Sequence[Calendar], calendar_of_lane: Indices
+) -> tuple[Spans, Spans]:
     """Return the lanes' time off, and the part of it that is downtime."""
     first, last = _extent(timeline)
     time_off = []
     downtime = []
     for index in np.unique(calendar_of_lane):
-        calendar = _as_drawn(timeline, index)
+        calendar = calendars[index]
         lanes = np.flatnonzero(calendar_of_lane == index)
         time_off.append(_in_each_lane(timeline, calendar.time_off(first, last), lanes))
         downtime.append(_in_each_lane(timeline, calendar.downtime, lanes))

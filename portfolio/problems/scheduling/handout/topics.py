@@ -28,7 +28,7 @@ def topics_of(schedule: Schedule) -> list[Topic]:
     tasks = listings.task_listing(timeline)
     chart = _gantt_chart("solution", "The schedule", whole, tasks)
     plan = Topic(charts=[chart], tables=_late_orders(schedule, orders))
-    return [plan, *_load(timeline), _details(schedule, whole, orders, tasks)]
+    return [plan, *_load(timeline), _details(timeline, whole, orders, tasks)]
 
 
 def _late_orders(schedule: Schedule, orders: Listing) -> dict[str, TextRows]:
@@ -40,7 +40,7 @@ def _late_orders(schedule: Schedule, orders: Listing) -> dict[str, TextRows]:
     title = f"Late {jobs_word(schedule.data)}"
     if late > _MOST_LATE:
         title += f" (the worst {_MOST_LATE} of {late})"
-    return {title: _text_rows(orders.only(worst.tolist()))}
+    return {title: _text_rows(orders.without({"Release", "Start", "Status"}).only(worst.tolist()))}
 
 
 def _load(timeline: Timeline) -> list[Topic]:
@@ -97,8 +97,9 @@ def _profiles_chart(timeline: Timeline) -> Chart:
     return Chart("resources", title, draw, height_for_lanes(len(shown), 0.5))
 
 
-def _details(schedule: Schedule, whole: View, orders: Listing, tasks: Listing) -> Topic:
-    views, show_all = close_ups(whole)
+def _details(timeline: Timeline, whole: View, orders: Listing, tasks: Listing) -> Topic:
+    schedule = timeline.schedule
+    views, show_all = close_ups(whole, gantt_of(timeline, is_close_up=True))
     charts = [
         _gantt_chart(f"detail-{number}", _close_up_title(view), view, tasks)
         for number, view in enumerate(views, 1)
@@ -107,6 +108,9 @@ def _details(schedule: Schedule, whole: View, orders: Listing, tasks: Listing) -
     tables = {}
     if schedule.data.is_shop:
         tables["Orders"] = _text_rows(orders)
+        # What the table of orders says already would make this one too wide for a page.
+        repeated = orders.columns.keys() - {"Job", "Start", "End", "Status"}
+        tasks = tasks.without({"Position", *repeated})
     tables["Schedule"] = _text_rows(tasks.only(listings.in_time_order(schedule).tolist()))
     return Topic("The schedule in detail", facts, charts, tables)
 

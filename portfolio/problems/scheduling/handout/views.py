@@ -34,7 +34,7 @@ _FEW_LABELLED = 0.3
 #: If more close-ups or bars than these would be needed, only the first few are shown.
 _MOST_CLOSE_UPS = 12
 _FIRST_FEW = 3
-_MOST_BARS_CLOSE_UP = 1200
+_MOST_BARS_CLOSE_UP = 1500
 _LANES_PER_CLOSE_UP = 60
 #: Lengths of close-ups that suit dates, in days.
 _ROUND_DAYS = (1 / 24, 1 / 12, 1 / 6, 1 / 3, 1 / 2, 1, 2, 3, 4, 7, 14, 28)
@@ -133,13 +133,16 @@ class View:
         return Spans(owner, np.maximum(start, self.start), np.minimum(end, self.end))
 
 
-def close_ups(whole: View) -> tuple[list[View], bool]:
-    """Return views in which bars have names that lack them in the whole, and if they show all."""
+def close_ups(whole: View, detailed: Gantt) -> tuple[list[View], bool]:
+    """Return views that name the bars which the whole does not, and whether they show them all.
+
+    ``detailed`` is the same chart with all its breaks.
+    """
     if not whole.gantt.by_machine:
         return _by_lanes(whole) if len(whole.lanes) > NAMED_LANES else ([], True)
     if whole.labelled_share >= _ENOUGH_LABELLED or whole.bar_points < LABEL_POINTS:
         return [], True
-    return _by_time(replace(whole, has_tall_lanes=True))
+    return _by_time(replace(whole, gantt=detailed, has_tall_lanes=True))
 
 
 def _by_lanes(whole: View) -> tuple[list[View], bool]:
@@ -183,11 +186,13 @@ def _close_up_length(whole: View) -> float:
     work = whole.gantt.work
     longest_piece = np.zeros(len(whole.gantt.lane))
     np.maximum.at(longest_piece, work.owner, work.end - work.start)
-    short_bar = float(np.quantile(longest_piece[longest_piece > 0], 0.15))
+    short_bar = float(np.quantile(longest_piece[longest_piece > 0], 0.05))
     label_points = whole.longest_label_points
     needed = LABEL_POINTS if whole.bar_points >= label_points else label_points
     length = short_bar * whole.width_points / needed
     if whole.gantt.axis.has_dates and _ROUND_DAYS[0] <= length <= 2 * _ROUND_DAYS[-1]:
         return max(each for each in _ROUND_DAYS if each <= length)
-    power = 10 ** math.floor(math.log10(length))
-    return math.floor(length / power) * power
+    span = whole.end - whole.start
+    even = span / math.ceil(span / length)
+    second_digit = 10 ** (math.floor(math.log10(even)) - 1)
+    return math.ceil(even / second_digit) * second_digit

@@ -1,7 +1,5 @@
 """``plan.xlsx``: the orders, the whole schedule, the load, and a sheet per machine and crew."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from portfolio.io.workbook_writing import Listing, workbook_bytes
@@ -49,6 +47,8 @@ def plan_workbook(schedule: Schedule) -> bytes:
     if data.num_machines or data.resources:
         sheets.append(listings.load_listing(data, usages(timeline)))
     if _rows_on_own_sheets(data):
+        # The dates of an old plan, among the user's columns, would mislead those who do the work.
+        tasks = tasks.without(listings.renamed_columns(tasks, data))
         sheets += _machine_sheets(schedule, tasks) + _crew_sheets(schedule, tasks)
     return workbook_bytes(data.name, sheets)
 
@@ -71,8 +71,7 @@ def _rows_on_own_sheets(data: SchedulingData) -> int:
 
 def _machine_sheets(schedule: Schedule, tasks: Listing) -> list[Listing]:
     data = schedule.data
-    columns = {title: cells for title, cells in tasks.columns.items() if title != "Machine"}
-    tasks = replace(tasks, columns=columns)
+    tasks = tasks.without({"Machine"})
     order = schedule.machine_order()
     machines = schedule.machine[order]
     return [
