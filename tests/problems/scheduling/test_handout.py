@@ -162,7 +162,7 @@ def test_a_dated_workbook_is_read_back_as_the_same_schedule(tmp_path):
 
 def test_a_project_in_working_time_is_shown_by_the_calendar():
     links = [Link(0, 1), Link(1, 2)]
-    names = {"Name": ["Open", "Opened", "Close"]}
+    names = {"Name": ["Open", "Opened", "Close"], "Phase": ["Pump", "", "Pump"]}
     draft = Draft("stop", [1, 2, 3], [40, 0, 10], links=links, extras=names, **IN_HOURS)
     draft.counts_working_time = True
     problem, solution = solved(draft, [0, 40, 40])
@@ -172,7 +172,7 @@ def test_a_project_in_working_time_is_shown_by_the_calendar():
     assert column(sheet, "Start") == [at(8), at(112), at(176)]
     assert column(sheet, "End") == [at(112), at(112), at(202)]
     assert problem.overview(solution).cost_meaning == "makespan, in working hours"
-    assert gantt(problem, solution).lanes == ["1  Open", "2  Opened", "3  Close"]
+    assert gantt(problem, solution).lanes == ["1  Pump: Open", "2  Opened", "3  Pump: Close"]
     assert b"milestone" in rendered(charts(problem, solution)["solution"], "svg")
 
 

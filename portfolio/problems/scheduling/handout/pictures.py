@@ -12,7 +12,7 @@ from portfolio.problems.scheduling.calendars import PLANT, Calendar
 from portfolio.problems.scheduling.data import NO_MACHINE
 from portfolio.problems.scheduling.handout import listings
 from portfolio.problems.scheduling.handout.timeline import DAY_SECONDS, Timeline
-from portfolio.problems.scheduling.handout.wording import naming_column, unit_of
+from portfolio.problems.scheduling.handout.wording import grouping_column, naming_column, unit_of
 from portfolio.problems.scheduling.ticks import NEVER, Indices
 
 Values = NDArray[np.float64]
@@ -245,12 +245,12 @@ def _in_each_lane(timeline: Timeline, spans: Indices, lanes: Indices) -> Spans:
 def _task_names(timeline: Timeline) -> list[str]:
     """Return the name of each task's job, with the user's words for it if there are any."""
     data = timeline.data
-    names = [str(data.job_names[job]) for job in data.job_of.tolist()]
-    title = naming_column(data)
-    if title is None:
-        return names
-    words = (data.extras[title][mode] for mode in timeline.schedule.mode.tolist())
-    return [f"{name}  {each}".strip() for name, each in zip(names, words, strict=True)]
+    columns = [data.extras[title] for title in (grouping_column(data), naming_column(data)) if title]
+    names = []
+    for job, mode in zip(data.job_of.tolist(), timeline.schedule.mode.tolist(), strict=True):
+        words = ": ".join(cells[mode] for cells in columns if cells[mode])
+        names.append(f"{data.job_names[job]}  {words}".strip())
+    return names
 
 
 def _remarks(timeline: Timeline) -> list[str]:

@@ -15,7 +15,7 @@ from portfolio.problems.scheduling.handout.pictures import Gantt, Spans
 LABEL_POINTS = 7
 _LETTER_POINTS = 4.5
 LONGEST_LABEL = 24
-LONGEST_LANE_NAME = 36
+LONGEST_LANE_NAME = 40
 #: More lanes than this cannot all be named.
 NAMED_LANES = 70
 #: The share of its lane's height that a bar fills.

@@ -1,5 +1,6 @@
 """The words for a schedule's parts, times and cost."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 
 from portfolio.io.tables.titles import key_of
@@ -8,6 +9,7 @@ from portfolio.problems.scheduling.data import SchedulingData
 
 #: The titles under which users give a task a name beside its number.
 _NAMING_TITLES = ("name", "task name", "task", "activity name", "activity", "description")
+_GROUPING_TITLES = ("summary", "phase")
 
 
 def written(cell: Cell) -> str:
@@ -50,8 +52,17 @@ def machine_name(data: SchedulingData, machine: int) -> str:
 
 def naming_column(data: SchedulingData) -> str | None:
     """Return the title of the user's column that says in words what a task is."""
+    return _column_titled(data, _NAMING_TITLES)
+
+
+def grouping_column(data: SchedulingData) -> str | None:
+    """Return the title of the user's column that says which part of a project a task is in."""
+    return _column_titled(data, _GROUPING_TITLES)
+
+
+def _column_titled(data: SchedulingData, titles: Sequence[str]) -> str | None:
     title_of_key = {key_of(title): title for title in data.extras}
-    keys = map(key_of, _NAMING_TITLES)
+    keys = map(key_of, titles)
     return next((title_of_key[key] for key in keys if key in title_of_key), None)
 
 
