@@ -66,7 +66,7 @@ def whole(instance, seed, work):
 
 
 def neighbourhood(instance, seed, parents, work, free, kind):
-    """Solve for a share of the decisions. A bound would hold only for that part, so none is given."""
+    """Solve for a share of the decisions. Its bound holds only for that part, so none is given."""
     parent = parents[0]
     rng = random.Random(seed)
     order = rng.sample(instance.decisions, len(instance.decisions))
