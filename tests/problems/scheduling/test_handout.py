@@ -9,6 +9,7 @@ import numpy as np
 import openpyxl
 import pytest
 from matplotlib.figure import Figure
+from problems.scheduling.plant_oracle import random_plant, schedules
 from support import EXAMPLES, write
 
 import portfolio
@@ -17,8 +18,9 @@ from portfolio.problems.scheduling.building_calendars import Span
 from portfolio.problems.scheduling.handout.pictures import gantt_of
 from portfolio.problems.scheduling.handout.timeline import Timeline
 from portfolio.problems.scheduling.handout.views import View, close_ups
+from portfolio.problems.scheduling.handout.workbook import plan_workbook
 from portfolio.problems.scheduling.problem import SchedulingProblem
-from portfolio.problems.scheduling.schedule import Schedule
+from portfolio.problems.scheduling.schedule import Schedule, positions_on_machines
 from portfolio.reports.figures import rendered
 
 MONDAY = datetime(2027, 1, 11)
@@ -223,6 +225,35 @@ def test_close_ups_label_the_bars_that_are_too_narrow_in_the_whole(dates):
     assert not whole.labels and show_all
     assert [view.start for view in views[1:]] == pytest.approx([view.end for view in views[:-1]])
     assert len({label.task for view in views for label in view.labels}) >= 195
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_random_plant_is_drawn_to_scale_and_read_back(seed, tmp_path):
+    draft = random_plant(seed)
+    draft.deadline = None
+    if seed % 2 and not draft.counts_working_time:
+        draft.zero = MONDAY
+        draft.unit_seconds = 3600
+    found = next((each for each in schedules(draft) if each.cost.size), None)
+    if found is None:
+        return
+    data = build(draft)
+    modes = np.array(found.modes)
+    order = [*found.order, *(task for task in range(data.num_tasks) if task not in found.order)]
+    positions = positions_on_machines(data.machine[modes], np.array(order))
+    start = found.start[:, found.makespan.argmin()]
+    problem, solution = solved(draft, start, positions if data.has_positions else None, modes)
+    schedule = Schedule.from_solution(data, solution)
+    drawn = gantt_of(Timeline(schedule), is_close_up=True)
+    scale = 24 if draft.zero else 1
+    for spans, expected in (drawn.work, schedule.duration), (drawn.setups, schedule.setup):
+        lengths = scale * np.bincount(spans.owner, spans.end - spans.start, data.num_tasks)
+        assert lengths[~data.is_fixed] == pytest.approx(expected[~data.is_fixed])
+    file = tmp_path / "plan.xlsx"
+    file.write_bytes(plan_workbook(schedule))
+    assert portfolio.check(problem, file) == problem.cost(solution)
+    for chart in charts(problem, solution).values():
+        chart.draw(Figure().subplots())
 
 
 def test_a_schedule_that_takes_no_time_is_drawn():

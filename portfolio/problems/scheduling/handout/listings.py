@@ -12,6 +12,7 @@ from portfolio.problems.scheduling.handout.timeline import Timeline
 from portfolio.problems.scheduling.handout.usage import Usage
 from portfolio.problems.scheduling.handout.wording import naming_column, with_unit
 from portfolio.problems.scheduling.schedule import Schedule
+from portfolio.problems.scheduling.schedule_file import shows_modes
 from portfolio.problems.scheduling.ticks import NEVER, Indices
 
 Columns = dict[str, Sequence[Cell]]
@@ -120,8 +121,7 @@ def renamed_columns(listing: Listing, data: SchedulingData) -> set[str]:
 def mode_numbers(schedule: Schedule) -> list[int] | None:
     """Return each task's mode, from 1. It is None if the machines tell all modes apart."""
     data = schedule.data
-    pairs = data.task_of * (data.num_machines + 1) + data.machine
-    if len(np.unique(pairs)) == data.num_modes:
+    if not shows_modes(data):
         return None
     return (schedule.mode - data.first_mode[:-1] + 1).tolist()
 

@@ -245,7 +245,9 @@ def _in_each_lane(timeline: Timeline, spans: Indices, lanes: Indices) -> Spans:
 def _task_names(timeline: Timeline) -> list[str]:
     """Return the name of each task's job, with the user's words for it if there are any."""
     data = timeline.data
-    columns = [data.extras[title] for title in (grouping_column(data), naming_column(data)) if title]
+    columns = [
+        data.extras[title] for title in (grouping_column(data), naming_column(data)) if title
+    ]
     names = []
     for job, mode in zip(data.job_of.tolist(), timeline.schedule.mode.tolist(), strict=True):
         words = ": ".join(cells[mode] for cells in columns if cells[mode])
