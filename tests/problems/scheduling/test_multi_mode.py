@@ -194,7 +194,7 @@ def test_prices_bound_the_load_of_every_choice_of_modes(seed):
     choices = np.array(list(product(*np.arange(15).reshape(5, 3))))
     allowed = choices[(share[choices].sum(axis=1) <= 1).all(axis=1)]
     least = math.ceil(load[allowed].sum(axis=1).max(axis=1).min())
-    assert 0.6 * least < priced(np.arange(0, 16, 3), load, share).bound <= least
+    assert 0.6 * least < priced(np.arange(0, 16, 3), load, share, rounds=50).bound <= least
 
 
 @pytest.mark.slow

@@ -3,18 +3,16 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-
-from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
+from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.problem import Problem
-from portfolio.kernels.jit import Ints, ints, new_rng
+from portfolio.kernels.jit import Ints, new_rng
 from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.multi_mode.annealing import Annealing, anneal
 from portfolio.problems.scheduling.multi_mode.cp_sat_arms import cp_sat_arms
-from portfolio.problems.scheduling.multi_mode.model import Modes, MultiModeModel, relative
+from portfolio.problems.scheduling.multi_mode.model import Modes, MultiModeModel
 from portfolio.problems.scheduling.multi_mode.squeezing import squeeze
-from portfolio.problems.scheduling.project.crossover import cross_lists
+from portfolio.problems.scheduling.multi_mode.starts import crossed, sampled
 from portfolio.problems.search.arms import from_member, search_arm
 
 Start = Callable[[MultiModeModel, RunContext], Ints]
@@ -28,45 +26,6 @@ _SWITCH_SHARE = 0.85
 _ANNEALED_SHARE = 0.04
 #: Squeezing keeps a number for each resource and tick, and there are a few ticks per mode.
 _MOST_SQUEEZED_DEMANDS = 100_000
-#: How far chance goes in drawing a mode, beside its duration and regret as shares of their means.
-_MODE_NOISE = 0.3
-
-
-def first_schedule(model: MultiModeModel) -> Solution | None:
-    """Return a schedule that takes no search, unless the stocks are too tight for that."""
-    listed_modes = _drawn(model, np.random.default_rng(0))
-    justified = anneal(model.modes, listed_modes, Annealing(plain_passes=3), new_rng(0), ints(1))
-    return model.solution(justified)
-
-
-def _drawn(model: MultiModeModel, rng: np.random.Generator) -> Ints:
-    """Draw modes that are short or thrifty, and list them with long tails first."""
-    modes = model.modes
-    duration = modes.placing.duration
-    haste = rng.random() ** 2
-    score = haste * relative(duration) + (1 - haste) * modes.regret
-    score += _MODE_NOISE * rng.random(len(score))
-    mode = np.lexsort((score, modes.activity))[modes.first[:-1]]
-    heads, tails = modes.links.head.reshape(2, -1)
-    # Any mix of earliest and latest starts follows the links.
-    lateness = rng.uniform(0.5, 1)
-    return model.list_of(mode, (1 - lateness) * heads - lateness * (tails + modes.links.duration))
-
-
-def _sampled(model: MultiModeModel, context: RunContext) -> Ints:
-    return _drawn(model, np.random.default_rng(context.seed))
-
-
-def _crossed(model: MultiModeModel, context: RunContext) -> Ints:
-    """Take a stretch of the list, with its modes, from a second member."""
-    activity = model.modes.activity
-    first, second = (model.encode(parent) for parent in context.parents)
-    rng = np.random.default_rng(context.seed)
-    child, crossed = cross_lists(activity[first], activity[second], rng)
-    first_mode, second_mode = (model.listed(parent).mode for parent in context.parents)
-    listed_modes = first_mode[child]
-    listed_modes[crossed] = second_mode[child[crossed]]
-    return listed_modes
 
 
 def _settings(modes: Modes, work: int) -> Annealing:
@@ -121,25 +80,25 @@ _ARMS = (
         "mode-annealing",
         "annealing of the list and the modes, from a sampled schedule",
         _annealing,
-        [_sampled],
+        [sampled],
     ),
     search_arm(
         "mode-crossover",
         "crossover of members' lists and modes, then annealing",
         _annealing,
-        [_sampled, from_member, _crossed],
+        [sampled, from_member, crossed],
     ),
     _squeezing_arm(
         "squeezing",
         "works off the conflicts of a tighter deadline, from a sampled schedule",
-        [_sampled],
+        [sampled],
     ),
     _squeezing_arm(
         "squeeze-crossover",
         "crossover of members, then squeezing",
-        [_sampled, from_member, _crossed],
+        [sampled, from_member, crossed],
     ),
-    _squeezing_arm("squeeze-again", "squeezing, from a member", [_sampled, from_member]),
+    _squeezing_arm("squeeze-again", "squeezing, from a member", [sampled, from_member]),
     *cp_sat_arms(),
 )
 ARMS = features.honouring(_HONOURS, _ARMS)

@@ -20,6 +20,7 @@ from portfolio.problems.scheduling.horizons import horizon
 from portfolio.problems.scheduling.infeasibility import clash_of_constraints
 from portfolio.problems.scheduling.multi_mode.model import MultiModeModel
 from portfolio.problems.scheduling.multi_mode.polishing import left_shifted
+from portfolio.problems.scheduling.multi_mode.starts import first_schedule
 from portfolio.problems.search.cp_sat import cp_sat_arm
 
 _MAX_MODES = 3000
@@ -49,7 +50,7 @@ def _search(model: MultiModeModel, context: RunContext) -> Search:
         data,
         Limits(data.release + heads, tails, horizon(data), data.release + model.modes.bound),
         work=model.run_length.work(context.effort),
-        hint=context.parents[0] if context.parents else None,
+        hint=context.parents[0] if context.parents else first_schedule(model),
         tidy=partial(left_shifted, model),
         # Only the linear relaxation sees that stocks keep the modes along a path from being short.
         parameters={"linearization_level": 2 if len(model.modes.stock) else 0},

@@ -20,6 +20,9 @@ _WORK_PER_ACTIVITY = 1_000_000
 _WORK_PER_COUNT = 1.6
 #: The mean duration of the coarse modes is at most about so many ticks.
 _COARSE_TICKS = 10
+#: Prices are improved for so many rounds per activity, up to a most.
+_ROUNDS_PER_ACTIVITY = 10
+_MOST_ROUNDS = 300
 
 
 class Modes(NamedTuple):
@@ -96,19 +99,20 @@ class MultiModeModel:
         return float((first.mode != second.mode).mean() + moved)
 
 
-def build_model(data: SchedulingData) -> MultiModeModel:
+def build_model(data: SchedulingData, with_prices: bool = True) -> MultiModeModel:
     """Reduce a project, and lay it out for the kernels.
 
-    Raise ``Cycle`` or ``NoModes`` if that shows there is no schedule.
+    Only a search needs prices. Raise ``Cycle`` or ``NoModes`` if that shows there is no schedule.
     """
     pairs, leader, order = _without_cycles(data)
     is_in_cycle = _is_in_cycle(data, leader)
     reduction = reduced(data, data.is_usable & ~(is_in_cycle[data.task_of] & (data.duration > 0)))
     duration = data.duration[reduction.modes]
-    modes = _modes(data, reduction, duration, pairs, order)
+    rounds = min(_ROUNDS_PER_ACTIVITY * data.num_tasks, _MOST_ROUNDS) if with_prices else 0
+    modes = _modes(data, reduction, duration, pairs, order, rounds)
     rounded = _coarsened(duration)
     is_coarse = np.array_equal(rounded, duration)
-    coarse = modes if is_coarse else _modes(data, reduction, rounded, pairs, order)
+    coarse = modes if is_coarse else _modes(data, reduction, rounded, pairs, order, rounds)
     return MultiModeModel(data, modes, coarse, reduction, order.argsort(), leader)
 
 
@@ -120,7 +124,12 @@ def _coarsened(duration: Ints) -> Ints:
 
 
 def _modes(
-    data: SchedulingData, reduction: Reduction, duration: Ints, pairs: Ints, order: Ints
+    data: SchedulingData,
+    reduction: Reduction,
+    duration: Ints,
+    pairs: Ints,
+    order: Ints,
+    rounds: int,
 ) -> Modes:
     kept = reduction.modes
     activity = data.task_of[kept]
@@ -134,9 +143,9 @@ def _modes(
     stock = data.stocks.capacity[reduction.stocks]
     spread = np.maximum.reduceat(use, first[:-1]) - np.minimum.reduceat(use, first[:-1])
     stock_share = use / stock.clip(1)
-    prices = priced(first, load, stock_share)
+    prices = priced(first, load, stock_share, rounds)
     # With the stocks in the place of the resources, the bound is on the most that one is used.
-    thrift = priced(first, stock_share, stock_share[:, :0])
+    thrift = priced(first, stock_share, stock_share[:, :0], rounds)
     if thrift.bound > 1:
         raise NoModes
     each_mode = Activities(range(len(kept)), duration, ints((0, 3)), demand, capacity)

@@ -7,9 +7,9 @@ from portfolio.core.arm import Arm, ArmOutput
 from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.infeasibility import clash_of_constraints, plain_cause
-from portfolio.problems.scheduling.multi_mode.arms import first_schedule
 from portfolio.problems.scheduling.multi_mode.model import build_model
 from portfolio.problems.scheduling.multi_mode.reduction import NoModes
+from portfolio.problems.scheduling.multi_mode.starts import first_schedule
 from portfolio.problems.scheduling.pacing import paced_plan, pool_size
 from portfolio.problems.scheduling.project.network import Cycle
 from portfolio.problems.scheduling.project.planning import plan_for_cycle

@@ -9,7 +9,7 @@ from portfolio.problems.scheduling.multi_mode.model import MultiModeModel, build
 
 def polished(data: SchedulingData, solution: Solution) -> Solution:
     """Return the schedule with no activity that could start earlier by itself."""
-    return left_shifted(build_model(data), solution)
+    return left_shifted(build_model(data, with_prices=False), solution)
 
 
 def left_shifted(model: MultiModeModel, solution: Solution) -> Solution:

@@ -12,7 +12,6 @@ import numpy as np
 
 from portfolio.kernels.jit import Floats, Ints
 
-_MOST_ROUNDS = 300
 #: Large instances get fewer rounds, so that all rounds together read about so many numbers.
 _MOST_READS = 5_000_000
 #: Far more than the relative rounding error of the sums.
@@ -24,7 +23,7 @@ class Prices(NamedTuple):
     bound: int  #: on the makespan
 
 
-def priced(first_mode: Ints, load: Floats, stock_share: Floats) -> Prices:
+def priced(first_mode: Ints, load: Floats, stock_share: Floats, rounds: int) -> Prices:
     """Search for the prices with the highest bound, by exponentiated subgradient steps.
 
     ``load`` is each mode's work on each resource, divided by the capacity. ``stock_share`` is the
@@ -39,7 +38,7 @@ def priced(first_mode: Ints, load: Floats, stock_share: Floats) -> Prices:
     weight = np.full(load.shape[1], 1 / load.shape[1])
     charge = np.full(stock_share.shape[1], 0.1 * typical)
     highest = -math.inf
-    for done in range(min(_MOST_ROUNDS, 1 + _MOST_READS // (load.size + stock_share.size))):
+    for done in range(min(rounds, 1 + _MOST_READS // (load.size + stock_share.size))):
         price = (load * weight).sum(axis=1) + (stock_share * charge).sum(axis=1)
         cheapest = np.minimum.reduceat(price, firsts)
         regret = price - cheapest[activity]
