@@ -90,6 +90,7 @@ class Draft:
     setups: ArrayLike | None = None  #: (families + 1, families), or several such matrices
     setup_matrix: Indices | None = None  #: per machine; by default the only one, or one each
     family: Indices | None = None  #: per job; by default, each job is its own
+    task_family: Indices | None = None  #: in place of that, if the tasks of a job differ
     family_names: Sequence[Name] | None = None
 
     shifts: list[Span] = field(default_factory=list)  #: of any one period, counted from time zero
@@ -322,7 +323,8 @@ def _setups(draft: Draft, times: Indices, first_task: Indices, machines: int) ->
     matrix = draft.setup_matrix
     if matrix is None:
         matrix = np.zeros(machines, np.int64) if len(matrices) == 1 else np.arange(machines)
-    return Setups(family.repeat(np.diff(first_task)), matrices, matrix, draft.family_names)
+    of_task = family.repeat(np.diff(first_task)) if draft.task_family is None else draft.task_family
+    return Setups(of_task, matrices, matrix, draft.family_names)
 
 
 def _fixed(started: Sequence[Started], start: Indices, first_mode: Indices) -> Fixed | None:

@@ -17,7 +17,7 @@ from portfolio.problems.scheduling.formats import (
     shop_recognising,
     tardiness_layouts,
 )
-from portfolio.problems.scheduling.formats.plant_tables.kinds import OF_ONE_MACHINE
+from portfolio.problems.scheduling.formats.plant_tables.kinds import OF_JOBS
 from portfolio.problems.scheduling.formats.project_tables import tasks
 from portfolio.problems.scheduling.formats.shop_kinds import JOBS
 from portfolio.problems.scheduling.generators import one_machine, projects, shops
@@ -79,7 +79,7 @@ _FORMATS = [
     Format.of_tables(
         "due-dates",
         "a table of job,duration,due,weight, perhaps with one of setups",
-        [TableLayout(JOBS, due_dates.read_jobs, companions=OF_ONE_MACHINE)],
+        [TableLayout(JOBS, due_dates.read_jobs, companions=OF_JOBS)],
         "a table of jobs",
         ["setups"],
     ),

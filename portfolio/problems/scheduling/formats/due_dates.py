@@ -15,7 +15,10 @@ from portfolio.problems.scheduling.formats.lot_times import (
     lot_times,
     sort_out_times,
 )
+from portfolio.problems.scheduling.formats.plant_tables.kinds import MACHINES
+from portfolio.problems.scheduling.formats.plant_tables.machines import ANY_MACHINE
 from portfolio.problems.scheduling.formats.plant_tables.plant import Plant
+from portfolio.problems.scheduling.formats.shop_building import Entries, build_shop
 
 
 def read_jobs(tables: Tables, options: ReadOptions) -> SchedulingData:
@@ -31,8 +34,13 @@ def read_jobs(tables: Tables, options: ReadOptions) -> SchedulingData:
     if "job" in table:
         names = table["job"].distinct()
     durations = lot_times(table)
+    rows = np.arange(len(table))
+    if tables.sheets(MACHINES):
+        machines = [ANY_MACHINE] * len(table)
+        entries = Entries(rows, rows, rows, machines, durations.values, durations.unit)
+        return build_shop(plant, entries, as_names(names))
     draft = Draft(tables.name, as_names(names), durations.values, kind="tardiness")
-    plant.complete(draft, np.arange(len(table)), durations.unit)
+    plant.complete(draft, rows, durations.unit)
     return build(draft, table.error)
 
 

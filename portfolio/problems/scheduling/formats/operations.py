@@ -19,6 +19,7 @@ from portfolio.problems.scheduling.formats.lot_times import (
     times_of,
 )
 from portfolio.problems.scheduling.formats.machine_lists import MACHINE_ROLES, machine_lists
+from portfolio.problems.scheduling.formats.plant_tables.kinds import MACHINES
 from portfolio.problems.scheduling.formats.plant_tables.plant import Plant
 from portfolio.problems.scheduling.formats.shop_building import (
     Entries,
@@ -36,6 +37,8 @@ def read_operations(tables: Tables, options: ReadOptions) -> SchedulingData:
     plant = Plant(tables, table, options)
     sort_out_times(table)
     machines = _machine_column(table)
+    if tables.sheets(MACHINES):
+        _fall_back_on_work_centres(table, machines)
     lists = machine_lists(table, [machines])
     _ask_about_machines(table, machines)
     job, job_names = read_jobs(table)
@@ -100,6 +103,15 @@ def _machine_column(table: Table) -> Column:
         if column.role != chosen.role:
             column.role = None
     return chosen
+
+
+def _fall_back_on_work_centres(table: Table, machines: Column) -> None:
+    """Where a row leaves its machine open, put its work centre in that place."""
+    centres = [each for each in table.rivals("machine") if re.search("cent(er|re)|^wc", each.key)]
+    if centres and "" in machines.texts():
+        pairs = zip(machines.texts(), centres[0].texts(), strict=True)
+        machines.cells = [machine or centre for machine, centre in pairs]
+        centres[0].role = "work_centre"
 
 
 def _is_filled(cell: str) -> bool:

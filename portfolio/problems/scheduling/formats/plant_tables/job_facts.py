@@ -31,6 +31,10 @@ _PRIORITIES = {
 _PRIORITY_TITLES = re.compile(r"priorit|prio$|importance|urgency")
 _WEIGHT_TITLES = re.compile(rf"{_PRIORITY_TITLES.pattern}|weight|gewicht|penalty")
 _MONEY_TITLES = re.compile(r"cost|fee$|profit")
+_CLOSED = re.compile(
+    r"done|finished|completed?|closed|shipped|cancell?ed|(on_)?hold|blocked|fertig|erledigt"
+    r"|storniert|gesperrt"
+)
 #: Dates under such titles tell of the past, or of an old plan.
 _OTHER_DATES = re.compile(
     r"(^|_)(order(ed)?|created?|entered|entry|booked|received|updated?|modified|changed|printed"
@@ -97,6 +101,18 @@ def weights(table: Table) -> tuple[NDArray[np.float64], float]:
 
     table.notes.append("high, normal and low weigh 4, 2 and 1")
     return np.array(column.parsed(weight, column.texts()), np.float64), _PRIORITIES["normal"]
+
+
+def refuse_closed_rows(table: Table) -> None:
+    """Refuse work that is done, cancelled or on hold, lest it be planned like any other."""
+    for column in table.others():
+        if re.fullmatch(r"((order|job|op|operation)_)?(status|state)", column.key):
+            closed = {text for text in set(column.texts()) if _CLOSED.fullmatch(key_of(text))}
+            column.refuse(
+                np.array([text in closed for text in column.texts()]),
+                f"{column.label} is '{{}}'; remove the rows that need no planning, or to plan "
+                f"them all, {ignoring('--ignore-columns', [column.title])}",
+            )
 
 
 def sort_out_dates(tables: Sequence[Table]) -> None:

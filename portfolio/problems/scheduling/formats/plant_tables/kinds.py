@@ -105,8 +105,18 @@ SHIFTS = TableKind(
 )
 
 
+def is_list_of_days(sheet: Sheet) -> bool:
+    """Tell a sheet of holidays that has just one column."""
+    rows = [list(filter(None, cells)) for _, cells in sheet.top]
+    if not rows or not DOWNTIME.is_named_by(sheet) or any(len(cells) != 1 for cells in rows):
+        return False
+    return any(re.search(r"\d", cells[0]) for cells in rows)
+
+
 def _is_plain_downtime(sheet: Sheet) -> bool:
     """Tell ``resource,from,to`` from an old plan, and from the times when a machine does work."""
+    if is_list_of_days(sheet):
+        return True
     header = match_header(sheet, DOWNTIME, ColumnChoices())
     if header is None or header.places.keys() != {"resource", "from", "to"}:
         return False
@@ -138,5 +148,5 @@ DOWNTIME_LIST = replace(DOWNTIME, required=["from date"])
 
 TIME_OFF = [SHIFTS, DOWNTIME]
 #: Of two kinds that fit a sheet equally well, the first is taken.
-OF_ONE_MACHINE = [shop_kinds.SETUPS, CREWS, *TIME_OFF]
-OF_SHOP = [ORDERS, MACHINES, *OF_ONE_MACHINE]
+OF_JOBS = [MACHINES, shop_kinds.SETUPS, CREWS, *TIME_OFF]
+OF_SHOP = [ORDERS, *OF_JOBS]

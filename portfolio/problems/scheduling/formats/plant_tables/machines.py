@@ -13,6 +13,8 @@ from portfolio.problems.scheduling.formats.plant_tables import kinds
 from portfolio.problems.scheduling.formats.project_tables.resources import Supply
 
 _MOST_ALIKE = 1000
+#: Stands in an operation for all machines in their table.
+ANY_MACHINE = ""
 
 
 class WorkCentres:
@@ -41,25 +43,35 @@ class WorkCentres:
         centre = self._centres.find(name)
         if centre is not None:
             return self.members[str(self._centres.names[centre])]
+        if name == ANY_MACHINE:
+            return [each for each in self.listed if each not in self.members]
         return None if self._is_complete and self._machines.find(name) is None else [name]
 
     def _read(self, table: Table) -> None:
+        is_plural = "machine" in table and table["machine"].key == "machines"
+        if is_plural and "work_centre" in table and table["machine"].is_numeric:
+            table["machine"].role = "count"
         self._find_named_column(table)
         _ask_about_capacity(table)
         table.settle()
         column = table.get("machine") or table["work_centre"]
         names = column.words()
-        self.listed = list(dict.fromkeys(names))
         counts = table["count"].numbers(blank=1) if "count" in table else [1] * len(table)
         has_centres = "machine" in table and "work_centre" in table
         self._is_complete = has_centres
+        if has_centres and ANY_MACHINE in self._needed:
+            raise table.error("there are work centres, but no column says which a job needs")
         cells = table["work_centre"].texts() if has_centres else [""] * len(table)
         for row, (name, count, cell) in enumerate(zip(names, counts, cells, strict=True)):
             machines = _alike(name, count, table, row)
+            if is_plural and has_centres and count == 1:
+                machines = re.split(r" *[,;|] *", name)
+            self.listed += [name, *machines]
             centres = [cell] if loosely(cell) in self._needed else re.split(r" *[,;|] *", cell)
             for centre in [*centres, name] if count > 1 else centres:
                 if not is_nothing(centre):
                     self._add(centre, machines)
+        self.listed = list(dict.fromkeys(self.listed))
 
     def _add(self, centre: str, machines: list[str]) -> None:
         centre = self._spellings.setdefault(loosely(centre), centre)

@@ -15,6 +15,7 @@ from portfolio.problems.scheduling.formats.plant_tables.crews import OperationDe
 from portfolio.problems.scheduling.formats.plant_tables.job_facts import (
     DATE_ROLES,
     JobFacts,
+    refuse_closed_rows,
     sort_out_dates,
     sort_out_weights,
 )
@@ -56,6 +57,8 @@ class Plant:
             join_orders(table, self._orders)
             claim_predecessors(self._orders)
         sort_out_dates(described)
+        for each in described:
+            refuse_closed_rows(each)
         sort_out_weights(described, options, asks_about_money=table.kind is JOBS)
         claim_family(tables, described)
         sheet = tables.sheet(kinds.CREWS)
@@ -96,7 +99,8 @@ class Plant:
         order_rows = self._add_orders(facts, rows, job)
         self._add_resources(draft, rows)
         owners = self._owners(draft)
-        add_setups(draft, self.tables, facts, owners, unit)
+        self._add_families(draft, facts, rows, task, job)
+        add_setups(draft, self.tables, owners, unit)
         self._add_times(draft, facts, TimeOff(self.tables, owners), unit)
         draft.weight = facts.weights()
         if "pause" in table:
@@ -120,6 +124,22 @@ class Plant:
         return facts.add_by_name(
             orders, lambda message, lacking: self.table.error(message, rows[job == lacking].min())
         )
+
+    def _add_families(
+        self, draft: Draft, facts: JobFacts, rows: Indices, task: Indices, job: Indices
+    ) -> None:
+        """Add the family of each job, or of each operation where the rows of a job differ."""
+        if not facts.columns("family"):
+            return
+        table = self.table
+        if table.kind is OPERATIONS and "family" in table and _differs(table["family"], rows, job):
+            task_of_row = np.zeros(len(table), np.int64)
+            task_of_row[rows] = task
+            of_tasks = JobFacts(range(task[-1] + 1))
+            of_tasks.add(table, task_of_row)
+            draft.task_family, draft.family_names = of_tasks.families()
+        else:
+            draft.family, draft.family_names = facts.families()
 
     def _add_resources(self, draft: Draft, rows: Indices) -> None:
         if self._demands is not None:
@@ -177,6 +197,14 @@ def _tasks_and_jobs(draft: Draft, num_modes: int) -> tuple[Indices, Indices]:
         task = np.searchsorted(draft.first_mode, task, side="right") - 1
         job = np.searchsorted(draft.first_task, task, side="right") - 1
     return task, job
+
+
+def _differs(column: Column, rows: Indices, job: Indices) -> bool:
+    """Tell whether some job has two different cells in a column."""
+    cells = column.texts()
+    pairs = zip(job.tolist(), rows.tolist(), strict=True)
+    stated = {(own, cells[row].casefold()) for own, row in pairs if not is_nothing(cells[row])}
+    return len(stated) > len({own for own, _ in stated})
 
 
 def _beginning(releases: Sequence[Column], num_jobs: int, options: ReadOptions) -> Column | None:

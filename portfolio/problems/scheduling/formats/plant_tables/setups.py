@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.io.names import Names, as_names, loosely
+from portfolio.io.names import Names, loosely
 from portfolio.io.tables import units
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.matrix import Matrix
@@ -18,7 +18,6 @@ from portfolio.io.tables.tables import Tables
 from portfolio.io.tables.titles import key_of, listed
 from portfolio.problems.scheduling.building import Draft
 from portfolio.problems.scheduling.formats.lot_times import in_unit
-from portfolio.problems.scheduling.formats.plant_tables.job_facts import JobFacts
 from portfolio.problems.scheduling.formats.plant_tables.owners import EVERYONE, Owner, Owners
 from portfolio.problems.scheduling.formats.shop_kinds import SETUP_ROWS, SETUPS
 from portfolio.problems.scheduling.limits import MAX_JOBS
@@ -84,18 +83,14 @@ def _first_names(tables: Tables, sheet: Sheet) -> list[str]:
     return [cells[place] for cells in rows for place in places if place < len(cells)]
 
 
-def add_setups(
-    draft: Draft, tables: Tables, facts: JobFacts, owners: Owners, unit: str | None
-) -> None:
+def add_setups(draft: Draft, tables: Tables, owners: Owners, unit: str | None) -> None:
     """Add the setups of all sheets. A machine's own times replace those that are for all."""
     sheets = tables.sheets(SETUPS)
     if not sheets:
         return
     families = _Families(Names([str(name) for name in draft.job_names]), "job", unit)
-    if facts.columns("family"):
-        draft.family, names = facts.families()
-        draft.family_names = as_names(names)
-        families = _Families(Names(names), "family", unit)
+    if draft.family_names is not None:
+        families = _Families(Names(draft.family_names), "family", unit)
     _refuse_too_many(1, families, sheets[0])
     matrices: _Matrices = {}
     for sheet in sheets:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from portfolio.io.cells import Cell, as_text
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.dates import DAY_SECONDS, WEEKDAYS, is_date, time_of_day
+from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
 from portfolio.io.tables.titles import key_of
@@ -54,7 +55,7 @@ class TimeOff:
         self._owners = owners
         self._shifts = [tables.table(sheet) for sheet in tables.sheets(kinds.SHIFTS)]
         self._downtime = [
-            _downtime(tables.table(sheet, kinds.DOWNTIME_LIST), owners)
+            _downtime(_table_of_downtime(tables, sheet), owners)
             for sheet in tables.sheets(kinds.DOWNTIME)
         ]
 
@@ -169,6 +170,15 @@ def _hour(cell: Cell) -> float | None:
     return seconds
 
 
+def _table_of_downtime(tables: Tables, sheet: Sheet) -> Table:
+    if not kinds.is_list_of_days(sheet):
+        return tables.table(sheet, kinds.DOWNTIME_LIST)
+    first = next(filter(None, sheet.top[0][1]))
+    table = tables.table(sheet, titles=[""] * len(sheet.top[0][1]) if is_date(first) else None)
+    next(column for column in table.columns if not column.is_empty).role = "date"
+    return table
+
+
 def _downtime(table: Table, owners: Owners) -> _Downtime:
     whose = owners.of_rows(table, "resource")
     if table.lines:
@@ -179,10 +189,10 @@ def _downtime(table: Table, owners: Owners) -> _Downtime:
     end = _point(table, "to")
     if end is not None and "duration" in table:
         table["duration"].role = None
-    is_weekday = np.array([key_of(text.split(" ")[0]) in WEEKDAYS for text in start.texts()])
-    if not has_dates(start):
-        message = "downtime needs dates, unlike '{}'; leave a weekly break out of the shifts"
-        start.refuse(is_weekday, message)
+    for column in table.all("date"):
+        if not has_dates(column):
+            message = "downtime needs dates, unlike '{}'; leave a weekly break out of the shifts"
+            column.refuse(np.array(column.texts()) != "", message)
     return _Downtime(table, whose, start, end)
 
 
@@ -201,8 +211,8 @@ def _point(table: Table, role: str) -> Column | None:
         if row is None:
             return days
         raise column.error(f"{column.label} must be a time of day, as in 06:30", row)
-    times.role = role
-    days.role = days.role or role
+    for part in days, times:
+        part.role = part.role or f"{role} (with {column.title})"
     return with_times_of_day(days, times)
 
 

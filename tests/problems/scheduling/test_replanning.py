@@ -1,0 +1,135 @@
+"""Schedules with dates read back, and an old plan is kept as far as it has begun."""
+
+import json
+import re
+
+import pytest
+from problems.scheduling.plant_files import WEEK, read, source_of
+from support import workbook, write
+
+import portfolio
+from portfolio.io.text import read_text
+from portfolio.problems.scheduling.replanning import old_plan
+from portfolio.problems.scheduling.schedule_file import read_schedule
+
+MONDAY = """job,operation,machine,start,end
+A,10,Saw 1,2027-01-11T08:00:00,2027-01-11T09:00:00
+A,20,Lathe 1,2027-01-11T09:00:00,2027-01-11T14:00:00
+B,10,Saw 1,2027-01-11T09:30:00,2027-01-11T13:30:00
+B,20,Lathe 1,2027-01-11T14:30:00,2027-01-12T11:30:00
+"""
+RUSH = {
+    **WEEK,
+    "orders": WEEK["orders"] + "\nR,Red,1,2027-01-11,2027-01-11 15:00,High",
+    "operations": WEEK["operations"] + "\nR,10,Turn,60,",
+}
+SHOP = "job,machine,duration\nA,Saw,4\nA,Mill,2\nB,Saw,3"
+PLAN = "job,machine,start\nA,Saw,0\nA,Mill,4\nB,Saw,4"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [r"\1-\2-\3T\4:00", r"\1-\2-\3 \4", r"\3.\2.\1 \4", r"\2/\3/\1 \4", r"\3/\2/\1 \4:00"],
+)
+def test_a_schedule_reads_back_however_a_spreadsheet_saves_its_dates(tmp_path, form):
+    saved = re.sub(r"(2027)-(\d\d)-(\d\d)T(\d\d:\d\d):00", form, MONDAY)
+    assert portfolio.check(read(tmp_path, WEEK), write(tmp_path, "plan.csv", saved)) == 150
+
+
+def test_what_we_write_reads_back(tmp_path):
+    problem = read(tmp_path, WEEK)
+    solution = problem.read_solution(read_text(write(tmp_path, "plan.csv", MONDAY)))
+    rows = problem.rows(solution)
+    cells = [list(rows[0]), *(list(row.values()) for row in rows)]
+    files = [
+        write(tmp_path, "a.csv", problem.render(solution)["schedule.csv"]),
+        write(tmp_path, "a.json", json.dumps({"solution": problem.describe(solution)})),
+        workbook(tmp_path / "a.xlsx", Orders=[["Job", "Start"], ["A", 1]], Schedule=cells),
+    ]
+    assert [portfolio.check(problem, file) for file in files] == [150] * 3
+
+
+def test_an_end_must_allow_for_pauses(tmp_path):
+    plan = write(tmp_path, "plan.csv", MONDAY.replace("12T11:30", "11T19:30"))
+    with pytest.raises(portfolio.InvalidSolution, match="ends at 2027-01-12 11:30"):
+        portfolio.check(read(tmp_path, WEEK), plan)
+
+
+def test_a_project_has_dates_on_working_days(tmp_path):
+    tasks = "task,duration,predecessors\nDig,1 day,\nDug,0 days,Dig\nPour,2 days,Dug"
+    problem = read(tmp_path, tasks, now="2027-01-15")
+    plan = read_text(write(tmp_path, "plan.csv", "job,start\nDig,0\nDug,1\nPour,1"))
+    text = problem.render(problem.read_solution(plan))["schedule.csv"]
+    assert re.findall(r"2027-01-(\d\dT\d\d)", text) == [
+        *("15T08", "15T17"),
+        *("15T17", "15T17"),
+        *("18T08", "19T17"),
+    ]
+    assert portfolio.check(problem, write(tmp_path, "plan.csv", text)) == 3
+    on_sunday = write(tmp_path, "plan.csv", text.replace("18T08", "17T08"))
+    with pytest.raises(portfolio.InvalidSolution, match="starts in time off"):
+        portfolio.check(problem, on_sunday)
+
+
+def test_what_had_started_is_fixed_and_the_old_plan_comes_first(tmp_path):
+    plan = write(tmp_path, "plan.csv", MONDAY)
+    data = read(tmp_path, WEEK, keep=plan, now="2027-01-11 09:30").data
+    assert data.fixed.task.tolist() == [0, 1]
+    assert data.moment(data.release) == "2027-01-11 09:30"
+    kept = read_schedule(data, read_text(plan)).to_solution()
+    assert old_plan(data).solution.tolist() == kept.tolist()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_a_rush_order_goes_ahead_of_what_has_not_started(tmp_path, as_frame):
+    monday = portfolio.solve(read(tmp_path, WEEK), 1, initial=write(tmp_path, "plan.csv", MONDAY))
+    keep = monday.to_frame() if as_frame else monday
+    source = source_of(tmp_path, RUSH, "frames")
+    result = portfolio.solve(source, 10, keep=keep, now="2027-01-11 10:00", workers=1)
+    starts = {(row["job"], row["operation"]): row["start"] for row in result.solution["schedule"]}
+    assert starts["A", 20] == "2027-01-11T09:00:00"
+    assert starts["R", 10] == "2027-01-11T14:00:00"
+    # R is on time, and holds B back by another hour.
+    assert result.cost == 150 + 60
+
+
+@pytest.mark.slow
+def test_the_old_order_is_repaired_when_jobs_come_and_go(tmp_path):
+    plan = write(tmp_path, "plan.csv", PLAN + "\nGone,Saw,7")
+    problem = read(tmp_path, SHOP + "\nNew,Saw,1", keep=plan, now=1)
+    assert [row["start"] for row in problem.rows(old_plan(problem.data).solution)] == [0, 4, 4, 7]
+    assert "1 had started by 1 and stay, and 1 are gone; 1 are new" in problem.account["notes"][0]
+
+
+def test_now_may_lie_between_the_times_of_the_problem(tmp_path):
+    plan = write(tmp_path, "plan.csv", PLAN.replace("Saw,0", "Saw,0.25"))
+    data = read(tmp_path, SHOP, keep=plan, now="0.5").data
+    assert [data.in_units(time) for time in (data.release, data.fixed.start[0])] == [0.5, 0.25]
+    assert [data.in_units(time) for time in data.duration] == [4, 2, 3]
+
+
+def test_without_release_dates_time_begins_with_the_old_plan(tmp_path):
+    plan = write(tmp_path, "plan.csv", "job,start\nA,2027-01-11T06:00:00")
+    tables = "job,hours,due\nA,30,2027-01-13\nB,1,2027-01-13"
+    data = read(tmp_path, tables, keep=plan, now="2027-01-12 06:00").data
+    assert data.clock.zero == "2027-01-11T06:00:00"
+    assert data.release == 24
+
+
+@pytest.mark.parametrize(
+    ("plan", "now", "message"),
+    [
+        (PLAN, None, "--keep needs --now"),
+        (PLAN, "soon", "--now: expected a number"),
+        (PLAN, "-1", "--now must not be negative"),
+        (PLAN, "2 h", "no unit"),
+        ("job,start\nX,0", 1, "no task of this problem"),
+        (PLAN.replace("A,Saw", "A,Lathe"), 1, "line 2: .*machine Lathe, but it has started"),
+        ("job,operation,start\nA,2,0", 1, "operation 1 of job A has not"),
+        (MONDAY, 1, "has dates, and the problem has none"),
+    ],
+)
+def test_a_plan_that_cannot_be_kept_is_refused(tmp_path, plan, now, message):
+    with pytest.raises(portfolio.InputError, match=message):
+        read(tmp_path, SHOP, keep=write(tmp_path, "plan.csv", plan), now=now)
