@@ -7,19 +7,16 @@ import numpy as np
 
 from portfolio.core.arm import Solution
 from portfolio.core.problem import Problem
-from portfolio.problems.family import Family, Format, TableLayout
+from portfolio.problems.family import Family, Format
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats import (
     choices,
-    due_dates,
     project_layouts,
     shop_reading,
     shop_recognising,
+    table_layouts,
     tardiness_layouts,
 )
-from portfolio.problems.scheduling.formats.plant_tables.kinds import OF_JOBS
-from portfolio.problems.scheduling.formats.project_tables import tasks
-from portfolio.problems.scheduling.formats.shop_kinds import JOBS
 from portfolio.problems.scheduling.generators import one_machine, projects, shops
 from portfolio.problems.scheduling.problem import SchedulingProblem
 from portfolio.problems.scheduling.schedule import Schedule
@@ -29,7 +26,7 @@ from portfolio.problems.scheduling.specialists import SPECIALISTS
 def _shop_format(name: str, summary: str) -> Format:
     recognises = partial(shop_recognising.recognises, name)
     read = partial(shop_reading.read, name)
-    layouts = shop_reading.LAYOUTS_ON_REQUEST
+    layouts = table_layouts.SHOPS_ON_REQUEST
     return Format(name, summary, recognises, read, "a shop", ["instance"], layouts)
 
 
@@ -58,7 +55,7 @@ _FORMATS = [
     Format.of_tables(
         "tasks",
         "a table of task,duration,predecessors and resources",
-        tasks.LAYOUTS,
+        table_layouts.PROJECTS,
         "a project",
     ),
     Format(
@@ -79,7 +76,7 @@ _FORMATS = [
     Format.of_tables(
         "due-dates",
         "a table of job,duration,due,weight, perhaps with one of setups",
-        [TableLayout(JOBS, due_dates.read_jobs, companions=OF_JOBS)],
+        table_layouts.JOB_LISTS,
         "a table of jobs",
         ["setups"],
     ),
@@ -88,7 +85,7 @@ _FORMATS = [
     Format.of_tables(
         "operations",
         "a table of job,machine,duration, or tables of times and routes",
-        shop_reading.LAYOUTS,
+        table_layouts.SHOPS,
         "a shop",
     ),
     _shop_format("flowshop", "permutation flow shop, in Taillard's layout or VRF's"),

@@ -18,14 +18,14 @@ from portfolio.problems.family import ReadOptions
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats import grids
 from portfolio.problems.scheduling.formats.lot_times import naming, sort_out_times, times_of
-from portfolio.problems.scheduling.formats.machine_lists import MACHINE_ROLES, machine_lists
+from portfolio.problems.scheduling.formats.machine_lists import machine_lists
 from portfolio.problems.scheduling.formats.plant_tables.plant import Plant
 from portfolio.problems.scheduling.formats.shop_building import (
     Entries,
     build_shop,
     wants_one_job_order,
 )
-from portfolio.problems.scheduling.formats.shop_kinds import job_facts
+from portfolio.problems.scheduling.formats.shop_kinds import MACHINE_ROLES, job_facts
 from portfolio.problems.scheduling.formats.steps import read_rows
 from portfolio.problems.scheduling.ticks import Indices
 

@@ -15,7 +15,6 @@ _SLASHES_TOO = re.compile(rf"/|{_MARKS.pattern}", re.IGNORECASE)
 #: These could mean both at once, one after the other, or a range.
 _OTHER_MARKS = re.compile(r"[+&→>–-]+| (?:and|und|then) ", re.IGNORECASE)
 _NUMBERED = re.compile(r"(\D*)\d+")
-MACHINE_ROLES = ("machine_name", "machine_list", "machine")
 _ANY = {"any", "all", "either", "*"}
 
 

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from portfolio.io.tables.column import Column, is_nothing
-from portfolio.io.tables.roles import match_header
-from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
-from portfolio.problems.family import HEADED, UNLIKE, ReadOptions
+from portfolio.problems.family import ReadOptions
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats.lot_times import (
     lot_times,
@@ -18,17 +16,15 @@ from portfolio.problems.scheduling.formats.lot_times import (
     sort_out_times,
     times_of,
 )
-from portfolio.problems.scheduling.formats.machine_lists import MACHINE_ROLES, machine_lists
+from portfolio.problems.scheduling.formats.machine_lists import machine_lists
 from portfolio.problems.scheduling.formats.plant_tables.kinds import MACHINES
 from portfolio.problems.scheduling.formats.plant_tables.plant import Plant
 from portfolio.problems.scheduling.formats.shop_building import (
     Entries,
     build_shop,
 )
-from portfolio.problems.scheduling.formats.shop_kinds import STEPS
+from portfolio.problems.scheduling.formats.shop_kinds import MACHINE_ROLES, TIME_ROLES
 from portfolio.problems.scheduling.formats.steps import read_jobs, read_rows, read_steps
-
-_TIME_ROLES = ("duration", "time_per_piece")
 
 
 def read_operations(tables: Tables, options: ReadOptions) -> SchedulingData:
@@ -50,24 +46,13 @@ def read_operations(tables: Tables, options: ReadOptions) -> SchedulingData:
     return build_shop(plant, entries.spread(lists), job_names)
 
 
-def recognises_steps(sheet: Sheet, options: ReadOptions) -> int:
-    """Tell a table with several columns of machines, and several of times."""
-    header = match_header(sheet, STEPS, options.choices)
-    if header is None:
-        return UNLIKE
-    for roles in MACHINE_ROLES, _TIME_ROLES:
-        if sum(len(header.places.get(role, ())) for role in roles) < 2:
-            return UNLIKE
-    return HEADED
-
-
 def read_steps_across(tables: Tables, options: ReadOptions) -> SchedulingData:
     """Read pairs of a machine and a time: a job's steps, or an operation's alternatives."""
     table = tables.table()
     plant = Plant(tables, table, options)
     sort_out_times(table)
     machines = _in_order(table, MACHINE_ROLES)
-    times = _in_order(table, _TIME_ROLES)
+    times = _in_order(table, TIME_ROLES)
     if len(machines) != len(times):
         table.doubt(f"it has {len(machines)} columns of machines and {len(times)} of times")
     if "job" not in table and table.columns[0] in table.others():

@@ -8,6 +8,8 @@ from portfolio.io.tables.titles import with_suffixes
 from portfolio.problems.scheduling.limits import MAX_JOBS, MAX_OPERATIONS
 from portfolio.problems.scheduling.ticks import DURATION
 
+MACHINE_ROLES = ("machine_name", "machine_list", "machine")
+TIME_ROLES = ("duration", "time_per_piece")
 _NUMBERS = "id no nr num number index idx"
 _NAMES = "id name no nr num number code index idx"
 

@@ -10,17 +10,16 @@ from portfolio.io.cells import as_text
 from portfolio.io.names import loosely
 from portfolio.io.tables.column import Column
 from portfolio.io.tables.decimals import is_number
-from portfolio.io.tables.roles import TableKind, match_header
-from portfolio.io.tables.sheets import Sheet, TypedSheet
+from portfolio.io.tables.roles import TableKind
+from portfolio.io.tables.sheets import TypedSheet
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
 from portfolio.io.tables.titles import key_of, listed
 from portfolio.io.tables.units import time_unit
-from portfolio.problems.family import FITTING, UNLIKE, ReadOptions, TableLayout
+from portfolio.problems.family import ReadOptions
 from portfolio.problems.scheduling.building import Draft, Link, build
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.formats.plant_tables import drafting
-from portfolio.problems.scheduling.formats.plant_tables.kinds import TIME_OFF
 from portfolio.problems.scheduling.formats.plant_tables.owners import Owners
 from portfolio.problems.scheduling.formats.project_tables import kinds
 from portfolio.problems.scheduling.formats.project_tables.durations import read_times
@@ -269,17 +268,3 @@ def _add_network(
         draft.demand = np.pad(np.asarray(draft.demand), ((0, added), (0, 0)))
         draft.consumption = np.pad(np.asarray(draft.consumption), ((0, added), (0, 0)))
         draft.extras = {title: [*cells, *[""] * added] for title, cells in draft.extras.items()}
-
-
-def _recognises_task_list(sheet: Sheet, options: ReadOptions) -> int:
-    """Tell tasks without links by the sheet's name, since other tables have such columns too."""
-    header = match_header(sheet, kinds.TASK_LIST, options.choices)
-    is_list = header is not None and not header.missing and kinds.TASK_LIST.is_named_by(sheet)
-    return FITTING if is_list else UNLIKE
-
-
-_COMPANIONS = [kinds.RESOURCES, kinds.LINKS, kinds.ASSIGNMENTS, *TIME_OFF]
-LAYOUTS = [
-    TableLayout(kinds.TASKS, read_tasks, _COMPANIONS),
-    TableLayout(kinds.TASK_LIST, read_tasks, _COMPANIONS, _recognises_task_list),
-]
