@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from portfolio.core.errors import InputError
+from portfolio.io.tables.sources import BEST_KNOWN, tables_in
 from portfolio.io.tables.splitting import SUFFIXES
 from portfolio.problems.reading import is_instance, is_one_instance
 from portfolio.storage.folder import RECORD, SETTINGS
@@ -32,7 +33,6 @@ _OTHER_SUFFIXES = (
 )
 #: The logs of Slurm, and of PBS and Grid Engine, which appear while the shards of a batch start.
 _JOB_LOG = re.compile(r"slurm-.*|.*\.p?[oe][0-9]+([.-][0-9]+)?")
-_BEST_KNOWN = re.compile(r"best.?known")
 _OTHER_NAMES = {"readme", "license", "licence", "copying"}
 
 
@@ -58,9 +58,9 @@ def expanded(path: Path) -> list[Path]:
 
 
 def _instances_below(folder: Path, are_own: bool) -> Iterator[Path]:
-    if not are_own and is_one_instance(folder):
+    parts = tables_in(folder) if not are_own and is_one_instance(folder) else []
+    if parts:
         yield folder
-        return
     try:
         paths = sorted(folder.iterdir())
     except OSError as error:
@@ -72,7 +72,7 @@ def _instances_below(folder: Path, are_own: bool) -> Iterator[Path]:
         if path.is_dir():
             if path.name != "__pycache__" and not path.is_symlink() and not _holds_results(path):
                 yield from _instances_below(path, are_own)
-        elif _may_be_instance(path, are_own):
+        elif path not in parts and _may_be_instance(path, are_own):
             yield path
 
 
@@ -86,7 +86,7 @@ def _may_be_instance(file: Path, is_own: bool) -> bool:
     if _JOB_LOG.fullmatch(unzipped.name):
         return False
     if is_own and unzipped.suffix in (*SUFFIXES, ".json", ".geojson"):
-        return not _BEST_KNOWN.fullmatch(unzipped.stem) and unzipped.stem not in _OTHER_NAMES
+        return not BEST_KNOWN.fullmatch(unzipped.stem) and unzipped.stem not in _OTHER_NAMES
     if unzipped.suffix in SUFFIXES:
         return is_instance(file)
     return unzipped.suffix not in _OTHER_SUFFIXES and unzipped.stem not in _OTHER_NAMES

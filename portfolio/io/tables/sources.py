@@ -2,6 +2,7 @@
 
 import datetime
 import numbers
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,8 @@ from portfolio.io.text import Text, read_file, read_text
 Source: TypeAlias = Any
 #: Stands for the file of a data frame, and so names its instance.
 FRAME = Path("frame")
+#: The name of the table of results that lies beside instances.
+BEST_KNOWN = re.compile(r"best.?known")
 _MOST_FILES = 100
 
 
@@ -82,13 +85,14 @@ def _opened(source: Source) -> list[Sheet]:
 
 
 def tables_in(folder: Path) -> list[Path]:
-    """Return the tables directly in a folder, but for hidden files and the lock files of Excel."""
+    """Return the tables directly in a folder, but for results, hidden files and Excel's locks."""
     try:
         paths = sorted(folder.iterdir())
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", folder) from None
     shown = (path for path in paths if path.is_file() and not path.name.startswith((".", "~$")))
-    return [path for path in shown if Text("", path).is_named(*SUFFIXES)]
+    tables = (path for path in shown if Text("", path).is_named(*SUFFIXES))
+    return [path for path in tables if not BEST_KNOWN.fullmatch(path.stem.lower())]
 
 
 def read_folder(folder: Path) -> Folder:

@@ -224,7 +224,7 @@ def test_setups_may_differ_between_the_steps_of_a_job(tmp_path):
         ),
         ("holidays", "date,name\n2027-01-12,Founding day", [[24, 48]]),
         ("holidays", "date\n2027-01-12", [[24, 48]]),
-        ("holidays", "Closed on\n2027-01-12", [[24, 48]]),
+        ("holidays", "Closed\n2027-01-12", [[24, 48]]),
     ],
 )
 def test_time_off_in_the_first_two_days(tmp_path, form, name, table, off):
@@ -396,7 +396,7 @@ def test_batch_solves_a_folder_of_tables(tmp_path):
     (tmp_path / "north").mkdir()
     source_of(tmp_path / "north", WEEK)
     result = portfolio.batch(tmp_path / "north", 10, workers=1, out=tmp_path / "out")
-    assert [(row.instance, row.cost) for row in result.rows] == [("north", 150)]
+    assert [(row.instance, row.cost) for row in result.results] == [("north", 150)]
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,27 @@ def test_what_had_started_is_fixed_and_the_old_plan_comes_first(tmp_path):
     assert old_plan(data).solution.tolist() == kept.tolist()
 
 
+def test_a_command_is_given_all_of_a_plant_as_json(tmp_path):
+    plan = write(tmp_path, "plan.csv", MONDAY)
+    file = read(tmp_path, WEEK, keep=plan, now="2027-01-11 08:30").as_file()
+    plant = json.loads(file.content)
+    assert file.path.suffix == ".json"
+    assert plant["now"] == 510
+    assert plant["jobs"][0] == {
+        "name": "A",
+        "release": 0,
+        "due": 1440,
+        "deadline": None,
+        "weight": 4,
+    }
+    assert plant["tasks"][0]["started"] == {"mode": 0, "start": 480}
+    assert plant["tasks"][0]["modes"] == [
+        {"machine": 0, "duration": 60, "resources": [1], "stocks": []}
+    ]
+    assert plant["setups"] == [[[0, 30], [45, 0], [0, 0]]]
+    assert plant["calendars"][plant["machines"][2]["calendar"]]["downtime"] == [[480, 3600]]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("as_frame", [False, True])
 def test_a_rush_order_goes_ahead_of_what_has_not_started(tmp_path, as_frame):

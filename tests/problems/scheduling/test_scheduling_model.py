@@ -1,5 +1,6 @@
 """``SchedulingModel``, as users state plants and projects with it. Costs are worked out by hand."""
 
+import json
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
@@ -161,8 +162,9 @@ def test_empty_cells_of_a_frame_are_no_dates():
 
 
 def test_a_command_is_not_given_a_file_that_leaves_constraints_out():
-    with pytest.raises(portfolio.InputError, match="deadlines, setups"):
-        rivals().problem().written_out()
+    plant = json.loads(rivals().problem().written_out().content)
+    assert plant["setups"]
+    assert any(job["deadline"] for job in plant["jobs"])
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,16 @@
-"""Writes an instance that came from arrays as a file, for a user's command to read."""
+"""Writes an instance that no single file states as one, for a user's command to read."""
 
 import csv
 import io
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from portfolio.core.errors import InputError
 from portfolio.core.problem import InstanceFile
 from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.formats.writing_json import instance_document
 from portfolio.problems.scheduling.ticks import in_units
 
 Rows = Iterator[Sequence[Any]]
@@ -33,16 +34,12 @@ _WRITABLE = {
 
 
 def instance_file(data: SchedulingData) -> InstanceFile:
-    """Return the table that a user would have saved or, with setups, Cicirello's layout."""
+    """Return a table, Cicirello's layout for setups, or JSON for what neither can state."""
     beyond = data.features - _WRITABLE[data.kind] - {features.MAKESPAN_OBJECTIVE}
-    if data.kind == "tardiness" and data.objective.only != "tardiness":
-        beyond |= {f"the objective {data.objective}"}
-    if beyond:
-        raise InputError(
-            "a command is given the instance as one file, and none can be written of this "
-            f"instance ({', '.join(sorted(beyond))}); "
-            "use a Python function, which is given the data"
-        )
+    has_other_objective = data.kind == "tardiness" and data.objective.only != "tardiness"
+    loses_names = data.setups is not None and list(data.job_names) != list(range(data.num_jobs))
+    if beyond or has_other_objective or loses_names:
+        return InstanceFile(Path(f"{data.name}.json"), json.dumps(instance_document(data)))
     if data.setups is not None:
         return InstanceFile(Path(f"{data.name}.txt"), _csv(_with_setups(data), "\t"))
     if data.is_shop:
@@ -100,8 +97,6 @@ def _jobs(data: SchedulingData) -> Rows:
 
 def _with_setups(data: SchedulingData) -> Rows:
     assert data.setups is not None
-    if list(data.job_names) != list(range(data.num_jobs)):
-        raise InputError("jobs with setups can be written for a command only if they have no names")
     _, *jobs = _jobs(data)
     _, durations, dues, weights = zip(*jobs, strict=True)
     yield [f"Problem Size: {data.num_jobs}"]

@@ -79,7 +79,7 @@ CREWS = TableKind(
         Role("id", "id resource_id code"),
         Role(
             "capacity",
-            f"capacity max_units available availability limit max kapazitat {_COUNTS} size stock",
+            f"capacity max_units available availability limit max kapazitat {_COUNTS} stock",
         ),
         Role("type", "type resource_type kind art"),
         Role("renewable", "renewable"),
@@ -118,6 +118,8 @@ def _is_plain_downtime(sheet: Sheet) -> bool:
     if is_list_of_days(sheet):
         return True
     header = match_header(sheet, DOWNTIME, ColumnChoices())
+    if header is not None and DOWNTIME.is_named_by(sheet):
+        return True  # even with the columns of shifts
     if header is None or header.places.keys() != {"resource", "from", "to"}:
         return False
     known = {place for places in header.places.values() for place in places}

@@ -67,5 +67,6 @@ def _repeat_routes(table: Table, orders: Table, product: Column) -> None:
     unordered = [row for name in routes.keys() - set(wanted) for row in routes[name]]
     table.take([row for name in wanted for row in routes[name]], unordered, "no job needs it")
     table["job"].role = "product"
+    product.role = product.role or "product"
     table.borrow(orders, "job", [row for row, name in enumerate(wanted) for _ in routes[name]])
     table.notes.append(f"each job has the operations of its {product.title!r}")

@@ -108,9 +108,11 @@ class Plant:
             draft.may_pause[task[~drafting.may_pause(table["pause"])[rows]]] = False
         self._add_links(draft, rows, task, order_rows, unit)
         drafting.count_in_hours(draft, table)
-        draft.extras = _picked(table, rows) if has_row_per_job else {}
+        draft.extras = _picked(table.extras(), rows) if has_row_per_job else {}
         if self._orders is not None:
-            draft.extras = _picked(self._orders, order_rows[job]) | draft.extras
+            shown = self._orders.all("product") + self._orders.all("quantity")
+            of_jobs = {column.label: column.texts() for column in shown} | self._orders.extras()
+            draft.extras = _picked(of_jobs, order_rows[job]) | draft.extras
 
     def _add_orders(self, facts: JobFacts, rows: Indices, job: Indices) -> Indices:
         """Return each job's row in the table of jobs, if there is one."""
@@ -216,7 +218,7 @@ def _beginning(releases: Sequence[Column], num_jobs: int, options: ReadOptions) 
     return None
 
 
-def _picked(table: Table, rows: Indices) -> dict[str, Sequence[str]]:
-    """Return the unused columns, with the cells of these rows."""
+def _picked(columns: dict[str, list[str]], rows: Indices) -> dict[str, Sequence[str]]:
+    """Return the columns with the cells of these rows."""
     places = rows.tolist()
-    return {title: [cells[row] for row in places] for title, cells in table.extras().items()}
+    return {title: [cells[row] for row in places] for title, cells in columns.items()}
