@@ -20,6 +20,7 @@ INSTANCES = range(6)
 SEEDS = range(3)
 #: The best known cost of an instance is the lowest of all solves, and of one of so many runs.
 LONG_SOLVE = 500
+CHECKPOINTS = (100, 1000, 10_000)
 
 
 def _ours(problem, instance, seed, from_pool=False, budget=RUNS, **options):
@@ -101,34 +102,36 @@ def tpe():
     publish("parameters-tpe", ["problem and solver", "parameters", "TPE's gap, %", *gaps], rows)
 
 
-def _choosing_times(space, runs, is_timed):
-    """Return the CPU milliseconds of each ask with its tell."""
+def _choosing_times(space, is_timed):
+    """Return the CPU milliseconds of an ask with its tell, over the runs before each checkpoint."""
     search = ParameterSearch(space)
     rng = random.Random(0)
     pending = deque()
-    times = []
-    for run in range(runs):
+    times = {checkpoint: [] for checkpoint in CHECKPOINTS}
+    for run in range(CHECKPOINTS[-1]):
+        checkpoint = min(each for each in CHECKPOINTS if each > run)
         began = time.process_time()
         if len(pending) == 8:
             search.tell(*pending.popleft())
-        position = search.ask(run, run / runs)
-        times.append(1000 * (time.process_time() - began))
+        # Far from a checkpoint, each position is run several times, which keeps this quick.
+        if run >= checkpoint - 100 or run % 25 == 0:
+            position = search.ask(run, run / CHECKPOINTS[-1])
+        times[checkpoint].append(1000 * (time.process_time() - began))
         cost = rng.gauss(sum((x - 0.3) ** 2 for x in position), 0.05)
         if is_timed and rng.random() < 0.05:
             cost = None
         pending.append((position, cost, 1 + position[0] if is_timed else 1.0))
-    return times
+    return [fmean(own[-50:]) for own in times.values()]
 
 
 def speed():
-    rows = []
-    for problem, is_timed in (PROBLEMS[2], False), (PROBLEMS[2], True):
-        times = _choosing_times(Space(problem.space), 10_000, is_timed)
-        label = f"{len(problem.space)}{', per second, with failed runs' if is_timed else ''}"
-        rows.append(
-            [label, *(f"{fmean(times[end - 50 : end]):.2f}" for end in (100, 1000, 10_000))]
-        )
-    publish("parameters-speed", ["parameters", "run 100", "run 1,000", "run 10,000"], rows)
+    space = Space(PROBLEMS[-1].space)
+    rows = [
+        [label, *(f"{each:.2f}" for each in _choosing_times(space, is_timed))]
+        for label, is_timed in [("per run", False), ("per second, with failed runs", True)]
+    ]
+    header = [f"{len(space)} parameters", *(f"run {each:,}" for each in CHECKPOINTS)]
+    publish("parameters-speed", header, rows)
 
 
 SUITES = suites("parameters", tpe, speed)
