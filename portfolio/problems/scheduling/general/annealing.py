@@ -1,24 +1,19 @@
-"""Simulated annealing on a timeline."""
+"""Simulated annealing with moves of tasks, batches and jobs, each costed only as far as it is felt.
 
-import math
+A long list is worked on one window after the other. What a move does beyond its window is then
+estimated from the pressures, so that it takes no longer in a huge plant than in a small one.
+"""
 
-import numpy as np
-
-from portfolio.core.arm import Halt
-from portfolio.kernels.jit import (
-    HUGE,
-    Floats,
-    Ints,
-    Rng,
-    at,
-    halted,
-    inline,
-    ints,
-    kernel,
-    new_rng,
-    uniform,
-)
+from portfolio.kernels.jit import HUGE, Ints, at, below, inline, ints, kernel
 from portfolio.problems.scheduling.general import moves
+from portfolio.problems.scheduling.general.course import (
+    Course,
+    adapt_penalty,
+    allowance,
+    goes_on,
+    note_best,
+    temperature,
+)
 from portfolio.problems.scheduling.general.moves import Change
 from portfolio.problems.scheduling.general.plant import Plant
 from portfolio.problems.scheduling.general.proposals import (
@@ -33,120 +28,95 @@ from portfolio.problems.scheduling.general.proposals import (
     Mix,
     propose,
 )
-from portfolio.problems.scheduling.general.timeline import (
-    LEAST_PENALTY,
-    Sequencing,
-    Timeline,
-    decode_all,
-    sequencing_of,
-)
+from portfolio.problems.scheduling.general.timeline import Timeline, decode_all, sort_by_start
 from portfolio.problems.search.copying import copy
-from portfolio.problems.search.structs import new_struct
 
-P = np.array([4, 0.2, 0.5, 1.0, 0.4, 2.0, 0.6, 0.5, 0, 1, 0, 0, 0, 0, 0, 0], float)
-_WORK_PER_MOVE = 12
-
-
-class _Course:
-    heat: float
-    cold: float
-    work: int
-    bound: float
-    missed: float
-    value: float
-    makespan: int
-    tried: int
-    kept: int
+#: Drawing a move takes as long as placing so many tasks.
+_WORK_PER_MOVE = 16
+#: Between rounds, the list is sorted and decoded anew. A round has so much work per task.
+_WORK_PER_TASK = 200
+#: A window has so many places per machine. As many again are timed beyond it.
+WINDOW = [12, 12, 3]
+_FEWEST_MACHINES = 16
 
 
-def anneal(
-    plant: Plant,
-    line: Timeline,
-    mix: Mix,
-    heat: float,
-    cold: float,
-    work: int,
-    bound: float,
-    seed: int,
-    halt: Halt,
-) -> Sequencing:
-    """Return the best sequencing that annealing meets."""
-    best = sequencing_of(line)
-    course = new_struct(_Course)
-    course.heat = heat * plant.facts.cost_unit
-    course.cold = cold * plant.facts.cost_unit
-    course.work = work
-    course.bound = bound
-    course.missed = line.totals.missed
-    course.value = line.totals.value
-    course.makespan = line.totals.makespan
-    if plant.facts.one_job_order:
-        mix = Mix(0.0, 0.0, 0.0, 1.0, 0.0)
-    if plant.facts.pinned < plant.facts.tasks:
-        steps = ints((MOST_STEPS, 5))
-        _anneal(
-            plant, line, moves.new_change(line), mix, course, best, steps, new_rng(seed), halt, P
-        )
-    anneal.course = course  # type: ignore[attr-defined]
-    return best
+def anneal(plant: Plant, line: Timeline, course: Course, mix: Mix) -> None:
+    """Search from a decoded timeline. The result is ``course.best``."""
+    facts = plant.facts
+    if facts.pinned == facts.tasks:
+        return
+    window = int(WINDOW[0] * max(facts.machines, _FEWEST_MACHINES))
+    is_local = not (facts.has_loose_links or facts.one_job_order or line.totals.is_about_the_last)
+    if not is_local or facts.tasks < WINDOW[2] * window:
+        window = int(facts.tasks)
+    steps = ints((MOST_STEPS, 4))
+    change = moves.new_change(line, MOST_STEPS)
+    _anneal(plant, line, course, change, mix, window, steps, ints(MOST_STEPS))
 
 
 @kernel
 def _anneal(
     plant: Plant,
     line: Timeline,
+    course: Course,
     change: Change,
     mix: Mix,
-    course: _Course,
-    best: Sequencing,
+    window: int,
     steps: Ints,
-    rng: Rng,
-    halt: Halt,
-    P: Floats,
+    places: Ints,
 ) -> None:
     totals = line.totals
     facts = plant.facts
-    totals.work = 0
-    least_penalty = LEAST_PENALTY * facts.cost_unit / facts.mean_duration
-    while totals.work < course.work and not halted(halt):
-        if course.missed == 0 and course.value <= course.bound:
-            break
-        heat = course.heat * (course.cold / course.heat) ** (totals.work / course.work)
-        if totals.missed:
-            totals.penalty = min(totals.penalty * 1.1, 1e6 * least_penalty)
-        else:
-            totals.penalty = max(totals.penalty / 1.1, least_penalty)
+    extent = change.extent
+    first = facts.pinned + below(course.rng, facts.tasks - facts.pinned)
+    while True:
+        adapt_penalty(course, totals, totals.missed)
+        if extent.horizon < facts.tasks:
+            decode_all(plant, line)
         if not facts.one_job_order:
-            moves.sort_by_start(plant, line)
+            sort_by_start(plant, line)
         decode_all(plant, line)
+        note_best(course, line)
+        if not goes_on(course, totals):
+            return
         copy(line.order, change.kept_order)
-        _note_best(line, course, best)
-        until = min(totals.work + 200 * facts.tasks, course.work)
-        while totals.work < until:
+        if window == facts.tasks or first >= facts.tasks:
+            first = facts.pinned
+        stop = min(first + window, facts.tasks)
+        extent.horizon = min(stop + window, facts.tasks)
+        heat = temperature(course, totals)
+        until = totals.work + _WORK_PER_TASK * (stop - first)
+        while totals.work < until and goes_on(course, totals):
             totals.work += _WORK_PER_MOVE
-            count = propose(plant, line, mix, steps, rng, P)
+            count = propose(plant, line, mix, first, stop, steps, course.rng)
             moves.begin(plant, line, change)
-            _make(
-                plant, line, change, steps, count, not facts.one_job_order and uniform(rng) < P[7]
-            )
-            if change.extent.first == HUGE:
+            in_line = not facts.one_job_order and below(course.rng, 2) == 0
+            _make(plant, line, change, steps, places, count, in_line)
+            if extent.first == HUGE:
                 continue
-            course.tried += 1
-            threshold = -heat * math.log(uniform(rng))
-            if moves.cost(plant, line, change, threshold + P[8] * facts.cost_unit) <= threshold:
+            allowed = allowance(course, heat)
+            if moves.cost(plant, line, change, allowed) <= allowed:
                 moves.keep(plant, line, change)
-                course.kept += 1
-                _note_best(line, course, best)
+                if window == facts.tasks:
+                    note_best(course, line)
             else:
                 moves.take_back(plant, line, change)
+        first = stop
 
 
 @inline
 def _make(
-    plant: Plant, line: Timeline, change: Change, steps: Ints, count: int, in_line: bool
+    plant: Plant,
+    line: Timeline,
+    change: Change,
+    steps: Ints,
+    places: Ints,
+    count: int,
+    in_line: bool,
 ) -> None:
+    """Make the steps of a move, but for those of pinned tasks."""
     for i in range(count):
-        steps[i, 4] = at(line.slots, steps[i, BESIDE]).place
+        places[i] = at(line.slots, steps[i, BESIDE]).place
     for i in range(count):
         number = steps[i, TASK]
         own = at(line.slots, number).place
@@ -154,24 +124,7 @@ def _make(
             continue
         moves.set_mode(plant, line, change, number, steps[i, MODE])
         side = steps[i, SIDE]
-        place = steps[i, 4] if side == AT else at(line.slots, steps[i, BESIDE]).place
-        if place >= 0 and (
-            side == AT or (side == BEFORE and place < own) or (side == BEHIND and place > own)
-        ):
+        place = places[i] if side == AT else at(line.slots, steps[i, BESIDE]).place
+        is_due = side == AT or (side == BEFORE and place < own) or (side == BEHIND and place > own)
+        if is_due and place >= 0:
             moves.shift(plant, line, change, number, place, in_line)
-
-
-@inline
-def _note_best(line: Timeline, course: _Course, best: Sequencing) -> None:
-    totals = line.totals
-    if (totals.missed, totals.value, totals.makespan) < (
-        course.missed,
-        course.value,
-        course.makespan,
-    ):
-        course.missed = totals.missed
-        course.value = totals.value
-        course.makespan = totals.makespan
-        for i in range(len(line.order)):
-            best.order[i] = at(line.order, i)
-            best.mode[i] = at(line.slots, i).mode

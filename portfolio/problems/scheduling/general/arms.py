@@ -1,36 +1,131 @@
 """The arms for any instance."""
 
-import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from portfolio.core.arm import ArmOutput, RunContext
-from portfolio.problems.scheduling import features
-from portfolio.problems.scheduling.general.annealing import anneal
+from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
+from portfolio.core.parameters import Parameter
+from portfolio.kernels.jit import ints
+from portfolio.problems.scheduling import features, general_cp_sat
+from portfolio.problems.scheduling.general import rules
+from portfolio.problems.scheduling.general.course import Cooling
+from portfolio.problems.scheduling.general.improving import JOB_MOVES, TASK_MOVES, Improver
 from portfolio.problems.scheduling.general.model import PlantModel
+from portfolio.problems.scheduling.general.polishing import tidied
 from portfolio.problems.scheduling.general.proposals import Mix
+from portfolio.problems.scheduling.general.rules import Dispatcher
 from portfolio.problems.scheduling.general.timeline import Sequencing
-from portfolio.problems.search.arms import from_member, search_arm
+from portfolio.problems.search.arms import from_member, rule_arm, search_arm
+
+Start = Callable[[PlantModel, RunContext], Sequencing]
+
+#: The share of a fresh run's work that goes into tuning a dispatch rule.
+_DISPATCH_SHARE = 0.15
+#: The last temperature, as a share of the first.
+_ANNEALING_FALL = 0.15
+_REINSERTION_FALL = 0.2
+_JOBS = Parameter(5, 1, 50, whole=True)
+#: The work of a schedule that takes no search, which is enough to try each rule on a small plant.
+_FIRST_WORK = 100_000
 
 
-def first_sequencing(model: PlantModel, context: RunContext | None = None) -> Sequencing:
-    """Return the jobs by their due dates."""
+def first_output(model: PlantModel, seed: int = 0) -> ArmOutput:
+    """Return a fair schedule that takes no search, if the rules find one."""
+    return model.output(Dispatcher(model, seed).tune(_FIRST_WORK, ints(1)))
+
+
+def _first_schedule(model: PlantModel, seed: int) -> Solution | None:
+    output = first_output(model, seed)
+    return output.near_miss if output.solution is None else output.solution
+
+
+def _work(model: PlantModel, context: RunContext, share: float = 1.0) -> int:
+    return model.run_length.counted_work(share * context.effort)
+
+
+def _dispatched(model: PlantModel, context: RunContext) -> Sequencing:
+    work = _work(model, context, _DISPATCH_SHARE)
+    return Dispatcher(model, context.seed).tune(work, context.halt)
+
+
+def _crossed(model: PlantModel, context: RunContext) -> Sequencing:
+    """Take the jobs of one stretch of time from one member, and the other jobs from another."""
     data = model.data
-    due = np.minimum(data.jobs.due, data.jobs.deadline).argsort(kind="stable").argsort()
-    return model.sequencing(due[data.job_of], model.plant.tasks["first_mode"][:-1].copy())
+    rng = np.random.default_rng(context.seed)
+    one, other = (model.starts(member) for member in context.parents)
+    middle = np.add.reduceat(one + other, data.first_task[:-1]) / np.diff(data.first_task)
+    rank = middle.argsort(kind="stable").argsort()
+    first, last = np.sort(rng.integers(data.num_jobs, size=2))
+    if rng.random() < 0.5:
+        first = 0
+    from_one = ((first <= rank) & (rank <= last))[data.job_of]
+    modes = np.where(from_one, *map(model.modes, context.parents))
+    return model.sequencing(np.where(from_one, one, other), modes)
 
 
-def _annealing(start, model: PlantModel, context: RunContext) -> ArmOutput:  # type: ignore[no-untyped-def]
-    line = model.timeline(start(model, context))
-    work = model.run_length.counted_work(context.effort)
-    heat = 0.2 if context.parents else 1.0
-    mix = Mix(0.3, 0.15, 0.05, 0.03, 0.03)
-    best = anneal(model.plant, line, mix, heat, 0.02, work, -math.inf, context.seed, context.halt)
-    return model.output(best)
+def _improver(start: Start, model: PlantModel, context: RunContext) -> Improver:
+    work = _work(model, context, 1 - _DISPATCH_SHARE if start is _dispatched else 1)
+    rng = np.random.default_rng(context.seed)
+    return Improver(model, start(model, context), work, rng, context.halt)
 
 
+def _annealing(
+    mix: Mix, start: Start, model: PlantModel, context: RunContext, *, heat: float
+) -> ArmOutput:
+    cooling = Cooling(heat, _ANNEALING_FALL * heat)
+    return model.output(_improver(start, model, context).by_annealing(cooling, mix))
+
+
+def _reinsertion(
+    start: Start, model: PlantModel, context: RunContext, *, heat: float, jobs: int
+) -> ArmOutput:
+    cooling = Cooling(heat, _REINSERTION_FALL * heat)
+    return model.output(_improver(start, model, context).by_reinsertion(cooling, jobs))
+
+
+def _sampling(
+    rule: rules.Parameters, model: PlantModel, context: RunContext, *, degree: float
+) -> ArmOutput:
+    dispatcher = Dispatcher(model, context.seed)
+    return model.output(dispatcher.sample(rule, degree, _work(model, context), context.halt))
+
+
+def _tuning(model: PlantModel, context: RunContext) -> ArmOutput:
+    return model.output(Dispatcher(model, context.seed).tune(_work(model, context), context.halt))
+
+
+def _annealing_arm(name: str, summary: str, mix: Mix, heat: float, *starts: Start) -> Arm:
+    return search_arm(name, summary, partial(_annealing, mix), starts, heat=Parameter(heat, 0, 100))
+
+
+def _reinsertion_arm(name: str, origin: str, heat: float, *starts: Start) -> Arm:
+    summary = f"ruin and recreate from {origin}"
+    return search_arm(name, summary, _reinsertion, starts, heat=Parameter(heat, 0, 100), jobs=_JOBS)
+
+
+def _rule_arm(name: str, title: str, rule: rules.Parameters, degree: float) -> Arm:
+    return rule_arm(name, f"sampled dispatching by {title}", partial(_sampling, rule), degree)
+
+
+_OF_MEMBER = (_dispatched, from_member)
 _ARMS = (
-    search_arm("annealing", "annealing from a dispatched schedule", _annealing, [first_sequencing]),
-    search_arm("continue", "annealing from a member", _annealing, [first_sequencing, from_member]),
+    _reinsertion_arm("ruin-recreate", "a dispatched schedule", 2.0, _dispatched),
+    _annealing_arm(
+        "annealing", "annealing from a dispatched schedule", TASK_MOVES, 0.4, _dispatched
+    ),
+    Arm("tuned-rule", "dispatching by a rule whose parameters are tuned", _tuning),
+    _rule_arm("atcs", "apparent tardiness cost with setups", rules.ATCS, 5.0),
+    _rule_arm("edd", "earliest due date", rules.EDD, 1.0),
+    _rule_arm("slack", "least slack", rules.SLACK, 1.0),
+    _rule_arm("wspt", "weighted shortest work left", rules.WSPT, 5.0),
+    _rule_arm("same-family", "shortest setup", rules.BATCHES, 3.0),
+    _reinsertion_arm("crossover", "a cross of two members", 1.5, *_OF_MEMBER, _crossed),
+    _reinsertion_arm("reinsert", "a member", 1.0, *_OF_MEMBER),
+    _annealing_arm("continue", "annealing from a member", TASK_MOVES, 0.3, *_OF_MEMBER),
+    _annealing_arm(
+        "batches", "annealing of batches and whole jobs from a member", JOB_MOVES, 0.3, *_OF_MEMBER
+    ),
 )
-ARMS = features.honouring(features.ALL, _ARMS)
+ARMS = (*features.honouring(features.ALL, _ARMS), *general_cp_sat.arms(_first_schedule, tidied))

@@ -1,6 +1,7 @@
 """A plant for the kernels, and the way between their sequencings and solutions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,16 +9,32 @@ from portfolio.core.arm import ArmOutput, Solution
 from portfolio.core.errors import InvalidSolution
 from portfolio.kernels.jit import Floats, Ints, ints
 from portfolio.problems.scheduling import checker
+from portfolio.problems.scheduling.bounds import heads_and_tails
 from portfolio.problems.scheduling.data import SchedulingData
-from portfolio.problems.scheduling.general.network import in_order
+from portfolio.problems.scheduling.general.course import Goal
+from portfolio.problems.scheduling.general.network import cycle_groups, in_order
 from portfolio.problems.scheduling.general.plant import Plant, build_plant
-from portfolio.problems.scheduling.general.timeline import Sequencing, Timeline, load, new_timeline
+from portfolio.problems.scheduling.general.reinsertion import Removable
+from portfolio.problems.scheduling.general.tails import table_size
+from portfolio.problems.scheduling.general.timeline import (
+    Aim,
+    Sequencing,
+    Timeline,
+    load,
+    new_timeline,
+)
+from portfolio.problems.scheduling.general.traits import Traits, traits_of
 from portfolio.problems.scheduling.pacing import RunLength
+from portfolio.problems.scheduling.relaxation import relaxation_of
 from portfolio.problems.scheduling.schedule import Schedule, positions_on_machines
 
 _WORK_PER_TASK = 150_000
 #: The kernels count the tasks that they place, each of which is so many units of work.
-_WORK_PER_COUNT = 6.0
+_WORK_PER_COUNT = 14.0
+#: Ruin and recreate is for plants whose tails are no more numbers than this,
+_MOST_TAILS = 1_000_000
+#: and in which at least this share of the tasks that can move may be taken out.
+_LEAST_REMOVABLE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +47,49 @@ class PlantModel:
     usable: Ints  #: the data's number for each of the plant's modes
     pinned: Ints  #: the tasks with which every list begins
 
+    @cached_property
+    def bound(self) -> Goal:
+        """No schedule has a lower value or makespan."""
+        relaxed = relaxation_of(self.data)
+        return Goal(float(relaxed.value), float(relaxed.least.makespan))
+
+    @cached_property
+    def in_given_order(self) -> Sequencing:
+        """One job after the other, with each task in its first mode."""
+        first_modes = self.plant.tasks["first_mode"][:-1].copy()
+        return self.sequencing(np.arange(self.data.num_tasks), first_modes)
+
+    @cached_property
+    def traits(self) -> Traits:
+        return traits_of(self.data, self.plant, self.in_given_order.order)
+
+    @cached_property
+    def cycle_group(self) -> Ints:
+        """A number per task, which those on one cycle of links share."""
+        return cycle_groups(self.data, np.ones(len(self.data.links), np.bool_))
+
+    @cached_property
+    def removable(self) -> Removable | None:
+        """What ruin and recreate may take out, or None if it does not suit the instance."""
+        data = self.data
+        facts = self.plant.facts
+        if facts.has_loose_links or facts.one_job_order or table_size(self.plant) > _MOST_TAILS:
+            return None
+        held = np.concatenate((self.pinned, data.links.before, data.links.after))
+        first = data.first_task[:-1].copy()
+        np.maximum.at(first, data.job_of[held], held + 1)
+        tasks = np.flatnonzero(np.arange(data.num_tasks) >= first[data.job_of])
+        if len(tasks) <= _LEAST_REMOVABLE * (data.num_tasks - len(self.pinned)):
+            return None
+        return Removable(tasks, first, heads_and_tails(data)[2])
+
     @property
     def run_length(self) -> RunLength:
         return RunLength(self.data.num_tasks, _WORK_PER_TASK, _WORK_PER_COUNT)
 
-    def timeline(self, sequencing: Sequencing | None = None) -> Timeline:
+    def timeline(self, sequencing: Sequencing | None = None, aim: Aim = Aim.VALUE) -> Timeline:
         """Return a new timeline, with the sequencing decoded in it."""
-        line = new_timeline(self.plant, self.empty_state)
+        line = new_timeline(self.plant, self.empty_state, aim)
         if sequencing is not None:
             load(self.plant, line, sequencing)
         return line
@@ -62,6 +115,16 @@ class PlantModel:
         """Return each task's mode among the plant's."""
         return np.searchsorted(self.usable, solution[: self.data.num_tasks])
 
+    def starts(self, solution: Solution) -> Ints:
+        return Schedule.from_solution(self.data, solution).start
+
+    def distance(self, a: Solution, b: Solution) -> float:
+        """Return how far the starts differ, with a mean duration for each change of mode."""
+        tasks = self.data.num_tasks
+        changes = np.count_nonzero(a[:tasks] != b[:tasks])
+        shifts = np.abs(self.starts(a) - self.starts(b)).sum(dtype=np.float64)
+        return float(shifts + changes * self.plant.facts.mean_duration)
+
     def encode(self, solution: Solution) -> Sequencing:
         return self.sequencing(self.ranks(solution), self.modes(solution))
 
@@ -81,9 +144,11 @@ class PlantModel:
         # The decoder does not judge what fixed tasks do to one another.
         if line.totals.missed or self.data.fixed is not None:
             try:
-                checker.check(schedule)
+                checker.check_apart_from_deadlines(schedule)
             except InvalidSolution:
                 return ArmOutput()
+        if (schedule.job_end > self.data.jobs.deadline).any():
+            return ArmOutput(near_miss=schedule.to_solution())
         return ArmOutput(schedule.to_solution())
 
 

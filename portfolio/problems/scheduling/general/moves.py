@@ -2,15 +2,18 @@
 
 from typing import NamedTuple
 
-from portfolio.kernels.jit import HUGE, Ints, at, helper, inline, ints
+import numpy as np
+
+from portfolio.kernels.jit import HUGE, Ints, at, inline, ints
 from portfolio.problems.scheduling.general.network import EARLIER, LATER
 from portfolio.problems.scheduling.general.plant import Plant
 from portfolio.problems.scheduling.general.timeline import (
     Timeline,
-    add_up,
-    decode,
+    Totals,
+    calm_span,
     decode_all,
     earliest,
+    end_machines,
     job_score,
     job_slope,
     measure,
@@ -18,7 +21,8 @@ from portfolio.problems.scheduling.general.timeline import (
     overuse,
     rewind,
     sequencing_of,
-    spread_pressure,
+    settle,
+    switch_mode,
 )
 from portfolio.problems.search.structs import new_struct
 
@@ -28,6 +32,8 @@ class _Extent:
     stop: int
     settled: int  # from this place on, every task's cause still holds it back
     timed: int  # the places before this have been timed anew
+    horizon: int  # no place from here on is timed anew; the pressures stand for those
+    switches: int
     stamp: int
     overuse: float  # before the change
 
@@ -36,13 +42,19 @@ class Change(NamedTuple):
     """The move that is being tried."""
 
     extent: _Extent
+    costs: Totals  # that it would lead to
     kept_order: Ints
     kept_mode: Ints
+    switched: Ints  # the tasks that have another mode
     carried: Ints  # scratch
 
 
-def new_change(line: Timeline) -> Change:
-    return Change(new_struct(_Extent), *sequencing_of(line), ints(len(line.order)))
+def new_change(line: Timeline, most_switches: int) -> Change:
+    """Return room for moves that set up to so many modes."""
+    extent = new_struct(_Extent)
+    extent.horizon = len(line.order)
+    kept = sequencing_of(line)
+    return Change(extent, new_struct(Totals), *kept, ints(most_switches), ints(len(line.order)))
 
 
 @inline
@@ -52,6 +64,7 @@ def begin(plant: Plant, line: Timeline, change: Change) -> None:
     extent.stop = 0
     extent.settled = 0
     extent.timed = 0
+    extent.switches = 0
     extent.overuse = overuse(plant, line)
 
 
@@ -66,18 +79,12 @@ def _touch(line: Timeline, change: Change, number: int) -> None:
 
 
 @inline
-def _switch(plant: Plant, line: Timeline, number: int, choice: int) -> None:
-    slot = at(line.slots, number)
-    for stock in range(len(line.used)):
-        line.used[stock] += plant.consumption[choice, stock] - plant.consumption[slot.mode, stock]
-    slot.mode = choice
-
-
-@inline
 def set_mode(plant: Plant, line: Timeline, change: Change, number: int, choice: int) -> None:
     if choice != at(line.slots, number).mode:
         _touch(line, change, number)
-        _switch(plant, line, number, choice)
+        switch_mode(plant, line, number, choice)
+        change.switched[change.extent.switches] = number
+        change.extent.switches += 1
 
 
 @inline
@@ -143,42 +150,53 @@ def cost(plant: Plant, line: Timeline, change: Change, give_up: float) -> float:
     if facts.has_loose_links:
         decode_all(plant, line)
         return totals.score - score
-    first = rewind(line, extent.first)
+    # Nothing that is already late is known to come in time until it is timed.
+    give_up += facts.late_cost
     settled = max(extent.settled, extent.stop)
+    if settled > extent.horizon:
+        return HUGE
+    first = rewind(line, extent.first)
+    stride = (1 << totals.stride_bits) - 1
     rise = totals.penalty * (overuse(plant, line) - extent.overuse)
-    more_setup = 0
-    summed = first
-    for i in range(first, facts.tasks):
+    setup_time = totals.setup_time
+    summed = extent.first
+    felt_until = settled
+    i = first
+    while i < settled or (i < extent.horizon and rise <= give_up):
+        if i & stride == 0 and i >= felt_until and _is_as_saved(plant, line, i):
+            break
         number = at(line.order, i)
         slot = at(slots, number)
-        slot.start, slot.end, _, setup = earliest(plant, line, number, slot.mode)
+        slot.start, slot.end, slot.cause, slot.setup = earliest(plant, line, number, slot.mode)
         occupy(plant, line, number)
-        more_setup += setup - slot.setup
-        if i + 1 < settled:
-            continue
+        i += 1
         # Within the change, a task's cause may now be listed after it. So those terms wait.
-        while summed <= i:
-            rise += _term(plant, line, at(line.order, summed))
+        while summed < i and i >= settled:
+            number = at(line.order, summed)
+            slot = at(slots, number)
             summed += 1
-        if rise + facts.setup_rate * more_setup > give_up:
-            extent.timed = i + 1
-            totals.work += i + 1 - first
-            return HUGE
-    extent.timed = facts.tasks
-    totals.work += facts.tasks - first
-    value, missed, last_task, _ = measure(plant, line, totals.setup_time + more_setup)
-    return value + totals.penalty * missed + totals.tie_rate * at(slots, last_task).end - score
+            more_setup = slot.setup - slot.kept_setup
+            setup_time += more_setup
+            rise += _term(plant, line, number) + facts.setup_rate * more_setup
+            felt_until = max(felt_until, _felt_until(plant, line, number))
+    extent.timed = i
+    totals.work += i - first
+    if rise > give_up:
+        return HUGE
+    if extent.horizon < facts.tasks:
+        return rise
+    measure(plant, line, setup_time, change.costs)
+    return change.costs.score - score
 
 
 @inline
 def _term(plant: Plant, line: Timeline, number: int) -> float:
     slot = at(line.slots, number)
-    cause = at(line.slots, slot.cause)
+    cause = at(line.slots, slot.kept_cause)
     delay = slot.end - slot.kept_end
     term = slot.pressure * (delay - (cause.end - cause.kept_end))
-    task = at(plant.tasks, number)
-    if task.is_last and delay:
-        job = at(plant.jobs, task.job)
+    if slot.end > slot.calm_until or slot.end < slot.calm_from:
+        job = at(plant.jobs, at(plant.tasks, number).job)
         penalty = line.totals.penalty
         term += job_score(job, slot.end, penalty) - job_score(job, slot.kept_end, penalty)
         term -= job_slope(job, slot.kept_end, penalty) * delay
@@ -186,17 +204,103 @@ def _term(plant: Plant, line: Timeline, number: int) -> float:
 
 
 @inline
+def _felt_until(plant: Plant, line: Timeline, number: int) -> int:
+    """Return the place after the last task that waits for this one, or 0 if it has not moved."""
+    slots = line.slots
+    slot = at(slots, number)
+    place = max(at(slots, slot.behind).place, at(slots, at(plant.tasks, number).next).place)
+    if plant.facts.has_links:
+        network = plant.network
+        for arc in range(network.first[LATER, number], network.first[LATER, number + 1]):
+            place = max(place, at(slots, network.neighbour[LATER, arc]).place)
+    has_moved = (slot.end != slot.kept_end) | (slot.start != slot.kept_start)
+    return place + 1 if has_moved else 0
+
+
+@inline
+def _is_as_saved(plant: Plant, line: Timeline, place: int) -> bool:
+    """Tell whether machines and resources are at this place what they were before the change."""
+    saved = line.saved[place >> line.totals.stride_bits]
+    state = line.state
+    for machine in range(plant.facts.machines):
+        if at(state, machine) != at(saved, machine):
+            return False
+    for offset in plant.resource_offsets:
+        if at(state, offset) != at(saved, offset):
+            return False
+        for piece in range(offset + 1, offset + 1 + 2 * at(state, offset), 2):
+            holder = at(line.slots, at(state, piece))
+            if at(state, piece) != at(saved, piece) or at(state, piece + 1) != at(saved, piece + 1):
+                return False
+            if holder.end != holder.kept_end:
+                return False
+    return True
+
+
+@inline
 def keep(plant: Plant, line: Timeline, change: Change) -> None:
     """Make the change that has been costed part of the timeline."""
     extent = change.extent
+    totals = line.totals
+    facts = plant.facts
     for i in range(extent.first, extent.stop):
         number = at(line.order, i)
         change.kept_order[i] = number
         change.kept_mode[number] = at(line.slots, number).mode
-    if not plant.facts.has_loose_links:
-        decode(plant, line, extent.first, plant.facts.tasks)
-        add_up(plant, line)
-        spread_pressure(plant, line)
+    if facts.has_loose_links:
+        return
+    first = rewind(line, extent.first)
+    for i in range(first, extent.timed):
+        _redirect_pressure(plant, line, at(line.order, i))
+        settle(plant, line, i)
+    totals.work += (extent.timed - first) >> 1
+    if extent.timed == extent.horizon:
+        end_machines(plant, line)
+    if extent.horizon < facts.tasks:
+        return
+    costs = change.costs
+    if costs.last_task != totals.last_task:
+        _press(line, totals.last_task, -facts.makespan_rate - totals.tie_rate)
+        _press(line, costs.last_task, facts.makespan_rate + totals.tie_rate)
+    if costs.latest_task != totals.latest_task:
+        _press(line, totals.latest_task, -facts.lateness_rate)
+        _press(line, costs.latest_task, facts.lateness_rate)
+    totals.value = costs.value
+    totals.missed = costs.missed
+    totals.makespan = costs.makespan
+    totals.score = costs.score
+    totals.last_task = costs.last_task
+    totals.latest_task = costs.latest_task
+
+
+@inline
+def _redirect_pressure(plant: Plant, line: Timeline, number: int) -> None:
+    """Follow a change of a task's cause, or of its job's slope. Go through the list in order."""
+    slot = at(line.slots, number)
+    if slot.cause != slot.kept_cause:
+        if slot.pressure:
+            _press(line, slot.kept_cause, -slot.pressure)
+            _press(line, slot.cause, slot.pressure)
+        slot.kept_cause = slot.cause
+    if slot.end > slot.calm_until or slot.end < slot.calm_from:
+        job = at(plant.jobs, at(plant.tasks, number).job)
+        penalty = line.totals.penalty
+        more = job_slope(job, slot.end, penalty) - job_slope(job, slot.kept_end, penalty)
+        _press(line, number, more)
+        slot.calm_from, slot.calm_until = calm_span(job, slot.end)
+
+
+@inline
+def _press(line: Timeline, number: int, pressure: float) -> None:
+    """Add pressure to a task and to the chain of its causes."""
+    none = len(line.order)
+    length = 0
+    while number != none:
+        slot = at(line.slots, number)
+        slot.pressure += pressure
+        number = slot.kept_cause
+        length += 1
+    line.totals.work += length >> 2
 
 
 @inline
@@ -205,33 +309,14 @@ def take_back(plant: Plant, line: Timeline, change: Change) -> None:
     extent = change.extent
     for i in range(extent.first, extent.stop):
         number = at(change.kept_order, i)
-        line.order[i] = number
+        line.order[np.uint64(i)] = number
         at(line.slots, number).place = i
-        _switch(plant, line, number, at(change.kept_mode, number))
+    for i in range(extent.switches):
+        number = at(change.switched, i)
+        switch_mode(plant, line, number, at(change.kept_mode, number))
     if plant.facts.has_loose_links:
         decode_all(plant, line)
     for i in range(extent.first, extent.timed):
         slot = at(line.slots, at(line.order, i))
         slot.start = slot.kept_start
         slot.end = slot.kept_end
-
-
-@helper
-def sort_by_start(plant: Plant, line: Timeline) -> None:
-    """Sort the list by start, as far as the network lets it. The timeline must then be decoded."""
-    order = line.order
-    network = plant.network
-    for i in range(plant.facts.pinned, plant.facts.tasks):
-        number = at(order, i)
-        slot = at(line.slots, number)
-        lowest = plant.facts.pinned
-        for arc in range(network.first[EARLIER, number], network.first[EARLIER, number + 1]):
-            lowest = max(lowest, at(line.slots, network.neighbour[EARLIER, arc]).place + 1)
-        place = i
-        while place > lowest and at(line.slots, at(order, place - 1)).start > slot.start:
-            order[place] = at(order, place - 1)
-            at(line.slots, at(order, place)).place = place
-            place -= 1
-        order[place] = number
-        slot.place = place
-    line.totals.work += plant.facts.tasks

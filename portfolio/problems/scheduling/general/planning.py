@@ -2,27 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from functools import partial
 
 from portfolio.core.arm import Arm
-from portfolio.core.plan import Plan, PlanRequest
+from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.data import SchedulingData
-from portfolio.problems.scheduling.general.arms import first_sequencing
+from portfolio.problems.scheduling.general.arms import first_output
 from portfolio.problems.scheduling.general.model import build_model
 from portfolio.problems.scheduling.pacing import paced_plan, pool_size
 
 
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
     """Plan the search."""
-    can_run = np.logical_or.reduceat(data.is_usable, data.first_mode[:-1])
-    if not can_run.all():
-        return Plan.infeasible(f"There is no schedule: {data.label(can_run.argmin())} cannot run.")
     model = build_model(data)
-    defaults = ["annealing", "continue"]
+    defaults = ["ruin-recreate", "annealing", "crossover", "reinsert", "continue"]
+    if data.num_tasks <= 100:
+        defaults.append("cp-sat")
     paced, runs = paced_plan(model, model.run_length, admitted, defaults, request)
     return replace(
         paced,
-        pool_size=pool_size(runs, most=6),
-        fallback=lambda: model.output(first_sequencing(model)),
+        pool_size=pool_size(runs, most=10),
+        distance=model.distance,
+        radius=0.4,
+        exact={"cp-sat": ExactSchedule(first=runs // 20, span=max(runs // 10, 32), share=0.2)},
+        fallback=partial(first_output, model),
     )

@@ -25,16 +25,19 @@ from portfolio.problems.scheduling.ticks import NEVER
 from portfolio.problems.search.structs import Structs, new_struct, new_structs
 
 #: A late job costs as much as this many mean durations of tardiness, for the scale of costs.
-_LATE_JOB_DURATIONS = 3
+_LATE_JOB_DURATIONS = 6
+#: A delay reaches many jobs, but the makespan or the setups only once.
+#: So it counts this much in that scale.
+ONE_PATH_SHARE = 0.15
 
 
 class Task:
     release: int  # for a fixed task, its start
     previous: int  # in its job
+    next: int
     setup_row: int  # what it adds to the ``setup_column`` of the mode that follows it
     first_link: int  # of those that hold it back; the next task's is where they stop
     is_fixed: bool
-    is_last: bool  # of its job
     may_pause: bool
     first_mode: int
     first_loose: int  # of the loose links that begin at it
@@ -87,7 +90,6 @@ class Facts:
     tasks: int  # which is also the task that stands for none
     machines: int
     pinned: int  # so many tasks at the front of every list never move
-    state_size: int
     lag_calendar: int
     has_links: bool
     has_loose_links: bool
@@ -98,6 +100,7 @@ class Facts:
     makespan_rate: float
     lateness_rate: float
     setup_rate: float
+    late_cost: float  # of an average job
     mean_duration: float
     cost_unit: float  # about what it costs to delay a job that matters by a mean duration
 
@@ -113,6 +116,7 @@ class Plant(NamedTuple):
     links: Structs  # by the task that they hold back
     loose: Structs  # by the task at which they begin
     needs: Structs
+    resource_offsets: Ints  # in the state
     stocks: Structs
     consumption: Ints  # (modes, stocks)
     network: Network
@@ -131,7 +135,6 @@ def build_plant(data: SchedulingData, usable: Ints, pinned: int) -> tuple[Plant,
     jobs = _jobs(data)
     facts = _facts(data, jobs, usable)
     facts.pinned = pinned
-    facts.state_size = len(state)
     facts.has_loose_links = len(checked) > 0
     facts.has_resources = len(needs) > 0
     plant = Plant(
@@ -143,6 +146,7 @@ def build_plant(data: SchedulingData, usable: Ints, pinned: int) -> tuple[Plant,
         links,
         checked,
         needs,
+        np.unique(needs["offset"]),
         _stocks(data, facts.mean_duration),
         np.ascontiguousarray(data.stocks.demand[usable]),
         build_network(data, loose),
@@ -166,10 +170,13 @@ def _facts(data: SchedulingData, jobs: Structs, usable: Ints) -> Facts:
     facts.setup_rate = rates.setups
     facts.mean_duration = max(data.duration[usable].mean(), 1.0)
     job_rate = (jobs["tardiness_rate"] + jobs["flow_rate"]).mean()
-    cost_unit = facts.mean_duration * (job_rate + rates.makespan + rates.max_lateness)
-    cost_unit += jobs["late_cost"].mean() / _LATE_JOB_DURATIONS
+    cost_unit = facts.mean_duration * (
+        job_rate + ONE_PATH_SHARE * (rates.makespan + rates.max_lateness)
+    )
+    facts.late_cost = jobs["late_cost"].mean()
+    cost_unit += facts.late_cost / _LATE_JOB_DURATIONS
     if data.setups is not None:
-        cost_unit += rates.setups * data.setups.times.mean()
+        cost_unit += rates.setups * ONE_PATH_SHARE * data.setups.times.mean()
     facts.cost_unit = cost_unit or 1.0
     return facts
 
@@ -190,7 +197,8 @@ def _tasks(data: SchedulingData, usable: Ints, links: Structs, loose: Structs) -
     tasks["is_fixed"][:none] = data.is_fixed
     tasks["may_pause"][:none] = data.may_pause | data.is_fixed
     tasks["job"][:none] = data.job_of
-    tasks["is_last"][data.last_task] = True
+    tasks["next"][:none] = np.arange(none) + 1
+    tasks["next"][data.last_task] = none
     if data.setups is not None:
         families = data.setups.times.shape[2]
         tasks["setup_row"] = np.append(data.setups.family, families) * families

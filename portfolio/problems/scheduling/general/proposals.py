@@ -3,22 +3,38 @@
 import math
 from typing import NamedTuple
 
-from portfolio.kernels.jit import Floats, Ints, Rng, at, below, inline, uniform
+from portfolio.kernels.jit import Ints, Rng, at, below, inline, uniform
 from portfolio.problems.scheduling.data import NO_MACHINE
 from portfolio.problems.scheduling.general.plant import Plant
 from portfolio.problems.scheduling.general.timeline import Timeline
 
-#: The columns of a step. The task takes the place of another, ``BESIDE``, or one next to it.
+#: The columns of a step. Its place is given by another task, and a side of that.
 TASK, MODE, BESIDE, SIDE = range(4)
-#: The task goes just before or behind the other, or only if it is not on that side already.
+#: ``BEFORE`` and ``BEHIND`` move a task only if it is not on that side already. ``AT`` is the place
+#: that the other task had before the move.
 STAY, BEFORE, BEHIND, AT = range(4)
 MOST_STEPS = 64
+_NO_MODE = -1
+
+#: So many tasks are drawn in search of one under pressure. With one critical path, it takes more.
+_DRAWS = 4
+_DRAWS_FOR_ONE_PATH = 12
+#: The chance that a task, a batch or a job goes on past one more.
+_FURTHER_TASK = 0.3
+_FURTHER_BATCH = 0.4
+_FURTHER_JOB = 0.6
+#: The chance that a task moves in time and not along its machine, if there are resources.
+_BY_TIME = 0.2
+#: How far tasks and jobs move in time on average, in mean durations.
+_TASK_REACH = 1.0
+_JOB_REACH = 2.0
+_LONGEST_BATCH = 8
 
 
 class Mix(NamedTuple):
-    """The chances of the kinds of move. The rest shift one task along its machine."""
+    """The chances of the kinds of move. The rest shift one task on its machine."""
 
-    machine: float  # a task to another machine
+    machine: float  # a task to another mode
     exchange: float  # two tasks, each to the other's machine
     batch: float  # tasks of one family that follow one another
     job: float  # a whole job earlier or later
@@ -26,28 +42,32 @@ class Mix(NamedTuple):
 
 
 @inline
-def propose(plant: Plant, line: Timeline, mix: Mix, steps: Ints, rng: Rng, P: Floats) -> int:
-    """Fill ``steps`` with a random move, and return how many it has."""
-    number = _pick(plant, line, rng, P)
-    task = at(plant.tasks, number)
-    has_choice = at(plant.tasks, number + 1).first_mode - task.first_mode > 1
+def propose(
+    plant: Plant, line: Timeline, mix: Mix, first: int, stop: int, steps: Ints, rng: Rng
+) -> int:
+    """Fill ``steps`` with a random move of a task between two places. Return how many it has."""
+    number = _pick(line, first, stop, rng)
+    if plant.facts.one_job_order:
+        return _pass_jobs(plant, line, steps, rng, number)
     draw = uniform(rng) - mix.job
     if draw < 0:
-        return _shift_job(plant, line, steps, rng, number, P)
+        return _shift_job(plant, line, steps, rng, number)
     draw -= mix.swap
     if draw < 0:
-        return _swap_jobs(plant, line, steps, rng, number, P)
+        return _swap_jobs(plant, line, steps, rng, number)
     draw -= mix.batch
     if draw < 0:
-        return _shift_batch(plant, line, steps, rng, number, P)
+        return _shift_batch(plant, line, steps, rng, number)
     draw -= mix.exchange
-    if has_choice and draw < mix.machine:
-        return _change_machine(plant, line, steps, rng, number, draw < 0, P)
-    return _shift_task(plant, line, steps, rng, number, P)
+    modes = at(plant.tasks, number + 1).first_mode - at(plant.tasks, number).first_mode
+    if modes > 1 and draw < mix.machine:
+        return _change_mode(plant, line, steps, rng, number, draw < 0)
+    return _shift_task(plant, line, steps, rng, number)
 
 
 @inline
 def _step(steps: Ints, row: int, number: int, mode: int, beside: int, side: int) -> int:
+    """Write a step, and return the number of steps so far."""
     steps[row, TASK] = number
     steps[row, MODE] = mode
     steps[row, BESIDE] = beside
@@ -56,47 +76,32 @@ def _step(steps: Ints, row: int, number: int, mode: int, beside: int, side: int)
 
 
 @inline
-def _pick(plant: Plant, line: Timeline, rng: Rng, P: Floats) -> int:
+def _pick(line: Timeline, first: int, stop: int, rng: Rng) -> int:
     """Return a random task, which is most often one under pressure."""
-    facts = plant.facts
+    totals = line.totals
     number = 0
-    for _ in range(int(P[0])):
-        number = at(line.order, facts.pinned + below(rng, facts.tasks - facts.pinned))
-        if at(line.slots, number).pressure > P[9] * line.totals.tie_rate:
+    for _ in range(_DRAWS_FOR_ONE_PATH if totals.is_about_the_last else _DRAWS):
+        number = at(line.order, first + below(rng, stop - first))
+        if at(line.slots, number).pressure > totals.faint_pressure:
             break
     return number
 
 
 @inline
-def _shift_task(plant: Plant, line: Timeline, steps: Ints, rng: Rng, number: int, P: Floats) -> int:
-    """Move a task before one that it waits for, or behind one that follows it on its machine."""
-    slots = line.slots
-    none = plant.facts.tasks
-    slot = at(slots, number)
-    side = BEFORE if below(rng, 2) else BEHIND
-    other = slot.before if side == BEFORE else slot.behind
-    is_plain = slot.cause == slot.before or slot.cause == at(plant.tasks, number).previous
-    if not is_plain and slot.cause != none and below(rng, 2):
-        if side == BEFORE:
-            return _step(steps, 0, number, slot.mode, slot.cause, BEFORE)
-        return _step(steps, 0, slot.cause, at(slots, slot.cause).mode, number, BEHIND)
-    if plant.facts.has_resources and (other == none or uniform(rng) < P[1]):
-        time = slot.start + int(_bell(rng) * 2 * plant.facts.mean_duration)
-        return _step(steps, 0, number, slot.mode, _task_at(plant, line, time), AT)
-    if other == none:
-        return 0
-    while uniform(rng) < P[2]:
-        further = at(slots, other).before if side == BEFORE else at(slots, other).behind
-        if further == none:
-            break
-        other = further
-    return _step(steps, 0, number, slot.mode, other, side)
+def _either_side(rng: Rng) -> int:
+    return BEFORE if below(rng, 2) else BEHIND
 
 
 @inline
-def _bell(rng: Rng) -> float:
-    """Return a random number around 0, which is on average 1 away from it."""
-    size = -math.log(uniform(rng))
+def _next_on_machine(line: Timeline, number: int, side: int) -> int:
+    slot = at(line.slots, number)
+    return slot.before if side == BEFORE else slot.behind
+
+
+@inline
+def _some_time(plant: Plant, rng: Rng, reach: float) -> int:
+    """Return a random time of either sign, which is on average so many mean durations long."""
+    size = int(-math.log(uniform(rng)) * reach * plant.facts.mean_duration)
     return size if below(rng, 2) else -size
 
 
@@ -113,36 +118,53 @@ def _task_at(plant: Plant, line: Timeline, time: int) -> int:
 
 
 @inline
-def _other_mode(plant: Plant, line: Timeline, rng: Rng, number: int) -> int:
-    first = at(plant.tasks, number).first_mode
-    choice = first + below(rng, at(plant.tasks, number + 1).first_mode - first - 1)
-    return choice + 1 if choice >= at(line.slots, number).mode else choice
-
-
-@inline
 def _mode_on(plant: Plant, number: int, machine: int) -> int:
-    """Return a mode of a task on this machine, or -1."""
     for choice in range(at(plant.tasks, number).first_mode, at(plant.tasks, number + 1).first_mode):
         if at(plant.modes, choice).machine == machine:
             return choice
-    return -1
+    return _NO_MODE
+
+
+@inline
+def _machine_of(plant: Plant, line: Timeline, number: int) -> int:
+    return at(plant.modes, at(line.slots, number).mode).machine
+
+
+@inline
+def _shift_task(plant: Plant, line: Timeline, steps: Ints, rng: Rng, number: int) -> int:
+    """Move a task past others on its machine, or past the one whose resource it waits for."""
+    none = plant.facts.tasks
+    slot = at(line.slots, number)
+    side = _either_side(rng)
+    cause = slot.kept_cause
+    is_plain = cause == none or cause == slot.before or cause == at(plant.tasks, number).previous
+    if not is_plain and below(rng, 2):
+        if side == BEFORE:
+            return _step(steps, 0, number, slot.mode, cause, BEFORE)
+        return _step(steps, 0, cause, at(line.slots, cause).mode, number, BEHIND)
+    other = _next_on_machine(line, number, side)
+    if plant.facts.has_resources and (other == none or uniform(rng) < _BY_TIME):
+        time = slot.start + _some_time(plant, rng, 2 * _TASK_REACH)
+        return _step(steps, 0, number, slot.mode, _task_at(plant, line, time), AT)
+    if other == none:
+        return 0
+    while uniform(rng) < _FURTHER_TASK and _next_on_machine(line, other, side) != none:
+        other = _next_on_machine(line, other, side)
+    return _step(steps, 0, number, slot.mode, other, side)
 
 
 @inline
 def _last_on(plant: Plant, line: Timeline, machine: int, place: int, time: int) -> int:
-    """Return the last task that starts on a machine by this time, searching from a place."""
+    """Return the last task that starts on a machine by this time, or else its first.
+
+    The search begins at a place, and finds none if the machine has no task until just after that.
+    """
     slots = line.slots
     none = plant.facts.tasks
-    number = line.saved[place >> line.totals.stride_bits, machine]
+    row = min((place >> line.totals.stride_bits) + 1, (none - 1) >> line.totals.stride_bits)
+    number = line.saved[row, machine]
     if number == none:
-        for i in range(
-            place >> line.totals.stride_bits << line.totals.stride_bits, min(none, place + 64)
-        ):
-            if at(plant.modes, at(slots, at(line.order, i)).mode).machine == machine:
-                number = at(line.order, i)
-                break
-        if number == none:
-            return none
+        return none
     while at(slots, number).start > time and at(slots, number).before != none:
         number = at(slots, number).before
     while at(slots, number).behind != none and at(slots, at(slots, number).behind).start <= time:
@@ -151,127 +173,129 @@ def _last_on(plant: Plant, line: Timeline, machine: int, place: int, time: int) 
 
 
 @inline
-def _change_machine(
-    plant: Plant, line: Timeline, steps: Ints, rng: Rng, number: int, exchanges: bool, P: Floats
+def _change_mode(
+    plant: Plant, line: Timeline, steps: Ints, rng: Rng, number: int, exchanges: bool
 ) -> int:
     """Move a task to another mode. If it ``exchanges``, a task from there takes its place."""
-    slots = line.slots
     none = plant.facts.tasks
-    slot = at(slots, number)
-    choice = _other_mode(plant, line, rng, number)
+    task = at(plant.tasks, number)
+    slot = at(line.slots, number)
+    others = at(plant.tasks, number + 1).first_mode - task.first_mode - 1
+    choice = task.first_mode + below(rng, others)
+    choice += choice >= slot.mode
     machine = at(plant.modes, choice).machine
-    if machine == NO_MACHINE:
-        return _step(steps, 0, number, choice, number, STAY)
-    ready = max(at(slots, at(plant.tasks, number).previous).end, slot.floor)
-    time = slot.start + int(_bell(rng) * P[3] * plant.facts.mean_duration)
+    time = slot.start + _some_time(plant, rng, _TASK_REACH)
     if below(rng, 2):
+        ready = max(at(line.slots, task.previous).end, slot.floor)
         time -= int(uniform(rng) * (slot.start - ready))
-    other = _last_on(plant, line, machine, slot.place, time)
+    other = none if machine == NO_MACHINE else _last_on(plant, line, machine, slot.place, time)
     if other == none:
         return _step(steps, 0, number, choice, number, STAY)
-    neighbour = at(slots, other)
-    if exchanges:
-        if 2 * time > neighbour.start + neighbour.end and neighbour.behind != none:
-            other = neighbour.behind
-        back = _mode_on(plant, other, at(plant.modes, slot.mode).machine)
-        if back < 0:
-            return 0
-        _step(steps, 0, number, choice, other, AT)
-        return _step(steps, 1, other, back, number, AT)
-    if 2 * time < neighbour.start + neighbour.end:
-        _step(steps, 0, number, choice, neighbour.before, BEHIND)
-        return _step(steps, 1, number, choice, other, BEFORE)
-    _step(steps, 0, number, choice, other, BEHIND)
-    return _step(steps, 1, number, choice, neighbour.behind, BEFORE)
+    neighbour = at(line.slots, other)
+    is_nearer_its_end = 2 * time > neighbour.start + neighbour.end
+    before = other if is_nearer_its_end else neighbour.before
+    behind = neighbour.behind if is_nearer_its_end else other
+    if not exchanges:
+        _step(steps, 0, number, choice, before, BEHIND)
+        return _step(steps, 1, number, choice, behind, BEFORE)
+    other = other if behind == none else behind
+    back = _mode_on(plant, other, _machine_of(plant, line, number))
+    if back == _NO_MODE:
+        return 0
+    _step(steps, 0, number, choice, other, AT)
+    return _step(steps, 1, other, back, number, AT)
 
 
 @inline
-def _shift_batch(
-    plant: Plant, line: Timeline, steps: Ints, rng: Rng, number: int, P: Floats
-) -> int:
-    """Move the tasks of one family around this one past other batches, or to another machine."""
-    slots = line.slots
+def _shift_batch(plant: Plant, line: Timeline, steps: Ints, rng: Rng, number: int) -> int:
+    """Move a task, and those of its family next to it, past whole batches of other families."""
     none = plant.facts.tasks
     family = at(plant.tasks, number).setup_row
-    side = BEFORE if below(rng, 2) else BEHIND
-    head = number
-    other = _next_on_machine(line, head, side)
-    while other != none and at(plant.tasks, other).setup_row == family:
-        head = other
-        other = _next_on_machine(line, head, side)
-    if other == none:
-        return 0
-    while True:
-        further = _next_on_machine(line, other, side)
-        if further == none or at(plant.tasks, further).setup_row == family:
+    side = _either_side(rng)
+    other = _next_on_machine(line, number, side)
+    for _ in range(_LONGEST_BATCH):
+        if other == none or at(plant.tasks, other).setup_row != family:
             break
-        same = at(plant.tasks, further).setup_row == at(plant.tasks, other).setup_row
-        if not same and uniform(rng) > P[4]:
+        number = other
+        other = _next_on_machine(line, number, side)
+    if other == none or at(plant.tasks, other).setup_row == family:
+        return 0
+    further = _next_on_machine(line, other, side)
+    while further != none and at(plant.tasks, further).setup_row != family:
+        ends_batch = at(plant.tasks, further).setup_row != at(plant.tasks, other).setup_row
+        if ends_batch and uniform(rng) > _FURTHER_BATCH:
             break
         other = further
+        further = _next_on_machine(line, other, side)
     count = 0
-    while head != none and at(plant.tasks, head).setup_row == family and count < 8:
-        count = _step(steps, count, head, at(slots, head).mode, other, side)
-        head = _next_on_machine(line, head, BEFORE + BEHIND - side)
+    while number != none and at(plant.tasks, number).setup_row == family and count < _LONGEST_BATCH:
+        count = _step(steps, count, number, at(line.slots, number).mode, other, side)
+        number = _next_on_machine(line, number, BEHIND if side == BEFORE else BEFORE)
     return count
 
 
 @inline
-def _next_on_machine(line: Timeline, number: int, side: int) -> int:
-    slot = at(line.slots, number)
-    return slot.before if side == BEFORE else slot.behind
-
-
-@inline
-def _shift_job(plant: Plant, line: Timeline, steps: Ints, rng: Rng, number: int, P: Floats) -> int:
+def _shift_job(plant: Plant, line: Timeline, steps: Ints, rng: Rng, number: int) -> int:
     """Move all tasks of a job earlier or later by one time."""
     job = at(plant.jobs, at(plant.tasks, number).job)
-    amount = int(_bell(rng) * P[5] * plant.facts.mean_duration)
+    amount = _some_time(plant, rng, _JOB_REACH)
     first = max(job.first_task, number - MOST_STEPS // 2)
     stop = min(job.last_task + 1, number + MOST_STEPS // 2)
-    if plant.facts.one_job_order:
-        other = at(
-            line.order, plant.facts.pinned + below(rng, plant.facts.tasks - plant.facts.pinned)
-        )
-        passed = at(plant.jobs, at(plant.tasks, other).job)
-        if at(line.slots, other).place < at(line.slots, number).place:
-            return _step(steps, 0, job.last_task, job.last_task, passed.first_task, BEFORE)
-        return _step(steps, 0, job.first_task, job.first_task, passed.last_task, BEHIND)
-    count = 0
     for i in range(stop - first):
         own = first + i if amount < 0 else stop - 1 - i
         slot = at(line.slots, own)
         time = max(slot.start + amount, slot.floor)
-        count = _step(steps, count, own, slot.mode, _task_at(plant, line, time), AT)
-    return count
+        _step(steps, i, own, slot.mode, _task_at(plant, line, time), AT)
+    return stop - first
 
 
 @inline
-def _swap_jobs(plant: Plant, line: Timeline, steps: Ints, rng: Rng, number: int, P: Floats) -> int:
-    """Let two jobs that are under way at one time trade their places and machines."""
-    slots = line.slots
-    other = number
-    side = BEFORE if below(rng, 2) else BEHIND
-    while True:
+def _swap_jobs(plant: Plant, line: Timeline, steps: Ints, rng: Rng, number: int) -> int:
+    """Let two jobs that meet on a machine trade their places and machines, where both can."""
+    none = plant.facts.tasks
+    side = _either_side(rng)
+    other = _next_on_machine(line, number, side)
+    while other != none and uniform(rng) < _FURTHER_JOB:
         other = _next_on_machine(line, other, side)
-        if other == plant.facts.tasks:
-            return 0
-        if uniform(rng) > P[6]:
-            break
+    if other == none or at(plant.tasks, other).job == at(plant.tasks, number).job:
+        return 0
     one = at(plant.jobs, at(plant.tasks, number).job)
     two = at(plant.jobs, at(plant.tasks, other).job)
-    if one.first_task == two.first_task or one.last_task - one.first_task >= MOST_STEPS // 2:
-        return 0
-    count = 0
     first = one.first_task if below(rng, 2) else number
-    for own in range(first, one.last_task + 1):
-        machine = at(plant.modes, at(slots, own).mode).machine
+    count = 0
+    for own in range(first, min(one.last_task + 1, first + MOST_STEPS // 2)):
         for match in range(two.first_task, two.last_task + 1):
-            theirs = _mode_on(plant, match, machine)
-            if theirs >= 0:
-                mine = _mode_on(plant, own, at(plant.modes, at(slots, match).mode).machine)
-                if mine >= 0:
+            theirs = _mode_on(plant, match, _machine_of(plant, line, own))
+            if theirs != _NO_MODE:
+                mine = _mode_on(plant, own, _machine_of(plant, line, match))
+                if mine != _NO_MODE:
                     count = _step(steps, count, own, mine, match, AT)
                     count = _step(steps, count, match, theirs, own, AT)
                 break
     return count
+
+
+@inline
+def _pass_jobs(plant: Plant, line: Timeline, steps: Ints, rng: Rng, number: int) -> int:
+    """Move a job past others, or swap two, where all machines keep one order.
+
+    There the list has one job after the other, and a job's last task carries the rest along.
+    """
+    facts = plant.facts
+    job = at(plant.jobs, at(plant.tasks, number).job)
+    reach = int((facts.tasks - facts.pinned) * uniform(rng) ** 2) + job.last_task - job.first_task
+    place = at(line.slots, number).place + (reach + 1 if below(rng, 2) else -reach - 1)
+    other = at(line.order, min(max(place, facts.pinned), facts.tasks - 1))
+    if at(plant.tasks, other).job == at(plant.tasks, number).job:
+        return 0
+    passed = at(plant.jobs, at(plant.tasks, other).job)
+    early = job if place > at(line.slots, number).place else passed
+    late = passed if place > at(line.slots, number).place else job
+    forward = late.last_task
+    back = early.first_task
+    if below(rng, 2):
+        return _step(steps, 0, back, at(line.slots, back).mode, forward, BEHIND)
+    _step(steps, 0, forward, at(line.slots, forward).mode, back, BEFORE)
+    if below(rng, 2):
+        return 1
+    return _step(steps, 1, back, at(line.slots, back).mode, forward, AT)

@@ -5,6 +5,7 @@ that it waited for last. Along those causes the jobs' costs flow back, which giv
 pressure: what it would cost per tick to delay it.
 """
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ import numpy as np
 from portfolio.kernels.jit import HUGE, Ints, at, helper, inline, ints, kernel
 from portfolio.problems.scheduling.data import NO_MACHINE
 from portfolio.problems.scheduling.general.crews import hold, last_holder
-from portfolio.problems.scheduling.general.plant import Job, Link, Plant
+from portfolio.problems.scheduling.general.network import EARLIER
+from portfolio.problems.scheduling.general.plant import ONE_PATH_SHARE, Job, Link, Plant
 from portfolio.problems.scheduling.general.working_time import (
     NO_CALENDAR,
     Stretch,
@@ -28,10 +30,20 @@ from portfolio.problems.search.structs import Structs, new_struct, new_structs
 _LEAST_STRIDE_BITS = 2
 #: Loose links may push a task back so often. After that they count as missed.
 _MOST_PUSHES = 6
-#: A tick past a deadline costs at least as much as delaying so many jobs.
-LEAST_PENALTY = 4.0
-#: With ties to the makespan, a tick of it counts as this share of a job's delay.
-_TIE_SHARE = 1e-4
+#: A tick past a deadline costs at least as much as delaying so many jobs by a tick.
+_LEAST_PENALTY = 4.0
+
+
+class Aim(Enum):
+    """What a search is after, where ties go to the shorter makespan."""
+
+    VALUE = auto()  #: the makespan hardly counts
+    TIES = auto()  #: nor does it here, but the search is so cold that nothing else changes
+    MAKESPAN = auto()  #: the value is at its bound, and may leave that only for a while
+
+
+#: What a tick of the makespan counts, as a share of a job's delay.
+_TIE_SHARE = {Aim.VALUE: 1e-4, Aim.TIES: 1e-4, Aim.MAKESPAN: 0.3}
 
 
 class Sequencing(NamedTuple):
@@ -42,22 +54,27 @@ class Sequencing(NamedTuple):
 
 
 class Slot:
-    """Where a task is. While a move is tried, only the first four fields follow it."""
+    """Where a task is. The first fields follow a move that is tried, the others a kept one."""
 
     start: int
     end: int
     mode: int
     place: int  # in the list
+    cause: int
+    setup: int
+    floor: int  # it starts no earlier: its release, or where a loose link has pushed it
+    mark: int
+
     kept_start: int
     kept_end: int
-    cause: int
+    kept_cause: int
+    kept_setup: int
     pressure: float
-    setup: int
     before: int  # on its machine
     behind: int
-    floor: int  # it starts no earlier: its release, or where a loose link has pushed it
     pushes: int
-    mark: int
+    calm_from: int  # while it ends between these times, its job's slope stays the same
+    calm_until: int
 
 
 class Totals:
@@ -67,6 +84,9 @@ class Totals:
     score: float  # what a search minimises: the three above, weighed
     penalty: float  # per tick missed
     tie_rate: float  # per tick of the makespan
+    cost_unit: float  # of temperatures
+    faint_pressure: float  # no more than this is none that matters
+    is_about_the_last: bool  # whether the score turns on the last or latest job
     setup_time: int
     missed_by_links: int
     last_task: int  # which sets the makespan
@@ -87,17 +107,25 @@ class Timeline(NamedTuple):
     used: Ints  # per stock
 
 
-def new_timeline(plant: Plant, empty_state: Ints) -> Timeline:
+def new_timeline(plant: Plant, empty_state: Ints, aim: Aim) -> Timeline:
     """Return a timeline without tasks."""
     facts = plant.facts
     totals = new_struct(Totals)
     rate = facts.cost_unit / facts.mean_duration
-    totals.penalty = LEAST_PENALTY * rate
-    totals.tie_rate = _TIE_SHARE * rate if facts.ties_to_makespan else 0.0
+    totals.penalty = _LEAST_PENALTY * rate
+    totals.tie_rate = _TIE_SHARE[aim] * rate if facts.ties_to_makespan else 0.0
+    if aim is Aim.VALUE:
+        totals.cost_unit = facts.cost_unit
+        totals.faint_pressure = 2 * _TIE_SHARE[aim] * rate
+        totals.is_about_the_last = facts.makespan_rate + facts.lateness_rate > rate
+    else:
+        totals.cost_unit = ONE_PATH_SHARE * totals.tie_rate * facts.mean_duration
+        totals.faint_pressure = totals.tie_rate / 2
+        totals.is_about_the_last = True
     totals.stride_bits = max(_LEAST_STRIDE_BITS, (len(empty_state) // 8).bit_length())
     saved = ints(((facts.tasks >> totals.stride_bits) + 1, len(empty_state)))
     saved[0] = empty_state
-    slots = new_structs(Slot, facts.tasks + 1, floor=plant.tasks["release"])
+    slots = new_structs(Slot, facts.tasks + 1, floor=plant.tasks["release"], calm_until=HUGE)
     slots["place"][-1] = -1
     stretches = new_structs(Stretch, 2 * len(plant.modes))
     order = np.arange(facts.tasks)
@@ -111,7 +139,7 @@ def load(plant: Plant, line: Timeline, sequencing: Sequencing) -> None:
     line.order[:] = sequencing.order
     line.slots["mode"][:-1] = sequencing.mode
     line.used[:] = plant.consumption[sequencing.mode].sum(axis=0)
-    _decode_all(plant, line)
+    decode(plant, line)
 
 
 def sequencing_of(line: Timeline) -> Sequencing:
@@ -124,13 +152,15 @@ def rank(line: Timeline) -> tuple[float, float, int]:
 
 
 @kernel
-def _decode_all(plant: Plant, line: Timeline) -> None:
+def decode(plant: Plant, line: Timeline) -> None:
+    """Call ``decode_all`` from Python."""
     decode_all(plant, line)
 
 
 @helper
 def decode_all(plant: Plant, line: Timeline) -> None:
     """Time the whole list, add up its costs and work out the pressures."""
+    totals = line.totals
     tasks = plant.facts.tasks
     for i in range(tasks):
         number = at(line.order, i)
@@ -138,49 +168,99 @@ def decode_all(plant: Plant, line: Timeline) -> None:
         slot.place = i
         slot.floor = at(plant.tasks, number).release
         slot.pushes = 0
-    decode(plant, line, plant.facts.tasks - len(line.order), tasks)
-    add_up(plant, line)
-    spread_pressure(plant, line)
-
-
-@helper
-def decode(plant: Plant, line: Timeline, first: int, stop: int) -> None:
-    """Time the places from ``first`` to ``stop``, and keep the result."""
-    totals = line.totals
-    slots = line.slots
-    none = plant.facts.tasks
-    bits = totals.stride_bits
-    totals.missed_by_links = 0
-    i = rewind(line, first)
-    totals.work += 2 * (stop - i)
-    while i < stop:
-        if i & ((1 << bits) - 1) == 0:
-            for cell in range(len(line.state)):
-                line.saved[i >> bits, cell] = at(line.state, cell)
+    i = rewind(line, 0)
+    while i < tasks:
         number = at(line.order, i)
-        slot = at(slots, number)
-        machine = at(plant.modes, slot.mode).machine
-        slot.before = none if machine == NO_MACHINE else at(line.state, machine)
-        slot.behind = none
-        at(slots, slot.before).behind = number
-        slot.start, slot.end, slot.cause, setup = earliest(plant, line, number, slot.mode)
-        occupy(plant, line, number)
-        totals.setup_time += setup - slot.setup
-        slot.setup = setup
-        slot.kept_start = slot.start
-        slot.kept_end = slot.end
+        slot = at(line.slots, number)
+        slot.start, slot.end, slot.cause, slot.setup = earliest(plant, line, number, slot.mode)
+        settle(plant, line, i)
+        totals.work += 2
         i += 1
         if plant.facts.has_loose_links:
             pushed = _push_back(plant, line, number)
             if pushed < i:
-                totals.work += 2 * (i - pushed)
                 i = rewind(line, pushed)
-    # A machine's last task may have had one behind it, which has since left for another machine.
-    if stop == none:
-        for machine in range(plant.facts.machines):
-            at(slots, at(line.state, machine)).behind = none
+    end_machines(plant, line)
+    totals.missed_by_links = 0
     for link in plant.loose:
         totals.missed_by_links += _shortfall(plant, line, link)
+    measure(plant, line, totals.setup_time, totals)
+    _spread_pressure(plant, line)
+
+
+@inline
+def settle(plant: Plant, line: Timeline, place: int) -> None:
+    """Keep the times of the task at a place, which comes next, and let it take what it needs."""
+    bits = line.totals.stride_bits
+    if place & ((1 << bits) - 1) == 0:
+        row = line.saved[place >> bits]
+        for cell in range(len(row)):
+            row[cell] = at(line.state, cell)
+    number = at(line.order, place)
+    slot = at(line.slots, number)
+    follow_on_machine(plant, line, number)
+    occupy(plant, line, number)
+    line.totals.setup_time += slot.setup - slot.kept_setup
+    slot.kept_start = slot.start
+    slot.kept_end = slot.end
+    slot.kept_cause = slot.cause
+    slot.kept_setup = slot.setup
+
+
+@inline
+def follow_on_machine(plant: Plant, line: Timeline, number: int) -> None:
+    """Link the task that comes next to the last one on its machine."""
+    slot = at(line.slots, number)
+    machine = at(plant.modes, slot.mode).machine
+    if machine == NO_MACHINE:
+        slot.before = slot.behind = plant.facts.tasks
+    else:
+        slot.before = at(line.state, machine)
+        at(line.slots, slot.before).behind = number
+
+
+@inline
+def switch_mode(plant: Plant, line: Timeline, number: int, choice: int) -> None:
+    slot = at(line.slots, number)
+    for stock in range(len(line.used)):
+        line.used[stock] += plant.consumption[choice, stock] - plant.consumption[slot.mode, stock]
+    slot.mode = choice
+
+
+@inline
+def sort_by_start(plant: Plant, line: Timeline) -> None:
+    """Sort the list by start, as far as the network lets it. It must then be decoded."""
+    for place in range(plant.facts.pinned, plant.facts.tasks):
+        sink(plant, line, place)
+    line.totals.work += plant.facts.tasks
+
+
+@inline
+def sink(plant: Plant, line: Timeline, place: int) -> None:
+    """Move the task at a place before those that start later, but before no predecessor."""
+    order = line.order
+    network = plant.network
+    number = at(order, place)
+    slot = at(line.slots, number)
+    lowest = plant.facts.pinned
+    if plant.facts.has_links:
+        # A predecessor may start later than the task. So may then one of those on its machine.
+        lowest = max(lowest, at(line.slots, slot.before).place + 1)
+        for arc in range(network.first[EARLIER, number], network.first[EARLIER, number + 1]):
+            lowest = max(lowest, at(line.slots, network.neighbour[EARLIER, arc]).place + 1)
+    while place > lowest and at(line.slots, at(order, place - 1)).start > slot.start:
+        order[np.uint64(place)] = at(order, place - 1)
+        at(line.slots, at(order, place)).place = place
+        place -= 1
+    order[np.uint64(place)] = number
+    slot.place = place
+
+
+@inline
+def end_machines(plant: Plant, line: Timeline) -> None:
+    """Note that nothing follows the machines' last tasks, as far as the list is settled."""
+    for machine in range(plant.facts.machines):
+        at(line.slots, at(line.state, machine)).behind = plant.facts.tasks
 
 
 @inline
@@ -208,11 +288,7 @@ def earliest(plant: Plant, line: Timeline, number: int, choice: int) -> tuple[in
     setup = 0
     if mode.machine != NO_MACHINE:
         last = at(line.state, mode.machine)
-        setup = at(plant.setups, mode.setup_column + at(plant.tasks, last).setup_row)
-        free = at(slots, last).end + setup
-        if facts.has_calendars:
-            stretch = at(line.stretches, 2 * choice + 1)
-            free = after(plant.time_off, mode.setup_calendar, stretch, free - setup, setup)
+        free, setup = ready_after(plant, line, last, choice)
         cause = last if free > start else cause
         start = max(start, free)
     if facts.has_resources:
@@ -234,6 +310,18 @@ def earliest(plant: Plant, line: Timeline, number: int, choice: int) -> tuple[in
         cause = facts.tasks
     start, end = in_working_time(plant, line, choice, start)
     return (task.release if task.is_fixed else start), end, cause, setup
+
+
+@inline
+def ready_after(plant: Plant, line: Timeline, last: int, choice: int) -> tuple[int, int]:
+    """Return when a machine is set up for a mode after this task, and the time of that setup."""
+    mode = at(plant.modes, choice)
+    setup = at(plant.setups, mode.setup_column + at(plant.tasks, last).setup_row)
+    free = at(line.slots, last).end
+    if plant.facts.has_calendars:
+        stretch = at(line.stretches, 2 * choice + 1)
+        return after(plant.time_off, mode.setup_calendar, stretch, free, setup), setup
+    return free + setup, setup
 
 
 @inline
@@ -316,10 +404,9 @@ def _push_back(plant: Plant, line: Timeline, number: int) -> int:
 @inline
 def job_value(job: Job, end: int) -> float:
     """Return what a job that ends at this time adds to the objective."""
-    value = job.flow_rate * (end - job.release)
-    if end > job.due:
-        value += job.late_cost + job.tardiness_rate * (end - job.due)
-    return value
+    tardiness = max(end - job.due, 0)
+    value = job.flow_rate * (end - job.release) + job.tardiness_rate * tardiness
+    return value + job.late_cost * min(tardiness, 1)
 
 
 @inline
@@ -339,6 +426,21 @@ def job_slope(job: Job, end: int, penalty: float) -> float:
 
 
 @inline
+def calm_span(job: Job, end: int) -> tuple[int, int]:
+    """Return the first and last end at which a job has the slope that it has at this one."""
+    if job.late_cost and end > job.due:
+        return end, end
+    first = 0
+    last = HUGE
+    for date in job.due, job.deadline:
+        if end > date:
+            first = max(first, date + 1)
+        else:
+            last = min(last, date)
+    return first, last
+
+
+@inline
 def overuse(plant: Plant, line: Timeline) -> float:
     """Return how much more of the stocks is used than there is, in ticks."""
     excess = 0.0
@@ -349,8 +451,8 @@ def overuse(plant: Plant, line: Timeline) -> float:
 
 
 @inline
-def measure(plant: Plant, line: Timeline, setup_time: int) -> tuple[float, float, int, int]:
-    """Return the objective, what is missed, and the tasks that end last and latest."""
+def measure(plant: Plant, line: Timeline, setup_time: int, costs: Totals) -> None:
+    """Set the value, the makespan, what is missed and the score in ``costs``, from the times."""
     facts = plant.facts
     value = facts.setup_rate * setup_time
     missed = overuse(plant, line) + line.totals.missed_by_links
@@ -360,31 +462,24 @@ def measure(plant: Plant, line: Timeline, setup_time: int) -> tuple[float, float
     for job in plant.jobs:
         end = at(line.slots, job.last_task).end
         value += job_value(job, end)
-        missed += max(end - job.deadline, 0)
-        if end > makespan:
-            makespan = end
-            last_task = job.last_task
-        if end - job.due > lateness and job.due != NEVER:
+        if end > job.deadline:
+            missed += end - job.deadline
+        last_task = job.last_task if end > makespan else last_task
+        makespan = max(makespan, end)
+        if facts.lateness_rate and end - job.due > lateness and job.due != NEVER:
             lateness = end - job.due
             latest_task = job.last_task
     line.totals.work += len(plant.jobs) >> 1
-    value += facts.makespan_rate * makespan + facts.lateness_rate * lateness
-    return value, missed, last_task, latest_task
+    costs.value = value + facts.makespan_rate * makespan + facts.lateness_rate * lateness
+    costs.missed = missed
+    costs.makespan = makespan
+    costs.last_task = last_task
+    costs.latest_task = latest_task
+    costs.score = costs.value + line.totals.penalty * missed + line.totals.tie_rate * makespan
 
 
-@helper
-def add_up(plant: Plant, line: Timeline) -> None:
-    """Set the totals from the tasks' times."""
-    totals = line.totals
-    totals.value, totals.missed, totals.last_task, totals.latest_task = measure(
-        plant, line, totals.setup_time
-    )
-    totals.makespan = at(line.slots, totals.last_task).end
-    totals.score = totals.value + totals.penalty * totals.missed + totals.tie_rate * totals.makespan
-
-
-@helper
-def spread_pressure(plant: Plant, line: Timeline) -> None:
+@inline
+def _spread_pressure(plant: Plant, line: Timeline) -> None:
     """Set each task's pressure: the slopes of all jobs whose ends it causes."""
     facts = plant.facts
     totals = line.totals
@@ -394,10 +489,10 @@ def spread_pressure(plant: Plant, line: Timeline) -> None:
     for job in plant.jobs:
         slot = at(slots, job.last_task)
         slot.pressure = job_slope(job, slot.end, totals.penalty)
+        slot.calm_from, slot.calm_until = calm_span(job, slot.end)
     at(slots, totals.last_task).pressure += facts.makespan_rate + totals.tie_rate
     at(slots, totals.latest_task).pressure += facts.lateness_rate
     for i in range(facts.tasks - 1, -1, -1):
         slot = at(slots, at(line.order, i))
         at(slots, slot.cause).pressure += slot.pressure
     at(slots, facts.tasks).pressure = 0.0
-    totals.work += facts.tasks >> 1
