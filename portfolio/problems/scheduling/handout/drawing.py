@@ -190,7 +190,7 @@ def _draw_dates(view: View, axes: Axes) -> list[Artist]:
         if len(shown.owner):
             legend += _draw_marks(shown, shown.owner, axes, marker=marker, ms=size, label=label)
     if gantt.now is not None and view.start <= gantt.now <= view.end:
-        legend.append(axes.axvline(gantt.now, color="black", ls="--", label="now", zorder=4))
+        legend.append(axes.axvline(gantt.now, c="black", ls="--", lw=0.8, label="now", zorder=4))
     return legend
 
 

@@ -165,7 +165,7 @@ def _by_time(whole: View) -> tuple[list[View], bool]:
     ends = np.concatenate((gantt.work.end, gantt.setups.end))
     length = _close_up_length(whole)
     # Lengths of days and more begin at midnight.
-    origin = math.floor(whole.start) if gantt.axis.has_dates else whole.start
+    origin = math.floor(whole.start) if gantt.axis.has_dates and length >= 1 else whole.start
     views: list[View] = []
     # This keeps rounding errors from making a view of nothing.
     sliver = length * 1e-6
