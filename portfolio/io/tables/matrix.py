@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from portfolio.core.account import TableAccount, unused_rows
 from portfolio.core.errors import InputError
 from portfolio.io.cells import Cell, as_text
-from portfolio.io.names import Name, Names, as_names
+from portfolio.io.names import Name, Names, as_names, loosely
 from portfolio.io.numerals import MAX_NUMBER
 from portfolio.io.tables.doubts import joined, workbook_doubts
 from portfolio.io.tables.matrix_cells import MatrixCells
@@ -271,6 +271,11 @@ def _counts_up(cells: Sequence[str]) -> bool:
     return any(list(cells) == [str(i + base) for i in range(len(cells))] for base in (0, 1))
 
 
+def _are_alike(titles: Sequence[str], labels: Sequence[str]) -> bool:
+    """Tell the same names in any order. pandas reads ``007`` as 7 on the left, but not on top."""
+    return sorted(map(loosely, titles)) == sorted(map(loosely, labels))
+
+
 def _sides(
     sheet: Sheet,
     top: bool,
@@ -283,7 +288,7 @@ def _sides(
     height, width = body.shape
     below = labels[1:]
     has_words = 2 * sum(not is_value(label) for label in below) > len(below)
-    is_framed = len(below) > 0 and all(below) and sorted(titles[1:]) == sorted(below)
+    is_framed = len(below) > 0 and all(below) and _are_alike(titles[1:], below)
     if top:
         return 1, int(has_words or is_framed or not titles[0] or titles == below)
     if has_words or (not is_value(labels[0]) and (is_framed or height != width)):

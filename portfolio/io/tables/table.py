@@ -22,6 +22,7 @@ from portfolio.io.tables.titles import (
     is_row_of_units,
     is_total,
     is_unit_cell,
+    key_of,
     listed,
     unit_in,
 )
@@ -227,18 +228,26 @@ class Table:
             self.notes.append("the row under the header gives the units")
 
     def _ends_with_totals(self) -> bool:
+        """Tell a last row of sums or means from one that only has such a name, as a shop may."""
         last = [as_text(column.cells[-1]) for column in self.columns] if len(self) > 2 else []
-        if not is_total(next(filter(None, last), "")):
+        label = next(filter(None, last), "")
+        if not is_total(label):
             return False
         if NO_RESULT in last:
             return True
+        are_means = []
         for column in self.columns:
             with suppress(InputError):
                 *values, total = replace(column).durations(-math.inf, blank=0).values
-                sums = sum(values), sum(values) / len(values)
-                if total and any(math.isclose(each, total, rel_tol=1e-4) for each in sums):
+                if not total:
+                    continue
+                if math.isclose(sum(values), total, rel_tol=1e-4):
                     return True
-        return False
+                are_means.append(math.isclose(sum(values) / len(values), total, rel_tol=1e-4))
+        if key_of(label) in ("average", "mean"):
+            return any(are_means)
+        # Any row has the mean of a column whose values are alike, so one such column is no sign.
+        return bool(are_means) and all(are_means)
 
     def _missing(self) -> list[str]:
         if not self.header.missing:
