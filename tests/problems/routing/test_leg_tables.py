@@ -101,6 +101,7 @@ def test_a_list_with_most_legs_both_ways_has_one_way_streets(read):
         (LIST + "B,A,6\n", "line 3: this leg has no way back"),
         (LIST + "A,B,6\n", "line 5: this leg is listed above"),
         (LIST.replace("km", "Luftlinie"), "if it is 'Luftlinie', pass --column distance=TITLE"),
+        ("from,to,km,km back\nA,B,5,7\n", "'km back' looks like a constraint"),
         ("from,to,km,one way\nA,B,5,yes\n", "'one way' looks like a constraint"),
     ],
 )

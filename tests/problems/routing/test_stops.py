@@ -119,7 +119,10 @@ def test_names_stay_text_and_are_found_again(cli, tmp_path):
     assert cli("check", file, result["saved"])[0] == 0
 
 
-@pytest.mark.parametrize("title", ["Time window", "demand (kg)", "readyTime", "TW_end", "Due"])
+@pytest.mark.parametrize(
+    "title",
+    ["Time window", "demand (kg)", "readyTime", "TW_end", "Due", "Deliver by", "Must follow"],
+)
 def test_a_constraint_is_refused_unless_it_is_ignored(cli, tmp_path, title):
     file = write(tmp_path, "s.csv", f"x,y,{title},Delivery note\n0,0,1,a\n3,4,2,b\n")
     status, _, err = cli("solve", file)
@@ -246,3 +249,20 @@ def test_a_solve_of_an_array_can_be_resumed(tmp_path):
     longer = portfolio.resume(tmp_path, 8)
     assert longer.cost <= first.cost and longer.solution["tour"][0] == 5
     assert portfolio.check(problem, longer.saved) == longer.cost
+
+
+@pytest.mark.parametrize(
+    ("last", "count"),
+    [("Total,9,1", 4), ("Total,3,3", 3), ("Total,1,1", 3), ("Average,1,", 3)],
+)
+def test_a_stop_named_total_is_not_lost_to_one_coordinate_at_the_mean(tmp_path, last, count):
+    path = write(tmp_path, "stops.csv", f"name,x,y\nA,0,0\nB,3,0\nC,0,3\n{last}\n")
+    assert len(portfolio.solve(path).solution["tour"]) == count
+
+
+def test_a_frame_whose_index_has_lost_its_leading_zeros(tmp_path):
+    import pandas as pd
+
+    path = write(tmp_path, "m.csv", ",007,010,011\n007,0,1,9\n010,9,0,1\n011,1,9,0\n")
+    for index_column in 0, None:
+        assert portfolio.solve(pd.read_csv(path, index_col=index_column)).cost == 3

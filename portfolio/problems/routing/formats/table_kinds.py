@@ -17,7 +17,12 @@ _NAME = Role(
 )
 _ID = Role("id", f"{_IDS} code no nr")
 #: Hours and assignments, which one vehicle without a clock cannot honour.
-_STOP_CONSTRAINTS = r"(start|end|from|to|until|begin)(_time)?|pickup|van|truck|open_(from|until|to)"
+_STOP_CONSTRAINTS = (
+    r"(start|end|from|to|until|begin)(_time)?|pickup|van|truck|open_(from|until|to)"
+    r"|(must_)?(deliver|delivery|arrive|visit|collect|pick_?up)_(before|after|from|until|slot)"
+    r"|(must_)?(deliver|arrive|visit|collect|pick_?up)_by|must_(follow|precede)"
+    r"|appointment(_time)?|(business|store|shop)_hours"
+)
 
 
 def _axis(letter: str, *others: str) -> Role:
@@ -106,6 +111,6 @@ LEG_LIST = TableKind(
     ["from", "to", "distance time"],
     max_rows=MAX_MATRIX_SIZE**2,
     constraints=r"one_?way|direction|directed|two_?way|both_ways|bidirectional|blocked|closed"
-    r"|activity|task|job|machine",
+    r"|(.+_)?(back|return|reverse)(_.+)?|activity|task|job|machine",
 )
 MATRIX = TableKind("legs", [], [], shape=is_matrix)
