@@ -1,5 +1,6 @@
 """Reads the runs, the progress and the settings of saved solves, as rows for analysis."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ class Loaded:
 
     Costs are as in a ``Result``: scores, for a problem that is maximised. Every row has the keys
     ``solve``, which is the solve's folder within the loaded one, and ``instance``. Those of a live
-    comparison have ``rival`` too.
+    comparison have ``rival`` too. Different instances of one name have their fingerprints added.
     """
 
     #: A row per run: its number, arm, role, seed, cost, seconds, and any searched parameters.
@@ -36,17 +37,18 @@ def load(folder: Path) -> Loaded:
     solves = _solves_of_rivals(folder) or [(x.parent, {}) for x in sorted(folder.rglob(RECORD))]
     if not solves:
         raise InputError("holds no solve", folder)
+    recalled = [(solve, labels, recall_with_runs(solve)) for solve, labels in solves]
+    instances = {(found[0].instance, found[0].fingerprint) for *_, found in recalled if found}
+    namesakes = Counter(name for name, _ in instances)
     loaded = Loaded()
-    for solve, more_labels in solves:
-        recalled = recall_with_runs(solve)
-        if recalled is None:
+    for solve, more_labels, found in recalled:
+        if found is None:
             continue
-        result, settings, runs = recalled
-        labels = {
-            "solve": solve.relative_to(folder).as_posix(),
-            "instance": result.instance,
-            **more_labels,
-        }
+        result, settings, runs = found
+        name = result.instance
+        if namesakes[name] > 1:
+            name += f" ({result.fingerprint})"
+        labels = {"solve": solve.relative_to(folder).as_posix(), "instance": name, **more_labels}
         loaded.runs.extend(labels | _run_row(run, result) for run in runs)
         loaded.progress.extend(labels | row for row in result.progress())
         loaded.settings.append(labels | settings)

@@ -98,7 +98,9 @@ def recall_with_runs(folder: Path) -> tuple[Result, dict[str, Any], list[RunReco
 
 def _recalled(record: Record) -> Result:
     try:
-        return _result_so_far(_load(record), record.path.parent)
+        saved = _load(record)
+        result = _result_so_far(saved, record.path.parent)
+        return replace(result, fingerprint=data_digest(saved.problem.data))
     except format_1.ReadsDifferently as difference:
         return format_1.stored_result(record, difference)
 
