@@ -224,6 +224,7 @@ def resume(
     arms: Arms | None = None,
     problem: OwnDefinition | File | None = None,
     instance: Any = None,
+    cost: Callable[..., Any] | None = None,
     allocator: GivenAllocator | None = None,
     workers: int | None = None,
     backend: str | None = None,
@@ -240,6 +241,7 @@ def resume(
         arms: The solvers of your own that the solve ran, if any. A record never runs code.
         problem: Your own problem, if it had a ``read`` or a ``cost`` function.
         instance: The object that ``optimise`` was given, if any. A file is in the record.
+        cost: The cost function that ``optimise`` was given, if any.
         allocator: The class of your own that chose the solve's runs, if any.
         workers: As for ``solve``, like the other options. They do not change the result.
     """
@@ -247,6 +249,8 @@ def resume(
     from portfolio.solving import resuming
 
     own = own_definition(problem, arms)
+    if own is None and cost is not None:
+        own = own_problem(cost=cost)
     if arms is None and own is not None and own.line_up is not None:
         arms = own.line_up.path
     given = settings_of(

@@ -148,8 +148,10 @@ def one_of(*choices: Any) -> OneOf:
     """Return the choices for a parameter of ``portfolio.arm``.
 
     Args:
-        choices: Any values. Results show a function or a class by its name.
+        choices: Any values, or one list of them. Results show a function or a class by its name.
     """
+    if len(choices) == 1 and isinstance(choices[0], list | range):
+        return OneOf(tuple(choices[0]))
     return OneOf(choices)
 
 

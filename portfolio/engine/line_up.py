@@ -51,7 +51,8 @@ def _named(problem: Problem, built_in: Sequence[Arm], spec: Spec) -> list[Arm]:
         names = [arm.name for arm in built_in if problem.admits(arm)]
         groups = [arm.group for arm in built_in if arm.group]
         known = ", ".join(dict.fromkeys(names + groups))
-        raise InputError(f"there is no arm {spec.name!r}; choose from {known}")
+        advice = f"choose from {known}" if known else "this problem has only solvers of your own"
+        raise InputError(f"there is no arm {spec.name!r}; {advice}")
     admitted = [arm for arm in named if problem.admits(arm)]
     if not admitted:
         raise InputError(f"{spec.name} does not suit a {problem.description}")

@@ -13,6 +13,7 @@ from portfolio.core.problem import InstanceFile, Problem
 from portfolio.io.text import Text
 from portfolio.problems.own.code import UserCode
 from portfolio.problems.own.command import Invocation, run_command
+from portfolio.problems.own.masking import masked
 
 if TYPE_CHECKING:
     from portfolio.problems.own.plugin import Plugin
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 DEFAULT_TIMEOUT = 600.0
 #: What a solver is told if it needs its seconds, and the solve has no time limit.
 _DEFAULT_SECONDS = 1.0
+
+
+class SolverFailed(Exception):
+    """Stands for an error whose own message gives a secret away."""
 
 
 class Exchange(Protocol):
@@ -80,8 +85,18 @@ class Caller:
     def __init__(self, plugin: "Plugin") -> None:
         self._plugin = plugin
         self._function = None if plugin.function is None else plugin.function.load()
+        self._names_seed = _takes_seed_by_name(plugin)
 
     def __call__(self, problem: Problem, context: RunContext) -> ArmOutput:
+        try:
+            return self._run(problem, context)
+        except (Exception, SystemExit) as error:
+            message = masked(str(error), self._plugin.command, self._plugin.keywords)
+            if message == str(error):
+                raise
+            raise SolverFailed(f"{type(error).__name__}: {message}") from None
+
+    def _run(self, problem: Problem, context: RunContext) -> ArmOutput:
         plugin = self._plugin
         if plugin.parents and not context.parents:
             return ArmOutput()
@@ -104,7 +119,10 @@ class Caller:
         seconds = _seconds_parameter(function)
         if seconds and (context.seconds or seconds.default is seconds.empty):
             values.setdefault("seconds", context.seconds or _DEFAULT_SECONDS)
-        found = function(*exchange.arguments(), context.seed, **values)
+        if self._names_seed:
+            found = function(*exchange.arguments(), seed=context.seed, **values)
+        else:
+            found = function(*exchange.arguments(), context.seed, **values)
         return ArmOutput() if found is None else exchange.returned(found)
 
     def _run_command(
@@ -139,7 +157,11 @@ def require_fitting(plugin: "Plugin", problem: Problem) -> None:
         keywords.append("parents")
     if _seconds_parameter(plugin.function.load()) and "seconds" not in keywords:
         keywords.append("seconds")
-    positional = [*_exchange(problem).argument_names, "seed"]
+    positional = list(_exchange(problem).argument_names)
+    if _takes_seed_by_name(plugin):
+        keywords.insert(0, "seed")
+    else:
+        positional.append("seed")
     require_takes(plugin.function, plugin.name, positional, keywords)
 
 
@@ -154,7 +176,9 @@ def require_takes(
         signature.bind(*positional, **dict.fromkeys(keywords))
     except TypeError as error:
         takes = ", ".join(signature.parameters)
-        call = ", ".join([*positional, *(f"{key}=..." for key in keywords)])
+        call = ", ".join(
+            [*positional, *(key if key == "seed" else f"{key}=..." for key in keywords)]
+        )
         message = f"{name} takes ({takes}), but would be called with ({call}): {error}"
         raise InputError(message) from None
 
@@ -170,6 +194,15 @@ def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
         return inspect.signature(function, follow_wrapped=not inspect.isfunction(function))
     except (ValueError, TypeError):
         return None
+
+
+def _takes_seed_by_name(plugin: "Plugin") -> bool:
+    """Tell whether a function has a parameter ``seed``, which need not be its second."""
+    if plugin.function is None or "seed" in (*plugin.keywords, *plugin.space.dimensions):
+        return False
+    signature = _signature(plugin.function.load())
+    seed = None if signature is None else signature.parameters.get("seed")
+    return seed is not None and seed.kind in (seed.POSITIONAL_OR_KEYWORD, seed.KEYWORD_ONLY)
 
 
 def _seconds_parameter(function: Callable[..., Any]) -> inspect.Parameter | None:

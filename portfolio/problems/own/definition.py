@@ -16,7 +16,7 @@ from portfolio.core.problem import InstanceFile, Problem
 from portfolio.io.text import Text
 from portfolio.problems.own.calling import require_takes
 from portfolio.problems.own.code import Pickled, UserCode, is_reference
-from portfolio.problems.own.instance import FileInstance, GivenInstance, Instance
+from portfolio.problems.own.instance import FileInstance, GivenInstance, Instance, content_digest
 from portfolio.problems.own.line_up_file import loaded, read_toml
 from portfolio.problems.own.problem import OwnData, OwnProblem
 
@@ -74,7 +74,9 @@ class OwnDefinition:
             if self.read is not None:
                 raise self._error("has a read function, so name an instance's file and --problem")
             return self._with_code(data, None)
-        data = replace(data, object_digest=Pickled(value).digest)
+        data = replace(
+            data, object_digest=Pickled(value).digest, object_content=content_digest(value)
+        )
         return self._with_code(data, GivenInstance(value))
 
     def revived(self, stored: OwnProblem, value: Any) -> OwnProblem:
@@ -86,8 +88,12 @@ class OwnDefinition:
         elif data.object_digest is not None:
             if value is None:
                 raise InputError("this solve had an instance; to go on, pass it as `instance`")
+            if data.object_content not in (None, content_digest(value)):
+                raise InputError("the instance has changed since the solve began")
             instance = GivenInstance(value)
         missing = [name for name in data.functions if getattr(self, name) is None]
+        if missing and data.object_digest is not None:
+            raise InputError("this solve had a cost function; to go on, pass it as `cost`")
         if missing:
             raise InputError(
                 f"this solve had a {' and a '.join(missing)} function of your own; to go on, name "

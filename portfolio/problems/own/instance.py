@@ -1,17 +1,23 @@
 """The instance of a user's own problem, as their functions are given it."""
 
+import hashlib
 import pickle
 import weakref
 from abc import ABC, abstractmethod
 from contextlib import ExitStack, suppress
+from dataclasses import fields, is_dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
+from portfolio.core.plain_data import digest
 from portfolio.problems.own.code import UserCode
 from portfolio.workers.janitor import scratch_folder
+
+_SCALARS = frozenset({bool, int, float, str})
 
 
 class Instance(ABC):
@@ -75,3 +81,30 @@ class FileInstance(Instance):
         weakref.finalize(self, scratch.close)
         copy.write_bytes(self._content)
         return copy
+
+
+def content_digest(value: Any) -> str | None:
+    """Return a digest of an object's plain data, which unlike its pickle is alike in any process.
+
+    Objects of other classes are left out, since they may hold caches or addresses.
+    """
+    try:
+        return digest(_content(value))
+    except RecursionError:
+        return None
+
+
+def _content(item: Any) -> Any:
+    if type(item) in _SCALARS:
+        return item
+    if isinstance(item, list | tuple):
+        return item if _SCALARS.issuperset(map(type, item)) else list(map(_content, item))
+    if isinstance(item, set | frozenset):
+        return sorted(map(_content, item), key=repr)
+    if isinstance(item, dict):
+        return sorted(map(_content, item.items()), key=repr)
+    if isinstance(item, np.ndarray | np.generic) and item.dtype.kind in "biufU":
+        return item.shape, hashlib.sha1(item.tobytes(), usedforsecurity=False).hexdigest()
+    if is_dataclass(item) and not isinstance(item, type):
+        return [_content(getattr(item, each.name)) for each in fields(item) if each.init]
+    return None

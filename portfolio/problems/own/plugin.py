@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import pairwise
 from numbers import Integral, Real
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +71,7 @@ class Plugin:
             function = solver
         elif callable(solver):
             function = UserCode(solver, Path.cwd())
-        elif isinstance(solver, list | tuple) and solver:
+        elif isinstance(solver, list | tuple) and solver and isinstance(solver[0], str | PathLike):
             command = tuple(map(str, solver))
             _require_placeholders(name, command, parameters, int(parents))
         else:
@@ -149,6 +150,8 @@ class Plugin:
 
 def name_of(function: Callable[..., Any]) -> str:
     """Return what results call a function."""
+    if isinstance(function, partial):
+        function = function.func
     return getattr(function, "__name__", "solver").strip("<>")
 
 

@@ -30,6 +30,7 @@ from portfolio.problems.own.instance import Instance
 from portfolio.problems.own.line_up_file import own_problem_arms
 
 _PAYLOAD_FILE = "payload.json"
+_BARE_PARENT = "its parent is only a cost; have every solver give its solution too"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,7 @@ class OwnData:
     #: Which of ``read`` and ``cost`` the user gave, and so must give again.
     functions: tuple[str, ...] = ()
     gives_objects: bool = False  #: whether results hold payloads as they were, or as JSON
+    object_content: str | None = None  #: a digest by which that object is known again
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,14 +194,19 @@ class OwnExchange:
     def parent_objects(self, parents: Sequence[Solution]) -> list[Any]:
         """Return the payloads, or none if a record has sealed one of them."""
         try:
-            return [payloads.payload_in(parent, self.problem.key) for parent in parents]
+            objects = [payloads.payload_in(parent, self.problem.key) for parent in parents]
         except payloads.Sealed:
             return []
+        if any(each is None for each in objects):
+            raise ValueError(_BARE_PARENT)
+        return objects
 
     def parent_files(self, parents: Sequence[Solution]) -> list[InstanceFile]:
         """A payload that is a text is written as it is, and any other as JSON."""
         files = []
         for text in map(payloads.json_in, parents):
+            if text == "null":
+                raise ValueError(_BARE_PARENT)
             if text.startswith('"'):
                 files.append(InstanceFile(Path("payload.txt"), json.loads(text) + "\n"))
             else:

@@ -307,3 +307,93 @@ def test_a_pickle_is_opened_only_by_the_solve_that_made_it():
     assert payloads.payload_in(packed, b"one") == Design(3)
     with pytest.raises(payloads.Sealed):
         payloads.payload_in(packed, b"two")
+
+
+def test_the_seed_goes_to_the_parameter_of_that_name():
+    def late(numbers, steps=3, seed=None):
+        return steps, seed
+
+    def swapped(seed, numbers):
+        return 0
+
+    result = portfolio.optimise([late], 1, instance=[1], **HERE)
+    assert result.cost == 3
+    assert result.solution["payload"] > 0
+    with pytest.raises(InputError, match=r"swapped takes \(seed, numbers\)"):
+        portfolio.optimise([swapped], 1, instance=[1], **HERE)
+
+
+def test_mistaken_solvers_are_refused():
+    with pytest.raises(InputError, match="must be a function"):
+        portfolio.optimise([toss([1], 1)], 1, **HERE)
+    with pytest.raises(InputError, match="only solvers of your own"):
+        portfolio.optimise(["tabu"], 1, **HERE)
+
+
+def test_choices_may_be_one_list():
+    assert one_of([1, 2]) == one_of(range(1, 3)) == one_of(1, 2)
+
+
+def test_a_parent_that_is_only_a_cost_is_named_as_the_cause():
+    arms = [lambda numbers, seed: 3, arm(flip, parents=1)]
+    result = portfolio.optimise(arms, 20, instance=[1], allocator="round-robin", **HERE)
+    assert "its parent is only a cost" in result.arms[1].error
+
+
+def test_an_object_is_saved_with_all_that_it_holds(tmp_path):
+    @dataclass
+    class Heap:
+        numbers: np.ndarray
+
+    class Split:
+        def __init__(self):
+            self.heaps = {(0, 1): Heap(np.arange(2000))}
+
+    result = portfolio.optimise([lambda seed: (1, Split())], 1, out=tmp_path / "o", **HERE)
+    saved = json.loads(Path(result.saved).read_text())
+    assert saved == {"heaps": {"(0, 1)": {"numbers": list(range(2000))}}}
+
+    ring = Split()
+    ring.heaps = ring
+    assert portfolio.optimise([lambda seed: (1, ring)], 1, **HERE).cost == 1
+
+
+def test_resuming_takes_the_cost_function_and_refuses_another_instance(tmp_path):
+    def heaviest(graph, seed):
+        return max(graph["edges"].values())
+
+    def graph(weight):
+        return {"edges": {("a", "b"): weight}, "nodes": {"a", "b"}, "x": np.eye(2), "o": object()}
+
+    out = tmp_path / "o"
+    portfolio.optimise([heaviest], 2, instance=graph(5), out=out, **HERE)
+    with pytest.raises(InputError, match="the instance has changed"):
+        portfolio.resume(out, 4, arms=[heaviest], instance=graph(1), **HERE)
+    assert portfolio.resume(out, 4, arms=[heaviest], instance=graph(5), **HERE).runs == 4
+
+    out = tmp_path / "counted"
+    options = {"instance": [1, 2, 4], **HERE}
+    portfolio.optimise([toss], 2, cost=difference, out=out, **options)
+    with pytest.raises(InputError, match="pass it as `cost`"):
+        portfolio.resume(out, 4, arms=[toss], **options)
+    assert portfolio.resume(out, 4, arms=[toss], cost=difference, **options).runs == 4
+
+
+def test_a_secret_that_a_solver_repeats_in_its_error_is_not_saved(tmp_path):
+    def ask(seed, api_key):
+        raise OSError(f"401 for /solve?k={api_key}")
+
+    complain = ["sh", "-c", "echo unknown $0 $1 >&2; exit 2", "--token", "hunter3"]
+    solvers = [arm(ask, api_key="hunter2"), complain]
+    result = portfolio.optimise(solvers, 4, allocator="round-robin", out=tmp_path / "o", **HERE)
+    assert "401 for /solve?k=***" in result.notes[0]
+    assert "unknown --token ***" in result.notes[1]
+    saved = [file.read_bytes() for file in (tmp_path / "o").iterdir()]
+    assert saved and not any(b"hunter" in content for content in saved)
+
+
+def test_loading_tells_instances_of_one_name_apart(tmp_path):
+    for place, numbers in enumerate([[1, 2], [1, 2], [1, 3]]):
+        portfolio.optimise([toss], 1, instance=numbers, out=tmp_path / str(place), **HERE)
+    first, second, third = (row["instance"] for row in portfolio.load(tmp_path).runs)
+    assert first == second != third
