@@ -67,7 +67,7 @@ def check(source: Tables | Problem, solution: GivenSolution, **reading: Any) -> 
 
     Args:
         source: The instance, as for ``solve``.
-        solution: Its file, a ``Result``, or a data frame with its rows.
+        solution: Its file, a ``Result``, a list of stops or of rows, or a data frame of its rows.
         reading: As for ``read``.
 
     Raises:

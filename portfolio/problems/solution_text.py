@@ -1,5 +1,7 @@
 """Turns a solution that a user hands over into the text of its file."""
 
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -18,4 +20,9 @@ def solution_text(solution: Any) -> Text:
         return Text(as_json({"solution": solution.solution}), Path("the result"))
     if is_frame(solution):
         return Text(solution.to_csv(index=False), Path("frame.csv"))
+    if isinstance(solution, Mapping):
+        return Text(as_json({"solution": dict(solution)}), Path("the solution"))
+    if not isinstance(solution, str | PathLike):
+        found = type(solution).__name__
+        raise InputError(f"a solution is a file, a result, a list or a data frame, not {found}")
     return read_text(Path(solution))

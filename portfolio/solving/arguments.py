@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from portfolio.core.arm import Solution
 from portfolio.core.errors import InputError, InvalidSolution
 from portfolio.core.parameters import DEFAULT_ALLOCATOR
@@ -13,6 +15,7 @@ from portfolio.core.problem import Problem
 from portfolio.core.result import Result
 from portfolio.core.settings import Settings
 from portfolio.core.specs import Spec
+from portfolio.io.tables.sources import is_frame
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.own.arguments import Arms, arm_specs, own_definition
 from portfolio.problems.own.problem import OwnProblem
@@ -57,6 +60,8 @@ def solution_of(problem: Problem, given: Any) -> Solution:
     if isinstance(problem, OwnProblem) and not isinstance(given, str | PathLike):
         is_result = isinstance(given, Result) and given.solution is not None
         return problem.recounted(given.solution["payload"] if is_result else given)
+    if isinstance(given, list | tuple | np.ndarray):
+        given = {problem.solution_key: given}
     return problem.read_solution(solution_text(given))
 
 
@@ -99,4 +104,9 @@ def experience_sources(experience: Any) -> list[Path] | None:
 
 def paths_of(files: Any) -> list[Path]:
     """Return a path, or several, as a list."""
-    return [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
+    is_one = isinstance(files, str | PathLike) or is_frame(files)
+    paths = [files] if is_one else list(files)
+    for path in paths:
+        if not isinstance(path, str | PathLike):
+            raise InputError(f"expected the path of a file or a folder, not {type(path).__name__}")
+    return list(map(Path, paths))
