@@ -1,5 +1,6 @@
 """Reads a square matrix, with names along either side or none. Empty cells become NaN."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -18,6 +19,7 @@ from portfolio.io.tables.sheets import Record, Sheet, filled_length, is_footnote
 from portfolio.io.tables.titles import is_total, listed, unit_among
 
 MAX_SIZE = 10_000
+_TO_FIRST = re.compile(r"(to|dest|destinations?|nach)([\W_]|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Matrix:
     #: Whether its own names or its diagonal show that rows and columns are the same things.
     is_evident: bool = True
     unit: str | None = None  #: as its cells, its corner, a caption or its name state it
+    #: Its corner, if that suggests that a row is "to", and if the direction matters.
+    reversed_corner: str | None = None
     unused_columns: Sequence[str] = ()
     unused_lines: Mapping[int, str] = field(default_factory=dict)  #: with the reason
     notes: list[str] = field(default_factory=list)  #: how something was read, for the account
@@ -105,6 +109,9 @@ def read_matrix(
         matrix.refuse(too_large, "{} is too large; the limit is 1e15")
     corner = [] if grid.titles[0] in (matrix.names or ()) else grid.titles[:1]
     unit = cells.unit or unit_among([*corner, *shape.captions, sheet.title])
+    if corner and _TO_FIRST.match(corner[0]):
+        is_symmetric = np.array_equal(matrix.values, matrix.values.T, equal_nan=True)
+        matrix = replace(matrix, reversed_corner=None if is_symmetric else corner[0])
     return replace(matrix, unit=unit, is_evident=shape.is_named_alike or _is_regular(matrix))
 
 

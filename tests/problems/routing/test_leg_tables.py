@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import damaged, workbook, write
 
+import portfolio
 from portfolio import InputError
 from portfolio.problems.read_options import read_options
 from portfolio.problems.reading import read_problem
@@ -249,3 +250,37 @@ def test_damaged_tables_are_read_or_refused_in_one_line(read, texts, format):
     else:
         assert problem.account["format"] == (format or problem.account["format"])
         assert problem.description
+
+
+def test_a_column_of_units_converts_each_leg(read):
+    legs = "from,to,distance,unit\nA,B,900,m\nB,C,1,km\nC,A,1,{}\n"
+    assert portfolio.check(read(legs.format("km")), ["A", "B", "C"]) == 2900
+    with pytest.raises(InputError, match="line 4: leagues is no unit of distance"):
+        read(legs.format("leagues"))
+
+
+@pytest.mark.parametrize("corner", ["To \\ From", "destination"])
+@pytest.mark.parametrize("beside", [[], [STOPS]])
+def test_a_corner_that_begins_with_to_puts_the_direction_in_doubt(read, corner, beside):
+    one_way = f"{corner},A,B,C\nA,0,1,9\nB,9,0,1\nC,1,9,0\n"
+    with pytest.raises(InputError, match="a row is where its legs end"):
+        read(*beside, one_way)
+    assert portfolio.check(read(*beside, one_way, format="matrix"), ["A", "B", "C"]) == 3
+    assert portfolio.check(read(*beside, corner + MATRIX), {"tour": ["A", "B", "C"]}) == 14
+
+
+def test_stops_are_joined_by_their_id_and_not_by_another_count(read):
+    stops = "seq,{},name,lat,lon\n3,1,A,1,1\n2,2,B,1,2\n1,3,C,2,2\n"
+    legs = ",1,2,3\n1,0,1,9\n2,9,0,1\n3,1,9,0\n"
+    assert portfolio.check(read(stops.format("id"), legs), ["A", "B", "C"]) == 3
+    with pytest.raises(InputError, match="'seq' and 'ref' could each hold the stops"):
+        read(stops.format("ref"), legs)
+    chosen = read(stops.format("ref"), legs, column={"id": "ref"})
+    assert portfolio.check(chosen, ["A", "B", "C"]) == 3
+
+
+def test_what_is_neither_a_solution_nor_a_path_gets_one_line(read):
+    with pytest.raises(InputError, match="a solution is a file"):
+        portfolio.check(read(MATRIX), 14)
+    with pytest.raises(InputError, match="expected the path of a file or a folder, not DataFrame"):
+        portfolio.batch(pd.DataFrame(COSTS))

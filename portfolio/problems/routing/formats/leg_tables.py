@@ -1,6 +1,7 @@
 """Reads the legs between stops, from a matrix or from a row per leg."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.core.errors import InputError
-from portfolio.io.cells import Cell, as_text
+from portfolio.io.cells import as_text
 from portfolio.io.names import Name, as_names, loosely
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.matrix import Matrix
@@ -20,6 +21,7 @@ from portfolio.problems.routing.building import LOWEST_COST, MAX_MATRIX_SIZE
 
 #: Two stops are apart if their legs to a third differ by more than this share of a usual leg.
 _APART = 0.15
+_UNIT_TITLES = re.compile(r"(\w+_)?(units?|uom|einheit)|unit_of_\w+")
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def legs_of_list(table: Table, no_road: str | None) -> Legs:
             other.role = None
     table.settle()
     names, origins, ends = _stops_of(table)
-    values = _measures(column)
+    values = _measures(column, _units_by_row(table, column))
     size = len(names)
     # The first row that states each leg, or else -1.
     rows = np.full((size, size), len(table), np.int32)
@@ -108,20 +110,44 @@ def _stops_of(table: Table) -> tuple[Sequence[Name], NDArray[np.int64], NDArray[
     return as_names([name for _, name in firsts.values()]), stops[::2], stops[1::2]
 
 
-def _measures(column: Column) -> NDArray[np.float64]:
+def _unit_of(column: Column, text: str | None) -> str | None:
+    return time_unit(text) if column.role == "time" else length_unit(text)
+
+
+def _units_by_row(table: Table, column: Column) -> list[str | None] | None:
+    """Return each leg's unit, if another column states units that suit this one."""
+    for other in table.others():
+        if not _UNIT_TITLES.fullmatch(other.key):
+            continue
+        is_of_length = "distance" in table.header.places and any(map(length_unit, other.texts()))
+        if is_of_length and column.role == "time":
+            continue  # its m is a metre, and no minute
+        units = [_unit_of(column, text) for text in other.texts()]
+        if any(units):
+            pairs = zip(units, other.texts(), strict=True)
+            is_unknown = np.array([not unit and not is_nothing(text) for unit, text in pairs])
+            other.refuse(is_unknown, f"{{}} is no unit of {column.role} that we know")
+            other.role = "unit"
+            return units
+    return None
+
+
+def _measures(column: Column, units: Sequence[str | None] | None) -> NDArray[np.float64]:
     """Return lengths or times in the smallest unit that they use. No value is infinity."""
     decimals = column.decimals()
+    stated = _unit_of(column, column.unit)
 
-    def measure(cell: Cell) -> tuple[float, str | None]:
+    def measure(row: int) -> tuple[float, str | None]:
+        cell = column.cells[row]
         text = as_text(cell)
         if is_nothing(text) or text.casefold() in INFINITE:
             return math.inf, None
-        return parse_measure(cell, decimals.one, stated)
+        unit = units[row] if units else None
+        return parse_measure(cell, decimals.one, unit or stated)
 
-    stated = time_unit(column.unit) if column.role == "time" else length_unit(column.unit)
-    values = column.plain_numbers(decimals)
+    values = None if units else column.plain_numbers(decimals)
     if values is None:
-        measures = column.parsed(measure)
+        measures = column.parsed(measure, range(len(column.cells)))
         used = {unit for amount, unit in measures if 0 < amount < math.inf}
         try:
             unit, factors = common_measure(used)

@@ -21,7 +21,7 @@ _STOP_CONSTRAINTS = (
     r"(start|end|from|to|until|begin)(_time)?|pickup|van|truck|open_(from|until|to)"
     r"|(must_)?(deliver|delivery|arrive|visit|collect|pick_?up)_(before|after|from|until|slot)"
     r"|(must_)?(deliver|arrive|visit|collect|pick_?up)_by|must_(follow|precede)"
-    r"|appointment(_time)?|(business|store|shop)_hours"
+    r"|appointment(_time)?|(business|store|shop)_hours|n_?s|e_?w|(.+_)?hemisphere"
 )
 
 

@@ -93,6 +93,11 @@ def _legs(tables: Tables, options: ReadOptions) -> Legs | None:
             "rows and columns are the same stops",
             matrix.lines[0],
         )
+    if matrix.reversed_corner and options.format != "matrix":
+        raise sheet.error(
+            f"the corner {matrix.reversed_corner!r} may mean that a row is where its legs end; if "
+            "so, transpose the matrix. Once each row is where they begin, pass --format matrix"
+        )
     return legs_of_matrix(matrix, no_road)
 
 
@@ -186,10 +191,22 @@ def _leave_out(tables: Tables, table: Table, legs: Legs, stops: Sequence[Name]) 
 def _naming_column(table: Table, legs: Legs) -> tuple[Column | None, list[int | None]]:
     """Return the column that names most of the legs' stops, and each row's place among those."""
     known = Names(legs.names or ())
-    columns = [*table.all("name"), *table.all("id"), *table.others()]
+    ids = [table.columns[place] for place in table.header.places.get("id", ())]
+    titled = [*ids, *table.all("name")] if table.is_named("id") else [*table.all("name"), *ids]
+    columns = [*titled, *table.others()]
     found = {column: [known.find(text) for text in column.texts()] for column in columns}
-    column = max(found, key=lambda each: len(set(found[each]) - {None}), default=None)
-    return column, found[column] if column else []
+    counts = {column: len(set(places) - {None}) for column, places in found.items()}
+    best = max(counts, key=counts.__getitem__, default=None)
+    if best is None:
+        return None, []
+    if best not in titled and counts[best] == len(table):
+        rivals = [x for x in found if counts[x] == counts[best] and found[x] != found[best]]
+        if rivals:
+            raise table.error(
+                f"{listed([best.title, rivals[0].title])} could each hold the stops of "
+                f"{legs.sheet.title!r}; choose with --column id=TITLE"
+            )
+    return best, found[best]
 
 
 def _places_among_legs(table: Table, legs: Legs) -> list[int | None]:
