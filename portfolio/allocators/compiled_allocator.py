@@ -22,6 +22,7 @@ from portfolio.allocators.tally import (
     PRIOR_VARIANCE,
     RUNS,
     TOLD,
+    VARIANCE_RATIO,
     WORK,
     Tally,
     new_tally,
@@ -132,12 +133,13 @@ class CompiledAllocator:
             priors = experience.priors(self.definition.link, names, features)
             context[:, [PRIOR_MEAN, PRIOR_VARIANCE]] = priors
         elif self.definition.uses_chances:
-            logs = experience.log_chances(names, features, self.budget)
+            logs, variance_ratios = experience.outlook(names, features, self.budget)
             needed = least_budgets(logs)
             if knows_budget:
                 needed[needed <= self.budget] = 0
             context[:, LOG_CHANCE] = with_benefit_of_doubt(logs)
             context[:, LEAST_BUDGET] = needed
+            self.tally.arms[:, VARIANCE_RATIO] = variance_ratios
 
     def allow_for_tuning(self, parameters: Sequence[int]) -> None:
         """Note how many parameters of each arm are searched, if the rule waits for that."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -11,6 +11,7 @@ from portfolio.allocators.learning.chances import log_chances
 from portfolio.allocators.learning.regression import predicted_score
 from portfolio.allocators.learning.regrets import HORIZONS, regrets_by_horizon
 from portfolio.allocators.learning.similarity import instance_weights
+from portfolio.allocators.learning.widths import log_widths, variance_ratios
 from portfolio.allocators.parameter_search.guide import Guide
 from portfolio.allocators.parameter_search.past_runs import PastRun, in_space, thinned
 from portfolio.core.spaces import Space
@@ -27,6 +28,7 @@ class PastArm(msgspec.Struct, array_like=True):
     mean_reward: float
     #: At each of ``HORIZONS``. Only fresh arms have them, since others' costs depend on the pool.
     regrets: list[float] = []
+    log_width: float | None = None  #: of a fresh arm that had enough runs
 
 
 class PastInstance(msgspec.Struct, omit_defaults=True):
@@ -37,6 +39,13 @@ class PastInstance(msgspec.Struct, omit_defaults=True):
     name: str = ""
     fingerprint: str = ""  #: of its data, if it is known from solves
     searched: dict[str, list[PastRun]] = {}  #: by each arm whose parameters were searched
+
+
+class Outlook(NamedTuple):
+    """What experience expects of each arm on a new instance."""
+
+    log_chances: Floats  #: of being best: 0 for the likeliest arm, and for one that is not known
+    variance_ratios: Floats  #: of its costs to a typical arm's: 0 if it is not known
 
 
 class Experience(msgspec.Struct):
@@ -91,11 +100,15 @@ class Experience(msgspec.Struct):
             return
         feasible = of_all_arms[np.isfinite(of_all_arms)]
         width = np.ptp(feasible)
-        regrets = regrets_by_horizon({arm: costs[arm] for arm in costs if arm in fresh})
+        of_fresh_arms = {arm: costs[arm] for arm in costs if arm in fresh}
+        regrets = regrets_by_horizon(of_fresh_arms)
+        widths = log_widths(of_fresh_arms)
         arms = {}
         for arm, own in costs.items():
             rewards = np.maximum((feasible.max() - own) / width, 0) if width else np.isfinite(own)
-            arms[arm] = PastArm(len(own), float(rewards.mean()), regrets.get(arm, []))
+            arms[arm] = PastArm(
+                len(own), float(rewards.mean()), regrets.get(arm, []), widths.get(arm)
+            )
         kept = {arm: thinned(runs) for arm, runs in (searched or {}).items() if runs}
         past = PastInstance(list(map(float, features)), arms, name, fingerprint, kept)
         self.instances.append(past)
@@ -131,10 +144,16 @@ class Experience(msgspec.Struct):
         regrets, _ = self._regrets(arms, budget)
         return self._weights(regrets, features)
 
-    def log_chances(self, arms: Sequence[str], features: Sequence[float], budget: int) -> Floats:
-        """Return the log of each arm's chance of being best on a new instance, less the highest."""
+    def outlook(self, arms: Sequence[str], features: Sequence[float], budget: int) -> Outlook:
+        """Return what to expect of the arms on a new instance with these features."""
         regrets, runs = self._regrets(arms, budget)
-        return log_chances(regrets, runs, self._weights(regrets, features))
+        weights = self._weights(regrets, features)
+        widths = np.full(runs.shape, np.nan)
+        for row, past in enumerate(self.instances):
+            for column, name in enumerate(arms):
+                if name in past.arms and past.arms[name].log_width is not None:
+                    widths[row, column] = past.arms[name].log_width
+        return Outlook(log_chances(regrets, runs, weights), variance_ratios(widths, weights))
 
     def priors(
         self, link: str, arms: Sequence[str], features: Sequence[float]

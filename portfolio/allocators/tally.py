@@ -25,6 +25,9 @@ DRIFTS = 9  #: 1 if only the latest costs are fitted
 SCORE = 10  #: scratch, for the decision at hand
 OWN = 11  #: the first of the columns that each rule uses as it likes
 _OWN_COLUMNS = 5
+#: For a rule that uses chances from experience, the last of those holds the variance of the arm's
+#: costs as a multiple of a typical arm's, or 0 if that is not known.
+VARIANCE_RATIO = OWN + _OWN_COLUMNS - 1
 
 # Cells of ``Tally.overall``.
 LOWEST = 0

@@ -124,8 +124,15 @@ def test_the_best_result_counts_and_not_the_mean():
     rng = np.random.default_rng(0)
     costs = {"steady": rng.normal(0, 0.2, 500), "wide": rng.normal(3, 2, 500)}
     experience = experience_of(((), costs))
-    assert experience.log_chances(list(costs), (), 4).argmax() == 0
-    assert experience.log_chances(list(costs), (), 200).argmax() == 1
+    assert experience.outlook(list(costs), (), 4).log_chances.argmax() == 0
+    assert experience.outlook(list(costs), (), 200).log_chances.argmax() == 1
+
+
+def test_widths_are_relative_to_the_median_arm_s():
+    steps = np.arange(10.0)
+    costs = {"narrow": steps / 2, "median": steps + 7, "wide": steps * 2, "once": np.ones(1)}
+    ratios = experience_of(((), costs)).outlook([*costs, "new"], (), 50).variance_ratios
+    assert ratios.tolist() == pytest.approx([0.25, 1, 4, 0, 0], rel=0.01)
 
 
 def test_an_arm_is_not_blamed_for_having_had_one_run():
@@ -136,13 +143,13 @@ def test_an_arm_is_not_blamed_for_having_had_one_run():
 def test_one_bad_run_counts_for_less_than_many():
     costs = runs_of([0, 2, 2])
     costs["c"] = np.array([2.0])
-    _, of_many, of_one = experience_of(((), costs)).log_chances(list(costs), (), 50)
+    _, of_many, of_one = experience_of(((), costs)).outlook(list(costs), (), 50).log_chances
     assert of_many < of_one < 0
 
 
 def test_failed_runs_count_against_an_arm():
     costs = {"sure": np.full(50, 7.0), "failing": np.full(50, np.inf)}
-    sure, failing = experience_of(((), costs)).log_chances(list(costs), (), 50)
+    sure, failing = experience_of(((), costs)).outlook(list(costs), (), 50).log_chances
     assert sure == 0
     assert failing < -3
 
@@ -150,7 +157,7 @@ def test_failed_runs_count_against_an_arm():
 def test_seeded_arms_are_not_compared_with_fresh_ones():
     experience = Experience()
     experience.add((), runs_of([0, 4, -9]), fresh="ab")
-    first, second, seeded = experience.log_chances(list("abc"), (), 50)
+    first, second, seeded = experience.outlook(list("abc"), (), 50).log_chances
     assert first == seeded == 0 > second
 
 
@@ -161,7 +168,7 @@ def test_the_feature_that_matters_is_found_at_any_scale(size, best):
         ([rng.random(), past, rng.random()], runs_of([0, 3] if past < 5000 else [3, 0], past))
         for past in range(500, 10_000, 1000)
     ]
-    logs = experience_of(*instances).log_chances(list("ab"), [0.5, size, 0.5], 50)
+    logs = experience_of(*instances).outlook(list("ab"), [0.5, size, 0.5], 50).log_chances
     assert logs[best] == 0
     assert logs[1 - best] < -2
 

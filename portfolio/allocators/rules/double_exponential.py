@@ -8,8 +8,9 @@ The fit is to costs compressed by asinh, so that a few far ones do not decide it
 shrunk toward the spread between arms, so one result per arm is enough to start.
 
 With experience, an unlikely arm is tried only if the budget can afford it. The log of an arm's
-chance of being best is added to its score, and fades as the solve's own results come in. If
-an outsider clearly beats the favourite, the experience is dropped at once.
+chance of being best is added to its score, and fades as the solve's own results come in. Its
+scale is also shrunk toward what its earlier width, relative to the other arms', predicts. If an
+outsider clearly beats the favourite, the experience is dropped at once.
 """
 
 import math
@@ -38,6 +39,7 @@ from portfolio.allocators.tally import (
     SCORE,
     TIES,
     TOLD,
+    VARIANCE_RATIO,
     WORK,
     Tally,
     cost_spread,
@@ -70,7 +72,9 @@ _TRUST = 2.0
 _FADING_RUNS = 30.0
 #: Experience is overruled by an outsider with so many costs, whose score leads by so much.
 _OVERRULING_RUNS = 4
-_OVERRULING_LEAD = 2.0
+_OVERRULING_LEAD = 3.0
+#: The variance that experience predicts for an arm counts as so many of its runs.
+_PREDICTED_RUNS = 10
 
 
 @helper
@@ -83,17 +87,19 @@ def _choose(tally: Tally, available: Flags, progress: float) -> int:
     all_work = 0.0
     for arm in range(len(available)):
         all_work += _work_begun(tally.arms[arm])
+    typical = _typical_variance(tally, spread)
     for arm in range(len(available)):
         row = tally.arms[arm]
         if row[DRIFTS] and available[arm] and _work_begun(row) < _DRIFTER_SHARE * all_work:
             return arm
         if row[FITTED]:
-            row[SCORE] = _log_chance(row, best, spread)
+            row[SCORE] = _log_chance(row, best, spread, typical)
     count_failures(tally)
     if _is_overruled(tally):
         for arm in range(len(available)):
             tally.context[arm, LOG_CHANCE] = 0.0
             tally.context[arm, LEAST_BUDGET] = 0.0
+            tally.arms[arm, VARIANCE_RATIO] = 0.0
     trust = _TRUST * math.exp(-tally.overall[RUNS] / _FADING_RUNS)
     for arm in range(len(available)):
         row = tally.arms[arm]
@@ -174,18 +180,36 @@ def _is_overruled(tally: Tally) -> bool:
         if tally.context[arm, LOG_CHANCE] < 0:
             if row[FITTED] >= _OVERRULING_RUNS:
                 outsider = max(outsider, row[SCORE])
-        elif not row[DRIFTS]:
+        # An arm that drifts is no favourite unless experience knows it, as it may a searched one.
+        elif row[VARIANCE_RATIO] or not row[DRIFTS]:
             favourite = max(favourite, row[SCORE])
-    return outsider > favourite + _OVERRULING_LEAD
+    return favourite > -math.inf and outsider > favourite + _OVERRULING_LEAD
 
 
 @inline
-def _log_chance(row: Floats, best: float, spread: float) -> float:
+def _typical_variance(tally: Tally, spread: float) -> float:
+    """Return the variance that a ratio of 1 stands for here, from all arms whose ratio is known."""
+    squares = spread * spread / _PRIOR_RUNS
+    degrees_of_freedom = 1.0
+    for arm in range(len(tally.arms)):
+        row = tally.arms[arm]
+        if row[VARIANCE_RATIO] and row[FITTED]:
+            squares += row[_SQUARES] / row[VARIANCE_RATIO]
+            degrees_of_freedom += row[FITTED] - 1
+    return squares / degrees_of_freedom
+
+
+@inline
+def _log_chance(row: Floats, best: float, spread: float, typical: float) -> float:
     """Return the log of an arm's chance that one more feasible run beats the best cost."""
     count = row[FITTED]
     # Runs under way count as if they had ended, so that a burst does not all go to one arm.
     runs = count + row[LAUNCHED] - row[TOLD]
-    variance = (row[_SQUARES] * runs / count + spread * spread) / (runs + _PRIOR_RUNS)
+    squares = row[_SQUARES] * runs / count + spread * spread
+    if row[VARIANCE_RATIO]:
+        squares += _PREDICTED_RUNS * row[VARIANCE_RATIO] * typical
+        runs += _PREDICTED_RUNS
+    variance = squares / (runs + _PRIOR_RUNS)
     scale = SCALE_PER_DEVIATION * math.sqrt(variance)
     by_fit = (best - row[_MEAN]) / scale - np.euler_gamma
 
