@@ -25,19 +25,30 @@ def generate(
         int, option("--size", "N", "How many stops, jobs or activities. Default: 100.")
     ] = 100,
     seed: Seed = 0,
-    out: Annotated[Path | None, option("--out", "FILE", "A new file. Default: print it.")] = None,
+    out: Annotated[
+        Path | None, option("--out", "FILE", "A new file, or folder for a plant. Default: print.")
+    ] = None,
     **options: Any,
 ) -> int:
     """Make a random instance."""
-    from portfolio.problems.generating import generate_text
+    from portfolio.problems.generating import generate_files, generate_text
 
-    text = generate_text(problem, size, seed, **options)
     if out is None:
-        terminal.write(text)
+        terminal.write(generate_text(problem, size, seed, **options))
         return 0
+    generated = generate_files(problem, size, seed, **options)
     try:
-        with out.open("xb") as file:
-            file.write(gzip.compress(text.encode()) if out.suffix == ".gz" else text.encode())
+        if isinstance(generated, str):
+            _write_new(out, generated)
+        else:
+            out.mkdir()
+            for name, text in generated.items():
+                _write_new(out / name, text)
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", out) from None
     return 0
+
+
+def _write_new(path: Path, text: str) -> None:
+    with path.open("xb") as file:
+        file.write(gzip.compress(text.encode()) if path.suffix == ".gz" else text.encode())

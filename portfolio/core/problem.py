@@ -79,6 +79,11 @@ class Problem(ABC, Generic[Data]):
         return 0.0
 
     @property
+    def generator(self) -> str:
+        """The name of the generator whose instances are searched as this one is."""
+        return self.kind
+
+    @property
     def sense(self) -> int:
         """1, or -1 if users see a score to maximise, of which ``cost`` is the negative."""
         return 1

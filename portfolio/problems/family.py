@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 #: fits, a header that names its columns, or a telltale name or keyword.
 UNLIKE, GUESSED, INCOMPLETE, FITTING, HEADED, CERTAIN = range(6)
 
+#: A random instance: the text of its file, or of each of its tables by the name of the file.
+Generated = str | Mapping[str, str]
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -98,8 +101,8 @@ class Family:
     formats: Sequence[Format]
     #: The arms, by the title that ``portfolio list`` shows. They are imported only when called.
     line_ups: Mapping[str, Callable[[], Sequence[Arm]]]
-    #: By kind of problem. Each takes the size, ``rng`` and its own options, and returns a file.
-    generators: Mapping[str, Callable[..., str]]
+    #: By kind of problem. Each takes the size, ``rng`` and its own options, and returns its files.
+    generators: Mapping[str, Callable[..., Generated]]
     #: Converts a solution of record format 1, for a family whose solutions have changed since.
     solution_from_format_1: Callable[[Problem, Solution], Solution] = _unchanged
     #: Applies the options that all its formats share to the data, and says what that did.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from portfolio.core.options import Option
 
 if TYPE_CHECKING:
-    from portfolio.problems.family import Family, Format
+    from portfolio.problems.family import Family, Format, Generated
 
 PACKAGES = [
     "portfolio.problems.own",
@@ -39,7 +39,7 @@ def formats() -> dict[str, tuple["Family", "Format"]]:
     return {each.name: (family, each) for family in families().values() for each in family.formats}
 
 
-def generators() -> dict[str, Callable[..., str]]:
+def generators() -> dict[str, Callable[..., "Generated"]]:
     """Return every generator of instances, by the kind of problem that it makes."""
     return {kind: make for each in families().values() for kind, make in each.generators.items()}
 

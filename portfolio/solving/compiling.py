@@ -17,12 +17,9 @@ from portfolio.core.arm import RunContext
 from portfolio.core.errors import InputError
 from portfolio.core.plan import PlanRequest
 from portfolio.core.spaces import Space, between
-from portfolio.io.text import Text
 from portfolio.kernels.cache import cache_folder, save_errors
 from portfolio.kernels.jit import ints
-from portfolio.problems.family import ReadOptions
-from portfolio.problems.generating import generate_text
-from portfolio.problems.reading import parse_problem
+from portfolio.problems.generating import generated_problem
 from portfolio.problems.registry import generators
 from portfolio.storage.files import make_folder
 from portfolio.workers.mapping import default_backend, map_unordered
@@ -94,7 +91,7 @@ def compile_problem(kind: str) -> None:
     A solve begins with its first arms and combines later. We go the other way, so that as a
     second compiler we do not wait for the kernels that the solve is compiling itself.
     """
-    problem = parse_problem(Text(generate_text(kind, _SIZE, 0), Path(kind)), ReadOptions())
+    problem = generated_problem(kind, _SIZE, 0)
     plan = problem.plan(PlanRequest(effort=0.01))
     first = plan.fallback().solution
     if plan.combiner and first is not None:

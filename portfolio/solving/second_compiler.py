@@ -54,7 +54,7 @@ class _Compiler:
         program = [sys.executable, "-P", "-m", "portfolio.solving.compiling"]
         with suppress(OSError):  # the solve then compiles everything itself
             self._process = subprocess.Popen(
-                [*program, self._problem.kind, self._allocator],
+                [*program, self._problem.generator, self._allocator],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -70,4 +70,4 @@ class _Compiler:
 def _can_generate(problem: Problem[Any]) -> bool:
     """Tell whether the process can make an instance of this kind, which it needs to compile."""
     family = families().get(problem.family)
-    return family is not None and problem.kind in family.generators
+    return family is not None and problem.generator in family.generators

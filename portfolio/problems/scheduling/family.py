@@ -17,7 +17,7 @@ from portfolio.problems.scheduling.formats import (
     table_layouts,
     tardiness_layouts,
 )
-from portfolio.problems.scheduling.generators import one_machine, projects, shops
+from portfolio.problems.scheduling.generators import one_machine, plants, projects, shops
 from portfolio.problems.scheduling.problem import SchedulingProblem
 from portfolio.problems.scheduling.schedule import Schedule
 from portfolio.problems.scheduling.specialists import SPECIALISTS
@@ -124,6 +124,8 @@ FAMILY = Family(
         "jobshop": shops.generate_jobshop,
         "fjsp": shops.generate_fjsp,
         "flowshop": shops.generate_flowshop,
+        "multimode": projects.generate_multimode,
+        "plant": plants.generate_plant,
     },
     solution_from_format_1=_solution_from_format_1,
 )

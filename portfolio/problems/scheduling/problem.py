@@ -35,6 +35,10 @@ class SchedulingProblem(Problem[SchedulingData]):
         return self.data.kind
 
     @property
+    def generator(self) -> str:
+        return specialist_for(self.data).generator or self.kind
+
+    @property
     def name(self) -> str:
         return self.data.name
 

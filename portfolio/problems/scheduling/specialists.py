@@ -20,6 +20,7 @@ class Specialist:
     package: str
     title: str  #: as ``portfolio list`` shows it
     kinds: Sequence[Kind]
+    generator: str | None = None  #: of instances that it searches, unless that is named as the kind
 
     @property
     def is_general(self) -> bool:
@@ -42,11 +43,11 @@ class Specialist:
 
 SPECIALISTS = (
     Specialist("project", "projects", ["rcpsp", "rcpspmax"]),
-    Specialist("multi_mode", "projects with modes", ["rcpsp"]),
+    Specialist("multi_mode", "projects with modes", ["rcpsp"], generator="multimode"),
     Specialist("one_machine", "tardiness", ["tardiness"]),
     Specialist("job_shop", "job shops", ["jobshop", "fjsp"]),
     Specialist("flow_shop", "flow shops", ["flowshop"]),
-    Specialist("general", "plants", get_args(Kind)),
+    Specialist("general", "plants", get_args(Kind), generator="plant"),
 )
 
 

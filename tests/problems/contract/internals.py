@@ -1,18 +1,18 @@
 """All that the contract tests know of the package's insides. The rest use its public names."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from problems.contract.oracles import Case
+from problems.scheduling.plant_oracle import random_plant, truth
 
 from portfolio.core.arm import RunContext
 from portfolio.core.plan import PlanRequest
-from portfolio.io.text import Text
-from portfolio.problems.family import ReadOptions
-from portfolio.problems.generating import generate_text
-from portfolio.problems.reading import parse_problem
+from portfolio.problems.generating import generated_problem
 from portfolio.problems.registry import families, generators
+from portfolio.problems.scheduling.building import build
+from portfolio.problems.scheduling.problem import SchedulingProblem
 
 KINDS = list(generators())
 #: Users' own problems have no arms of ours, and no instances to generate.
@@ -32,8 +32,15 @@ class Claim:
 
 def arm_names(kind):
     """Return the names of all arms of the kind of problem, default or not."""
-    problem = parse_problem(Text(generate_text(kind, 12, 0), Path(kind)), ReadOptions())
+    problem = generated_problem(kind, 12, 0)
     return [arm.name for arm in problem.arms()]
+
+
+def plant_case(rng):
+    """Return a tiny plant with features that no one file can state, and its optimum."""
+    seed = rng.randrange(80)
+    draft = random_plant(seed)
+    return Case("", repr(draft), truth(seed).cost, problem=SchedulingProblem(build(draft)))
 
 
 def report_progress_at_every_chance(monkeypatch):

@@ -15,6 +15,7 @@ class Case:
     text: str
     optimum: float  #: infinite if there is no solution
     reading: dict = field(default_factory=dict)
+    problem: object = None  #: if it is not to be read from the text
 
 
 def lines(rows, separator=" "):
@@ -248,7 +249,8 @@ ORACLES = {
     "flowshop": flow_shop,
     "rcpsp": project,
     "rcpspmax": project_with_lags,
+    "multimode": project_with_modes,
     "tardiness": tardiness,
 }
 #: The kinds of which an instance may have no solution.
-MAY_BE_INFEASIBLE = {"tsp", "atsp", "rcpsp", "rcpspmax"}
+MAY_BE_INFEASIBLE = {"tsp", "atsp", "rcpsp", "rcpspmax", "multimode", "plant"}

@@ -17,7 +17,7 @@ from portfolio.cli import run
 SEEDS = range(20)
 EFFORT = 0.02
 #: Large enough that seeds matter and nothing is proved at once. Other kinds get the default.
-SIZES = {"tsp": 150, "atsp": 120, "jobshop": 12, "fjsp": 12, "flowshop": 30}
+SIZES = {"tsp": 150, "atsp": 120, "jobshop": 12, "fjsp": 12, "flowshop": 30, "plant": 15}
 DEFAULT_SIZE = 80
 
 every_kind = pytest.mark.parametrize("kind", KINDS)
@@ -25,29 +25,30 @@ every_kind = pytest.mark.parametrize("kind", KINDS)
 
 @cache
 def small_cases(kind):
-    if kind not in ORACLES:
+    oracles = {**ORACLES, "plant": internals.plant_case}
+    if kind not in oracles:
         pytest.fail(
             f"{kind!r} is in the registry, but has no brute-force oracle. "
             "Add one to ORACLES in tests/contract/oracles.py.",
             pytrace=False,
         )
-    return [ORACLES[kind](random.Random(seed)) for seed in SEEDS]
+    return [oracles[kind](random.Random(seed)) for seed in SEEDS]
 
 
 def read(case, folder):
-    return portfolio.read(write(folder, case.file_name, case.text), **case.reading)
+    return case.problem or portfolio.read(write(folder, case.file_name, case.text), **case.reading)
 
 
 @pytest.fixture(scope="module")
 def generated(tmp_path_factory):
-    """Return a function from a kind to the file of a middling instance."""
+    """Return a function from a kind to the files of a middling instance."""
 
     @cache
     def generate(kind):
         path = tmp_path_factory.mktemp(kind) / "instance.txt"
         size = SIZES.get(kind, DEFAULT_SIZE)
         assert run(["generate", kind, "--size", str(size), "--out", str(path)]) == 0
-        return path
+        return sorted(path.iterdir()) if path.is_dir() else path
 
     return generate
 
@@ -59,7 +60,7 @@ def test_every_family_with_arms_registers_its_kinds():
 @every_kind
 def test_the_oracle_covers_its_kind(tmp_path, kind):
     cases = small_cases(kind)
-    assert {read(case, tmp_path).kind for case in cases} == {kind}
+    assert {read(case, tmp_path).generator for case in cases} == {kind}
     assert sum(case.optimum < math.inf for case in cases) >= len(cases) / 2
     assert any(case.optimum == math.inf for case in cases) == (kind in MAY_BE_INFEASIBLE)
 

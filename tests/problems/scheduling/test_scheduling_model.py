@@ -154,6 +154,28 @@ def rivals():
     return model
 
 
+def test_deadlines_in_conflict_are_named_with_the_least_overrun():
+    result = solved(rivals())
+    assert result.status == "infeasible"
+    assert "of jobs A and B cannot all be met: one is missed by at least 2" in result.notes[0]
+
+
+def test_a_solve_without_a_proof_says_how_near_it_came():
+    result = solved(rivals(), arms="annealing")
+    assert result.status == "unknown"
+    assert "The nearest schedule found misses the deadline of job" in result.notes[0]
+
+
+def test_a_saved_plant_resumes_with_its_calendars_and_dates(tmp_path):
+    model = saw_with(300, 400, start=MONDAY)
+    model.add_shift("Mon-Fri", "08:00", "16:00")
+    model.add_setup("A", "B", 10)
+    first = solved(model, out=tmp_path)
+    assert first.cost == 24 * 60 + 8 * 60 + 700 - 480
+    assert portfolio.resume(tmp_path, 50).solution == first.solution
+    assert portfolio.check(model.problem(), first) == first.cost
+
+
 def test_empty_cells_of_a_frame_are_no_dates():
     model = saw_with(start=MONDAY)
     job = model.add_job("A", release=np.nan, due=np.datetime64("NaT"), deadline=None)
