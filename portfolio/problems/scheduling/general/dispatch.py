@@ -116,6 +116,8 @@ def dispatch(plant: Plant, line: Timeline, queues: Queues, rule: Rule, kept: int
                 successor = network.neighbour[LATER, arc]
                 waiting = at(queues.waiting, successor)
                 if not waiting.predecessors:
+                    # Two tasks may have several links, and the successor must arrive only once.
+                    waiting.predecessors = -1
                     pending += 1
                     time = max(waiting.ready - rule.foresight, now)
                     heaps.put(events, 0, pending, pending - 1, time, successor)
