@@ -16,8 +16,10 @@ from portfolio.cli import run
 
 SEEDS = range(20)
 EFFORT = 0.02
+#: A run on a plant tries its rules as they are, and only then draws at random.
+EFFORTS_TO_VARY = {"plant": 0.2}
 #: Large enough that seeds matter and nothing is proved at once. Other kinds get the default.
-SIZES = {"tsp": 150, "atsp": 120, "jobshop": 12, "fjsp": 12, "flowshop": 30, "plant": 15}
+SIZES = {"tsp": 150, "atsp": 120, "jobshop": 12, "fjsp": 12, "flowshop": 30, "plant": 30}
 DEFAULT_SIZE = 80
 
 every_kind = pytest.mark.parametrize("kind", KINDS)
@@ -118,20 +120,21 @@ def test_an_arm_is_repeatable_and_its_solutions_are_valid(generated, kind, arm):
         with pytest.raises(portfolio.InputError, match="does not suit"):
             portfolio.solve(problem, arms=arm)
         return
+    effort = EFFORTS_TO_VARY.get(kind, EFFORT)
     first_arm = search.arms("fresh")[0]
-    parents = [search.run(first_arm, seed, EFFORT) for seed in range(search.parents_wanted(arm))]
+    parents = [search.run(first_arm, seed, effort) for seed in range(search.parents_wanted(arm))]
     before = [numbers(parent) for parent in parents]
 
-    claim = search.run(arm, 1, EFFORT, parents)
+    claim = search.run(arm, 1, effort, parents)
     if arm in search.arms("fresh"):
-        others = (search.run(arm, seed, EFFORT) for seed in range(2, 6))
+        others = (search.run(arm, seed, effort) for seed in range(2, 6))
         assert any(numbers(other) != numbers(claim) for other in others), "it ignores its seed"
-    assert numbers(search.run(arm, 1, EFFORT, parents)) == numbers(claim)
+    assert numbers(search.run(arm, 1, effort, parents)) == numbers(claim)
     assert claim.cost is not None or arm in search.arms("exact")
     if arm in search.arms("seeded"):
         # While the pool is short, it gets fewer parents than it wants.
         for count in range(len(parents)):
-            assert search.run(arm, 1, EFFORT, parents[:count]).cost is not None
+            assert search.run(arm, 1, effort, parents[:count]).cost is not None
     assert [numbers(parent) for parent in parents] == before, "the arm changed its parents"
 
 
