@@ -192,6 +192,20 @@ def test_the_family_is_the_column_whose_names_the_setups_have(tmp_path):
     assert setups_on(read(tmp_path, tables).data, 0) == BOTH
 
 
+def test_a_table_of_products_gives_the_family(tmp_path):
+    tables = beside(
+        items="item,family\nCap,Blue\nPin,Red\nRod,Red",
+        orders="job,item,due\nA,Pin,5\nB,Cap,5",
+        setups="from,to,setup\nRed,Blue,5\nBlue,Red,7",
+    )
+    assert setups_on(read(tmp_path, tables).data, 0) == BOTH
+
+
+def test_a_count_of_a_resource_is_its_capacity(tmp_path):
+    tables = {"a": "job,machine,time,Setters needed\nA,Saw,1,2", "b": "resource,count\nSetter,3"}
+    assert read(tmp_path, tables).data.resources.capacity.tolist() == [3]
+
+
 def test_setups_may_differ_between_the_steps_of_a_job(tmp_path):
     tables = {
         "ops": "job,machine,time,family\nA,Saw,1,Red\nA,Mill,1,Blue\nB,Saw,1,Blue",
@@ -363,6 +377,25 @@ REFUSED = [
         "line 3: .*make each branch a job",
     ),
     (TASKS + "2,Pour,1 day,2027-01-14,1,2027-02-30", "line 3: .*no date"),
+    (
+        "task,days,start,predecessors,deadline,calendar\nA,1,2027-01-11,,2027-01-12,24 Hours",
+        "'calendar' names hours",
+    ),
+    ("id,task,mode,duration,predecessors\n1,A,1,2,\n2,A,2,3,", "line 3: .*give it its id"),
+    ("job,machine,time,operator\nA,Saw,1,Al or Bo", "one resource, several or a choice"),
+    ("job,duration,weight\nA,1,2", "--objective flow-time"),
+    (beside(orders="job,finish date\nA,2027-01-11\nB,2027-01-12"), "'finish date' holds dates"),
+    (
+        {"ops": "job,machine,time,fitter\nA,Saw,1,2", "crews": "resource,capacity\nWelder,2"},
+        "no column names any resource of 'crews'",
+    ),
+    (
+        {
+            "ops": "job,machine,time,family\n1,Saw,1,2\n2,Saw,1,1\n3,Saw,1,1",
+            "setups": "from,to,setup\n1,2,5\n2,3,3\n3,1,3",
+        },
+        "between jobs or between families",
+    ),
     ("task,mode,duration,predecessors\nA,1,1,\nB,1,1,\nB,2,2,A", "line 4: .*same for all modes"),
 ]
 

@@ -15,7 +15,8 @@ from portfolio.problems.scheduling.formats.lot_times import (
     lot_times,
     sort_out_times,
 )
-from portfolio.problems.scheduling.formats.plant_tables.kinds import MACHINES
+from portfolio.problems.scheduling.formats.plant_tables.job_facts import DATE_ROLES
+from portfolio.problems.scheduling.formats.plant_tables.kinds import MACHINES, OF_JOBS
 from portfolio.problems.scheduling.formats.plant_tables.machines import ANY_MACHINE
 from portfolio.problems.scheduling.formats.plant_tables.plant import Plant
 from portfolio.problems.scheduling.formats.shop_building import Entries, build_shop
@@ -25,6 +26,7 @@ def read_jobs(tables: Tables, options: ReadOptions) -> SchedulingData:
     """Read a table with a row or a column per job, and those that go with it."""
     table = tables.table()
     plant = Plant(tables, table, options)
+    _ask_for_a_goal(tables, table, options)
     sort_out_times(table)
     _ask_about_setups(table)
     table.settle()
@@ -42,6 +44,17 @@ def read_jobs(tables: Tables, options: ReadOptions) -> SchedulingData:
     draft = Draft(tables.name, as_names(names), durations.values, kind="tardiness")
     plant.complete(draft, rows, durations.unit)
     return build(draft, table.error)
+
+
+def _ask_for_a_goal(tables: Tables, table: Table, options: ReadOptions) -> None:
+    """Note a doubt if every order of the jobs would be as good as any other."""
+    has_dates = any(role in table for role in DATE_ROLES)
+    has_other_tables = any(tables.sheets(kind) for kind in OF_JOBS)
+    if not has_dates and not has_other_tables and options.get("objective") is None:
+        table.doubt(
+            "no column gives the due date; add one, or pass --column due=TITLE or "
+            "--objective flow-time"
+        )
 
 
 def _names_the_rows(column: Column, table: Table) -> bool:

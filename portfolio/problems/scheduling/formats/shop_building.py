@@ -93,8 +93,10 @@ def build_shop(
     opens_job = np.diff(entries.job, prepend=-1) != 0
     opens_task = opens_job | (np.diff(entries.step, prepend=-1) != 0)
     is_repeated = _repeats(opens_task.cumsum() * MAX_MACHINES + machine)
-    if not plant.has_modes:
+    if "mode" not in table:
         refuse(is_repeated, "this operation is listed twice for machine {}", entries.machine)
+    elif not is_repeated.any():
+        table["mode"].role = None
     one_job_order = wants_one_job_order(options)
     if one_job_order:
         is_stray = ~opens_task | _leaves_the_line(machine, opens_job)

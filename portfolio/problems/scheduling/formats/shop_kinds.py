@@ -220,7 +220,7 @@ JOBS = TableKind(
         *job_facts(),
         Role("resource", "", repeats=True),
     ],
-    ["duration time_per_piece", "due deadline release family"],
+    ["duration time_per_piece", "due deadline release family weight"],
     max_rows=MAX_JOBS,
     constraints=rf"{CONSTRAINTS}|(machine|work_?cent(er|re)|(work)?station)s?(_.*)?"
     r"|start(_time|_date)?|(m|p|s|time|duration|processing_time)_?\d+|x|y|lat|latitude|lon|lng|longitude",

@@ -35,12 +35,13 @@ _CLOSED = re.compile(
     r"done|finished|completed?|closed|shipped|cancell?ed|(on_)?hold|blocked|fertig|erledigt"
     r"|storniert|gesperrt"
 )
-#: Dates under such titles tell of the past, or of an old plan.
-_OTHER_DATES = re.compile(
+#: Dates under such titles tell of the past.
+_PAST_DATES = re.compile(
     r"(^|_)(order(ed)?|created?|entered|entry|booked|received|updated?|modified|changed|printed"
-    r"|exported|timestamp|actual|baseline|start|end|finish|anfang|ende|bestelldatum"
+    r"|exported|timestamp|actual|baseline|bestelldatum"
     r"|auftragsdatum|erstellt|angelegt)(_|$)"
 )
+_PLANNED_DATES = re.compile(r"(^|_)(start|end|finish|anfang|ende)(_|$)")
 
 
 def sort_out_weights(tables: Sequence[Table], options: ReadOptions, asks_about_money: bool) -> None:
@@ -122,10 +123,13 @@ def sort_out_dates(tables: Sequence[Table]) -> None:
         for role in DATE_ROLES:
             _join_time_of_day(table, role)
         for column in () if has_end else table.others():
-            if not _OTHER_DATES.search(column.key) and _is_all_dates(column):
+            # Among operations a start and an end are an old plan. An order's may be its limits.
+            is_old_plan = table is tables[0] and _PLANNED_DATES.search(column.key)
+            if not is_old_plan and not _PAST_DATES.search(column.key) and _is_all_dates(column):
                 table.doubt(
                     f"{column.label!r} holds dates; if jobs are due then, pass "
-                    f"{naming('due', column)}, and else "
+                    f"{naming('due', column)}, if they are released then, "
+                    f"{naming('release', column)}, and else "
                     + ignoring("--ignore-columns", [column.title])
                 )
 

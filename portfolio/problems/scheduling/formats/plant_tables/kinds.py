@@ -101,7 +101,7 @@ SHIFTS = TableKind(
     ["day", "from", "to"],
     max_rows=_MOST_SPANS,
     constraints=rf"{_PARTLY}|date|(from|start|to|end)_?\d",
-    sheet_names=r"shift|schicht|work(ing)?_(hours|times?|week)|arbeitszeit",
+    sheet_names=r"shift|schicht|^working$|work(ing)?_(times?|week)|arbeitszeit",
 )
 
 
@@ -150,5 +150,5 @@ DOWNTIME_LIST = replace(DOWNTIME, required=["from date"])
 
 TIME_OFF = [SHIFTS, DOWNTIME]
 #: Of two kinds that fit a sheet equally well, the first is taken.
-OF_JOBS = [MACHINES, shop_kinds.SETUPS, CREWS, *TIME_OFF]
+OF_JOBS = [shop_kinds.SETUPS, CREWS, MACHINES, *TIME_OFF]
 OF_SHOP = [ORDERS, *OF_JOBS]

@@ -1,13 +1,51 @@
 """Joins a table of jobs to the operations, which may be those of each job or of its product."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
 from portfolio.io.names import Names, loosely
 from portfolio.io.tables.column import Column
+from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.table import Table
+from portfolio.io.tables.tables import Tables
+from portfolio.problems.scheduling.formats.plant_tables.kinds import ORDER_LIST, ORDERS
 from portfolio.problems.scheduling.limits import MAX_OPERATIONS
+
+
+def orders_and_products(tables: Tables) -> list[Table]:
+    """Return the table of jobs, if there is one, and then any that gives products their family."""
+    found = [tables.table(sheet, ORDER_LIST) for sheet in tables.sheets(ORDERS)]
+    found.sort(key=_is_of_products)
+    if not all(map(_is_of_products, found[1:])):
+        tables.sheet(ORDERS)  # refuses several
+    return found
+
+
+def _is_of_products(table: Table) -> bool:
+    roles = {column.role for column in table.columns} - {None}
+    return roles == {"job", "family"} and not ORDERS.is_named_by(table.sheet)
+
+
+def join_products(described: Sequence[Table], products: Table) -> None:
+    """Lend the family of each product to the table that has a column of those."""
+    key = products["job"]
+    key.role = "product"
+    names = Names(key.distinct())
+    for table in reversed(described):
+        for column in table.columns:
+            if column.key == key.key and "family" not in table:
+                rows = [names.find(name) for name in column.words()]
+                is_lacking = np.array([row is None for row in rows], np.bool_)
+                column.refuse(is_lacking, f"{products.sheet.title!r} has no row for '{{}}'")
+                column.role = column.role or "product"
+                table.borrow(products, "family", [row or 0 for row in rows])
+                return
+    raise products.error(
+        f"no other table has a column {key.title!r} and no family; add one, or "
+        + ignoring("--ignore-sheets", [products.sheet.title])
+    )
 
 
 def join_orders(table: Table, orders: Table) -> None:

@@ -1,6 +1,7 @@
 """Finds the machines and resources that a row of setups, shifts or downtime is about."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -9,10 +10,10 @@ from portfolio.io.names import Name, Names
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.titles import key_of
+from portfolio.problems.scheduling.formats.plant_tables.kinds import DOWNTIME, REASONS
 from portfolio.problems.scheduling.formats.project_tables.references import parse_list
 
 _EVERYONE = {"", "all", "any", "alle", "plant", "everyone", "default", "all_machines"}
-_REMARKS = re.compile(r"reason|cause|description|comments?|notes?|remarks?|type|grund|bemerkung")
 
 
 class Owner(NamedTuple):
@@ -27,7 +28,7 @@ EVERYONE = Owner()
 
 def spelling(name: Name) -> str:
     """Return the form in which ``MILL-02`` and ``Mill 2`` are the same."""
-    words = re.findall(r"\d+|[^\W\d_]+", str(name).casefold())
+    words = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKC", str(name)).casefold())
     return " ".join(word.lstrip("0") or "0" for word in words)
 
 
@@ -55,7 +56,8 @@ class Owners:
         for name, owners in self._owners.items():
             known = self._by_spelling.setdefault(spelling(name), [])
             known += [owner for owner in owners if owner not in known]
-        self._series = {_series(name) for name in machines}
+        # A table of work centres has all machines, so that any other name is a slip.
+        self._series = set() if centres else {_series(name) for name in machines}
 
     def find(self, name: str) -> list[Owner] | None:
         """Return whom a name stands for, which may be nobody with work. None is an unknown name."""
@@ -70,6 +72,9 @@ class Owners:
             for row, named in enumerate(column.parsed(cache(self._in_cell), column.texts())):
                 if named != [EVERYONE]:
                     owners[row] = named
+        common = owners.count([EVERYONE])
+        if common and table.kind.name == DOWNTIME.name:
+            table.notes.append(f"rows that name no resource stop all work; there are {common}")
         table.leave_out([row for row, named in enumerate(owners) if not named], "it has no work")
         return [named for named in owners if named]
 
@@ -78,7 +83,7 @@ class Owners:
         others = [
             column
             for column in table.others()
-            if not column.is_numeric and not _REMARKS.fullmatch(column.key)
+            if not column.is_numeric and not re.fullmatch(REASONS, column.key)
             if any(self.find(text) for text in set(column.texts()) if text)
         ]
         return table.all(role) + others

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from portfolio.io.tables.column import Column, is_nothing
+from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
 from portfolio.problems.family import ReadOptions
@@ -24,7 +25,11 @@ from portfolio.problems.scheduling.formats.plant_tables.operation_links import (
     OperationLinks,
     claim_predecessors,
 )
-from portfolio.problems.scheduling.formats.plant_tables.orders import join_orders
+from portfolio.problems.scheduling.formats.plant_tables.orders import (
+    join_orders,
+    join_products,
+    orders_and_products,
+)
 from portfolio.problems.scheduling.formats.plant_tables.owners import Owners
 from portfolio.problems.scheduling.formats.plant_tables.setups import add_setups, claim_family
 from portfolio.problems.scheduling.formats.plant_tables.time_axis import choose_axis, stated_unit
@@ -49,13 +54,15 @@ class Plant:
             table.settle()
         if options.get("setups"):
             tables.take_from(options.get("setups"), SETUPS)
-        sheet = tables.sheet(kinds.ORDERS)
-        self._orders = tables.table(sheet, kinds.ORDER_LIST) if sheet else None
+        listings = orders_and_products(tables)
+        self._orders = listings[0] if listings else None
         described = [table]
         if self._orders is not None:
             described.append(self._orders)
             join_orders(table, self._orders)
             claim_predecessors(self._orders)
+        for each in listings[1:]:
+            join_products(described, each)
         sort_out_dates(described)
         for each in described:
             refuse_closed_rows(each)
@@ -73,11 +80,6 @@ class Plant:
             for column in table.others():
                 if column.key == "mode" and "operation" in table:
                     column.role = "mode"
-
-    @property
-    def has_modes(self) -> bool:
-        """Whether an operation can have several modes on one machine."""
-        return "mode" in self.table
 
     def work_centres(self, needed: Collection[str]) -> WorkCentres:
         """Return the work centres, given the names that the operations have for their machines."""
@@ -147,10 +149,18 @@ class Plant:
         if self._demands is not None:
             drafting.add_resources(draft, self._demands.read(), rows)
         listing = self._supply.table
-        if listing is not None:
-            used = [*draft.resource_names, *draft.stock_names]
-            if not used and not (self._centres and self._centres.members):
-                listing.notes.append("no operation uses any of these")
+        used = [*draft.resource_names, *draft.stock_names]
+        if listing is None or used or (self._centres and self._centres.members):
+            return
+        listing.notes.append("no operation uses any of these")
+        for column in self.table.others():
+            if column.is_numeric:
+                self.table.doubt(
+                    f"no column names any resource of {listing.sheet.title!r}; if {column.title!r} "
+                    "has the amounts of one, give it that title, and else "
+                    + ignoring("--ignore-sheets", [listing.sheet.title])
+                )
+                return
 
     def _owners(self, draft: Draft) -> Owners:
         machines = [name for name in draft.machine_names if name is not None]

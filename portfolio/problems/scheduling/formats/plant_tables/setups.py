@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from portfolio.io.names import Names, loosely
 from portfolio.io.tables import units
 from portfolio.io.tables.column import Column, is_nothing
+from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.matrix import Matrix
 from portfolio.io.tables.roles import match_header
 from portfolio.io.tables.sheets import Sheet
@@ -17,7 +18,7 @@ from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
 from portfolio.io.tables.titles import key_of, listed
 from portfolio.problems.scheduling.building import Draft
-from portfolio.problems.scheduling.formats.lot_times import in_unit
+from portfolio.problems.scheduling.formats.lot_times import in_unit, naming
 from portfolio.problems.scheduling.formats.plant_tables.owners import EVERYONE, Owner, Owners
 from portfolio.problems.scheduling.formats.shop_kinds import SETUP_ROWS, SETUPS
 from portfolio.problems.scheduling.limits import MAX_JOBS
@@ -53,24 +54,37 @@ class _Families:
 def claim_family(tables: Tables, described: Sequence[Table]) -> None:
     """Make the family the column whose names the setups have, or none if they have the jobs'."""
     sheets = tables.sheets(SETUPS)
-    if sheets and any(table.is_named("family") for table in described):
+    titled = [column for table in described for column in table.all("family")]
+    if not sheets:
+        for column in titled:
+            column.role = None
+        return
+    if any(table.is_named("family") for table in described):
         return
     mentioned = {loosely(name) for sheet in sheets for name in _first_names(tables, sheet)}
 
     def share(column: Column) -> float:
-        names = {loosely(text) for text in set(column.texts()) if not is_nothing(text)}
+        names = _names_in(column)
         return len(names & mentioned) / max(min(len(names), len(mentioned)), 1)
 
-    titled = [column for table in described for column in table.all("family")]
     jobs = [column for table in described for column in table.all("job")]
     others = [column for table in described for column in table.others() if not column.is_numeric]
-    best = max(titled + jobs + others, key=share, default=None) if sheets else None
+    best = max(titled + jobs + others, key=share, default=None)
+    if best in titled and _names_in(best) != mentioned and mentioned in map(_names_in, jobs):
+        described[0].doubt(
+            f"the setups may be between jobs or between families; pass {naming('family', best)} "
+            f"for families, and for jobs {ignoring('--ignore-columns', [best.title])}"
+        )
     if best in titled or (best in others and share(best) < 0.5 and titled):
         return
     for column in titled:
         column.role = None
     if best in others and share(best) >= 0.5:
         best.role = "family"
+
+
+def _names_in(column: Column) -> set[str]:
+    return {loosely(text) for text in set(column.texts()) if not is_nothing(text)}
 
 
 def _first_names(tables: Tables, sheet: Sheet) -> list[str]:

@@ -106,6 +106,7 @@ def _shifts(table: Table, owners: Owners) -> list[Span]:
     """Return the shifts in seconds since Monday. One that ends before it starts is at night."""
     table.settle()
     whose = owners.of_rows(table, "resource")
+    table["day"].unit = None
     days = table["day"].parsed(_days, table["day"].words())
     starts = table["from"].parsed(_hour)
     ends = table["to"].parsed(_hour)

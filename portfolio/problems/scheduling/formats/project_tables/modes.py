@@ -35,6 +35,7 @@ def take_further_modes(table: Table) -> dict[int, int]:
         seen.add((first, loosely(modes[row])))
         if first != row:
             further[row] = first
+    _refuse_stray_modes(table, further)
     if not further:
         table["mode"].role = None
         return {}
@@ -50,3 +51,13 @@ def take_further_modes(table: Table) -> dict[int, int]:
         if column.role in _OF_TASK or column in naming:
             column.cells = ["" if row in further else cell for row, cell in enumerate(column.cells)]
     return further
+
+
+def _refuse_stray_modes(table: Table, further: dict[int, int]) -> None:
+    """Refuse a row that has the name of the one above and another mode, but an id of its own."""
+    if "task" in table:
+        names = table["task"].texts()
+        modes = table["mode"].texts()
+        for row in range(1, len(table)):
+            if row not in further and names[row] == names[row - 1] and modes[row] != modes[row - 1]:
+                raise table.error("if this is another mode of the task above, give it its id", row)

@@ -194,7 +194,8 @@ class Demands:
         if not self._supply.names or re.fullmatch(INDEX, column.key):
             return None
         bare = re.sub(r"(?i)^(no\.?|number) of |[ _](needed|required|demand)$", "", column.title)
-        titles = (column.title, column.title.partition("(")[0].strip(), column.key, bare)
+        titles = [column.title, column.title.partition("(")[0].strip(), column.key, bare]
+        titles += [bare.removesuffix("s"), f"{bare}s"]
         places = [names.find(title) for title in titles for names in (self._names, self._ids)]
         return next((place for place in places if place is not None), None)
 
@@ -333,7 +334,7 @@ class Demands:
             name = ""
         elif re.search(r"[\n;|,]|^[\[({].*[\])}]$", name):
             return None
-        elif re.search(r"\w\w ?([&/+]| and ) ?\w\w", name):
+        elif re.search(r"\w\w ?([&/+]| and | or ) ?\w\w", name):
             raise ValueError(
                 f"{name[:40]!r} could be one resource, several or a choice; divide names by "
                 "commas, or add a table of resource,capacity"

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.dates import is_date
+from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
-from portfolio.io.tables.titles import key_of
+from portfolio.io.tables.titles import key_of, places_named
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.scheduling.building import Draft
 from portfolio.problems.scheduling.formats.plant_tables import drafting
@@ -87,6 +88,8 @@ def add_task_dates(
     )
     if axis.zero is not None or time_off.has_shifts:
         axis = replace(axis, has_week=True, counts_working_time=True)
+    if axis.zero is not None and not time_off.has_shifts:
+        _ask_about_calendar(table, options)
     added = len(draft.job_names) - len(rows)
 
     def per_task(role: str) -> NDArray[np.float64] | None:
@@ -117,6 +120,20 @@ def add_task_dates(
         table.notes.append("times and costs count all hours, and lags only working hours")
     elif draft.shifts:
         table.notes.append("the makespan is working time")
+
+
+def _ask_about_calendar(table: Table, options: ReadOptions) -> None:
+    """One calendar for all tasks changes nothing, unless there are dates."""
+    for column in table.columns:
+        is_set_aside = any(places_named(name, [column.title]) for name in options.ignore_columns)
+        if re.fullmatch(r"(task_|base_)?calendar", column.key) and not is_set_aside:
+            names = {key_of(text) for text in set(column.texts()) if not is_nothing(text)}
+            if not all(name.startswith(("standard", "default")) for name in names):
+                table.doubt(
+                    f"{column.title!r} names hours that we do not know; add a table of "
+                    f"day,from,to, or for five days of eight hours, "
+                    + ignoring("--ignore-columns", [column.title])
+                )
 
 
 def _counts_elapsed_time(draft: Draft) -> bool:
