@@ -51,6 +51,13 @@ def test_each_row_equals_solve_and_a_bad_file_stops_nothing(cli, folder, tmp_pat
     assert saved[6]["file"] == "'=bad.tsp"
 
 
+def test_a_bad_line_up_fails_for_every_seed(tmp_path):
+    text = '[problem]\ngoal = "sideways"\n[[arms]]\nname = "one"\ncommand = ["echo", "1"]\n'
+    path = write(tmp_path, "bad.toml", text)
+    rows = portfolio.batch(path, 2, seeds=2, workers=1, out=tmp_path / "out").results
+    assert ["the goal must be" in row.error for row in rows] == [True, True]
+
+
 def test_running_again_does_only_what_is_missing_or_changed(cli, folder):
     options = *QUICK, "--workers", 1
     first = batch(cli, folder, *options)[1]

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -194,13 +194,17 @@ class Batch:
         # With fewer solves than cores, each solve takes its share of them.
         share = self._threads or max(1, backend.workers // max(len(self._work), 1))
         threads = share if backend.shares_files else 1
-        task = None
+
+        # The seeds of a file follow one another, so it is read only once.
+        @lru_cache(maxsize=1)
+        def task_and_name(file: Path) -> tuple[SolveTask, str]:
+            task = self._task(file, threads)
+            return task, _folder_name(task)
+
         for item in items:
             file, seed = item
             try:
-                if task is None or task.source.path != file:
-                    task = self._task(file, threads)
-                    name = _folder_name(task)
+                task, name = task_and_name(file)
                 folder = self._folder / "solves" / f"{name}-seed{seed}"
                 if not self._claim(item, folder):
                     continue
