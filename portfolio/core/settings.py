@@ -43,6 +43,11 @@ class Settings:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
+        for name in "seed", "effort":
+            if getattr(self, name) is None:
+                raise InputError(f"{as_flag(name)} must be a number, not None")
+        # A record takes only a real truth value, and not 0 or one of numpy's.
+        object.__setattr__(self, "combine", bool(self.combine))
         self._require_count("budget", _MOST_RUNS)
         self._require_count("stall", _MOST_RUNS)
         self._require_count("window", _WIDEST_WINDOW)
