@@ -1,15 +1,30 @@
 """Scheduling: shops, projects and jobs on one machine, as special cases of one model.
 
-``data`` states the model, ``checker`` its rules, and ``cp_sat`` the same rules for a solver. The
-packages ``job_shop``, ``flow_shop``, ``project`` and ``one_machine`` are specialists: fast searches
-that honour only some of its features.
+- ``data`` states the model. ``building`` makes it from a ``Draft``, which ``formats``, ``arrays``
+  and ``modelling`` fill.
+- ``checker`` has its rules, and ``cp_sat`` with the modules ``cp_sat_*`` the same for a solver.
+- ``job_shop``, ``flow_shop``, ``project``, ``multi_mode`` and ``one_machine`` are specialists: fast
+  searches that honour only some ``features``. ``general`` and ``general_cp_sat`` honour all.
+- ``relaxation``, ``bounds`` and ``loads`` bound the cost; ``infeasibility`` says why there is none.
+- ``schedule`` is a solution, ``schedule_file`` its rows, and ``handout`` its workbook and charts.
 
-A new constraint needs:
+Before adding a constraint, see whether the data can state it already: then only a reader changes.
+A longest wait ``w`` between two tasks is ``Link(second, first, -w, from_end=False, to_end=True)``.
+Like any lag, it counts working time if the data has a ``lag_calendar``.
 
-1. a field in ``data``, a check in ``validation``, and a name in ``features``;
-2. a field of the ``Draft`` in ``building``, which the readers in ``formats`` and ``arrays`` fill;
-3. a function in ``checker``, and one in ``cp_sat``;
-4. arms that list it in what they honour, in a specialist that ``specialists`` picks.
+A constraint that the data cannot state needs:
+
+1. a field with a default in ``data``, and a check in ``validation``;
+2. a name in ``features``, and its test in ``SchedulingData.features``;
+3. a field of the ``Draft``, and its ticks in ``building``. A time must also be converted in
+   ``building_calendars`` and ``replanning``, and allowed for in ``horizons``;
+4. a role for its column (``formats.shop_kinds``), a reader (``formats.plant_tables.plant``), an
+   argument in ``modelling``, and a key in ``formats.writing_json``;
+5. a function in ``checker`` and one in ``cp_sat``, each with its call;
+6. its rule in ``general.timeline`` and ``general.polishing``. Only then add the name to
+   ``features.ALL``, which the general arms honour. Until then, such an instance is refused;
+7. a draw in ``random_plant`` and a rule in ``schedules``, both in the tests' ``plant_oracle``, by
+   which the checker and the searches are compared with brute force.
 """
 
 from portfolio.core.options import Option
