@@ -243,7 +243,11 @@ def resume(
         instance: The object that ``optimise`` was given, if any. A file is in the record.
         cost: The cost function that ``optimise`` was given, if any.
         allocator: The class of your own that chose the solve's runs, if any.
-        workers: As for ``solve``, like the other options. They do not change the result.
+        workers: As for ``solve``. It need not be what the solve began with.
+        backend: As for ``solve``. It need not be what the solve began with.
+        scheduler: As for ``solve``.
+        on_progress: As for ``solve``.
+        started: The ``time.perf_counter`` reading from which the added seconds count.
     """
     started = started or time.perf_counter()
     from portfolio.solving import resuming
@@ -289,6 +293,7 @@ def batch(
         seeds: How many solves of each file to make, with seeds from ``seed`` on.
         best_known: A CSV of costs to report gaps to.
         shard: ``(i, n)`` does only part i of n, for one task of a cluster's job array.
+            Parts count from 0 or from 1: part n is part 0.
         initial: The file of a solution to improve.
         experience: As for ``solve``.
         out: The folder for results. By default it is under ``runs``, named from the arguments.
@@ -297,23 +302,22 @@ def batch(
     """
     from portfolio.experiments.batch.batch import Batch
 
-    if shard and not 0 <= shard[0] <= shard[1] > 0:
-        raise InputError(f"--shard I/N needs I from 0 to N, not {shard[0]}/{shard[1]}")
+    if shard:
+        part, parts = shard
+        if parts < 1 or not 0 <= part <= parts:
+            raise InputError(f"--shard I/N needs I from 0 to N, not {part}/{parts}")
     reading, options = reading_and_others(files, options)
     settings = settings_of(budget, **options)
-    first, known, folder = (
-        None if path is None else Path(path) for path in (initial, best_known, out)
-    )
     return Batch(
         paths_of(files),
         settings,
         seeds,
         reading,
-        first,
-        known,
-        shard,
-        folder,
-        experience_sources(experience),
+        initial=None if initial is None else Path(initial),
+        best_known=None if best_known is None else Path(best_known),
+        shard=shard,
+        out=None if out is None else Path(out),
+        experience=experience_sources(experience),
     ).run(on_progress)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.core.errors import AllocatorFailed
+from portfolio.core.errors import AllocatorFailed, one_line
 from portfolio.core.specs import OwnAllocator
 from portfolio.kernels.jit import Flags, Floats, Ints
 
@@ -58,7 +58,7 @@ class _Checked:
             raise self._failure("in tell(arm, cost, work)", error) from error
 
     def _failure(self, when: str, error: BaseException) -> AllocatorFailed:
-        reason = f"{type(error).__name__}: {error}".splitlines()[0]
+        reason = one_line(error)
         package = Path(__file__).parents[1]
         for frame in traceback.extract_tb(error.__traceback__):
             if not Path(frame.filename).is_relative_to(package):

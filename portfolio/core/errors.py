@@ -64,6 +64,11 @@ def _as_keyword(found: re.Match[str]) -> str:
     return f"`{keyword}={value}`" if is_literal else f'`{keyword}="{value}"`'
 
 
+def one_line(error: BaseException) -> str:
+    """Return the type of any error, and the first line of its message."""
+    return f"{type(error).__name__}: {error}".splitlines()[0]
+
+
 class AllocatorFailed(InputError):
     """A user's allocator raised an error, or chose an arm that it was not offered."""
 

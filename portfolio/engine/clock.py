@@ -13,6 +13,7 @@ from portfolio.workers.signals import on_stop_signal
 
 #: The least time for runs, in seconds, if start-up has used the limit.
 _MOMENT = 0.25
+#: To get that time, the limit is passed by at most so many seconds.
 _MOST_OVERRUN = 0.3
 
 
@@ -29,7 +30,7 @@ class Clock:
         self.halt: Halt = np.zeros(1, np.int64)
         self.interrupted = False
         self.signal: int | None = None  #: the one that interrupted the solve
-        self.was_paused = False
+        self.was_paused = False  #: whether any kernel has had to be compiled
         self._started = started
         self._paused_at: float | None = None
 

@@ -50,7 +50,7 @@ class Combining:
             state.runs_ended_by = None
             best = state.incumbent
             if best.solution is not None and best.cost is not None:
-                state.pool.admit(plan.pool_size, best.cost, best.solution)
+                state.pool.admit(plan.pool_size, best.cost, best.solution, tie_break=best.tie_break)
         return combiner.cut_short
 
     def take_halted(self) -> None:

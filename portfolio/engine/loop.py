@@ -62,11 +62,13 @@ class Loop:
         return reason
 
     def _ask(self, until: float) -> PendingRun | None:
+        """Return the next run, or None if none may begin just now."""
         if self.turns.must_wait(self.state) or self.stopping.is_budget_spent():
             return None
         return self.chooser.ask(until, self.in_flight.attempting)
 
     def _tell(self, task: Task, result: CheckedRun | None) -> None:
+        """Learn from a finished task. It has no result if the solve was over before it began."""
         if result is None:
             return
         self.state.busy_seconds += result.seconds
@@ -98,7 +100,8 @@ class Loop:
         pending = self.state.pending
         if not pending:
             return False
-        return is_in_time or pending[0].due < math.inf or self.turns.must_wait(self.state)
+        has_fixed_turn = pending[0].due < math.inf
+        return is_in_time or has_fixed_turn or self.turns.must_wait(self.state)
 
     def begin(self) -> None:
         """Start the tasks that a resumed solve left unfinished, and the slow bound."""

@@ -221,6 +221,7 @@ class Solve:
         self._progress.show(stage, self.state, self.clock)
 
     def _save(self) -> None:
+        """Save a checkpoint, with the results that wait for their turn, so that none is redone."""
         if self._loop is None:
             return
         state = self.state
@@ -251,6 +252,7 @@ class Solve:
         self.state.seconds = self.clock.elapsed()
 
     def _take_halted_work(self) -> None:
+        """Halt all work and take what it has. With no solution even then, construct a quick one."""
         self.clock.halt_all()
         if self._loop is not None:
             self._loop.tell_halted()

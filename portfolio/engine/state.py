@@ -81,8 +81,8 @@ class State(msgspec.Struct):
         if is_better:
             best.tie_break = run.tie_break
             self.stalled = 0
-        if run.tie_bound is not None:
-            best.tie_bound = max(run.tie_bound, best.tie_bound or run.tie_bound)
+        if run.tie_bound is not None and (best.tie_bound is None or run.tie_bound > best.tie_bound):
+            best.tie_bound = run.tie_bound
         if run.shortfall and (not best.shortfall or run.shortfall.amount < best.shortfall.amount):
             best.shortfall = run.shortfall
         best.cause = best.cause or run.cause

@@ -24,7 +24,7 @@ from portfolio.core.arm import (
     Shortfall,
     Solution,
 )
-from portfolio.core.errors import InputError, InvalidSolution
+from portfolio.core.errors import InputError, InvalidSolution, one_line
 from portfolio.core.problem import Problem
 from portfolio.workers.executors import cancellation_check
 
@@ -80,7 +80,7 @@ def run_here(
     except InvalidSolution as error:
         reason = f"it returned an invalid solution: {error}"
     except (Exception, SystemExit) as error:
-        reason = f"{type(error).__name__}: {error}".splitlines()[0]
+        reason = one_line(error)
     return CheckedRun(time.perf_counter() - started, error=reason)
 
 

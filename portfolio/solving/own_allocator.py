@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from portfolio.core.errors import InputError
+from portfolio.core.errors import InputError, one_line
 from portfolio.core.plain_data import digest
 from portfolio.core.specs import AllocatorSpec, Spec
 from portfolio.problems.own.code import UserCode
@@ -108,7 +108,7 @@ def _class_in_file(text: str) -> AllocatorClass:
     try:
         code.load()
     except (Exception, SystemExit) as error:
-        reason = f"{type(error).__name__}: {error}".splitlines()[0]
+        reason = one_line(error)
         raise InputError(f"{found['name']} cannot be loaded: {reason}", file) from error
     settings = re.findall(r"(\w+)=([^:,]*)", found["settings"])
     keywords = {key: _value(value) for key, value in settings}

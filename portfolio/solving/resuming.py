@@ -185,6 +185,7 @@ def _extended(
         raise InputError(f"--budget is the total, and must be at least the {state.made} runs begun")
     total_time = None if time_limit is None else state.seconds + time_limit
     if state.ended_by is None:
+        # It was cut off, and keeps each limit that is not given anew.
         return replace(old, budget=budget or old.budget, time_limit=total_time or old.time_limit)
     if state.ended_by in ("proof", "target"):
         return None

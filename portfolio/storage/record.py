@@ -84,6 +84,7 @@ class Record:
 
     def runs(self) -> Iterator[RunRecord]:
         """Yield every run, in the order in which they were decided."""
+        # Format 1 has no column of parameters.
         columns = "*, NULL" if self.version == 1 else "*"
         with self.reading():
             rows = self._db.execute(f"SELECT {columns} FROM runs ORDER BY number")
@@ -157,6 +158,7 @@ class Record:
         packed: dict[int, _Packed] = {}
 
         def pack(item: Any) -> Any:
+            """Return what stands in JSON for a range, a number of numpy's, or an array."""
             if isinstance(item, np.generic):
                 return item.item()
             if isinstance(item, range):

@@ -14,7 +14,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from portfolio.allocators import parsed
 from portfolio.allocators.experience import Experience
-from portfolio.core.errors import InputError, WorkersLost
+from portfolio.core.errors import InputError, WorkersLost, one_line
 from portfolio.core.plain_data import digest
 from portfolio.core.problem import InstanceFile
 from portfolio.core.result import Interrupted
@@ -26,8 +26,8 @@ from portfolio.experiments.batch.result import BatchResult, BatchRow, row_of, wi
 from portfolio.experiments.batch.solve_task import (
     SolveTask,
     begun_record,
-    solve_afar,
     solve_in,
+    solve_remotely,
     stated_in,
 )
 from portfolio.experiments.inputs import instance_files
@@ -72,7 +72,14 @@ class _Claim:
 
 
 class Batch:
-    """One run of the command. Any number may share a folder: each solve is locked by one."""
+    """One run of the command. Any number may share a folder: each solve is locked by one.
+
+    Args:
+        leaves_out_itself: Whether an instance must not learn from its own earlier solves.
+        threads: How many each solve gets. By default, its share of the workers.
+
+    The other arguments are described with ``portfolio.batch``.
+    """
 
     def __init__(
         self,
@@ -113,7 +120,8 @@ class Batch:
         if shard:
             # Sorted, so that the shards agree whatever order each was given the files in.
             ordered = sorted(self._work, key=lambda item: (item[0].resolve(), item[1]))
-            mine = set(ordered[shard[0] % shard[1] :: shard[1]])
+            part, parts = shard
+            mine = set(ordered[part % parts :: parts])
             self._work = [item for item in self._work if item in mine]
         self._rows: dict[_Item, BatchRow] = {}
         self._claims: dict[Path, _Claim] = {}
@@ -122,6 +130,7 @@ class Batch:
         self._solved = 0
 
     def run(self, on_progress: Callable[[int, int], None] | None = None) -> BatchResult:
+        """Do what is missing, on the workers that the settings ask for."""
         settings = self._settings
         with chosen_backend(settings.backend, settings.scheduler, settings.workers) as backend:
             return self.run_on(backend or default_backend(settings.workers), on_progress)
@@ -129,6 +138,7 @@ class Batch:
     def run_on(
         self, backend: Backend, on_progress: Callable[[int, int], None] | None = None
     ) -> BatchResult:
+        """Do what is missing, on a back end that is open already."""
         self._folder = self._locate()
         self._on_progress = on_progress or (lambda done, total: None)
         self._on_progress(0, len(self._work))
@@ -137,7 +147,7 @@ class Batch:
         )
         notes = []
         try:
-            self._fix_experience()
+            self._pin_experience()
             with on_stop_signal(raise_for):
                 self._solve_all(backend)
         except WorkersLost as error:
@@ -160,7 +170,7 @@ class Batch:
         result = BatchResult(tuple(rows), self._folder, self._solved, tuple(notes))
         return result if self._shard else with_summary(result)
 
-    def _fix_experience(self) -> None:
+    def _pin_experience(self) -> None:
         """Keep to the experience that the batch began with, to which its own solves may add."""
         if not self._experience:
             return
@@ -179,7 +189,9 @@ class Batch:
         waiting = self._work
         while True:
             tasks = self._tasks(waiting, backend)
-            with closing(map_unordered(backend, tasks, on_tick=self._take_post)) as finished:
+            with closing(
+                map_unordered(backend, tasks, on_tick=self._store_checkpoints)
+            ) as finished:
                 for folder, future in finished:
                     self._finish(folder, future.result)
             waiting = [item for item in waiting if item not in self._rows]
@@ -216,7 +228,7 @@ class Batch:
                 yield folder, partial(solve_in, seeded, folder.resolve())
             else:
                 begun = begun_record(folder)
-                yield folder, partial(solve_afar, seeded, begun, self._checkpoints, folder.name)
+                yield folder, partial(solve_remotely, seeded, begun, self._checkpoints, folder.name)
 
     def _task(self, file: Path, threads: int) -> SolveTask:
         own = self._reading.own
@@ -285,17 +297,22 @@ class Batch:
         except (InputError, CallFailed) as failure:
             error = str(failure)
         except Exception as failure:
-            error = f"{type(failure).__name__}: {failure}".splitlines()[0]
+            error = one_line(failure)
         claim = self._claims.pop(folder)
         if not is_retried:
-            self._solved += error is None
+            if error is None:
+                self._solved += 1
             for item in claim.items:
                 self._add(item, folder, error)
         claim.lock.release()
 
-    def _take_post(self) -> None:
-        for name, record in self._checkpoints.arrivals() if self._checkpoints else ():
-            if (folder := self._folder / "solves" / name) in self._claims:
+    def _store_checkpoints(self) -> None:
+        """Save the records that remote workers have sent of their unfinished solves."""
+        if self._checkpoints is None:
+            return
+        for name, record in self._checkpoints.arrivals():
+            folder = self._folder / "solves" / name
+            if folder in self._claims:
                 with suppress(InputError, OSError):  # saving the finished solve will say why
                     _store(folder, {RECORD: record})
 

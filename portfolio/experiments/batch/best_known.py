@@ -33,6 +33,8 @@ class BestKnown:
         keys = ["/".join(parts[i:]) for i in range(len(parts))]
         for key in *keys, parts[-1].removesuffix(".gz"), parts[-1].partition(".")[0]:
             if costs := self._costs.get(key):
-                cost = min(costs)
-                return None if len(costs) > 1 else int(cost) if cost.is_integer() else cost
+                if len(costs) > 1:
+                    return None
+                [cost] = costs
+                return int(cost) if cost.is_integer() else cost
         return None

@@ -20,7 +20,7 @@ class CheckpointQueue:
         self._next = 0.0
 
     def send(self, key: str, record: Path) -> None:
-        """On a worker, between two saves."""
+        """Queue a copy of the record, if one is due. A worker calls this between two saves."""
         if time.monotonic() >= self._next:
             data = record.read_bytes()
             with suppress(Exception):

@@ -94,13 +94,17 @@ def begun_record(folder: Path) -> bytes | None:
     return None
 
 
-def solve_afar(
+def solve_remotely(
     task: SolveTask, begun: bytes | None, checkpoints: CheckpointQueue | None, key: str
 ) -> dict[str, bytes]:
-    """Return the solve's files, with the result last: it marks the solve as done."""
+    """Solve on a worker that lacks our files, going on from the record ``begun`` if there is one.
+
+    Return the solve's files, with the result last: it marks the solve as done.
+    """
     is_cancelled = cancellation_check()
-    with scratch_folder() as name:
-        record = name / RECORD
+    started = time.monotonic()
+    with scratch_folder() as folder:
+        record = folder / RECORD
         if begun:
             record.write_bytes(begun)
 
@@ -110,9 +114,8 @@ def solve_afar(
             if checkpoints and progress.runs and time.monotonic() > started + 1:
                 checkpoints.send(key, record)
 
-        started = time.monotonic()
-        solve_in(task, name, send)
-        result = stored(name / RESULT)
-        files = {path.name: path.read_bytes() for path in name.iterdir() if path.name != RESULT}
+        solve_in(task, folder, send)
+        result = stored(folder / RESULT)
+        files = {path.name: path.read_bytes() for path in folder.iterdir() if path.name != RESULT}
         saved = result.get("saved")
         return files | {RESULT: json.dumps(result | {"saved": saved and Path(saved).name}).encode()}
