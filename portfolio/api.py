@@ -40,7 +40,7 @@ File = str | PathLike[str]
 #: The tables of one problem: a file or a data frame, or a list or a dictionary of those.
 Tables = Union[File, "pandas.DataFrame", Sequence[Any], Mapping[str, Any]]
 #: A solution's file, a result, or a data frame with its rows.
-GivenSolution = Union[File, Result, "pandas.DataFrame"]
+GivenSolution = Union[File, Result, Sequence[Any], Mapping[str, Any], "pandas.DataFrame"]
 
 
 @naming_keywords()

@@ -5,7 +5,6 @@ An arm with a ``function`` or a ``command`` is the user's own. Any other is one 
 
 import os
 import shlex
-import shutil
 import tomllib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -192,8 +191,5 @@ def _is_number(value: Any) -> bool:
 def _require_runnable(text: Text, plugin: Plugin) -> None:
     if plugin.function:
         loaded(plugin.function, text)
-        return
-    word = plugin.command[0]
-    program = word if word == Path(word).name else plugin.folder / word
-    if word != "{python}" and ("\0" in word or not shutil.which(program)):
-        raise text.error(f"{plugin.name} runs {word}, which is no program here")
+    else:
+        plugin.require_program()

@@ -85,6 +85,13 @@ class Plugin:
     def folder(self) -> Path:
         return Path(self.file).parent if self.file else Path.cwd()
 
+    def require_program(self) -> None:
+        """Raise ``InputError`` if its command begins with no program."""
+        word = self.command[0]
+        program = word if word == Path(word).name else self.folder / word
+        if not placeholders_in([word]) and ("\0" in word or not shutil.which(program)):
+            raise InputError(f"{self.name} runs {word}, which is no program here", self.file)
+
     def to_data(self) -> dict[str, str]:
         """Return what may be saved of it. Its settings may hold secrets, so they are a digest."""
         function = self.function and self.function.target
@@ -111,6 +118,8 @@ class Plugin:
     def arm(self, problem: Problem) -> Arm:
         """Return it as an arm. Raise ``InputError`` if it cannot be called on the problem."""
         require_fitting(self, problem)
+        if self.command:
+            self.require_program()
         # A command ends itself; only a function needs its worker to be stopped.
         timeout = math.inf if self.command else self.timeout or math.inf
         return Arm(

@@ -326,6 +326,8 @@ def test_the_seed_goes_to_the_parameter_of_that_name():
 def test_mistaken_solvers_are_refused():
     with pytest.raises(InputError, match="must be a function"):
         portfolio.optimise([toss([1], 1)], 1, **HERE)
+    with pytest.raises(InputError, match="runs no-such-program, which is no program here"):
+        portfolio.optimise([["no-such-program", "{seed}"]], 1)
     with pytest.raises(InputError, match="only solvers of your own"):
         portfolio.optimise(["tabu"], 1, **HERE)
 
