@@ -63,6 +63,43 @@ def routing(problem, path, seconds, seed):
     return found and found.ObjectiveValue()
 
 
+def pyjobshop_plant(problem, path, seconds, seed):
+    """PyJobShop on a shop with due dates, setups, resources and downtime, on two workers.
+
+    Its setups go on during downtime, so there it solves a slightly easier problem.
+    """
+    import pyjobshop
+
+    data = problem.data
+    model = pyjobshop.Model()
+    dates = zip(
+        data.jobs.weight.tolist(), data.jobs.release.tolist(), data.jobs.due.tolist(), strict=True
+    )
+    jobs = [model.add_job(weight, release, due_date=due) for weight, release, due in dates]
+    breaks = [[] for _ in range(data.num_machines)]
+    if data.calendars is not None:
+        calendars = [data.calendars.each[own] for own in data.calendars.of_machine]
+        breaks = [list(map(tuple, each.downtime.tolist())) for each in calendars]
+    machines = [model.add_machine(own) for own in breaks]
+    crews = [model.add_renewable(capacity) for capacity in data.resources.capacity.tolist()]
+    tasks = [model.add_task(jobs[job], allow_breaks=any(breaks)) for job in data.job_of]
+    for mode, demand in enumerate(data.resources.demand.tolist()):
+        needs = {crew: amount for crew, amount in enumerate(demand) if amount}
+        resources = [machines[data.machine[mode]], *(crews[crew] for crew in needs)]
+        duration = int(data.duration[mode])
+        model.add_mode(tasks[data.task_of[mode]], resources, duration, [0, *needs.values()])
+    for task in np.flatnonzero(np.diff(data.job_of) == 0):
+        model.add_end_before_start(tasks[task], tasks[task + 1])
+    for number, machine in enumerate(machines if data.setups is not None else ()):
+        own = data.task_of[data.machine == number]
+        times = data.setups.between(number, own[:, None], own)
+        for i, j in np.argwhere(times).tolist():
+            model.add_setup_time(machine, tasks[own[i]], tasks[own[j]], int(times[i, j]))
+    model.set_objective(weight_total_tardiness=1)
+    result = model.solve(time_limit=left(seconds), display=False, num_workers=2)
+    return round(result.objective) if np.isfinite(result.objective) else None
+
+
 def pyjobshop_psplib(problem, path, seconds, seed):
     """PyJobShop with its own reader of PSPLIB's files, on two workers."""
     import pyjobshop
@@ -164,6 +201,7 @@ PEERS = {
     "fast-tsp": fast_tsp,
     "LKH-3": lkh,
     "OR-Tools": routing,
+    "PyJobShop-plant": pyjobshop_plant,
     "PyJobShop-psplib": pyjobshop_psplib,
 }
 
