@@ -217,16 +217,15 @@ def test_a_halted_arm_returns_a_schedule_whatever_its_effort(arm):
 
 
 @pytest.mark.slow
-def test_annealing_in_windows_improves_a_large_plant():
-    draft = random_draft(1, features=("setups", "resources", "time off"), jobs=1000)
-    model = build_model(build(replace(draft, objective=None)))
-    line = model.timeline(rules.Dispatcher(model, 0).tune(1, ints(1)))
-    dispatched = line.totals.value
-    course = new_course(line, Cooling(0.05, 0.01), Goal(0), 3_000_000, 1, ints(1))
-    anneal(model.plant, line, course, JOB_MOVES)
-    schedule = model.schedule(model.timeline(course.best))
-    assert is_valid(schedule)
-    assert checker.objective_value(schedule) == course.record.value < dispatched
+def test_a_plant_too_large_for_ruin_and_recreate_is_annealed():
+    model = build_model(build(replace(random_draft(1, (), jobs=1000), objective=None)))
+    arm = next(arm for arm in ARMS if arm.name == "reinsert")
+    dispatched = model.output(rules.Dispatcher(model, 0).tune(1, ints(1))).solution
+    improved = arm.run(model, RunContext(0, 0.1, ints(1), (dispatched,))).solution
+    old, new = (Schedule.from_solution(model.data, each) for each in (dispatched, improved))
+    assert model.removable is None
+    assert is_valid(new)
+    assert checker.objective_value(new) < checker.objective_value(old)
 
 
 @pytest.mark.slow

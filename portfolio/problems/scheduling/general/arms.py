@@ -22,10 +22,12 @@ from portfolio.problems.search.arms import from_member, rule_arm, search_arm
 Start = Callable[[PlantModel, RunContext], Sequencing]
 
 #: The share of a fresh run's work that goes into tuning a dispatch rule.
-_DISPATCH_SHARE = 0.15
+_DISPATCH_SHARE = 0.1
+#: Where a plant is too large for ruin and recreate, the rule decides most.
+_LARGE_DISPATCH_SHARE = 0.6
 #: The last temperature, as a share of the first.
 _ANNEALING_FALL = 0.15
-_REINSERTION_FALL = 0.2
+_REINSERTION_FALL = 0.15
 _JOBS = Parameter(5, 1, 50, whole=True)
 #: The work of a schedule that takes no search, which is enough to try each rule on a small plant.
 _FIRST_WORK = 100_000
@@ -45,8 +47,12 @@ def _work(model: PlantModel, context: RunContext, share: float = 1.0) -> int:
     return model.run_length.counted_work(share * context.effort)
 
 
+def _dispatch_share(model: PlantModel) -> float:
+    return _LARGE_DISPATCH_SHARE if model.is_large else _DISPATCH_SHARE
+
+
 def _dispatched(model: PlantModel, context: RunContext) -> Sequencing:
-    work = _work(model, context, _DISPATCH_SHARE)
+    work = _work(model, context, _dispatch_share(model))
     return Dispatcher(model, context.seed).tune(work, context.halt)
 
 
@@ -66,7 +72,7 @@ def _crossed(model: PlantModel, context: RunContext) -> Sequencing:
 
 
 def _improver(start: Start, model: PlantModel, context: RunContext) -> Improver:
-    work = _work(model, context, 1 - _DISPATCH_SHARE if start is _dispatched else 1)
+    work = _work(model, context, 1 - _dispatch_share(model) if start is _dispatched else 1)
     rng = np.random.default_rng(context.seed)
     return Improver(model, start(model, context), work, rng, context.halt)
 
@@ -121,7 +127,7 @@ _ARMS = (
     _rule_arm("slack", "least slack", rules.SLACK, 1.0),
     _rule_arm("wspt", "weighted shortest work left", rules.WSPT, 5.0),
     _rule_arm("same-family", "shortest setup", rules.BATCHES, 3.0),
-    _reinsertion_arm("crossover", "a cross of two members", 1.5, *_OF_MEMBER, _crossed),
+    _reinsertion_arm("crossover", "a cross of two members", 2.0, *_OF_MEMBER, _crossed),
     _reinsertion_arm("reinsert", "a member", 1.0, *_OF_MEMBER),
     _annealing_arm("continue", "annealing from a member", TASK_MOVES, 0.3, *_OF_MEMBER),
     _annealing_arm(

@@ -1,5 +1,6 @@
 """Improves a sequencing within a run's work: first its value, and then the makespan at that."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,8 @@ _SETTLING = Cooling(0.2, 0.04)
 _TIE_SHARE = 0.02
 #: Annealing stands in for ruin and recreate at this share of its temperature.
 _STAND_IN_HEAT = 0.4
+#: A search needs so much work, times the square of the tasks, to recover from its full heat.
+_WORK_TO_RECOVER = 15
 
 
 @dataclass
@@ -32,6 +35,9 @@ class Improver:
     work: int  #: that is left
     rng: np.random.Generator
     halt: Halt
+
+    def __post_init__(self) -> None:
+        self._full_work = self.work
 
     def by_annealing(self, cooling: Cooling, mix: Mix) -> Sequencing:
         self._search(1 - _TIE_SHARE, cooling, mix)
@@ -53,6 +59,10 @@ class Improver:
 
     def _search(self, share: float, cooling: Cooling, moves: Mix | int) -> None:
         """Spend a share of the work: on the value, and once that is at its bound on ties."""
+        mildness = min(
+            1.0, math.sqrt(self._full_work / _WORK_TO_RECOVER) / self.model.data.num_tasks
+        )
+        cooling = Cooling(mildness * cooling.heat, mildness * cooling.cold)
         left_over = int((1 - share) * self.work)
         is_at_bound = self._stage(self.work - left_over, cooling, moves, Aim.VALUE)
         if is_at_bound and self.model.plant.facts.ties_to_makespan:

@@ -30,7 +30,12 @@ from portfolio.problems.scheduling.schedule import Schedule, positions_on_machin
 
 _WORK_PER_TASK = 150_000
 #: The kernels count the tasks that they place, each of which is so many units of work.
-_WORK_PER_COUNT = 14.0
+_WORK_PER_COUNT = 17.0
+#: Resources and time off each make it take this much longer.
+_SLOWER_BY_FEATURE = 0.4
+#: So do so many tasks, which outgrow the processor's caches, up to a limit.
+_TASKS_PER_SLOWING = 3500
+_MOST_SLOWING = 2.0
 #: Ruin and recreate is for plants whose tails are no more numbers than this,
 _MOST_TAILS = 1_000_000
 #: and in which at least this share of the tasks that can move may be taken out.
@@ -69,11 +74,16 @@ class PlantModel:
         return cycle_groups(self.data, np.ones(len(self.data.links), np.bool_))
 
     @cached_property
+    def is_large(self) -> bool:
+        """Whether the tails are too many for ruin and recreate."""
+        return table_size(self.plant) > _MOST_TAILS
+
+    @cached_property
     def removable(self) -> Removable | None:
         """What ruin and recreate may take out, or None if it does not suit the instance."""
         data = self.data
         facts = self.plant.facts
-        if facts.has_loose_links or facts.one_job_order or table_size(self.plant) > _MOST_TAILS:
+        if facts.has_loose_links or facts.one_job_order or self.is_large:
             return None
         held = np.concatenate((self.pinned, data.links.before, data.links.after))
         first = data.first_task[:-1].copy()
@@ -85,7 +95,11 @@ class PlantModel:
 
     @property
     def run_length(self) -> RunLength:
-        return RunLength(self.data.num_tasks, _WORK_PER_TASK, _WORK_PER_COUNT)
+        facts = self.plant.facts
+        tasks = self.data.num_tasks
+        by_features = _SLOWER_BY_FEATURE * (int(facts.has_resources) + int(facts.has_calendars))
+        by_size = min(_SLOWER_BY_FEATURE * tasks / _TASKS_PER_SLOWING, _MOST_SLOWING)
+        return RunLength(tasks, _WORK_PER_TASK, _WORK_PER_COUNT * (1 + by_features + by_size))
 
     def timeline(self, sequencing: Sequencing | None = None, aim: Aim = Aim.VALUE) -> Timeline:
         """Return a new timeline, with the sequencing decoded in it."""

@@ -32,7 +32,6 @@ class _Extent:
     stop: int
     settled: int  # from this place on, every task's cause still holds it back
     timed: int  # the places before this have been timed anew
-    horizon: int  # no place from here on is timed anew; the pressures stand for those
     switches: int
     stamp: int
     overuse: float  # before the change
@@ -52,7 +51,6 @@ class Change(NamedTuple):
 def new_change(line: Timeline, most_switches: int) -> Change:
     """Return room for moves that set up to so many modes."""
     extent = new_struct(_Extent)
-    extent.horizon = len(line.order)
     kept = sequencing_of(line)
     return Change(extent, new_struct(Totals), *kept, ints(most_switches), ints(len(line.order)))
 
@@ -150,11 +148,9 @@ def cost(plant: Plant, line: Timeline, change: Change, give_up: float) -> float:
     if facts.has_loose_links:
         decode_all(plant, line)
         return totals.score - score
-    # Nothing that is already late is known to come in time until it is timed.
+    # A late job that comes in time gains more than its slope tells.
     give_up += facts.late_cost
     settled = max(extent.settled, extent.stop)
-    if settled > extent.horizon:
-        return HUGE
     first = rewind(line, extent.first)
     stride = (1 << totals.stride_bits) - 1
     rise = totals.penalty * (overuse(plant, line) - extent.overuse)
@@ -162,7 +158,7 @@ def cost(plant: Plant, line: Timeline, change: Change, give_up: float) -> float:
     summed = extent.first
     felt_until = settled
     i = first
-    while i < settled or (i < extent.horizon and rise <= give_up):
+    while i < settled or (i < facts.tasks and rise <= give_up):
         if i & stride == 0 and i >= felt_until and _is_as_saved(plant, line, i):
             break
         number = at(line.order, i)
@@ -183,8 +179,6 @@ def cost(plant: Plant, line: Timeline, change: Change, give_up: float) -> float:
     totals.work += i - first
     if rise > give_up:
         return HUGE
-    if extent.horizon < facts.tasks:
-        return rise
     measure(plant, line, setup_time, change.costs)
     return change.costs.score - score
 
@@ -254,10 +248,8 @@ def keep(plant: Plant, line: Timeline, change: Change) -> None:
         _redirect_pressure(plant, line, at(line.order, i))
         settle(plant, line, i)
     totals.work += (extent.timed - first) >> 1
-    if extent.timed == extent.horizon:
+    if extent.timed == facts.tasks:
         end_machines(plant, line)
-    if extent.horizon < facts.tasks:
-        return
     costs = change.costs
     if costs.last_task != totals.last_task:
         _press(line, totals.last_task, -facts.makespan_rate - totals.tie_rate)

@@ -6,24 +6,65 @@ from functools import partial
 
 from portfolio.core.arm import Arm
 from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
+from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.general.arms import first_output
-from portfolio.problems.scheduling.general.model import build_model
+from portfolio.problems.scheduling.general.model import PlantModel, build_model
 from portfolio.problems.scheduling.pacing import paced_plan, pool_size
+
+#: Up to so many tasks, CP-SAT has a chance of a proof. Projects are easier for it than shops.
+_PROVABLE = 70
+_PROVABLE_PROJECT = 150
+#: Its share of the work there, and where it runs only in case there is no schedule.
+_PROOF_SHARE = 0.4
+_DOUBT_SHARE = 0.05
+#: Beyond so many tasks, a time limit is divided into fewer runs, but into no fewer per worker.
+_SHORT_RUN_TASKS = 250
+_FEWEST_RUNS = 10
+#: The pool has room for so many tasks. A search cannot keep more of them improving.
+_POOL_TASKS = 2500
+_LARGEST_POOL = 10
 
 
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
-    """Plan the search."""
+    """Plan the search. By default, fresh runs fill the pool and seeded ones improve it."""
     model = build_model(data)
-    defaults = ["ruin-recreate", "annealing", "crossover", "reinsert", "continue"]
-    if data.num_tasks <= 100:
+    is_provable = data.num_tasks <= (_PROVABLE if data.num_machines else _PROVABLE_PROJECT)
+    defaults = _heuristics(model)
+    if is_provable or _may_have_no_schedule(model):
         defaults.append("cp-sat")
     paced, runs = paced_plan(model, model.run_length, admitted, defaults, request)
+    if request.budget is None:
+        most = runs / (_FEWEST_RUNS * request.workers)
+        longer = max(1.0, min(data.num_tasks / _SHORT_RUN_TASKS, most))
+        paced = replace(paced, effort=longer * paced.effort, run_seconds=longer * paced.run_seconds)
+        runs = int(runs / longer)
+    share = _PROOF_SHARE if is_provable else _DOUBT_SHARE
+    members = min(max(_POOL_TASKS // data.num_tasks, 1), _LARGEST_POOL)
     return replace(
         paced,
-        pool_size=pool_size(runs, most=10),
+        pool_size=pool_size(runs, most=members),
         distance=model.distance,
         radius=0.4,
-        exact={"cp-sat": ExactSchedule(first=runs // 20, span=max(runs // 10, 32), share=0.2)},
+        exact={"cp-sat": ExactSchedule(first=runs // 20, span=max(runs // 12, 32), share=share)},
         fallback=partial(first_output, model),
     )
+
+
+def _heuristics(model: PlantModel) -> list[str]:
+    """Return the arms that can win on the instance.
+
+    An arm that starts from one member can hand back that member's cost, and so takes the runs
+    from crossover. Such arms are only for plants that are too large for a varied pool.
+    """
+    if model.is_large:
+        return ["annealing", "continue"]
+    fresh = "annealing" if model.removable is None else "ruin-recreate"
+    if model.data.num_tasks <= 2 * _SHORT_RUN_TASKS:
+        return [fresh, "crossover"]
+    return [fresh, "reinsert", "continue", "batches"]
+
+
+def _may_have_no_schedule(model: PlantModel) -> bool:
+    limits = {features.DEADLINES, features.STOCKS, features.FIXED_TASKS}
+    return bool(limits & model.data.features or model.plant.facts.has_loose_links)

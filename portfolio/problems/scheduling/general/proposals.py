@@ -42,11 +42,9 @@ class Mix(NamedTuple):
 
 
 @inline
-def propose(
-    plant: Plant, line: Timeline, mix: Mix, first: int, stop: int, steps: Ints, rng: Rng
-) -> int:
-    """Fill ``steps`` with a random move of a task between two places. Return how many it has."""
-    number = _pick(line, first, stop, rng)
+def propose(plant: Plant, line: Timeline, mix: Mix, steps: Ints, rng: Rng) -> int:
+    """Fill ``steps`` with a random move, and return how many it has."""
+    number = _pick(plant, line, rng)
     if plant.facts.one_job_order:
         return _pass_jobs(plant, line, steps, rng, number)
     draw = uniform(rng) - mix.job
@@ -76,12 +74,13 @@ def _step(steps: Ints, row: int, number: int, mode: int, beside: int, side: int)
 
 
 @inline
-def _pick(line: Timeline, first: int, stop: int, rng: Rng) -> int:
+def _pick(plant: Plant, line: Timeline, rng: Rng) -> int:
     """Return a random task, which is most often one under pressure."""
     totals = line.totals
+    pinned = plant.facts.pinned
     number = 0
     for _ in range(_DRAWS_FOR_ONE_PATH if totals.is_about_the_last else _DRAWS):
-        number = at(line.order, first + below(rng, stop - first))
+        number = at(line.order, pinned + below(rng, plant.facts.tasks - pinned))
         if at(line.slots, number).pressure > totals.faint_pressure:
             break
     return number

@@ -258,7 +258,7 @@ def sink(plant: Plant, line: Timeline, place: int) -> None:
 
 @inline
 def end_machines(plant: Plant, line: Timeline) -> None:
-    """Note that nothing follows the machines' last tasks, as far as the list is settled."""
+    """Note that nothing follows the machines' last tasks, once the whole list is settled."""
     for machine in range(plant.facts.machines):
         at(line.slots, at(line.state, machine)).behind = plant.facts.tasks
 
