@@ -39,6 +39,9 @@ def test_each_line_up_runs_as_its_comment_says(cli, tmp_path, file):
         shutil.copytree(folder, tmp_path / folder.name)
     command = shlex.split(re.search(r"#   portfolio (.*)", file.read_text())[1])
     status, out, _ = cli(*command, "--effort", 0.05, "--json")
+    if command[0] == "batch":
+        first = json.loads(out)["results"][0]
+        out = (tmp_path / first["folder"] / "result.json").read_text()
     arms, found = ("fits", "feasible") if command[0] == "compare" else ("arms", "best")
     arms = json.loads(out)[arms]
     assert status == 0 and len(arms) >= file.read_text().count("[[arms]]") > 0
