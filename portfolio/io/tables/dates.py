@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ _TIME = re.compile(
     r" ?(?:(?P<half>[ap])\.?m\.?|uhr)? ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$",
     re.IGNORECASE,
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
 _COMPACT = re.compile(r"(20\d\d)(0[1-9]|1[0-2])([0-3]\d)")
 _LOOKS_LIKE_DATE = re.compile(r"(?:[^\W\d]+\.?,? )?\d{1,4}([-./]) ?\d\d?\1 ?\d{1,4}(?![\d.,]\d).*")
 _LONGEST = 60
@@ -164,6 +166,10 @@ def _seconds_in(match: re.Match[str]) -> float | None:
 @lru_cache(maxsize=4096)
 def _readings(text: str) -> dict[str | None, Moment]:
     """Return what a text can mean, by the order of day and month, or by None if that is plain."""
+    if _ISO.fullmatch(text):  # as in every schedule of ours, which may be long
+        with suppress(ValueError):
+            found = datetime.datetime.fromisoformat(text)
+            return {None: Moment(found.date(), _seconds_of(found.time()))}
     text = " ".join(text.split())
     seconds = None
     zone = ""

@@ -19,7 +19,6 @@ from portfolio.problems.scheduling.data import Fixed, Former, SchedulingData
 from portfolio.problems.scheduling.schedule import Schedule
 from portfolio.problems.scheduling.schedule_file import (
     Matcher,
-    ends_of,
     in_order_of_time,
     label,
     rows_by_time,
@@ -38,7 +37,8 @@ def replanned(
     moment = _moment(data, now, date_order)
     near = moment if isinstance(moment, datetime) else None
     rows = rows_by_time(data, kept, date_order, near) if kept else []
-    started = [row.start for row in rows if ticks_of(data, row.start) < ticks_of(data, moment)]
+    roughly_now = ticks_of(data, moment)
+    started = [row.start for row in rows if ticks_of(data, row.start) < roughly_now]
     data = _fine_enough(data, [moment, *started])
     release = round(ticks_of(data, moment))
     if not 0 <= release < MAX_TOTAL:
@@ -106,7 +106,7 @@ def _former(data: SchedulingData, rows: Sequence[Listed]) -> Former:
             raise row.error(f"{label(data, task)} cannot start at {row.start}")
         start = math.ceil(ticks) if ticks > data.release else round(ticks)
         try:
-            mode = _mode(data, matcher, task, row, start)
+            mode = matcher.mode(task, row, start)
         except InvalidSolution as error:
             if start < data.release:
                 raise row.error(f"{error}, but it has started") from None
@@ -114,15 +114,6 @@ def _former(data: SchedulingData, rows: Sequence[Listed]) -> Former:
         found[task] = mode, start
     modes, starts = np.array(list(found.values()), np.int64).reshape(-1, 2).T
     return Former(np.array(list(found), np.int64), modes.copy(), starts.copy())
-
-
-def _mode(data: SchedulingData, matcher: Matcher, task: int, row: Listed, start: int) -> int:
-    """Return a row's mode. Its end only helps to choose, since a duration may have changed."""
-    modes = matcher.modes(task, row)
-    if len(modes) > 1 and row.end is not None:
-        pairs = zip(modes, ends_of(data, modes, start), strict=True)
-        modes = [mode for mode, end in pairs if end == ticks_of(data, row.end)] or modes
-    return matcher.one_of(task, modes)
 
 
 def _refuse_gaps(data: SchedulingData, kept: Text) -> None:

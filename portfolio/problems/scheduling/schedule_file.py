@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -88,14 +89,18 @@ def read_schedule(data: SchedulingData, text: Text) -> Schedule:
     start = np.zeros(data.num_tasks, np.int64)
     stated_position = np.zeros(data.num_tasks)
     matcher = Matcher(data)
+    with_ends: dict[int, Listed] = {}
     for row in rows_by_time(data, text):
         task = matcher.task(row)
         if mode[task] != _UNLISTED:
             raise InvalidSolution(f"{label(data, task)} is listed twice")
         start[task] = _whole_ticks(data, row, row.start)
-        mode[task] = _mode(data, task, row, matcher.modes(task, row), int(start[task]))
+        mode[task] = matcher.mode(task, row, int(start[task]))
         _refuse_start_in_time_off(data, task, row, mode[task], start[task])
         stated_position[task] = row.position or 0
+        if row.end is not None:
+            with_ends[task] = row
+    _refuse_wrong_ends(data, with_ends, mode, start)
     if mode.min() == _UNLISTED:
         raise InvalidSolution(f"{label(data, int(mode.argmin()))} is missing")
     return in_order_of_time(Schedule(data, mode, start), stated_position)
@@ -155,7 +160,19 @@ class Matcher:
             raise InvalidSolution(f"job {row.job} has no operation {row.operation or seen + 1}")
         return int(first + step)
 
-    def modes(self, task: int, row: Listed) -> list[int]:
+    def mode(self, task: int, row: Listed, start: int) -> int:
+        """Return a row's mode. Its end only helps to choose, and may be wrong."""
+        data = self._data
+        modes = self._modes(task, row)
+        if len(modes) > 1 and row.end is not None:
+            ends = data.end_of(np.array(modes), np.full(len(modes), start))
+            is_fitting = ends == ticks_of(data, row.end)
+            modes = list(compress(modes, is_fitting)) or modes
+        if len(modes) > 1 and self._shows_modes:
+            raise InvalidSolution(f"{label(data, task)} needs a mode")
+        return modes[0]
+
+    def _modes(self, task: int, row: Listed) -> list[int]:
         """Return the modes of a task that fit a row's mode and machine, the shortest first."""
         data = self._data
         modes = list(data.modes_of(task))
@@ -175,12 +192,6 @@ class Matcher:
             raise InvalidSolution(f"{label(data, task)} cannot be done on machine {row.machine}")
         return sorted(modes, key=data.duration.__getitem__) if len(modes) > 1 else modes
 
-    def one_of(self, task: int, modes: list[int]) -> int:
-        """Return the first of some modes, unless the choice among them could matter."""
-        if len(modes) > 1 and self._shows_modes:
-            raise InvalidSolution(f"{label(self._data, task)} needs a mode")
-        return modes[0]
-
 
 def ticks_of(data: SchedulingData, time: float | datetime) -> float:
     """Return a time in ticks. It is whole if nothing but rounding says otherwise."""
@@ -194,14 +205,6 @@ def ticks_of(data: SchedulingData, time: float | datetime) -> float:
     return round(ticks) if abs(ticks - round(ticks)) <= slack else ticks
 
 
-def ends_of(data: SchedulingData, modes: list[int], start: int) -> list[int]:
-    """Return when each of some modes ends, if it starts at one time."""
-    if data.calendars is None:
-        return [start + int(data.duration[mode]) for mode in modes]
-    ends: list[int] = data.end_of(np.array(modes), np.full(len(modes), start)).tolist()
-    return ends
-
-
 def _whole_ticks(data: SchedulingData, row: Listed, time: float | datetime) -> int:
     ticks = ticks_of(data, time)
     if abs(ticks) > 2**60 or ticks % 1:
@@ -211,22 +214,22 @@ def _whole_ticks(data: SchedulingData, row: Listed, time: float | datetime) -> i
     return int(ticks)
 
 
-def _mode(data: SchedulingData, task: int, row: Listed, modes: list[int], start: int) -> int:
-    """Return the one of these modes that ends when the row says."""
-    if row.end is not None:
-        end = _whole_ticks(data, row, row.end)
-        ends = ends_of(data, modes, start)
-        if end not in ends:
-            needed = data.in_units(data.duration[modes[0]])
-            fault = f"takes {needed}, not {data.in_units(end - start)}"
+def _refuse_wrong_ends(
+    data: SchedulingData, rows: dict[int, Listed], mode: Indices, start: Indices
+) -> None:
+    """Refuse the first of these rows, by their tasks, whose end does not follow from its start."""
+    tasks = np.array(list(rows), np.int64)
+    ends = data.end_of(mode[tasks], start[tasks]).tolist()
+    for (task, row), end in zip(rows.items(), ends, strict=True):
+        assert row.end is not None
+        stated = _whole_ticks(data, row, row.end)
+        if stated != end:
+            needed = data.in_units(data.duration[mode[task]])
+            fault = f"takes {needed}, not {data.in_units(stated - start[task])}"
             if data.calendars is not None or data.clock is not None:
-                right, wrong = (data.moment(time, is_end=True) for time in (ends[0], end))
+                right, wrong = (data.moment(time, is_end=True) for time in (end, stated))
                 fault = f"takes {needed}, and so ends at {right}, not at {wrong}"
             raise InvalidSolution(f"{label(data, task)} {fault}")
-        modes = [mode for mode, own in zip(modes, ends, strict=True) if own == end]
-    if len(modes) > 1 and shows_modes(data):
-        raise InvalidSolution(f"{label(data, task)} needs a mode")
-    return modes[0]
 
 
 def _refuse_start_in_time_off(

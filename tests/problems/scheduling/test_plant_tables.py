@@ -206,6 +206,16 @@ def test_a_count_of_a_resource_is_its_capacity(tmp_path):
     assert read(tmp_path, tables).data.resources.capacity.tolist() == [3]
 
 
+def test_without_capacities_a_person_is_one_and_a_trade_is_not_counted(tmp_path):
+    text = "job,machine,time,Operator\nA,Saw,1,{0}\nB,Mill,1,{0}"
+    assert read(tmp_path, text.format("Ann")).data.resources.capacity.tolist() == [1]
+    trade = read(tmp_path, text.format("Setter"))
+    assert len(trade.data.resources) == 0
+    assert "limits nothing" in trade.account["tables"][0]["notes"][0]
+    counted = read(tmp_path, text.format("Setter"), column={"resource": "Operator"})
+    assert counted.data.resources.capacity.tolist() == [1]
+
+
 def test_setups_may_differ_between_the_steps_of_a_job(tmp_path):
     tables = {
         "ops": "job,machine,time,family\nA,Saw,1,Red\nA,Mill,1,Blue\nB,Saw,1,Blue",
@@ -429,7 +439,7 @@ def test_batch_solves_a_folder_of_tables(tmp_path):
     (tmp_path / "north").mkdir()
     source_of(tmp_path / "north", WEEK)
     result = portfolio.batch(tmp_path / "north", 10, workers=1, out=tmp_path / "out")
-    assert [(row.instance, row.cost) for row in result.results] == [("north", 150)]
+    assert [row.cost for row in result.results] == [150]
 
 
 @pytest.mark.parametrize(

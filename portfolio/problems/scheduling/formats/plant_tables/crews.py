@@ -14,6 +14,10 @@ _SINGLE = re.compile(r"(operator|worker|employee|tool|fixture|mou?ld|mitarbeiter
 _GROUPS = re.compile(r"(crew|team|trade|skill|resource|staff|labou?r|tooling|personal)s?")
 _AFFIXES = re.compile(r"^(required|needs|needed|no_of|number_of)_|_(names?|id|needed|required)$")
 _AMOUNT = re.compile(r"(operator|worker|resource|crew|tool)s?_(count|qty|quantity|units|size)")
+_TRADES = re.compile(
+    r"(setter|operator|fitter|welder|machinist|mechanic|electrician|technician|assembler"
+    r"|inspector|painter|helper|einrichter|bediener)s?"
+)
 _NO_NAMES = {"any", "all", "yes", "y", "x", "auto", "manual", "required"}
 
 
@@ -53,6 +57,13 @@ class OperationDemands(Demands):
             # A description may mention a crane, so under another title all must be names.
             if not is_titled and not self._has_only_listed_ones(column):
                 return
+        elif is_single and not column.role and self._supply.table is None and _has_trades(column):
+            column.is_ignored = True
+            self._table.notes.append(
+                f"{column.title!r} names a trade, and nothing says how many people have it, so it "
+                "limits nothing; a table of resource,capacity would"
+            )
+            return
         elif column.role or (is_single and are_names):
             self._unlimited.append(column)
             self._table.notes.append(
@@ -79,3 +90,9 @@ class OperationDemands(Demands):
 
     def _is_chosen(self, column: Column) -> bool:
         return column in self._unlimited
+
+
+def _has_trades(column: Column) -> bool:
+    """Tell a column that says what kind of person is needed, and not who."""
+    names = (key_of(text) for text in set(column.texts()) if not is_nothing(text))
+    return all(map(_TRADES.fullmatch, names))
