@@ -127,7 +127,7 @@ _ARMS = (
     _rule_arm("slack", "least slack", rules.SLACK, 1.0),
     _rule_arm("wspt", "weighted shortest work left", rules.WSPT, 5.0),
     _rule_arm("same-family", "shortest setup", rules.BATCHES, 3.0),
-    _reinsertion_arm("crossover", "a cross of two members", 2.0, *_OF_MEMBER, _crossed),
+    _reinsertion_arm("crossover", "a cross of two members", 1.7, *_OF_MEMBER, _crossed),
     _reinsertion_arm("reinsert", "a member", 1.0, *_OF_MEMBER),
     _annealing_arm("continue", "annealing from a member", TASK_MOVES, 0.3, *_OF_MEMBER),
     _annealing_arm(

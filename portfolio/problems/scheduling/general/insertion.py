@@ -55,7 +55,20 @@ class _Front:
     step: int  # the task's number among those that are inserted
     size: int
     parents: int
+    setup_rate: (
+        float  # the objective's, and a random share of a delay's, since setups cost capacity
+    )
     worst: float  # no option with a higher outlook is wanted
+
+
+class _Gap(NamedTuple):
+    """A place between two tasks on a machine."""
+
+    before: int
+    behind: int
+    free: int  # when the machine is set up for the new task
+    setup: int
+    highest: int  # the last place in the list that lies in it
 
 
 class Beam(NamedTuple):
@@ -98,6 +111,8 @@ def insert(
     root.direct_cost = plant.facts.setup_rate * line.totals.setup_time
     root.cost = score_with(plant, beam.tails, none + LEVEL, none, 0)
     front.size = 1
+    thrift = uniform(rng) * line.totals.cost_unit / plant.facts.mean_duration
+    front.setup_rate = plant.facts.setup_rate + thrift
     steps = at(plant.jobs, at(plant.tasks, first).job).last_task + 1 - first
     for step in range(steps):
         number = first + step
@@ -127,7 +142,8 @@ def _try_mode(plant: Plant, line: Timeline, beam: Beam, choice: int, listed: int
     task = at(plant.tasks, mode.task)
     job = at(plant.jobs, task.job)
     stock_cost = _stock_cost(plant, line, mode.task, choice)
-    least_time = mode.duration + at(beam.rest, mode.task)
+    rest = at(beam.rest, mode.task)
+    least_cost = at(beam.options, front.step * _ROOM + front.parents - 1).cost + stock_cost
     before = behind = none
     if mode.machine != NO_MACHINE:
         behind = at(beam.tails.first_on, mode.machine)
@@ -141,11 +157,17 @@ def _try_mode(plant: Plant, line: Timeline, beam: Beam, choice: int, listed: int
         if mode.machine != NO_MACHINE:
             free, setup = ready_after(plant, line, before, choice)
         free = max(free, task.release)
-        least = beam.options[0].cost + job_score(job, free + least_time, line.totals.penalty)
-        if least > front.worst:
+        end = max(free, soonest) + mode.duration
+        outlook = least_cost + job_score(job, end + rest, line.totals.penalty)
+        to_beat = _cost_by(beam, end)
+        # Later gaps can do no better.
+        if outlook > front.worst or least_cost >= to_beat:
             return
         if behind == none or uniform(rng) > _BLINK:
-            _try_gap(plant, line, beam, choice, before, behind, free, setup, stock_cost, listed)
+            gap = _Gap(
+                before, behind, free, setup, listed if behind == none else at(slots, behind).place
+            )
+            _try_gap(plant, line, beam, choice, gap, stock_cost, to_beat)
         if behind == none:
             return
         before = behind
@@ -166,19 +188,27 @@ def _stock_cost(plant: Plant, line: Timeline, number: int, choice: int) -> float
 
 
 @inline
+def _cost_by(beam: Beam, end: int) -> float:
+    """Return the cost of the cheapest option so far that ends by this time."""
+    first = (beam.front.step + 1) * _ROOM
+    for i in range(first + beam.front.size - 1, first - 1, -1):
+        if at(beam.options, i).end <= end:
+            return at(beam.options, i).cost
+    return np.inf
+
+
+@inline
 def _try_gap(
     plant: Plant,
     line: Timeline,
     beam: Beam,
     choice: int,
-    before: int,
-    behind: int,
-    free: int,
-    setup: int,
+    gap: _Gap,
     stock_cost: float,
-    listed: int,
+    to_beat: float,
 ) -> None:
-    """Offer the options between two tasks, where the machine is set up and ``free`` at a time."""
+    """Offer the options in one gap that cost less than ``to_beat``."""
+    before, behind, free, setup, highest = gap
     front = beam.front
     tails = beam.tails
     number = at(plant.modes, choice).task
@@ -186,14 +216,17 @@ def _try_gap(
     job = at(plant.jobs, task.job)
     follower = at(line.slots, behind)
     is_last = behind == plant.facts.tasks
-    highest = listed if is_last else follower.place
     next_setup = 0
     if not is_last:
         next_setup = at(plant.setups, at(plant.modes, follower.mode).setup_column + task.setup_row)
-    gap_cost = stock_cost + plant.facts.setup_rate * (setup + next_setup - follower.setup)
-    line.totals.work += 1
+    gap_cost = stock_cost + front.setup_rate * (setup + next_setup - follower.setup)
+    shared_rate = plant.facts.makespan_rate + plant.facts.lateness_rate
+    shares_levels = shared_rate > 0 or line.totals.is_about_the_last
+    line.totals.work += 2
     for i in range(front.parents - 1, -1, -1):
         parent = at(beam.options, front.step * _ROOM + i)
+        if parent.cost + gap_cost >= to_beat:
+            return
         if parent.lowest > highest or (not is_last and parent.end >= follower.end):
             continue
         _, end = in_working_time(plant, line, choice, max(free, parent.end))
@@ -205,9 +238,11 @@ def _try_gap(
             pushed_to = end + next_setup
             direct_cost = parent.direct_cost + gap_cost
             cost = score_with(plant, tails, row, behind, pushed_to) + direct_cost
-            outlook = cost + own + shared_rise(plant, tails, row, behind, pushed_to, job, job_end)
+            outlook = cost + own
+            if shares_levels:
+                outlook += shared_rise(plant, tails, row, behind, pushed_to, job, job_end)
             line.totals.work += 2 + (tails.table.shape[1] >> 6)
-            place = _make_room(beam, end, cost) if outlook <= front.worst else -1
+            place = _make_room(beam, end, cost) if outlook <= front.worst and cost < to_beat else -1
             if place >= 0:
                 option = at(beam.options, place)
                 option.end = end

@@ -45,7 +45,7 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
         paced,
         pool_size=pool_size(runs, most=members),
         distance=model.distance,
-        radius=0.4,
+        radius=0.6,
         exact={"cp-sat": ExactSchedule(first=runs // 20, span=max(runs // 12, 32), share=share)},
         fallback=partial(first_output, model),
     )
