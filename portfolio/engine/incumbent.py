@@ -83,5 +83,5 @@ class Incumbent(msgspec.Struct):
             tolerance = 0 if is_exact else _ROUNDING * abs(self.cost)
             if bound - self.cost > tolerance:
                 del self.bounds[source]
-                reason = f"its lower bound {bound} lies above a solution of {self.cost}"
-                self.refuted[source] = reason
+                # Without the numbers, whose sign users may know the other way round.
+                self.refuted[source] = "a checked solution is better than the bound that it gave"

@@ -19,7 +19,7 @@ from portfolio.problems.own.line_up_file import named_again
 from portfolio.problems.own.problem import OwnProblem
 from portfolio.solving.allocation import Allocation
 from portfolio.solving.own_allocator import allocator_again
-from portfolio.solving.starting import run, save, versions
+from portfolio.solving.starting import NO_TIME_FOR, run, save, versions
 from portfolio.storage import format_1
 from portfolio.storage.folder import RECORD, finished_result, solution_path
 from portfolio.storage.record import FORMAT_VERSION, EmptyRecord, Record
@@ -146,7 +146,8 @@ def _finished_again(saved: SavedSolve, record: Record) -> Result:
     earlier = finished_result(folder) or {}
     if any(earlier.get(key) != getattr(result, key) for key in ("runs", "cost", "stopped_by")):
         return save(problem, result, best, record)
-    result = replace(result, notes=tuple(earlier.get("notes", ())))
+    notes = [note for note in earlier.get("notes", ()) if not note.startswith(NO_TIME_FOR)]
+    result = replace(result, notes=tuple(notes))
     path = None if best is None else solution_path(folder, problem.files[0])
     handouts = [solution_path(folder, name) for name in problem.handouts]
     if path is not None and not all(each.exists() for each in (path, *handouts)):

@@ -28,6 +28,7 @@ from portfolio.storage.saved_solve import instance_document
 from portfolio.workers.backends import Backend, chosen_backend
 from portfolio.workers.signals import on_stop_signal
 
+NO_TIME_FOR = "The time limit left no time for"
 _LIBRARIES = ("portfolio", "numpy", "scipy", "numba", "ortools")
 #: Handouts may take this share of a time limit, or so many seconds of even the shortest.
 _HANDOUT_SHARE = 0.25
@@ -102,7 +103,7 @@ def save(
             files |= problem.render_handouts(best)
         else:
             names = ", ".join(problem.handouts)
-            note = f"The time limit left no time for {names}; resuming the solve writes it."
+            note = f"{NO_TIME_FOR} {names}; resuming the solve writes it."
             result = replace(result, notes=(*result.notes, note))
     result = replace(result, fingerprint=data_digest(problem.data))
     return save_result(record.path.parent, result, files, record.runs())

@@ -141,4 +141,4 @@ def test_a_bound_above_a_checked_solution_is_the_arms_error_and_no_proof(bound):
 
     result = portfolio.solve(Toy(more_arms=(Arm("boast", "", boast),)), 20, arms="constant,boast")
     assert (result.status, result.cost, result.lower_bound) == ("feasible", 1500, None)
-    assert "lies above a solution of 1500" in result.arms[1].error
+    assert "is better than the bound" in result.arms[1].error

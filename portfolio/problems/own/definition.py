@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.core.errors import InputError
+from portfolio.core.errors import InputError, one_line
 from portfolio.core.plain_data import digest
 from portfolio.core.problem import InstanceFile, Problem
 from portfolio.io.text import Text
@@ -229,5 +229,4 @@ def _calling(what: str, call: Callable[[], Any], path: str | Path | None) -> Any
     try:
         return call()
     except (Exception, SystemExit) as error:
-        reason = f"{type(error).__name__}: {error}".splitlines()[0]
-        raise InputError(f"{what} raised {reason}", path) from error
+        raise InputError(f"{what} raised {one_line(error)}", path) from error

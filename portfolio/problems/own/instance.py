@@ -14,6 +14,7 @@ import cloudpickle
 import numpy as np
 
 from portfolio.core.plain_data import digest
+from portfolio.io.tables.sources import is_frame
 from portfolio.problems.own.code import UserCode
 from portfolio.workers.janitor import scratch_folder
 
@@ -107,4 +108,6 @@ def _content(item: Any) -> Any:
         return item.shape, hashlib.sha1(item.tobytes(), usedforsecurity=False).hexdigest()
     if is_dataclass(item) and not isinstance(item, type):
         return [_content(getattr(item, each.name)) for each in fields(item) if each.init]
+    if is_frame(item):
+        return item.to_csv()
     return None

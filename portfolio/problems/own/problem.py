@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, Cost, Solution
-from portfolio.core.errors import InputError, InvalidSolution
+from portfolio.core.errors import InputError, InvalidSolution, one_line
 from portfolio.core.plan import Plan, PlanRequest
 from portfolio.core.problem import InstanceFile, Problem
 from portfolio.core.specs import ArmSpec
@@ -125,8 +125,7 @@ class OwnProblem(Problem[OwnData]):
         try:
             counted = self.recount.load()(*self.exchange.arguments(), copied)
         except Exception as error:
-            reason = f"{type(error).__name__}: {error}".splitlines()[0]
-            raise InvalidSolution(f"the cost function raised {reason}") from None
+            raise InvalidSolution(f"the cost function raised {one_line(error)}") from None
         cost = as_cost(counted, "cost function's result")
         if cost is None:
             raise InvalidSolution(f"the cost function gave {counted}")
