@@ -11,7 +11,7 @@ import numpy as np
 import portfolio
 from benchmarks.harness import publish, scratch_folder, suites
 from benchmarks.own_problems import PROBLEMS
-from portfolio.allocators.parameter_search import ParameterSearch
+from portfolio.allocators.parameter_search.search import ParameterSearch
 from portfolio.core.spaces import OneOf, Space
 
 RUNS = 100

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -54,8 +55,7 @@ class ArmOutput:
 Runner = Callable[[Any, RunContext], ArmOutput]
 
 
-@dataclass(frozen=True)
-class OnProblem:
+class OnProblem(msgspec.Struct, frozen=True):
     """A runner that is given the problem in place of the plan's model, as plug-ins are."""
 
     load: Callable[[], Runner]  #: imports the user's code; its time is not part of the run's

@@ -5,8 +5,9 @@ matplotlib is imported only by the functions that draw.
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,8 +31,7 @@ class Hint(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(msgspec.Struct, frozen=True):
     """One figure, which is drawn only when it is shown."""
 
     name: str  #: of its file, and for ``portfolio.plot``

@@ -1,7 +1,8 @@
 """Options that a problem declares for itself. The command and the API both follow them."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 #: ``names`` is a list, written with commas in the command. A ``file`` is read before it is used.
 #: ``pairs`` is a mapping. In the command, the option is repeated with one ``KEY=VALUE`` each time.
@@ -9,8 +10,7 @@ from typing import Literal
 OptionKind = Literal["flag", "text", "whole", "number", "names", "pairs", "file", "solution"]
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(msgspec.Struct, frozen=True):
     """A keyword in Python. In the command it is ``--name``, with dashes for underscores."""
 
     name: str

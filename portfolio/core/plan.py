@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+import msgspec
 import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, Halt, Runner, Solution
@@ -48,8 +49,7 @@ class Combiner(Protocol):
         """Return the best solution if it has improved since the last call."""
 
 
-@dataclass(frozen=True)
-class ExactSchedule:
+class ExactSchedule(msgspec.Struct, frozen=True):
     """When an exact arm runs, counted in runs of the other arms."""
 
     first: int = 0  #: its first attempt waits for so many results

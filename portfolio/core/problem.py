@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
+import msgspec
 from typing_extensions import TypeVar
 
 from portfolio.core.arm import Arm, Cost, Shortfall, Solution
@@ -21,8 +22,7 @@ if TYPE_CHECKING:
 Data = TypeVar("Data", default=Any)
 
 
-@dataclass(frozen=True)
-class InstanceFile:
+class InstanceFile(msgspec.Struct, frozen=True):
     """An instance as a file that a user's command can read."""
 
     path: Path

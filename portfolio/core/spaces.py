@@ -4,9 +4,11 @@ import math
 import random
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
+
+import msgspec
 
 from portfolio.core.errors import InputError
 
@@ -99,11 +101,10 @@ class OneOf:
 Dimension = Between | OneOf
 
 
-@dataclass(frozen=True)
-class Space:
+class Space(msgspec.Struct, frozen=True):
     """An arm's searched parameters, by name. Without any, it is false."""
 
-    dimensions: Mapping[str, Dimension] = field(default_factory=dict)
+    dimensions: Mapping[str, Dimension] = msgspec.field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.dimensions)

@@ -3,7 +3,8 @@
 import math
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+
+import msgspec
 
 from portfolio.core.plan import Plan
 from portfolio.core.result import RunRecord, StopReason
@@ -23,8 +24,7 @@ _SLOW_BOUND_SOURCE = "slow bound"
 _SLOW_BOUND_ALLOWANCE = 2
 
 
-@dataclass(frozen=True)
-class Loop:
+class Loop(msgspec.Struct, frozen=True):
     """Makes runs, several at a time, and keeps what they find."""
 
     plan: Plan

@@ -1,8 +1,9 @@
 """What a solve measures its course by: a count of runs, or the clock."""
 
 import math
-from dataclasses import dataclass
 from typing import Protocol
+
+import msgspec
 
 from portfolio.core.plan import Plan
 from portfolio.core.settings import Settings
@@ -23,8 +24,7 @@ class Pacing(Protocol):
         """Return when a long task is due, if by counting it would end at the run of this number."""
 
 
-@dataclass(frozen=True)
-class Counted:
+class Counted(msgspec.Struct, frozen=True):
     """Nothing depends on the clock, so the result can be repeated."""
 
     runs: int
@@ -39,8 +39,7 @@ class Counted:
         return number
 
 
-@dataclass(frozen=True)
-class Timed:
+class Timed(msgspec.Struct, frozen=True):
     """There is only a time limit. No worker waits for a long task."""
 
     clock: Clock

@@ -1,18 +1,21 @@
 """All that learns, during a solve, what to run next."""
 
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from portfolio.allocators.parameter_search import ParameterSearch
+import msgspec
+
 from portfolio.allocators.protocol import ResumableAllocator
 from portfolio.engine.state import State
 
+if TYPE_CHECKING:
+    from portfolio.allocators.parameter_search.search import ParameterSearch
 
-@dataclass(frozen=True)
-class Policy:
+
+class Policy(msgspec.Struct, frozen=True):
     """The allocator, which chooses an arm, and the searches that choose the arms' parameters."""
 
     allocator: ResumableAllocator
-    searches: dict[int, ParameterSearch]  #: by the number of each arm that has a space
+    searches: dict[int, "ParameterSearch"]  #: by the number of each arm that has a space
 
     def save_to(self, state: State) -> None:
         state.allocator = self.allocator.snapshot()

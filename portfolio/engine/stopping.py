@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
+
+import msgspec
 
 from portfolio.core.result import StopReason
 from portfolio.core.settings import Settings
@@ -21,8 +22,7 @@ class StoppingRule(Protocol):
         """Return the reason if it is time to stop."""
 
 
-@dataclass(frozen=True)
-class Interrupt:
+class Interrupt(msgspec.Struct, frozen=True):
     """The user has had enough, or the workers are gone."""
 
     clock: Clock
@@ -31,8 +31,7 @@ class Interrupt:
         return "interrupt" if self.clock.interrupted else None
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(msgspec.Struct, frozen=True):
     """A solution costs no more than this."""
 
     cost: float
@@ -51,8 +50,7 @@ class Proof:
         return "proof" if best.is_proved and not is_breaking_ties else None
 
 
-@dataclass(frozen=True)
-class TimeLimit:
+class TimeLimit(msgspec.Struct, frozen=True):
     """Time is up. Asking halts the work that is still running."""
 
     clock: Clock
@@ -61,8 +59,7 @@ class TimeLimit:
         return "time-limit" if self.clock.is_up() else None
 
 
-@dataclass(frozen=True)
-class Stall:
+class Stall(msgspec.Struct, frozen=True):
     """So many runs in a row have found nothing better."""
 
     runs: int

@@ -1,8 +1,9 @@
 """In which order results are told, and how far decisions may run ahead of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
+
+import msgspec
 
 from portfolio.core.plan import Plan
 from portfolio.core.settings import Settings
@@ -33,8 +34,7 @@ class Turns(Protocol):
         """Return what the allocator is to count for a run of that length."""
 
 
-@dataclass(frozen=True)
-class FixedWindow:
+class FixedWindow(msgspec.Struct, frozen=True):
     """Decision i sees the results of runs 0 to i - window and no others, however early they came.
 
     So workers stay busy, and the outcome depends neither on their number nor on their speed.
@@ -55,8 +55,7 @@ class FixedWindow:
         return 1.0
 
 
-@dataclass(frozen=True)
-class AsFinished:
+class AsFinished(msgspec.Struct, frozen=True):
     """Each result counts as soon as it is in, and per second. A slow run holds up no other."""
 
     window: int

@@ -8,10 +8,11 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import cloudpickle
+import msgspec
 import numpy as np
 
 from portfolio.core.arm import (
@@ -31,8 +32,7 @@ from portfolio.workers.executors import cancellation_check
 _WATCH_SECONDS = 0.1
 
 
-@dataclass(frozen=True)
-class CheckedRun:
+class CheckedRun(msgspec.Struct, frozen=True):
     """A finished run. ``cost`` is the checker's count, not the arm's."""
 
     seconds: float
@@ -111,13 +111,12 @@ class PayloadNeeded(Exception):
 _unpacked: dict[str, tuple[Problem, Any, dict[str, bytes]]] = {}
 
 
-@dataclass(frozen=True)
-class Deadline:
+class Deadline(msgspec.Struct, frozen=True):
     """When a solve ends. Another host's clock may be off, so there only the time left counts."""
 
     left: float
-    at: float = field(default_factory=time.time)
-    host: str = field(default_factory=platform.node)
+    at: float = msgspec.field(default_factory=time.time)
+    host: str = msgspec.field(default_factory=platform.node)
 
     def seconds_left(self) -> float:
         return self.left - (time.time() - self.at if self.host == platform.node() else 0.0)

@@ -1,7 +1,6 @@
 """Text as numbers, with errors that name the line."""
 
 import re
-from dataclasses import dataclass
 
 import msgspec
 import numpy as np
@@ -15,8 +14,7 @@ MAX_NUMBER = 1e15
 _FLOATS = msgspec.json.Decoder(list[float | None])
 
 
-@dataclass(frozen=True)
-class Numbers:
+class Numbers(msgspec.Struct, frozen=True):
     """Every number in a text, in order, and the lines that they stand on."""
 
     values: NDArray[np.float64]

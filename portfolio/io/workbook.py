@@ -6,10 +6,11 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
+
+import msgspec
 
 from portfolio.core.errors import InputError
 from portfolio.io.cells import Cell, as_text
@@ -51,14 +52,15 @@ _FORMULA = re.compile(
 _PLACE = re.compile(rb"""\br=["']([A-Za-z]{1,3})(\d{1,7})""")
 
 
-@dataclass(frozen=True)
-class Worksheet:
+class Worksheet(msgspec.Struct, frozen=True):
     """A sheet. Its rows are equally long, and count from A1. A hidden sheet has none."""
 
     rows: list[list[Cell]]
     hidden: Sequence[int] = ()  #: the numbers of the rows that hold something but are not shown
     unevaluated: Sequence[tuple[int, int]] = ()  #: row number and column index of each NO_RESULT
-    levels: Mapping[int, int] = field(default_factory=dict)  #: by row number, if it is in a group
+    levels: Mapping[int, int] = msgspec.field(
+        default_factory=dict
+    )  #: by row number, if it is in a group
 
 
 def as_csv(rows: Iterable[Sequence[Cell]]) -> str:

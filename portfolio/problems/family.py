@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from portfolio.core.arm import Arm, Solution
 from portfolio.core.problem import Problem
 from portfolio.io.tables.roles import ColumnChoices, TableKind
@@ -91,8 +93,7 @@ def _as_read(data: Any, options: ReadOptions) -> tuple[Any, list[str]]:
     return data, []
 
 
-@dataclass(frozen=True)
-class Family:
+class Family(msgspec.Struct, frozen=True):
     """The problems that share one type of data."""
 
     name: str  #: stored in records, so it never changes

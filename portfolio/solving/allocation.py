@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from portfolio.allocators import make_allocator, parsed
 from portfolio.allocators.experience import Experience
-from portfolio.allocators.parameter_search import ParameterSearch
 from portfolio.allocators.plain_allocator import PlainAllocator
 from portfolio.allocators.protocol import ResumableAllocator
 from portfolio.allocators.shipped import shipped_experience
@@ -19,6 +19,9 @@ from portfolio.core.specs import Spec
 from portfolio.engine.line_up import choose_arms
 from portfolio.engine.policy import Policy
 from portfolio.storage.past_solves import experience_of_kind, read_experience, require_learner
+
+if TYPE_CHECKING:
+    from portfolio.allocators.parameter_search.search import ParameterSearch
 
 NO_EXPERIENCE = "The experience knows none of the arms that ran, so the solve began without it."
 
@@ -38,10 +41,13 @@ class Allocation:
         searches = {number: self._search(arm) for number, arm in enumerate(plan.arms) if arm.space}
         return Policy(self._allocator(plan, seed, notes), searches)
 
-    def _search(self, arm: Arm) -> ParameterSearch:
+    def _search(self, arm: Arm) -> "ParameterSearch":
         guide = None
         if self.experience is not None:
             guide = self.experience.guide(arm.name, arm.space, self.problem.descriptors())
+        # Imported late, since most solves have no parameters to search.
+        from portfolio.allocators.parameter_search.search import ParameterSearch
+
         return ParameterSearch(arm.space, arm.role != "fresh", guide)
 
     def _allocator(self, plan: Plan, seed: int, notes: list[str]) -> ResumableAllocator:

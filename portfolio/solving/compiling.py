@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from portfolio.allocators import NAMES, make_allocator
-from portfolio.allocators.parameter_search import ParameterSearch
+from portfolio.allocators.parameter_search.search import ParameterSearch
 from portfolio.core.arm import RunContext
 from portfolio.core.errors import InputError
 from portfolio.core.plan import PlanRequest

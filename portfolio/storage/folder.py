@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import as_json
@@ -35,8 +37,7 @@ RUN_COLUMNS = ("instance", "arm", "cost", "role", "seed", "seconds")
 _STEM_BYTES = 230
 
 
-@dataclass(frozen=True)
-class NewFolderIn:
+class NewFolderIn(msgspec.Struct, frozen=True):
     """In place of a folder: a new one inside ``parent``, named after the instance and the time."""
 
     parent: Path

@@ -6,10 +6,10 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from typing import Any
 
 import joblib
+import msgspec
 
 from portfolio.core.errors import InputError
 from portfolio.workers.joblib_internals import configured_by_caller
@@ -21,8 +21,7 @@ _CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class Backend:
+class Backend(msgspec.Struct, frozen=True):
     """Where calls are to run. ``executors.open_executor`` puts it to work."""
 
     name: str  #: ``threading``, ``loky``, ``dask``, or ``joblib`` for any other that joblib knows

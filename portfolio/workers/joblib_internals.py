@@ -6,9 +6,9 @@ through ``joblib.ParallelBackendBase``, which is public.
 
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any, Literal
 
+import msgspec
 from joblib import parallel
 from joblib.externals.loky import ProcessPoolExecutor
 
@@ -16,8 +16,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 BackendName = Literal["threading", "loky", "dask", "joblib"]
 
 
-@dataclass(frozen=True)
-class Configured:
+class Configured(msgspec.Struct, frozen=True):
     """What the caller has chosen with ``joblib.parallel_config``."""
 
     name: BackendName

@@ -8,7 +8,6 @@ import pytest
 
 from portfolio.allocators import make_allocator
 from portfolio.allocators.experience import Experience
-from portfolio.allocators.parameter_search import ParameterSearch
 from portfolio.allocators.parameter_search.gaussian_process import Points, Posterior, Prior
 from portfolio.allocators.parameter_search.past_runs import PastRun, in_space, scored
 from portfolio.allocators.parameter_search.scores import (
@@ -16,6 +15,7 @@ from portfolio.allocators.parameter_search.scores import (
     scores_by_rank,
     scores_by_size,
 )
+from portfolio.allocators.parameter_search.search import ParameterSearch
 from portfolio.core.spaces import Space, between, one_of
 
 SHARE = between(0.0, 1.0)

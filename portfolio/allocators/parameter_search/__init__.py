@@ -4,7 +4,3 @@
 ``surrogate`` to those, and takes the most promising of some ``candidates``. Earlier solves act as
 a ``guide``. The surrogate has one ``gaussian_process`` for the mean and one for the noise.
 """
-
-from portfolio.allocators.parameter_search.search import ParameterSearch
-
-__all__ = ["ParameterSearch"]

@@ -1,7 +1,6 @@
 """Regression by a Gaussian process, over positions in an arm's space."""
 
-from dataclasses import dataclass
-
+import msgspec
 import numpy as np
 
 from portfolio.allocators.parameter_search.algebra import factorise, fill_similarities, whiten
@@ -13,8 +12,7 @@ _LEVEL_VARIANCE = 2.0
 _TREND_VARIANCE = 0.25
 
 
-@dataclass(frozen=True)
-class Points:
+class Points(msgspec.Struct, frozen=True):
     """Positions, a row each, with the value that is expected at each before any is seen."""
 
     positions: Floats
@@ -30,8 +28,7 @@ class Points:
         return Points(positions, np.concatenate([self.trend, others.trend]))
 
 
-@dataclass(frozen=True)
-class Prior:
+class Prior(msgspec.Struct, frozen=True):
     """What is assumed of a function: a level, plus a multiple of any trend, plus a smooth rest."""
 
     is_choice: Flags  #: by parameter

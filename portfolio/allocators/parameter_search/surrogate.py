@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from portfolio.allocators.parameter_search.gaussian_process import Points, Posterior, Prior
@@ -32,8 +32,7 @@ _WORK_NOISE = 0.1
 _FAILURE_NOISE = 0.1
 
 
-@dataclass(frozen=True)
-class Forecast:
+class Forecast(msgspec.Struct, frozen=True):
     """What the runs so far say about any position."""
 
     centres: Floats  #: of the groups of runs

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import msgspec
+
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.sheets import Sheet, TitleRow
 from portfolio.io.tables.titles import key_of, places_named, squeezed
@@ -13,8 +15,7 @@ from portfolio.io.tables.titles import key_of, places_named, squeezed
 _NAMED_WEIGHT = 100
 
 
-@dataclass(frozen=True)
-class Role:
+class Role(msgspec.Struct, frozen=True):
     """What a column can mean."""
 
     name: str  #: as in ``--column name=TITLE``
@@ -62,8 +63,7 @@ class TableKind:
         return meanings
 
 
-@dataclass(frozen=True)
-class ColumnChoices:
+class ColumnChoices(msgspec.Struct, frozen=True):
     """What the user has said about columns, and about the rows that are not shown."""
 
     named: Sequence[tuple[str, str]] = ()  #: pairs of a role and a title
@@ -71,8 +71,7 @@ class ColumnChoices:
     hidden_rows: str | None = None  #: ``keep`` or ``skip``
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(msgspec.Struct, frozen=True):
     """A row of titles, matched to the roles of a kind of table."""
 
     sheet: Sheet  #: transposed, if the titles run down its first column

@@ -5,12 +5,13 @@ import numbers
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import msgspec
 import numpy as np
 
 from portfolio.core.errors import InputError
@@ -28,8 +29,7 @@ BEST_KNOWN = re.compile(r"best.?known")
 _MOST_FILES = 100
 
 
-@dataclass(frozen=True)
-class Folder:
+class Folder(msgspec.Struct, frozen=True):
     """The files of a folder that holds one problem."""
 
     path: Path

@@ -3,9 +3,9 @@
 import datetime
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -45,8 +45,7 @@ _DAYS_AND_CLOCK = re.compile(r"(\d{1,6}) days?,? (\d\d?):(\d\d):(\d\d(?:\.\d+)?)
 _AMOUNT = re.compile(r"([\d.,]+) *([^\W\d_]+)\.?,? *")
 
 
-@dataclass(frozen=True)
-class Durations:
+class Durations(msgspec.Struct, frozen=True):
     """The durations of a column, in the smallest unit that it uses. None is no stated unit."""
 
     values: NDArray[np.float64]

@@ -6,9 +6,11 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from portfolio.core.arm import Halt
 from portfolio.core.problem import InstanceFile
@@ -33,8 +35,7 @@ class _Stopped(CommandFailed):
     """A command was told to stop, and not by us."""
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(msgspec.Struct, frozen=True):
     """A command, with all that its placeholders stand for."""
 
     words: Sequence[str]

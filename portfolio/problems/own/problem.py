@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, Cost, Solution
@@ -177,8 +178,7 @@ class OwnProblem(Problem[OwnData]):
         return Plan(None, arms, pool_size=max(1, 3 * most_parents - 2))
 
 
-@dataclass(frozen=True)
-class OwnExchange:
+class OwnExchange(msgspec.Struct, frozen=True):
     """Passes instances and solutions between a user's own problem and their solvers."""
 
     problem: OwnProblem

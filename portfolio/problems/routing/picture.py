@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,8 +27,7 @@ _DOTTED_STOPS = 2000
 _NAMES_PER_SPOT = 4
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(msgspec.Struct, frozen=True):
     """A tour on a flat map."""
 
     points: NDArray[np.float64]  #: x and y of each stop, in the order of travel

@@ -1,9 +1,9 @@
 """The work that a group of machines or a resource must do, and how soon it can be done."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from portfolio.problems.scheduling.calendars import Calendar
@@ -17,8 +17,7 @@ _MOST_TRIED = 500
 _ALWAYS = Calendar.of(1, [0, 1])
 
 
-@dataclass(frozen=True, eq=False)
-class Load:
+class Load(msgspec.Struct, frozen=True, eq=False):
     """The arrays have an entry for each task that cannot avoid these machines, or this resource."""
 
     name: str

@@ -14,7 +14,6 @@ from portfolio.io.tables.writing import render_rows
 from portfolio.io.text import Text
 from portfolio.problems.scheduling import checker, describing, infeasibility
 from portfolio.problems.scheduling.data import SchedulingData
-from portfolio.problems.scheduling.formats.writing import instance_file
 from portfolio.problems.scheduling.handout import workbook
 from portfolio.problems.scheduling.handout.overview import overview_of
 from portfolio.problems.scheduling.instance_view import InstanceView
@@ -117,6 +116,8 @@ class SchedulingProblem(Problem[SchedulingData]):
         return describing.descriptors(self.data)
 
     def written_out(self) -> InstanceFile:
+        from portfolio.problems.scheduling.formats.writing import instance_file
+
         return instance_file(self.data)
 
     def arms(self) -> Sequence[Arm]:

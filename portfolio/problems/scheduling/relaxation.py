@@ -4,10 +4,10 @@ Two relaxations give it: each task waits only for its job and its links, and eac
 or resource, has only so much working time.
 """
 
-from dataclasses import dataclass
 from operator import mul
 from weakref import WeakKeyDictionary
 
+import msgspec
 import numpy as np
 
 from portfolio.problems.scheduling.bounds import heads_and_tails
@@ -22,8 +22,7 @@ _MOST_ROUNDS = 1000
 _MOST_UPDATES = 3_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class Relaxation:
+class Relaxation(msgspec.Struct, frozen=True, eq=False):
     """Only for an instance in which every task has a usable mode."""
 
     start: Indices  #: per task, the earliest

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+import msgspec
 
 from portfolio.core.errors import InputError
 from portfolio.io.tables import rows as tables
@@ -27,8 +28,7 @@ _LAYOUT = Layout(
 _NEAR = timedelta(days=14)
 
 
-@dataclass(frozen=True)
-class Listed:
+class Listed(msgspec.Struct, frozen=True):
     """A row of a schedule, in the user's names and units. A column that it lacks is None."""
 
     job: str

@@ -5,18 +5,17 @@ import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, Role, RunContext
 from portfolio.kernels.jit import Ints
 
 
-@dataclass(frozen=True)
-class CpSatResult:
+class CpSatResult(msgspec.Struct, frozen=True):
     values: Ints | None  #: of every variable, by index, if a solution was found
     bound: float  #: on the objective; infinite if there is no solution, 0 if it has not begun
 

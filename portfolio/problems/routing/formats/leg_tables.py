@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,8 +24,7 @@ _APART = 0.15
 _UNIT_TITLES = re.compile(r"(\w+_)?(units?|uom|einheit)|unit_of_\w+")
 
 
-@dataclass(frozen=True)
-class Legs:
+class Legs(msgspec.Struct, frozen=True):
     """The cost of going from each stop to each other. NaN or infinity forbids that."""
 
     sheet: Sheet

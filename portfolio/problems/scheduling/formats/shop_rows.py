@@ -1,8 +1,8 @@
 """The rows of numbers in a shop file, without its titles and captions."""
 
 import re
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,8 +20,7 @@ _NAMED = re.compile(r"^[ \t#]*instance[ \t]+(\S+)[ \t]*$", _FLAGS)
 _TAILLARD = re.compile(r"^[ \t#]*(?:nb|number) of jobs\b.*seed", _FLAGS)
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(msgspec.Struct, frozen=True):
     numbers: Numbers
     starts: NDArray[np.int64]  #: where each row begins in the numbers, and where the last ends
     jobs: int

@@ -4,9 +4,9 @@ Operations are numbered job by job with a gap before and after each job, so the 
 o - 1 and o + 1. A gap takes no time. The first gap, 0, also stands for "no operation".
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from portfolio.core.arm import Solution
@@ -39,8 +39,7 @@ class Sequencing(NamedTuple):
     option: Ints  # per operation or gap
 
 
-@dataclass(frozen=True, eq=False)
-class JobShopModel:
+class JobShopModel(msgspec.Struct, frozen=True, eq=False):
     """A shop for the kernels, and the way between their sequencings and solutions."""
 
     data: SchedulingData
