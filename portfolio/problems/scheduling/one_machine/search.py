@@ -84,7 +84,13 @@ def local_search(
     )
     sequence = new_sequence(order)
     cost = _iterate(jobs, sequence, search, rng, halt)
-    return Searched(cost, search.best[1:-1], int(sequence.counts.work))
+    found = Searched(cost, search.best[1:-1].copy(), int(sequence.counts.work))
+    if size == 2:
+        # Two jobs leave no room for a kick, and a descent may pass over their only swap.
+        swapped = _iterate(jobs, new_sequence(order[::-1].copy()), search, rng, halt)
+        if swapped < cost:
+            return Searched(swapped, search.best[1:-1], found.work)
+    return found
 
 
 def _first_temperature(jobs: Jobs) -> float:
