@@ -163,7 +163,8 @@ def is_instance(path: Path) -> bool:
         sheets = open_sheets(path)
     except InputError:
         return True
-    return any(best_reading(sheet, ReadOptions()).is_whole for sheet in sheets)
+    readings = (best_reading(sheet, ReadOptions()) for sheet in sheets)
+    return any(reading.is_whole and not reading.is_named_as_a_part for reading in readings)
 
 
 def is_one_instance(folder: Path) -> bool:

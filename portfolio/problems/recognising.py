@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from portfolio.core.errors import InputError
 from portfolio.io.names import Names
 from portfolio.io.tables.decimals import is_number
+from portfolio.io.tables.outline import is_matrix
 from portfolio.io.tables.roles import match_header
 from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.sources import FRAME
@@ -51,8 +52,16 @@ class Reading:
 
     def serves(self, other: "Reading") -> bool:
         """Tell whether its name makes it a part of another kind of problem, as with Setups."""
-        is_named_so = re.search(CONSTRAINT_SHEETS, key_of(self.sheet.title))
-        return bool(is_named_so) and self.family is not other.family
+        return self._has_name_of_a_part and self.family is not other.family
+
+    @property
+    def is_named_as_a_part(self) -> bool:
+        """Whether it is a matrix that, like Setups, only goes with another table."""
+        return self._has_name_of_a_part and is_matrix(self.sheet)
+
+    @property
+    def _has_name_of_a_part(self) -> bool:
+        return bool(re.search(CONSTRAINT_SHEETS, key_of(self.sheet.title)))
 
 
 def best_reading(sheet: Sheet, options: ReadOptions) -> Reading:
