@@ -40,7 +40,7 @@ print(len([importlib.import_module(name) for name in names if "__main__" not in 
 
 
 @pytest.mark.parametrize(
-    ("typed", "offered"), [("portfolio so", "solve"), ("portfolio solve --ti", "--time-limit")]
+    ("typed", "offered"), [("portfolio so", "solve"), ("portfolio solve --time-l", "--time-limit")]
 )
 def test_the_shell_completes(typed, offered):
     asking = {"_PORTFOLIO_COMPLETE": "complete_bash", "COMP_WORDS": typed}

@@ -126,7 +126,7 @@ def test_a_finished_solve_is_extended_from_its_folder_alone(tmp_path):
     assert longer.cost <= first.cost and longer.seconds > first.seconds
     timed = portfolio.resume(folder, time_limit=0.5)
     assert timed.stopped_by == "time-limit" and timed.cost <= longer.cost
-    with pytest.raises(portfolio.InputError, match="--budget is the total"):
+    with pytest.raises(portfolio.InputError, match="`budget` is the total"):
         portfolio.resume(folder, 5)
 
 

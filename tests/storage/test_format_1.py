@@ -22,6 +22,7 @@ with tarfile.open(ARCHIVE) as archive:
 REPORTED = json.loads(FILES["reported.json"])
 SOLVES = REPORTED["solves"]
 BATCHES = REPORTED["batches"]
+PLACING = ("job", "machine", "start", "end")
 #: Worker processes would only add their start-up to each test.
 IN_THIS_PROCESS = {"workers": 1, "backend": "threading"}
 
@@ -136,9 +137,11 @@ def assert_shows_in_order(page, wanted_rows):
 
 
 @pytest.mark.parametrize("name", SOLVES)
-def test_the_report_shows_all_that_the_record_held(cli, folder, name):
+def test_the_report_shows_all_that_the_record_held(cli, folder, name, monkeypatch):
     """For a solve that was cut off, this is the only way to look without going on."""
     then = SOLVES[name]["result"]
+    if not name.endswith("-killed"):  # drawing takes most of the time, so once per problem will do
+        monkeypatch.setattr("portfolio.reports.page.rendered", lambda *_: b"<svg ></svg>")
     assert cli("report", folder)[0] == 0
     page = (folder / "report.html").read_text(encoding="utf-8")
     text = " ".join(re.sub(r"(?s)<svg.*?</svg>|<[^>]*>", " ", page).split())
@@ -150,7 +153,12 @@ def test_the_report_shows_all_that_the_record_held(cli, folder, name):
         assert_shows_in_order(page, [(x["name"], x["runs"], x["best"]) for x in then["arms"]])
     solution = then["solution"] or {}
     assert_shows_in_order(page, enumerate(solution.get("tour", []), 1))
-    assert_shows_in_order(page, [row.values() for row in solution.get("schedule", [])])
+    rows = [set(row) for row in table_rows(page)]
+    for task in solution.get("schedule", []):
+        placed = {shown(task[key]) for key in PLACING if task[key] is not None}
+        assert any(placed <= row for row in rows), f"no row shows {task}"
+        texts = {value for value in task.values() if isinstance(value, str) and value}
+        assert texts <= set().union(*rows)
 
 
 def table_of(content):

@@ -24,7 +24,7 @@ def fill_disk_at(monkeypatch, name):
     monkeypatch.setattr(Path, "replace", full)
 
 
-@pytest.mark.parametrize(("room", "status"), [(0, 2), (60_000, 1)])
+@pytest.mark.parametrize(("room", "status"), [(0, 2), (100_000, 1)])
 def test_a_record_that_cannot_be_kept_is_a_failure(tmp_path, room, status):
     portfolio.solve(TOUR, 12)  # the compiled kernels could not be saved either
 
