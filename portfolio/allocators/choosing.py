@@ -8,6 +8,7 @@ from portfolio.kernels.jit import Flags, Floats, Rng, below, helper, inline, uni
 
 @helper
 def least_launched(tally: Tally, available: Flags) -> int:
+    """Return the available arm that has had the fewest runs, the first of equals."""
     pick = -1
     for arm in range(len(available)):
         if available[arm] and (pick < 0 or tally.arms[arm, LAUNCHED] < tally.arms[pick, LAUNCHED]):
@@ -26,6 +27,7 @@ def is_warm(tally: Tally, available: Flags, results: int = 1) -> bool:
 
 @helper
 def any_arm(tally: Tally, available: Flags) -> int:
+    """Return an available arm at random."""
     while True:
         arm = below(tally.rng, len(available))
         if available[arm]:
@@ -35,11 +37,13 @@ def any_arm(tally: Tally, available: Flags) -> int:
 @helper
 def top_scorer(tally: Tally, available: Flags) -> int:
     """Return the arm of highest SCORE, a random one of equals."""
-    pick, ties = -1, 0
+    pick = -1
+    ties = 0
     for arm in range(len(available)):
         if available[arm]:
             if pick < 0 or tally.arms[arm, SCORE] > tally.arms[pick, SCORE]:
-                pick, ties = arm, 1
+                pick = arm
+                ties = 1
             elif tally.arms[arm, SCORE] == tally.arms[pick, SCORE]:
                 ties += 1
                 pick = pick if below(tally.rng, ties) else arm
@@ -48,8 +52,13 @@ def top_scorer(tally: Tally, available: Flags) -> int:
 
 @helper
 def boltzmann_draw(tally: Tally, available: Flags, temperature: float) -> int:
-    """Draw an arm with a chance in proportion to exp(SCORE / temperature). Overwrites SCORE."""
-    arms, top, total = tally.arms, -math.inf, 0.0
+    """Draw an arm with a chance in proportion to exp(SCORE / temperature). Overwrites SCORE.
+
+    It does not go through ``roulette``, which made replay 9 to 16% slower.
+    """
+    arms = tally.arms
+    top = -math.inf
+    total = 0.0
     for arm in range(len(arms)):
         if available[arm]:
             top = max(top, arms[arm, SCORE])
@@ -71,7 +80,8 @@ def count_failures(tally: Tally) -> None:
 
     An arm that has had none starts from the worst of the others, so it is still tried sometimes.
     """
-    arms, worst = tally.arms, math.inf
+    arms = tally.arms
+    worst = math.inf
     for arm in range(len(arms)):
         if arms[arm, FITTED]:
             worst = min(worst, arms[arm, SCORE])
@@ -93,8 +103,10 @@ def insert_sorted(values: Floats, count: int, value: float) -> None:
 
 @helper
 def normal(rng: Rng) -> float:
+    """Draw from the standard normal distribution, by the polar method."""
     while True:
-        x, y = 2 * uniform(rng) - 1, 2 * uniform(rng) - 1
+        x = 2 * uniform(rng) - 1
+        y = 2 * uniform(rng) - 1
         square = x * x + y * y
         if square < 1:
             return x * math.sqrt(-2 * math.log(square) / square)
@@ -102,17 +114,19 @@ def normal(rng: Rng) -> float:
 
 @helper
 def beta(rng: Rng, a: float, b: float) -> float:
+    """Draw from the beta distribution."""
     first = _gamma(rng, a)
     return first / (first + _gamma(rng, b))
 
 
 @helper
 def _gamma(rng: Rng, shape: float) -> float:
-    """Marsaglia and Tsang's method."""
+    """Draw from the gamma distribution, by Marsaglia and Tsang's method."""
     boost = 1.0 if shape >= 1 else uniform(rng) ** (1 / shape) + 1e-300
     d = shape + (shape < 1) - 1 / 3
     while True:
-        x, u = normal(rng), uniform(rng)
+        x = normal(rng)
+        u = uniform(rng)
         v = (1 + x / math.sqrt(9 * d)) ** 3
         if v > 0 and (
             u < 1 - 0.0331 * x**4 or math.log(u) < x * x / 2 + d - d * v + d * math.log(v)
