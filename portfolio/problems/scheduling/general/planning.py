@@ -21,9 +21,10 @@ _DOUBT_SHARE = 0.05
 #: Beyond so many tasks, a time limit is divided into fewer runs, but into no fewer per worker.
 _SHORT_RUN_TASKS = 250
 _FEWEST_RUNS = 10
-#: The pool has room for so many tasks. A search cannot keep more of them improving.
-_POOL_TASKS = 2500
-_LARGEST_POOL = 10
+#: Up to so many tasks, a varied pool pays. It has room for ``_POOL_TASKS`` in all.
+_CROSSOVER_TASKS = 500
+_POOL_TASKS = 3200
+_LARGEST_POOL = 18
 
 
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
@@ -40,12 +41,14 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
         paced = replace(paced, effort=longer * paced.effort, run_seconds=longer * paced.run_seconds)
         runs = int(runs / longer)
     share = _PROOF_SHARE if is_provable else _DOUBT_SHARE
-    members = min(max(_POOL_TASKS // data.num_tasks, 1), _LARGEST_POOL)
+    members = 1 if model.is_large else 2
+    if data.num_tasks <= _CROSSOVER_TASKS:
+        members = min(_POOL_TASKS // data.num_tasks, _LARGEST_POOL)
     return replace(
         paced,
         pool_size=pool_size(runs, most=members),
         distance=model.distance,
-        radius=0.6,
+        radius=0.5,
         exact={"cp-sat": ExactSchedule(first=runs // 20, span=max(runs // 12, 32), share=share)},
         fallback=partial(first_output, model),
     )
@@ -60,7 +63,7 @@ def _heuristics(model: PlantModel) -> list[str]:
     if model.is_large:
         return ["annealing", "continue"]
     fresh = "annealing" if model.removable is None else "ruin-recreate"
-    if model.data.num_tasks <= 2 * _SHORT_RUN_TASKS:
+    if model.data.num_tasks <= _CROSSOVER_TASKS:
         return [fresh, "crossover"]
     return [fresh, "reinsert", "continue", "batches"]
 
