@@ -94,7 +94,7 @@ def rows_changed(change):
 @pytest.mark.parametrize(
     "data",
     [
-        gzip.compress(RECTANGLE.encode()),
+        gzip.compress(RECTANGLE.encode(), mtime=0),
         RECTANGLE.encode("utf-8-sig"),
         RECTANGLE.encode("utf-16"),
         ("COMMENT : Grötschel's Städte\n" + RECTANGLE).encode("cp1252"),

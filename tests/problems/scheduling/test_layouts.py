@@ -39,7 +39,7 @@ def read(tmp_path, text, name="shop", **options):
         STANDARD.replace(" ", ","),
         STANDARD.replace(" ", ";").replace("2;3\n", "2;3;;;;\n"),
         STANDARD.encode("utf-8-sig"),
-        gzip.compress(STANDARD.encode()),
+        gzip.compress(STANDARD.encode(), mtime=0),
         "2 3\n1 3 2 2 3 4\n3 1 1 5 2 6",
         "2 3\n0 3 1 2 2 4 -1 -1\n2 1 0 5 1 6 -1 -1\n",
     ],
