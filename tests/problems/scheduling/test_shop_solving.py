@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 from raw_bounds import raw_bounds
 from support import EXAMPLES, best_known, needs_shared, outcome, write
 
@@ -71,7 +72,7 @@ def test_search_never_closes_a_cycle_with_zero_times_and_repeated_machines(tmp_p
     model = problem.plan(
         PlanRequest(9, lambda: math.inf, 1, 1.0, True, None, None, 0, ints(1))
     ).model
-    object.__setattr__(model, "shop", model.shop._replace(bound=0))  # so that no run ends early
+    model = structs.replace(model, shop=model.shop._replace(bound=0))  # so that no run ends early
     found = []
     for arm in JOB_SHOP_ARMS:
         if not arm.group:
