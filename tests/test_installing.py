@@ -12,6 +12,7 @@ def python(code, **options):
     return subprocess.check_output([sys.executable, "-B", "-c", code], text=True, **options).strip()
 
 
+@pytest.mark.slow
 def test_after_compile_no_solve_compiles(cli):
     assert cli("compile")[0] == 0
     files = [str(path) for path in EXAMPLES.iterdir() if path.stem not in ("README", "changeovers")]
@@ -26,6 +27,7 @@ print(len(compiled.buffer))
     assert python(code) == "0"
 
 
+@pytest.mark.slow
 def test_no_import_needs_unix():
     code = """
 import importlib, os, pkgutil, signal, sys

@@ -30,6 +30,7 @@ def normal(arms, seed=0, scale=1, shift=0):
     return lambda arm: round(rng.normal(*arms[arm]) * 64) * scale + shift
 
 
+@pytest.mark.slow
 @every_allocator
 @pytest.mark.parametrize("delay", [1, 16])
 @pytest.mark.parametrize("cost", [7, None, math.nan])
@@ -71,6 +72,7 @@ def runs_by_seconds(name, means, seconds, runs=400, seed=0):
     return counts
 
 
+@pytest.mark.slow
 @every_allocator
 def test_of_two_equal_arms_the_slow_one_gets_few_runs(name):
     slow = [runs_by_seconds(name, (0, 0), (2.0, 0.1), seed=seed)[0] for seed in range(5)]
@@ -78,6 +80,7 @@ def test_of_two_equal_arms_the_slow_one_gets_few_runs(name):
     assert np.median(slow) < 60
 
 
+@pytest.mark.slow
 @every_allocator
 def test_a_slow_arm_that_is_far_better_keeps_its_runs(name):
     assert runs_by_seconds(name, (0, 20), (2.0, 0.1))[0] > 170
@@ -93,6 +96,7 @@ def test_a_restored_allocator_still_judges_per_second(name):
     assert [copy.ask() for _ in range(20)] == [original.ask() for _ in range(20)]
 
 
+@pytest.mark.slow
 def test_faster_cooling_settles_on_one_arm_sooner():
     (case,), favoured = SYNTHETIC["xp3"](), []
     for name in "qd-beacon-slower", "qd-beacon", "qd-beacon-faster":
@@ -156,6 +160,7 @@ def test_bad_names_and_parameters_are_refused(spec):
         make_allocator(spec, 2, 10)
 
 
+@pytest.mark.slow
 @every_allocator
 @pytest.mark.parametrize("window", [1, 9])
 def test_replay_makes_the_decisions_that_ask_and_tell_make(name, window):
@@ -211,6 +216,7 @@ REFERENCE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("problem", "budget"), REFERENCE)
 @pytest.mark.parametrize("column", range(4))
 def test_shares_match_those_measured_with_the_qomax_authors_code(problem, budget, column):

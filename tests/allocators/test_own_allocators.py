@@ -66,6 +66,7 @@ def test_a_class_chooses_the_runs():
     assert portfolio.allocator(3, 10, Last).ask([True, True, False]) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("call", [61, 62])  # one is a tell, and one an ask
 def test_a_failure_loses_nothing_and_the_mended_class_goes_on_exactly(cli, tmp_path, call):
     name = mine(tmp_path)
@@ -97,6 +98,7 @@ def test_a_class_that_chooses_otherwise_is_led_through_the_log_once():
     assert third._instance()._instance.told == runs and len(notes) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -93,6 +93,7 @@ def test_generate_and_list(cli):
     assert all(name in listed for name in ("greedy-lk3", "double-exponential", "tsplib"))
 
 
+@pytest.mark.slow
 @needs_shared
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
 def test_shared_cases(cli, case):
@@ -104,6 +105,7 @@ def test_shared_cases(cli, case):
         assert json.loads(out)["cost"] == pytest.approx(float(case["value"]), rel=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_ctrl_c_on_a_terminal_saves_the_best_so_far(tmp_path, backend):
     screen, terminal = pty.openpty()

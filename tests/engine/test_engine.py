@@ -23,6 +23,7 @@ def test_workers_and_back_ends_do_not_change_the_result():
     assert outcome(portfolio.solve(Toy(), **options | {"seed": 6})) != expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [

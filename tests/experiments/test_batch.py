@@ -32,6 +32,7 @@ def batch(cli, *arguments):
     return status, json.loads(out)
 
 
+@pytest.mark.slow
 def test_each_row_equals_solve_and_a_bad_file_stops_nothing(cli, folder, tmp_path):
     write(tmp_path, "=bad.tsp", "TYPE: CVRP\n")
     write(tmp_path, "best.csv", "Name;Upper\nclusters1000;100000\njobshop15x15;0\n")
@@ -58,6 +59,7 @@ def test_a_bad_line_up_fails_for_every_seed(tmp_path):
     assert ["the goal must be" in row.error for row in rows] == [True, True]
 
 
+@pytest.mark.slow
 def test_running_again_does_only_what_is_missing_or_changed(cli, folder):
     options = *QUICK, "--workers", 1
     first = batch(cli, folder, *options)[1]
@@ -75,6 +77,7 @@ def test_running_again_does_only_what_is_missing_or_changed(cli, folder):
     assert "solves: 3, of which 0 new and 0 failed" in cli("batch", folder, *options)[1]
 
 
+@pytest.mark.slow
 def test_shards_share_a_folder_and_a_plain_batch_sums_them_up(cli, folder, tmp_path):
     options = *QUICK, "--seeds", 2, "--workers", 1, "--json"
     shards = [launch("batch", folder, *options, "--shard", f"{i}/2", cwd=tmp_path) for i in (1, 2)]
@@ -87,6 +90,7 @@ def test_shards_share_a_folder_and_a_plain_batch_sums_them_up(cli, folder, tmp_p
     assert cli("batch", folder, "--shard", "3/2")[0] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
 )
@@ -109,6 +113,7 @@ def test_best_known_costs_are_matched_by_path_and_never_guessed(tmp_path):
     assert [known.of(Path(file)) for file in files] == [7, None, 55]
 
 
+@pytest.mark.slow
 def test_a_solve_that_was_extended_is_not_passed_off_as_the_batchs_own(cli):
     options = EXAMPLES / "jobshop15x15.txt", *QUICK
     portfolio.resume(batch(cli, *options)[1]["results"][0]["folder"], 20)
@@ -116,6 +121,7 @@ def test_a_solve_that_was_extended_is_not_passed_off_as_the_batchs_own(cli):
     assert status == 1 and "extended" in result["results"][0]["error"]
 
 
+@pytest.mark.slow
 def test_two_equal_batches_on_one_folder_share_the_work(folder, tmp_path):
     options = folder, *QUICK, "--seeds", 3, "--workers", 1, "--json"
     twins = [launch("batch", *options, cwd=tmp_path) for _ in range(2)]

@@ -56,6 +56,7 @@ def test_figures_worked_out_by_hand(cli, tmp_path):
     assert row["mean_reward"] == pytest.approx((1 + 0.025 / 2.525) / 3)  # failure counts as 5.025
 
 
+@pytest.mark.slow
 def test_a_recording_gives_tables_tests_and_plots(cli, tmp_path):
     write(tmp_path, "r.csv", recording())
     found = compare(cli, "r.csv", "--budget", 50, *PAIR)
@@ -77,6 +78,7 @@ def test_a_recording_gives_tables_tests_and_plots(cli, tmp_path):
     assert (header.split()[-1], loser.split()[-1]) == ("p", "0.0078")  # eight wins: 2 / 2**8
 
 
+@pytest.mark.slow
 def test_more_repeats_neither_make_one_instance_significant_nor_close_its_interval(cli, tmp_path):
     write(tmp_path, "r.csv", recording(1))
     few, many = (
@@ -94,6 +96,7 @@ def test_options_that_only_a_solve_can_honour_are_refused(tmp_path, option, live
     assert not (tmp_path / "o").exists()
 
 
+@pytest.mark.slow
 def test_a_heavy_tail_gets_no_interval_but_still_its_table_and_page(cli, tmp_path):
     status, out, _ = cli("compare", "xp1", "--budget", 20, *PAIR, "--out", "o", *HERE)
     assert status == 0 and "no interval: " in out and "(-" not in out
@@ -135,6 +138,7 @@ def test_a_small_recording_is_refused_unless_forced(cli, tmp_path):
     assert compare(cli, "r.csv", "--budget", 51, "--force", *PAIR, *HERE)["budget"] == 51
 
 
+@pytest.mark.slow
 def test_instances_are_recorded_once_and_the_recording_replays_alike_anywhere(cli):
     options = "--budget", 25, "--effort", 0.02, "--repeats", 20, "--no-plots"
     first = compare(cli, SHOP, TOUR, *options, *PAIR)
@@ -148,6 +152,7 @@ def test_instances_are_recorded_once_and_the_recording_replays_alike_anywhere(cl
         assert again["results"] == first["results"]
 
 
+@pytest.mark.slow
 def test_an_interrupted_comparison_goes_on_where_it_was(cli, tmp_path):
     options = SHOP, "--budget", 100, "--effort", 0.1, "--repeats", 20, *PAIR, "--no-plots"
     process = launch("compare", *options, "--out", "o", cwd=tmp_path)
@@ -157,6 +162,7 @@ def test_an_interrupted_comparison_goes_on_where_it_was(cli, tmp_path):
     assert compare(cli, *options, "--out", "o")["results"] == compare(cli, *options)["results"]
 
 
+@pytest.mark.slow
 def test_live_results_are_those_of_solves(cli):
     options = "--budget", 12, "--effort", 0.05, "--repeats", 2, "--workers", 1, "--no-arm-table"
     found = compare(
@@ -172,6 +178,7 @@ def test_live_results_are_those_of_solves(cli):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["lin-ucb", "glm-ucb", "logistic-thompson"])
 def test_contextual_allocators_get_better_on_instances_that_they_have_not_seen(cli, name):
     found = compare(cli, "contextual", "--budget", 12, "--allocators", name, "--repeats", 30, *HERE)
@@ -194,6 +201,7 @@ def test_a_solve_starts_from_experience(tmp_path):
         portfolio.solve(SHOP, experience=tmp_path, allocator="ucb1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_every_allocator_solves_and_resumes(tmp_path, name):
     options = {"arms": "tabu,shortest-first,relink", "effort": 0.01, "allocator": name}

@@ -16,6 +16,7 @@ from portfolio.reports.leader import against_leader
 BUDGET = 25
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["normal", "gamma", "ties", "failures"])
 def test_intervals_hold_the_truth(shape):
     samplers = [coverage.instance(shape, seed) for seed in range(15)]
@@ -27,6 +28,7 @@ def test_intervals_hold_the_truth(shape):
         assert np.nanmean(held) >= 0.9 and np.isfinite(held).mean() > 0.3
 
 
+@pytest.mark.slow
 def test_intervals_on_new_draws_hold_the_truth_and_are_no_wider_than_they_need_be():
     sampler = coverage.instance("normal", 0)
     truth = coverage.solves(sampler, BUDGET, 3000)
@@ -97,5 +99,6 @@ def test_a_leader_among_equals_pays_for_having_been_picked():
     assert against_leader(tests, "a") == pytest.approx({"d": 0.005 * 3 * 2, "c": 0.8, "b": 0.8})
 
 
+@pytest.mark.slow
 def test_equal_allocators_are_seldom_told_apart():
     assert coverage.false_alarms(tied=5, worse=0, instances=20, trials=200) <= 0.07

@@ -25,6 +25,7 @@ def sparse(path):
         file.truncate(2**33)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

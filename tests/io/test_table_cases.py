@@ -14,6 +14,7 @@ for row in shared_rows("cases/tables/expected.csv"):
     CASES[row["file"], row["options"]][row["expect"]] = row["value"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("file", "options"), CASES)
 def test_a_table_is_solved_rightly_or_refused_for_its_cause(file, options):
     expected = CASES[file, options]

@@ -3,6 +3,8 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from portfolio.kernels.cache import prune, read_entry, write_entry
 
 DAY = 24 * 3600
@@ -47,6 +49,7 @@ def stored(cache, number, days, suffix="kernel", folder="a" * 16):
     return aged(path, days)
 
 
+@pytest.mark.slow
 def test_the_cache_is_reused_but_never_stale_and_never_needed(tmp_path):
     def probe(value, cache="cache"):
         (tmp_path / "value.py").write_text(f"VALUE = {value}\n")
@@ -59,6 +62,7 @@ def test_the_cache_is_reused_but_never_stale_and_never_needed(tmp_path):
     assert probe(3, "value.py/no folder") == "3 True"
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_compile_once(tmp_path):
     (tmp_path / "value.py").write_text("VALUE = 7\n")
     processes = [start_probe(tmp_path), start_probe(tmp_path)]

@@ -66,6 +66,7 @@ def test_compiling_is_reported_in_pairs_that_do_not_nest():
     assert heard == ["begin", "end"]
 
 
+@pytest.mark.slow
 def test_own_problems_are_solved_while_numba_is_switched_off():
     code = "import portfolio; print(portfolio.optimise([lambda seed: 5], budget=3).cost)"
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}

@@ -29,6 +29,7 @@ def nasty(tmp_path):
     return portfolio.report(tmp_path / "out", figures="svg")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "figures"),
     [
@@ -49,6 +50,7 @@ def test_a_solve_has_a_page_and_the_same_figures_as_files(cli, tmp_path, file, f
     assert sorted(path.stem for path in tmp_path.glob("a/*.png")) == sorted(figures)
 
 
+@pytest.mark.slow
 def test_batches_and_comparisons_have_pages(cli, tmp_path):
     files = EXAMPLES / "minutes.csv", write(tmp_path, "bad.csv", "x,y\n1,\n")
     cli("batch", *files, "--out", "b", "--backend", "threading")
@@ -71,6 +73,7 @@ def test_batches_and_comparisons_have_pages(cli, tmp_path):
     assert portfolio.plot("c", ax=Figure().subplots()).get_xlabel() == "runs"
 
 
+@pytest.mark.slow
 def test_a_report_replaces_only_a_report(cli, tmp_path, nasty):
     mine = write(tmp_path, "mine.html", "<p>mine")
     assert cli("report", nasty.parent, "--out", mine)[0] == 2 and mine.read_text() == "<p>mine"
@@ -86,11 +89,13 @@ def test_figures_are_drawn_on_the_users_axis():
         portfolio.plot(result, "resources")
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_a_figure(nasty):
     texts = list(ElementTree.parse(nasty.with_name("solution.svg")).getroot().itertext())
     assert {"=SUM(1)", "$x^$", "</svg><img src=x>"} <= set(texts)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 def test_a_browser_shows_the_page_and_runs_nothing(nasty, tmp_path):
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"

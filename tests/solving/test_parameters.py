@@ -38,6 +38,7 @@ def test_the_winning_values_are_in_the_result_and_every_runs_in_its_row(tmp_path
         assert int(row["cost"]) == (int(row["x"]) - 7) ** 2 + int(row["parameter_seed"])
 
 
+@pytest.mark.slow
 def test_the_search_is_the_same_on_any_workers_and_after_an_interrupt(tmp_path, monkeypatch):
     whole = portfolio.solve(Toy(), 200, arms=ARMS, workers=1)
     monkeypatch.setattr("portfolio.engine.progress._INTERVAL", 0)

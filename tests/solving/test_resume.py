@@ -29,6 +29,7 @@ def eager(monkeypatch):
     monkeypatch.setattr("portfolio.engine.checkpoints._PAUSE_PER_SAVE", 1)
 
 
+@pytest.mark.slow
 def test_a_solve_interrupted_again_and_again_ends_as_an_unbroken_one(tmp_path, eager):
     path = TOUR
     options = {"budget": 80, "effort": 0.3, "seed": 3}
@@ -57,6 +58,7 @@ def test_a_solve_interrupted_again_and_again_ends_as_an_unbroken_one(tmp_path, e
         assert len(list(csv.DictReader(file))) == result.runs
 
 
+@pytest.mark.slow
 def test_combining_goes_on_from_its_snapshot(tmp_path, eager):
     seen = []
 
@@ -70,6 +72,7 @@ def test_combining_goes_on_from_its_snapshot(tmp_path, eager):
     assert outcome(portfolio.resume(tmp_path)) == outcome(portfolio.solve(TOUR, 200, effort=0.1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_kills_while_runs_are_on_change_nothing_and_leave_no_worker(tmp_path, backend):
     """Some runs of one arm wait at a gate, so that each kill meets the solve at work."""
@@ -103,6 +106,7 @@ def run(problem, seed):
     assert outcome(json.loads(process.communicate(timeout=120)[0])) == outcome(unbroken)
 
 
+@pytest.mark.slow
 def test_sigterm_saves_and_a_second_process_is_refused_meanwhile(tmp_path, cli):
     process = launch("solve", SHOP, "--budget", 10**5, "--out", "o", "--json", cwd=tmp_path)
     wait_until(lambda: has_saved(tmp_path / "o/record.sqlite"))
@@ -114,6 +118,7 @@ def test_sigterm_saves_and_a_second_process_is_refused_meanwhile(tmp_path, cli):
     assert portfolio.check(SHOP, tmp_path / result["saved"]) == result["cost"]
 
 
+@pytest.mark.slow
 def test_a_finished_solve_is_extended_from_its_folder_alone(tmp_path):
     copy = tmp_path / "gone.tsp"
     copy.write_bytes(TOUR.read_bytes())
@@ -130,6 +135,7 @@ def test_a_finished_solve_is_extended_from_its_folder_alone(tmp_path):
         portfolio.resume(folder, 5)
 
 
+@pytest.mark.slow
 def test_a_time_limited_solve_resumes_with_the_time_that_is_left(tmp_path):
     with pytest.raises(portfolio.Interrupted) as caught:
         portfolio.solve(
@@ -149,6 +155,7 @@ def execute(statement):
     return change
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
@@ -172,6 +179,7 @@ def test_a_damaged_or_newer_record_is_refused_and_left_alone(tmp_path, damage, m
     assert before == {path: path.read_bytes() for path in tmp_path.iterdir()}
 
 
+@pytest.mark.slow
 def test_runs_that_a_time_limit_cut_away_are_still_owed(tmp_path):
     first = portfolio.solve(SHOP, 100_000, time_limit=0.5, effort=0.1, out=tmp_path)
     assert portfolio.resume(tmp_path, first.runs + 10).runs == first.runs + 10

@@ -136,6 +136,7 @@ def assert_shows_in_order(page, wanted_rows):
         assert any(cells <= set(row) for row in rows), f"no row shows {wanted}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SOLVES)
 def test_the_report_shows_all_that_the_record_held(cli, folder, name, monkeypatch):
     """For a solve that was cut off, this is the only way to look without going on."""
@@ -178,6 +179,7 @@ def test_a_finished_solve_is_given_again_from_its_record_alone(folder, name):
         assert_holds(table_of(result.saved.read_bytes()), table_of(then))
 
 
+@pytest.mark.slow
 @solves(lambda solve: solve["ending"] != "finished")
 def test_a_solve_that_was_cut_off_is_finished(folder, name):
     solve = SOLVES[name]
@@ -188,6 +190,7 @@ def test_a_solve_that_was_cut_off_is_finished(folder, name):
     assert_same_result(resume(folder).to_json(), result.to_json())
 
 
+@pytest.mark.slow
 @solves(lambda solve: True)
 def test_a_solve_goes_on_to_a_larger_budget(folder, name):
     solve = SOLVES[name]
@@ -221,6 +224,7 @@ def test_a_solve_of_functions_goes_on_when_given_them_again(folder, name):
     assert sum(longer.solution["payload"]) == longer.cost <= again.cost
 
 
+@pytest.mark.slow
 def test_a_finished_batch_reports_its_solves(cli):
     unpack("batches/finished")
     assert cli("report", "batches/finished")[0] == 0
@@ -229,6 +233,7 @@ def test_a_finished_batch_reports_its_solves(cli):
     assert_shows_in_order(page, [(result["status"], result["cost"]) for result in results])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BATCHES)
 def test_a_batch_goes_on_when_run_again(cli, name):
     unpack("inputs", f"batches/{name}")
@@ -261,6 +266,7 @@ def test_once_upgraded_a_record_no_longer_depends_on_reading(folder, name, monke
     assert_same_result(resume(folder).to_json(), longer.to_json())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [

@@ -24,6 +24,7 @@ def fill_disk_at(monkeypatch, name):
     monkeypatch.setattr(Path, "replace", full)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("room", "status"), [(0, 2), (100_000, 1)])
 def test_a_record_that_cannot_be_kept_is_a_failure(tmp_path, room, status):
     portfolio.solve(TOUR, 12)  # the compiled kernels could not be saved either
@@ -87,6 +88,7 @@ def test_extending_a_solve_keeps_an_edited_file_and_only_that(cli, tmp_path):
     assert cli("check", SHOP, "o/schedule.csv")[0] == 0
 
 
+@pytest.mark.slow
 def test_figures_replace_only_figures_of_ours(cli, tmp_path):
     cli("solve", EXAMPLES / "minutes.csv", "--out", "o")
     mine = write(tmp_path / "o", "solution.svg", "my drawing")

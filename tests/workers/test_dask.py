@@ -71,6 +71,7 @@ def cluster(tmp_path_factory):
         yield started
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", [TOUR, SHOP], ids=lambda path: path.stem)
 def test_a_solve_on_a_cluster_equals_one_at_home(cluster, path):
     result = portfolio.solve(path, 40, effort=0.2, backend="dask", scheduler=cluster.address)
@@ -85,6 +86,7 @@ def test_the_callers_dask_client_is_used(cluster):
         assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) >= before + 20
 
 
+@pytest.mark.slow
 def test_a_batch_needs_no_shared_files_and_brings_its_records_home(cluster, cli, tmp_path):
     (tmp_path / "here.tsp").write_bytes(TOUR.read_bytes())  # the workers have another folder
     options = "--budget", 12, "--seeds", 2, "--scheduler", cluster.address, "--json"
@@ -95,6 +97,7 @@ def test_a_batch_needs_no_shared_files_and_brings_its_records_home(cluster, cli,
     assert portfolio.resume(rows[1]["folder"], 14).runs == 14
 
 
+@pytest.mark.slow
 def test_a_killed_batch_keeps_the_runs_of_its_solves_under_way(cluster, cli, tmp_path):
     command = "batch", TOUR, "--budget", 300, "--scheduler", cluster.address, "--out", "b", "--json"
     process = launch(*command, cwd=tmp_path)
@@ -109,6 +112,7 @@ def test_a_killed_batch_keeps_the_runs_of_its_solves_under_way(cluster, cli, tmp
     assert recall(folder).history.improvements[0] == before.history.improvements[0]
 
 
+@pytest.mark.slow
 def test_a_killed_worker_does_not_change_the_result(cluster):
     victims = [
         p
@@ -124,11 +128,13 @@ def test_a_killed_worker_does_not_change_the_result(cluster):
     assert not victims and outcome(result) == outcome(portfolio.solve(TOUR, 150))
 
 
+@pytest.mark.slow
 def test_an_arm_that_keeps_killing_workers_is_dropped(cluster):
     result = portfolio.solve(Toy(), 6, arms="draw,die", scheduler=cluster.address, window=1)
     assert result.runs == 6 and result.notes[0] == "die was dropped: it crashed its workers"
 
 
+@pytest.mark.slow
 def test_when_the_scheduler_goes_the_best_so_far_is_kept_and_can_be_resumed(tmp_path):
     with running_cluster(tmp_path) as cluster:
         options = "--budget", 600, "--scheduler", cluster.address, "--out", "o", "--json"
@@ -145,6 +151,7 @@ def test_when_the_scheduler_goes_the_best_so_far_is_kept_and_can_be_resumed(tmp_
     assert outcome(portfolio.resume(tmp_path / "o")) == outcome(portfolio.solve(TOUR, 600))
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_was_never_there(cli, monkeypatch, tmp_path):
     import socket
 
@@ -158,6 +165,7 @@ def test_a_scheduler_that_was_never_there(cli, monkeypatch, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_without_an_address_a_local_cluster_listens_on_loopback_only_and_ends_with_us(tmp_path):
     process = launch(
         "solve", TOUR, "--budget", 300, "--backend", "dask", "--out", "o", cwd=tmp_path
@@ -169,6 +177,7 @@ def test_without_an_address_a_local_cluster_listens_on_loopback_only_and_ends_wi
     wait_until(lambda: not group_of(process), 30)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["solve", "batch"])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_runs_on_a_cluster_end_with_their_solve(cluster, tmp_path, command, number):

@@ -12,12 +12,14 @@ from portfolio.workers.backends import usable_cores
 TOUR = EXAMPLES / "clusters1000.tsp"
 
 
+@pytest.mark.slow
 def test_an_arm_that_crashes_its_process_is_dropped_and_no_other():
     result = portfolio.solve(Toy(), 30, arms="draw,die,constant", backend="loky", window=3)
     assert result.notes[0] == "die was dropped: it crashed its worker process"
     assert (result.runs, [arm.error for arm in result.arms].count(None)) == (30, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_an_arm_that_hangs_is_dropped(monkeypatch, backend):
     monkeypatch.setattr("portfolio.engine.executor.PATIENCE", 1 if backend == "threading" else 4)
@@ -26,6 +28,7 @@ def test_an_arm_that_hangs_is_dropped(monkeypatch, backend):
     assert result.arms[1].error.startswith("it hung")
 
 
+@pytest.mark.slow
 def test_a_killed_worker_does_not_change_the_result(tmp_path):
     expected = outcome(portfolio.solve(TOUR, 500))  # first, so that the command need not compile
     options = "--budget", 500, "--backend", "loky", "--out", "o", "--json"
@@ -41,6 +44,7 @@ def test_a_killed_worker_does_not_change_the_result(tmp_path):
     wait_until(lambda: not group_of(process), 30)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["loky", "multiprocessing", "sequential", "threading"])
 def test_the_callers_joblib_back_end_is_used(backend):
     with joblib.parallel_config(backend=backend, n_jobs=3):

@@ -67,6 +67,7 @@ print(len(means), len(set(means)), int(means[0]))
 """
 
 
+@pytest.mark.slow
 def test_solves_inside_joblib_and_side_by_side_end_and_repeat(tmp_path):
     assert python(NESTED, tmp_path).communicate(timeout=250)[0].split() == ["12", "1", "1"]
 
@@ -91,6 +92,7 @@ portfolio.optimise([holds_the_gil], 1, backend="threading")
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", [STUCK_CALLBACK, HELD_GIL], ids=["callback", "gil"])
 def test_a_second_ctrl_c_ends_a_process_that_is_stuck(tmp_path, code):
     process = python(code, tmp_path)
@@ -118,6 +120,7 @@ def test_a_function_that_cannot_be_sent_is_refused_and_is_no_interrupt(tmp_path)
     assert portfolio.optimise([locked], 2, backend="threading").cost == 1
 
 
+@pytest.mark.slow
 def test_a_closed_terminal_saves_the_solution_and_exits_as_for_sighup(tmp_path):
     screen, terminal = pty.openpty()
     command = [*COMMAND, "solve", TOUR, "--budget", "100000", "--window", "8", "--out", "o"]
@@ -135,6 +138,7 @@ def test_a_closed_terminal_saves_the_solution_and_exits_as_for_sighup(tmp_path):
     assert portfolio.check(TOUR, tmp_path / "o/clusters1000.tour") > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_a_killed_solve_leaves_no_command_and_no_copy_of_the_instance(tmp_path, backend):
     script = """
@@ -155,6 +159,7 @@ time.sleep(99)
     wait_until(lambda: not Path(instance).parent.exists(), 20)
 
 
+@pytest.mark.slow
 def test_a_batch_whose_every_process_is_signalled_goes_on_as_if_unbroken(cli, tmp_path):
     """Slurm pre-empts so. The command is signalled first, which is the worst order."""
     script = """
@@ -185,6 +190,7 @@ print(int(sys.argv[1]) % 1000)
     assert row["cost"] == min(seed % 1000 for seed in seeds)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("redirect", [">&-", ">/dev/full"])
 @pytest.mark.parametrize("words", ["list formats --json", "generate tsp"])
 def test_output_that_cannot_be_printed_gets_one_line(words, redirect):

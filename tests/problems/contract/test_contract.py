@@ -59,6 +59,7 @@ def test_every_family_with_arms_registers_its_kinds():
     assert not internals.FAMILIES_WITHOUT_KINDS, "without a generator, they escape these tests"
 
 
+@pytest.mark.slow
 @every_kind
 def test_the_oracle_covers_its_kind(tmp_path, kind):
     cases = small_cases(kind)
@@ -85,6 +86,7 @@ def all_claims(problem, seed):
     return claims
 
 
+@pytest.mark.slow
 @every_kind
 def test_no_bound_is_above_the_optimum_and_no_solution_below(tmp_path, kind):
     """A result's bound is capped at its cost, which would hide a false one: so ask the sources."""
@@ -99,6 +101,7 @@ def test_no_bound_is_above_the_optimum_and_no_solution_below(tmp_path, kind):
     assert proofs, "no bound was tight, so one that is a little too high would pass"
 
 
+@pytest.mark.slow
 @every_kind
 def test_a_solve_finds_the_optimum_or_that_there_is_none(tmp_path, kind):
     for case in small_cases(kind):
@@ -110,6 +113,7 @@ def test_a_solve_finds_the_optimum_or_that_there_is_none(tmp_path, kind):
             assert result.cost == case.optimum, case.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "arm"), [(kind, arm) for kind in KINDS for arm in internals.arm_names(kind)]
 )
@@ -138,6 +142,7 @@ def test_an_arm_is_repeatable_and_its_solutions_are_valid(generated, kind, arm):
     assert [numbers(parent) for parent in parents] == before, "the arm changed its parents"
 
 
+@pytest.mark.slow
 @every_kind
 def test_a_solution_is_read_back_from_its_file_and_from_the_json(tmp_path, generated, kind):
     problems = [read(case, tmp_path) for case in small_cases(kind)[:5] if case.optimum < math.inf]
@@ -150,6 +155,7 @@ def test_a_solution_is_read_back_from_its_file_and_from_the_json(tmp_path, gener
             assert again.cost <= result.cost
 
 
+@pytest.mark.slow
 @every_kind
 def test_an_interrupted_solve_resumes_to_the_result_of_an_unbroken_one(
     tmp_path, monkeypatch, generated, kind

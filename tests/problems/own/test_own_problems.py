@@ -263,6 +263,7 @@ def test_code_that_does_not_fit_gets_one_line_before_any_search(solvers, options
         portfolio.optimise(solvers, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

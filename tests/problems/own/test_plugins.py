@@ -33,6 +33,7 @@ def line_up(folder, script, *arguments, more=""):
     return write(folder, "l.toml", f'[[arms]]\nname = "mine"\ncommand = {command}\n{more}')
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", sorted(SOLVERS.glob("*.toml")), ids=lambda file: file.name)
 def test_each_line_up_runs_as_its_comment_says(cli, tmp_path, file):
     for folder in SOLVERS, EXAMPLES:
@@ -48,6 +49,7 @@ def test_each_line_up_runs_as_its_comment_says(cli, tmp_path, file):
     assert [arm for arm in arms if not arm[found] or arm.get("error")] == []
 
 
+@pytest.mark.slow
 def test_the_python_example(monkeypatch):
     monkeypatch.syspath_prepend(SOLVERS)
     monkeypatch.setenv("PYTHONPATH", str(SOLVERS))
@@ -56,6 +58,7 @@ def test_the_python_example(monkeypatch):
     assert names["best"].cost == sum(values[item] for item in names["best"].solution["payload"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "error"),
     [
@@ -70,6 +73,7 @@ def test_a_bad_command_is_dropped_and_the_solve_goes_on(tmp_path, script, error)
     assert error in result.arms[0].error and result.arms[1].runs >= 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", ["timeout", "time limit"])
 def test_a_command_is_ended_with_its_children(tmp_path, limit):
     arms = line_up(tmp_path, SLEEPER, more="timeout = 2" * (limit == "timeout"))
@@ -91,6 +95,7 @@ def test_words_of_a_command_reach_it_as_they_are(tmp_path):
     assert (result.cost, result.solution["payload"]) == (7, "$(touch x); {other} *")
 
 
+@pytest.mark.slow
 def test_a_function_gives_a_schedule_that_is_checked():
     def in_turn(problem, seed):
         return [{"job": 0, "start": 0}, {"job": 1, "start": 2}]
@@ -102,6 +107,7 @@ def test_a_function_gives_a_schedule_that_is_checked():
     assert (result.cost, result.winner) == (2, "in_turn") and "invalid" in result.arms[1].error
 
 
+@pytest.mark.slow
 def test_any_problem_keeps_its_best_payload_on_any_back_end():
     def wide(seed):
         return (score := random.Random(seed).gauss(95, 8)), {score}
@@ -160,6 +166,7 @@ def test_a_function_cannot_change_what_its_solution_is_checked_against():
     assert portfolio.solve(portfolio.tardiness([2, 3], [2, 3]), 1, arms=[careless]).cost == 2
 
 
+@pytest.mark.slow
 def test_what_a_function_prints_stays_out_of_the_json_and_its_payload_is_whole(tmp_path):
     write(
         tmp_path, "f.py", "print('hi')\ndef run(seed):\n    print('ho')\n    return 1, {(0, 1): 2}"
@@ -169,6 +176,7 @@ def test_what_a_function_prints_stays_out_of_the_json_and_its_payload_is_whole(t
     assert json.loads(out)["solution"]["payload"] == {"(0, 1)": 2}
 
 
+@pytest.mark.slow
 def test_a_batch_solves_again_when_the_solver_has_changed(tmp_path):
     file, known = (
         line_up(tmp_path, "", more='[problem]\ngoal = "max"'),
@@ -180,12 +188,14 @@ def test_a_batch_solves_again_when_the_solver_has_changed(tmp_path):
         assert (row.cost, row.gap) == (score, 100 - 10 * score)
 
 
+@pytest.mark.slow
 def test_a_batch_runs_functions_as_a_solve_does(tmp_path):
     file = SOLVERS / "knapsack.toml"
     (row,) = portfolio.batch(file, 12, arms="careful,bold", out=tmp_path).results
     assert row.cost == portfolio.solve(file, 12, arms="careful,bold").cost
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_own_problem", [True, False])
 def test_a_record_runs_no_code_unless_it_is_named_again(cli, tmp_path, is_own_problem):
     answer = "given[0]" if is_own_problem else "range(1, 1001)"
@@ -221,6 +231,7 @@ def test_python_functions_resume_when_they_are_passed_again(tmp_path):
     assert resumed.cost == portfolio.optimise([mine], 9, backend="threading").cost
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", ['function = "s.py:run"', 'command = ["{python}", "s.py"]'])
 @pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_an_edited_helper_module_is_run_and_old_results_are_not_reused(tmp_path, solver, backend):
@@ -246,6 +257,7 @@ def test_runs_of_an_own_problem_name_its_file_and_the_seed_that_the_solver_got(t
     assert [row["seed"] for row in rows] == [row["cost"] for row in rows]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_run_fails", [True, False])
 def test_an_arm_that_fails_now_and_then_keeps_its_share(first_run_fails):
     def share(chance, solve_seed):
@@ -271,6 +283,7 @@ def test_an_arm_that_fails_now_and_then_keeps_its_share(first_run_fails):
     assert flaky > sound - 0.05 > 0.5
 
 
+@pytest.mark.slow
 def test_when_every_arm_fails_that_is_the_reason_and_a_batch_tries_again(cli, tmp_path):
     file = line_up(tmp_path, "print(open('licence').read())", more="[problem]")
     status, out, _ = cli("solve", file, "--budget", 20, "--json")

@@ -65,6 +65,7 @@ def roads(size, directed, whole):
     return matrix.round() if whole else matrix
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0, 0.8], ids=["one pair", "most"])
 @pytest.mark.parametrize(
     ("directed", "whole", "ends"),
@@ -129,6 +130,7 @@ def test_tours_that_all_cost_more_than_a_float_holds_are_refused(size):
     assert portfolio.solve(portfolio.matrix(matrix, open=True), 4).cost == int(1e308) + size - 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(48))
 def test_stand_ins_that_tours_may_need_match_brute_force(seed):
     rng = np.random.default_rng(seed)
@@ -139,6 +141,7 @@ def test_stand_ins_that_tours_may_need_match_brute_force(seed):
     assert_solved(matrix if seed % 2 else mirrored(matrix), **ENDS[seed // 2 % 4])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ends", ENDS)
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("part", ["common", "with stand-ins", "fractions", "per row", "per stop"])
@@ -163,6 +166,7 @@ def test_a_large_matrix_with_a_toll_per_stop_is_solved_as_well_as_without():
     assert 0.97 * plain.cost < highest_bound(problem) - paid <= plain.cost
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("far", [11, 5, 1], ids=["all", "half", "one"])
 @pytest.mark.parametrize("rounded", [False, True])
 def test_far_away_coordinates_reach_the_optimum(tmp_path, far, rounded):

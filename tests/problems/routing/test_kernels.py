@@ -30,6 +30,7 @@ def search_of(name):
     return TourSearch(model, find_candidates(model, 30, ints(1)))
 
 
+@pytest.mark.slow
 @given(st.integers(4, 60), st.integers(0, 99))
 def test_the_two_level_list_follows_a_plain_list(size, seed):
     rng = np.random.default_rng(seed)

@@ -237,6 +237,7 @@ SAMPLES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     st.lists(damaged(SAMPLES), min_size=1, max_size=2),

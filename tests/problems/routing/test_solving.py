@@ -52,6 +52,7 @@ def small_problems(draw):
     return matrix.tolist(), directed, open, start, end if open else None, fixed
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(small_problems(), st.sampled_from([None, "cp-sat", "annealing,restarts-lk3,greedy-3opt"]))
 def test_small_problems_of_every_shape_match_brute_force(tmp_path, case, arms):
@@ -81,6 +82,7 @@ def test_small_problems_of_every_shape_match_brute_force(tmp_path, case, arms):
     assert start is None or result.solution["tour"][0] == start + 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("points", "cost"),
     [
@@ -102,6 +104,7 @@ def test_degenerate_layouts_are_solved(tmp_path, points, cost):
     assert portfolio.solve(path, 60, start=1, open=True).cost <= cost
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [80, 1200])
 @pytest.mark.parametrize(
     ("ends", "factor"),
@@ -150,6 +153,7 @@ class Suspending:
         return 0
 
 
+@pytest.mark.slow
 def test_a_suspended_routing_run_ends_like_any_other():
     problem = portfolio.matrix(np.random.default_rng(0).integers(1000, size=(19, 19)))
     search = problem.plan(PlanRequest()).model
@@ -188,6 +192,7 @@ def test_the_first_of_equally_cheap_legs_become_candidates():
     assert _cheapest_columns(costs, 3).tolist() == [0, 1, 2, 0, 200, 299]
 
 
+@pytest.mark.slow
 def test_combining_beats_the_runs_and_an_initial_tour_is_never_worsened(tmp_path):
     path = EXAMPLES / "clusters1000.tsp"
     alone, combined = (
@@ -199,6 +204,7 @@ def test_combining_beats_the_runs_and_an_initial_tour_is_never_worsened(tmp_path
     assert again.cost <= combined.cost < again.best_fresh_cost
 
 
+@pytest.mark.slow
 @needs_shared
 @pytest.mark.parametrize(
     "name", ["linhp318", "gr666", "att532", "si175", "pa561", "p654", "ftv170", "rbg323"]
@@ -210,6 +216,7 @@ def test_published_optima_are_reached_and_never_undercut_by_the_bound(name):
     assert highest_bound(portfolio.read(path), exact=False) <= optimum == result.cost
 
 
+@pytest.mark.slow
 @needs_shared
 def test_a_large_instance_gets_its_bound_beside_the_runs():
     path, optimum = best_known("tsp")["pcb3038"]

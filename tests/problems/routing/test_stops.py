@@ -17,6 +17,7 @@ RECTANGLE = [("A", 0, 0), ("C", 1.5, 2), ("B", 1.5, 0), ("D", 0, 2)]
 INF = math.inf
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -73,6 +74,7 @@ def test_places_are_joined_by_great_circles(tmp_path, rows, degrees):
     assert cost == pytest.approx(6371.0088 * math.radians(degrees), rel=1e-12)
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.integers(0, 999), st.sampled_from([1e-6, 1, 80]), st.booleans(), st.booleans())
 def test_unrounded_stops_agree_with_brute_force(seed, scale, on_sphere, is_open):

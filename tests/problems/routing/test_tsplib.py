@@ -167,6 +167,7 @@ SAMPLES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(damaged(SAMPLES))
 def test_a_damaged_file_is_solved_or_refused_in_one_line(tmp_path, data):

@@ -55,6 +55,7 @@ def test_fractional_demands(tmp_path, demands, capacity, cost):
     assert max(raw_bounds(problem)) <= cost
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     st.lists(st.builds(Fraction, st.integers(1, 900), st.integers(1, 400)), min_size=1, max_size=8),

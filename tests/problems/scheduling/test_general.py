@@ -102,6 +102,7 @@ def is_valid(schedule):
     return True
 
 
+@pytest.mark.slow
 def test_the_decoder_agrees_with_the_checker():
     valid = 0
     for model, rng in random_models(150):

@@ -227,6 +227,7 @@ def test_close_ups_label_the_bars_that_are_too_narrow_in_the_whole(dates):
     assert len({label.task for view in views for label in view.labels}) >= 195
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 def test_a_random_plant_is_drawn_to_scale_and_read_back(seed, tmp_path):
     draft = random_plant(seed)

@@ -145,6 +145,7 @@ def test_a_flexible_shop_whose_lines_also_pair_up_stays_flexible(tmp_path):
         read(tmp_path, text.removesuffix(" 4 2\n"))
 
 
+@pytest.mark.slow
 @needs_shared
 def test_large_public_job_shops_are_read():
     from portfolio.problems.scheduling.bounds import load_bound
@@ -203,6 +204,7 @@ def test_bad_input_is_refused_with_its_line(tmp_path, text, name, message):
         read(tmp_path, text, name)
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(damaged([STANDARD, TAILLARD, FLEXIBLE, FLOW, FLOW + FLOW]))
 def test_a_damaged_file_is_solved_or_refused_in_one_line(tmp_path, data):
@@ -215,6 +217,7 @@ def test_a_damaged_file_is_solved_or_refused_in_one_line(tmp_path, data):
         assert result.cost is not None and not result.notes
 
 
+@pytest.mark.slow
 @needs_shared
 @pytest.mark.parametrize(("folder", "kind"), [("jobshop",) * 2, ("fjsp",) * 2, ("flowshop",) * 2])
 def test_public_instances_are_recognised_and_no_bound_passes_a_known_schedule(folder, kind):

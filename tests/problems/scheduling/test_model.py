@@ -95,6 +95,7 @@ def context(seed):
     return RunContext(seed, 1.0, np.zeros(1, np.int64))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(60))
 def test_cp_sat_proves_what_brute_force_finds(seed):
     draft = mixed_draft(seed)

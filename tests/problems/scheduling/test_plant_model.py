@@ -54,6 +54,7 @@ def test_the_random_plants_cover_every_feature_but_one_job_order():
     assert features.ALL - used == {features.ONE_JOB_ORDER}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_bounds_proofs_and_causes_agree_with_brute_force(seed):
     best = truth(seed)
@@ -78,6 +79,7 @@ def test_bounds_proofs_and_causes_agree_with_brute_force(seed):
         assert problem.objectives(output.solution)["makespan"] == best.makespan == output.tie_bound
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 2])
 def test_the_checker_and_the_arms_agree_with_brute_force_on_any_schedule(seed):
     draft = random_plant(seed)
@@ -111,6 +113,7 @@ def test_the_checker_and_the_arms_agree_with_brute_force_on_any_schedule(seed):
             assert problem.cost(run(arm, data, parent).solution) <= each.cost[column]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5))
 def test_one_job_order_is_kept_beside_releases_due_dates_and_downtime(seed):
     rng = np.random.default_rng(seed)

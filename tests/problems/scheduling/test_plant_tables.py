@@ -224,6 +224,7 @@ def test_setups_may_differ_between_the_steps_of_a_job(tmp_path):
     assert read(tmp_path, tables).data.setups.family.tolist() == [0, 1, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize(
     ("name", "table", "off"),

@@ -46,6 +46,7 @@ def lagged(folder, durations, demands, capacity, arcs):
     return portfolio.read(write(folder, "a.sch", "\n".join([*lines, str(capacity)])))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_maximum_lags", [False, True])
 def test_projects(tmp_path, has_maximum_lags):
     for seed in range(150):

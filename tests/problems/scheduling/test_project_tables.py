@@ -297,6 +297,7 @@ def test_a_list_in_brackets_is_no_lag_of_progen(tmp_path):
         read(tmp_path, "Job,Step,Machines\n0,0,[0 2]\n0,1,[1 3]\n")
 
 
+@pytest.mark.slow
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(damaged([EXPORT, GANTT_PROJECT, PRIMAVERA, phases((2, 2), [[1, 2]] * 2), PLAN + "1SS+5%"]))
 def test_a_damaged_table_is_read_or_refused_in_one_line(tmp_path_factory, data):

@@ -53,6 +53,7 @@ def lagged_projects(draw):
     return durations, demands, [3, draw(st.integers(2, 4))], draw(st.lists(arc, max_size=4))
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(lagged_projects())
 def test_a_solve_agrees_with_brute_force(tmp_path_factory, project):
@@ -156,6 +157,7 @@ def test_layouts_are_known_without_their_extension_however_they_were_saved(tmp_p
         assert np.array_equal(getattr(clean, part), getattr(other, part))
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(damaged([RCP, SM, SCH]), st.sampled_from(["a", "a.rcp", "a.sm", "a.sch"]))
 def test_damaged_files_are_solved_or_refused(tmp_path_factory, data, name):
@@ -165,6 +167,7 @@ def test_damaged_files_are_solved_or_refused(tmp_path_factory, data, name):
         assert not any(arm.error for arm in result.arms)
 
 
+@pytest.mark.slow
 @needs_shared
 @pytest.mark.parametrize("folder", ["rcpsp", "rcpspmax"])
 def test_public_instances_are_read_and_not_undercut(folder):

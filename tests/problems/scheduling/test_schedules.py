@@ -13,6 +13,7 @@ import portfolio
 TABLES = [path.read_text() for path in sorted(EXAMPLES.glob("*.csv"))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "kind", "cost"),
     [
@@ -144,6 +145,7 @@ def test_a_batch_takes_the_tables_of_a_folder_that_state_problems(tmp_path):
     assert [(Path(row.file).name, row.cost) for row in rows] == [("two.csv", 10)]
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(damaged(TABLES), st.sampled_from(["t.csv", "t"]))
 def test_damaged_tables_are_solved_or_refused(tmp_path_factory, data, name):
@@ -152,6 +154,7 @@ def test_damaged_tables_are_solved_or_refused(tmp_path_factory, data, name):
         assert not any(arm.error for arm in portfolio.solve(problem, 1, effort=0.01).arms)
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(st.data())
 def test_damaged_workbooks_are_read_or_refused(tmp_path_factory, data):

@@ -49,6 +49,7 @@ def flow_makespan(times, order):
     return free[-1]
 
 
+@pytest.mark.slow
 @settings(max_examples=120)
 @given(JOBS.filter(lambda jobs: sum(map(len, jobs)) <= 7), st.sampled_from([None, "cp-sat"]))
 def test_small_flexible_shops_match_brute_force(tmp_path, jobs, arms):
@@ -59,6 +60,7 @@ def test_small_flexible_shops_match_brute_force(tmp_path, jobs, arms):
     assert (result.cost, result.status, result.notes) == (optimum, "optimal", ())
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.integers(0, 10**6), st.sampled_from([1, 3]))
 def test_search_never_closes_a_cycle_with_zero_times_and_repeated_machines(tmp_path, seed, options):
@@ -80,6 +82,7 @@ def test_search_never_closes_a_cycle_with_zero_times_and_repeated_machines(tmp_p
             assert problem.cost(found[-1]) >= load_bound(problem.data)
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     st.integers(1, 4).flatmap(
@@ -97,6 +100,7 @@ def test_small_flow_shops_match_brute_force(tmp_path, times, arms):
     assert result.status == "optimal" or arms == "iterated-greedy"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["jobshop15x15.txt", "flexible15x8.fjs", "flowshop50x20.txt"])
 def test_a_schedule_is_repeatable_checks_and_is_never_worsened(tmp_path, name):
     path, options = EXAMPLES / name, {"budget": 40, "effort": 0.1}
@@ -145,6 +149,7 @@ def test_check_holds_a_flow_shop_to_one_order(cli, tmp_path):
     assert "same order" in cli("check", shop, overtaking, "--format", "flowshop")[1]
 
 
+@pytest.mark.slow
 @needs_shared
 @pytest.mark.parametrize(
     ("folder", "name"),

@@ -201,6 +201,7 @@ SHOPS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_workbook", [False, True])
 @pytest.mark.parametrize(("tables", "options", "shop"), SHOPS)
 def test_each_layout_gives_its_shop(tmp_path, tables, options, shop, as_workbook):
@@ -364,6 +365,7 @@ def test_the_account_says_which_times_were_used(tmp_path):
     assert table["unused_columns"] == ["Note"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10))
 def test_one_shop_is_the_same_in_every_layout(tmp_path, seed):
     rng = np.random.default_rng(seed)
@@ -396,6 +398,7 @@ SAMPLES = [(tables, options) for tables, options, _ in SHOPS + REFUSALS]
 SAMPLES += [({"jobs": JOBS, "setups": setups}, {}) for setups in SETUPS]
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(st.sampled_from(SAMPLES), st.data())
 def test_damaged_tables_are_read_or_refused(tmp_path_factory, sample, data):

@@ -36,6 +36,7 @@ def jobs(draw):
     return draw(column(0, 9)), draw(column(-3, 30)), draw(column(0, 5)), draw(st.none() | setups)
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(jobs())
 def test_a_solve_agrees_with_brute_force(given):
@@ -125,6 +126,7 @@ def test_bad_files_are_refused_with_their_line(tmp_path, text, message):
         portfolio.read(write(tmp_path, "a", text))
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(damaged([SETUPS, generate_text("tardiness", 8, 0)]))
 def test_damaged_files_are_solved_or_refused(tmp_path_factory, data):
@@ -133,6 +135,7 @@ def test_damaged_files_are_solved_or_refused(tmp_path_factory, data):
         assert not any(arm.error for arm in portfolio.solve(problem, 6, effort=0.01).arms)
 
 
+@pytest.mark.slow
 @needs_shared
 @pytest.mark.parametrize("name", ["wt_sds_12", "wt_sds_43", "wt_sds_81"])
 def test_published_optima_are_reached(name):
