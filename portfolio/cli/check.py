@@ -20,19 +20,21 @@ def check(
     **reading: Any,
 ) -> int:
     """Check a solution from any solver, and recount its cost."""
+    from portfolio.core.result import signed
+    from portfolio.solving.arguments import solution_of
+
     problem = portfolio.read(files, **reading)
-    cost = None
-    error = None
+    verdict: dict[str, Any] = {"problem": problem.kind, "valid": True, "cost": None, "error": None}
     try:
-        cost = portfolio.check(problem, solution)
+        given = solution_of(problem, solution)
+        verdict["cost"] = signed(problem.cost(given), problem.sense)
     except portfolio.InvalidSolution as fault:
-        error = str(fault)
-    if as_json:
-        terminal.show(
-            json.dumps({"problem": problem.kind, "valid": not error, "cost": cost, "error": error})
-        )
+        verdict |= {"valid": False, "error": str(fault)}
+        text = f"invalid: {fault}"
     else:
-        terminal.show(
-            f"invalid: {error}" if error else f"valid: {problem.description}\ncost: {cost}"
-        )
-    return int(bool(error))
+        text = f"valid: {problem.description}\ncost: {verdict['cost']}"
+        objectives = problem.objectives(given)
+        if objectives:
+            verdict["objectives"] = objectives
+    terminal.show(json.dumps(verdict) if as_json else text)
+    return 0 if verdict["valid"] else 1
