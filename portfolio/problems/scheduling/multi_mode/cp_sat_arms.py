@@ -9,10 +9,7 @@ from portfolio.core.problem import Problem
 from portfolio.problems.scheduling.cp_sat_limits import fits
 from portfolio.problems.scheduling.cp_sat_runs import (
     Search,
-    run_neighbourhood,
     run_whole,
-    some_jobs,
-    time_window,
 )
 from portfolio.problems.scheduling.cp_sat_variables import Limits
 from portfolio.problems.scheduling.data import SchedulingData
@@ -21,7 +18,7 @@ from portfolio.problems.scheduling.infeasibility import clash_of_constraints
 from portfolio.problems.scheduling.multi_mode.model import MultiModeModel
 from portfolio.problems.scheduling.multi_mode.polishing import left_shifted
 from portfolio.problems.scheduling.multi_mode.starts import first_schedule
-from portfolio.problems.search.cp_sat import cp_sat_arm
+from portfolio.problems.scheduling.project.cp_sat_line_up import project_arms
 
 _MAX_MODES = 3000
 #: For how many activities one run may change the mode and the order.
@@ -29,13 +26,7 @@ _FREED = 20
 
 
 def cp_sat_arms() -> list[Arm]:
-    window = partial(run_neighbourhood, _search, partial(time_window, _FREED))
-    some = partial(run_neighbourhood, _search, partial(some_jobs, _FREED))
-    return [
-        cp_sat_arm("cp-sat-window", "on a stretch of time", window, "seeded", suits=_suits),
-        cp_sat_arm("cp-sat-some", "on random activities", some, "seeded", suits=_suits),
-        cp_sat_arm("cp-sat", "for bounds and proofs", _run_exact, "exact", suits=_suits),
-    ]
+    return project_arms(_search, _run_exact, _FREED, _suits)
 
 
 def _suits(problem: Problem[SchedulingData]) -> bool:

@@ -9,18 +9,15 @@ from portfolio.core.problem import Problem
 from portfolio.problems.scheduling.cp_sat_runs import (
     Search,
     has_no_schedule,
-    run_neighbourhood,
     run_whole,
-    some_jobs,
-    time_window,
 )
 from portfolio.problems.scheduling.cp_sat_variables import Limits
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.horizons import horizon
+from portfolio.problems.scheduling.project.cp_sat_line_up import project_arms
 from portfolio.problems.scheduling.project.model import ProjectModel, build_model
 from portfolio.problems.scheduling.project.structures import Clash, structures
 from portfolio.problems.scheduling.schedule import Schedule
-from portfolio.problems.search.cp_sat import cp_sat_arm
 
 _MAX_ACTIVITIES = 1200
 #: How many activities one run may reorder.
@@ -28,13 +25,7 @@ _FREED = 35
 
 
 def cp_sat_arms() -> list[Arm]:
-    window = partial(run_neighbourhood, _search, partial(time_window, _FREED))
-    some = partial(run_neighbourhood, _search, partial(some_jobs, _FREED))
-    return [
-        cp_sat_arm("cp-sat-window", "on a stretch of time", window, "seeded", suits=_suits),
-        cp_sat_arm("cp-sat-some", "on random activities", some, "seeded", suits=_suits),
-        cp_sat_arm("cp-sat", "for bounds and proofs", _run_exact, "exact", suits=_suits),
-    ]
+    return project_arms(_search, _run_exact, _FREED, _suits)
 
 
 def _suits(problem: Problem[SchedulingData]) -> bool:
