@@ -11,6 +11,7 @@ import numpy as np
 from portfolio.kernels.jit import Ints, Rng, at, inline, uniform
 from portfolio.kernels.vectors import lift
 from portfolio.problems.scheduling.data import NO_MACHINE
+from portfolio.problems.scheduling.general.job_costs import job_score
 from portfolio.problems.scheduling.general.plant import Plant
 from portfolio.problems.scheduling.general.tails import (
     LEVEL,
@@ -23,7 +24,6 @@ from portfolio.problems.scheduling.general.tails import (
 from portfolio.problems.scheduling.general.timeline import (
     Timeline,
     in_working_time,
-    job_score,
     overuse,
     ready_after,
     switch_mode,

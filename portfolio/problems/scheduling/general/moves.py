@@ -5,17 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.kernels.jit import HUGE, Ints, at, inline, ints
+from portfolio.problems.scheduling.general.job_costs import calm_span, job_score, job_slope
 from portfolio.problems.scheduling.general.network import EARLIER, LATER
 from portfolio.problems.scheduling.general.plant import Plant
 from portfolio.problems.scheduling.general.timeline import (
     Timeline,
     Totals,
-    calm_span,
     decode_all,
     earliest,
     end_machines,
-    job_score,
-    job_slope,
     measure,
     occupy,
     overuse,
