@@ -79,3 +79,10 @@ class Decimals:
             with suppress(ValueError):
                 return np.array([cell or "nan" for cell in joined.split("\0")], np.float64)
         return values if values is not None and len(values) == len(cells) else None
+
+
+def any_number(text: str) -> float:
+    """Stand in for a parser where only the form matters: return 1, or raise ``ValueError``."""
+    if not is_number(text):
+        raise ValueError(text)
+    return 1.0

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from portfolio.io.cells import Cell, as_text
 from portfolio.io.names import Names
-from portfolio.io.tables.decimals import is_number
+from portfolio.io.tables.decimals import any_number, is_number
 from portfolio.io.tables.sheets import Sheet, TypedSheet, filled_length
 from portfolio.io.tables.titles import is_row_of_units, is_total, key_of, places_named
 from portfolio.io.tables.units import parse_measure
@@ -130,15 +130,9 @@ def is_value(cell: str) -> bool:
         return True
     try:
         # Without a space, 3D or 12M is more often a name than a measure.
-        return bool(re.search(r"\d( |:|km|min)", cell) and parse_measure(cell, _any_number)[1])
+        return bool(re.search(r"\d( |:|km|min)", cell) and parse_measure(cell, any_number)[1])
     except ValueError:
         return False
-
-
-def _any_number(text: str) -> float:
-    if not is_number(text):
-        raise ValueError(text)
-    return 1.0
 
 
 def _has_only_units(cells: list[str], titles: list[str]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from portfolio.io.names import loosely
 from portfolio.io.tables.column import Column, is_nothing
-from portfolio.io.tables.decimals import is_number
+from portfolio.io.tables.decimals import any_number, is_number
 from portfolio.io.tables.outline import is_matrix
 from portfolio.io.tables.roles import ColumnChoices, Role, TableKind, match_header
 from portfolio.io.tables.sheets import Sheet, filled_length
@@ -71,15 +71,9 @@ def is_time(cell: str) -> bool:
     if not cell[:1].isdigit():
         return is_number(cell) and not is_nothing(cell)
     try:
-        return is_number(cell) or parse_duration(cell, _any_number)[1] is not None
+        return is_number(cell) or parse_duration(cell, any_number)[1] is not None
     except ValueError:
         return False
-
-
-def _any_number(text: str) -> float:
-    if not is_number(text):
-        raise ValueError(text)
-    return 1.0
 
 
 def counts_up(cells: Sequence[str]) -> bool:
