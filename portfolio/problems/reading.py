@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from portfolio.core.account import Account, TableAccount
-from portfolio.core.arm import Solution
-from portfolio.core.errors import InputError, InvalidSolution
+from portfolio.core.errors import InputError
 from portfolio.core.options import as_flag
 from portfolio.core.problem import InstanceFile, Problem
 from portfolio.io.names import Names
@@ -16,7 +15,6 @@ from portfolio.io.tables.sheets import Sheet, TextSheet, TypedSheet
 from portfolio.io.tables.sources import Source, open_sheets, tables_in
 from portfolio.io.tables.tables import Tables
 from portfolio.io.tables.titles import key_of, listed, places_named
-from portfolio.io.text import Text
 from portfolio.io.workbook import NO_RESULT
 from portfolio.problems.family import FITTING, GUESSED, ReadOptions
 from portfolio.problems.left_out import doubts_about
@@ -86,11 +84,6 @@ def _read(
         if len(accounts) > 1 or not isinstance(lead.sheet, TextSheet):
             return problem, accounts
     return replace(problem, file=InstanceFile(lead.sheet.path, lead.sheet.text.content)), accounts
-
-
-def parse_problem(text: Text, options: ReadOptions) -> Problem:
-    """Read a problem from a text that is at hand."""
-    return read_problem(text, options)
 
 
 def _wanted(sheets: Sequence[Sheet], options: ReadOptions) -> list[Sheet]:
@@ -188,12 +181,3 @@ def is_one_instance(folder: Path) -> bool:
         not reading.is_whole or (kind is not None and kind.is_named_by(reading.sheet))
         for reading, kind in zip(others, kinds, strict=True)
     )
-
-
-def parse_initial(problem: Problem, text: Text) -> Solution:
-    try:
-        solution = problem.read_solution(text)
-        problem.cost(solution)
-    except InvalidSolution as error:
-        raise text.error(f"is no solution to start from: {error}") from None
-    return solution

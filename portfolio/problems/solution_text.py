@@ -14,6 +14,8 @@ from portfolio.io.text import Text, read_text
 
 def solution_text(solution: Any) -> Text:
     """Return a path, a result or a data frame as a text, from which every problem can read it."""
+    if isinstance(solution, Text):
+        return solution
     if isinstance(solution, Result):
         if solution.solution is None:
             raise InputError("the result holds no solution")

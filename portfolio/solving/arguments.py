@@ -16,6 +16,7 @@ from portfolio.core.result import Result
 from portfolio.core.settings import Settings
 from portfolio.core.specs import Spec
 from portfolio.io.tables.sources import is_frame
+from portfolio.io.text import Text
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.own.arguments import Arms, arm_specs, own_definition
 from portfolio.problems.own.problem import OwnProblem
@@ -57,7 +58,7 @@ def problem_of(source: Any, reading: Mapping[str, Any], arms: Any = None) -> Pro
 
 def solution_of(problem: Problem, given: Any) -> Solution:
     """Return a solution that is still to be checked. That of an own problem may be any object."""
-    if isinstance(problem, OwnProblem) and not isinstance(given, str | PathLike):
+    if isinstance(problem, OwnProblem) and not isinstance(given, str | PathLike | Text):
         is_result = isinstance(given, Result) and given.solution is not None
         return problem.recounted(given.solution["payload"] if is_result else given)
     if isinstance(given, list | tuple | np.ndarray):
@@ -71,7 +72,8 @@ def initial_of(problem: Problem, given: Any) -> Solution:
         solution = solution_of(problem, given)
         problem.cost(solution)
     except InvalidSolution as error:
-        place = given if isinstance(given, str | PathLike) else "--initial"
+        path = given.path if isinstance(given, Text) else given
+        place = path if isinstance(path, str | PathLike) else "--initial"
         raise InputError(f"is no solution to start from: {error}", place) from None
     return solution
 

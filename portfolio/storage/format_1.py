@@ -27,7 +27,7 @@ from portfolio.problems.own.family import instance_name
 from portfolio.problems.own.line_up_file import stated_arms
 from portfolio.problems.own.plugin import Plugin, without_secrets
 from portfolio.problems.own.problem import OwnData, OwnProblem
-from portfolio.problems.reading import parse_problem
+from portfolio.problems.reading import read_problem
 from portfolio.problems.registry import families
 from portfolio.storage.files import stored
 from portfolio.storage.folder import RESULT
@@ -138,7 +138,7 @@ def _read_options(old: dict[str, Any]) -> ReadOptions:
 
 def _problem(text: Text, options: ReadOptions) -> Problem:
     if options.format != "custom":
-        return parse_problem(text, with_old_columns(text, options))
+        return read_problem(text, with_old_columns(text, options))
     # The file of a user's own problem names code to run, and may hold secrets. Neither is kept.
     definition = stated_definition(text)
     if definition is None:

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import portfolio
-from portfolio.problems.reading import parse_problem
+from portfolio.problems.reading import read_problem
 
 ARCHIVE = Path(__file__).with_name("format-1.tar.xz")
 with tarfile.open(ARCHIVE) as archive:
@@ -262,7 +262,7 @@ def test_a_record_is_upgraded_only_when_it_goes_on(folder, name):
 def test_once_upgraded_a_record_no_longer_depends_on_reading(folder, name, monkeypatch):
     longer = resume(folder, 20)
     assert version_of(folder) == 2
-    monkeypatch.delattr("portfolio.storage.format_1.parse_problem")
+    monkeypatch.delattr("portfolio.storage.format_1.read_problem")
     assert_same_result(resume(folder).to_json(), longer.to_json())
 
 
@@ -278,9 +278,9 @@ def test_once_upgraded_a_record_no_longer_depends_on_reading(folder, name, monke
 @pytest.mark.parametrize("name", ["due-dates"])
 def test_newer_rules_of_reading_never_change_a_stored_result(cli, folder, monkeypatch, change):
     def read_differently(text, options):
-        return parse_problem(replace(text, content=change(text.content)), options)
+        return read_problem(replace(text, content=change(text.content)), options)
 
-    monkeypatch.setattr("portfolio.storage.format_1.parse_problem", read_differently)
+    monkeypatch.setattr("portfolio.storage.format_1.read_problem", read_differently)
     before = {file: file.read_bytes() for file in folder.iterdir()}
     result = resume(folder)
     assert_same_result(result.to_json(), SOLVES["due-dates"]["result"])

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from portfolio.io.text import Text
 from portfolio.problems.family import ReadOptions
-from portfolio.problems.reading import parse_problem
+from portfolio.problems.reading import read_problem
 from portfolio.storage.format_1_tables import with_old_columns
 
 
 def read_as_then(content, format):
     text = Text(content, Path("t.csv"))
-    return parse_problem(text, with_old_columns(text, ReadOptions(format))).data
+    return read_problem(text, with_old_columns(text, ReadOptions(format))).data
 
 
 def test_quantities_lists_and_other_orders_meant_nothing():

@@ -19,7 +19,8 @@ from portfolio.io.tables.sources import Folder
 from portfolio.io.text import Text
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.own.definition import OwnDefinition, stated_definition
-from portfolio.problems.reading import parse_initial, read_problem
+from portfolio.problems.reading import read_problem
+from portfolio.solving.arguments import initial_of
 from portfolio.storage.files import stored
 from portfolio.storage.folder import RECORD, RESULT
 from portfolio.storage.past_solves import experience_of_kind
@@ -55,7 +56,7 @@ def solve_in(
         )
     else:
         problem = read_problem(task.source, task.options)
-        initial = parse_initial(problem, task.initial) if task.initial else None
+        initial = initial_of(problem, task.initial) if task.initial else None
         experience = _experience_of(task, problem)
         result = starting.start(
             problem, settings, initial, folder, on_progress, started, experience
