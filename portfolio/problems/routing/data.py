@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.io.names import Name, Names
+from portfolio.problems.routing.fleet.data import NO_DEPOT, Fleet
 from portfolio.problems.routing.metrics import METRICS
 
 #: The metric of an instance whose legs are listed in a matrix. The word is TSPLIB's.
@@ -23,6 +24,13 @@ ONE_WAY_LEGS = "one-way legs"
 FORBIDDEN_LEGS = "forbidden legs"
 FIXED_EDGES = "fixed edges"
 OPEN_PATH = "open path"
+# Those that only an instance with a fleet has.
+CAPACITIES = "capacities"
+SEVERAL_LOADS = "several kinds of load"
+TIME_WINDOWS = "time windows"
+MIXED_FLEET = "vehicles that differ"
+FIXED_COSTS = "fixed costs"
+OPEN_ROUTES = "routes that do not return"
 
 SolutionFormat = Literal["table", "tsplib"]
 
@@ -57,6 +65,8 @@ class RoutingData:
     #: The user's other columns, by title, with a cell for each stop. Solutions hand them back.
     extras: Mapping[str, Sequence[str]] = field(default_factory=dict)
     solution_format: SolutionFormat = "table"  #: the form in which the user expects a tour
+    #: Without one, this is a tour. With one, the vehicles say where routes begin and end.
+    fleet: Fleet | None = None
 
     @property
     def size(self) -> int:
@@ -101,6 +111,16 @@ class RoutingData:
             FIXED_EDGES: len(self.fixed_edges) > 0,
             OPEN_PATH: self.open,
         }
+        if self.fleet is not None:
+            vehicles = self.fleet.vehicles
+            is_used |= {
+                CAPACITIES: len(self.fleet.loads) > 0,
+                SEVERAL_LOADS: len(self.fleet.loads) > 1,
+                TIME_WINDOWS: self.fleet.timing is not None,
+                MIXED_FLEET: len(vehicles) > 1,
+                FIXED_COSTS: bool(vehicles.fixed_cost.any()),
+                OPEN_ROUTES: bool((vehicles.end == NO_DEPOT).any()),
+            }
         return frozenset(feature for feature in is_used if is_used[feature])
 
     @cached_property
@@ -114,6 +134,17 @@ class RoutingData:
             return self.costs[origins, ends]
         distance = METRICS[self.metric].distance
         return distance(self.points.take(origins, axis=0), self.points.take(ends, axis=0))
+
+    def travel_times(
+        self, origins: NDArray[np.integer], ends: NDArray[np.integer]
+    ) -> NDArray[np.float64]:
+        """Return how long the leg from each origin to its end takes, for a fleet with a clock."""
+        timing = self.fleet and self.fleet.timing
+        if timing is None:
+            raise ValueError(f"{self.name} has no times")
+        if timing.travel is not None:
+            return timing.travel[origins, ends]
+        return self.legs(origins, ends) * timing.time_per_cost
 
     def matrix(self) -> NDArray[np.float64]:
         """Return a new array with the cost of every leg, and a row for each origin."""

@@ -16,6 +16,8 @@ Distances = NDArray[np.float64]
 
 #: Straight lines, which are not rounded.
 PLANE = "PLANE"
+#: Straight lines cut down to one decimal, as is usual for Solomon's instances.
+TENTHS = "TENTHS"
 #: Kilometres along great circles, between degrees of latitude and longitude. Not rounded.
 SPHERE = "SPHERE"
 #: TSPLIB's whole kilometres, between latitudes and longitudes that are written degrees.minutes.
@@ -57,6 +59,10 @@ def _straight(a: Points, b: Points) -> Distances:
 
 def _euclidean(a: Points, b: Points) -> Distances:
     return _rounded(_straight(a, b))
+
+
+def _tenths(a: Points, b: Points) -> Distances:
+    return np.floor(np.sqrt(100.0 * _squared(a, b))) / 10.0
 
 
 def _ceiling(a: Points, b: Points) -> Distances:
@@ -119,4 +125,8 @@ TSPLIB_METRICS = {
     "XRAY1": Metric(3, partial(_slowest_motor, (1.0, 1.0, 1.0))),
     "XRAY2": Metric(3, partial(_slowest_motor, (1.25, 1.5, 1.15))),
 }
-METRICS = TSPLIB_METRICS | {PLANE: Metric(2, _straight), SPHERE: Metric(2, _great_circle)}
+METRICS = TSPLIB_METRICS | {
+    PLANE: Metric(2, _straight),
+    TENTHS: Metric(2, _tenths),
+    SPHERE: Metric(2, _great_circle),
+}
