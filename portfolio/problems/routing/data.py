@@ -139,7 +139,7 @@ class RoutingData:
         self, origins: NDArray[np.integer], ends: NDArray[np.integer]
     ) -> NDArray[np.float64]:
         """Return how long the leg from each origin to its end takes, for a fleet with a clock."""
-        timing = self.fleet and self.fleet.timing
+        timing = None if self.fleet is None else self.fleet.timing
         if timing is None:
             raise ValueError(f"{self.name} has no times")
         if timing.travel is not None:
