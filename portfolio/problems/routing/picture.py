@@ -1,6 +1,5 @@
 """Draws a tour."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,8 +12,7 @@ from portfolio.core.arm import Solution
 from portfolio.core.charts import BLUE, MOST_SHAPES, RED, Chart, plain
 from portfolio.io.names import Name
 from portfolio.problems.routing.data import RoutingData
-from portfolio.problems.routing.metrics import GEO, SPHERE, geo_radians
-from portfolio.problems.routing.scaling import estimated_points
+from portfolio.problems.routing.flat_map import FlatMap, flat_map
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,41 +28,26 @@ _NAMES_PER_SPOT = 4
 class Route(msgspec.Struct, frozen=True):
     """A tour on a flat map."""
 
-    points: NDArray[np.float64]  #: x and y of each stop, in the order of travel
-    names: Sequence[Name]
+    map: FlatMap
+    tour: Solution
+    names: Sequence[Name]  #: in the order of travel
     is_closed: bool
-    titles: tuple[str, str] | None  #: of the axes; None where points are estimated from a matrix
-    aspect: float = 1.0  #: how much longer a unit of y is drawn than one of x
+
+    @property
+    def points(self) -> NDArray[np.float64]:
+        """The x and y of each stop, in the order of travel."""
+        return self.map.points[self.tour]
 
 
 def route_of(instance: RoutingData, tour: Solution) -> Route:
     """Lay a tour out on a flat map."""
     names = [instance.stops[stop] for stop in tour.tolist()]
-    is_closed = not instance.open
-    coordinates = instance.coordinates
-    if coordinates is None:
-        assert instance.costs is not None
-        return Route(estimated_points(instance.costs)[tour], names, is_closed, titles=None)
-    points = coordinates.points[tour]
-    if coordinates.metric not in (SPHERE, GEO):
-        x_title, y_title, *_ = coordinates.titles or ("x", "y")
-        return Route(points[:, :2], names, is_closed, (x_title, y_title))
-    if coordinates.metric == GEO:
-        points = np.degrees(geo_radians(points))
-    latitude, longitude = points.T
-    # Places on both sides of the antimeridian stay together when longitudes run from 0 to 360.
-    longitude = min(longitude, longitude % 360, key=np.ptp)
-    aspect = 1 / max(math.cos(math.radians(latitude.mean())), 0.2)
-    points = np.column_stack((longitude, latitude))
-    return Route(points, names, is_closed, ("longitude", "latitude"), aspect)
+    return Route(flat_map(instance), tour, names, is_closed=not instance.open)
 
 
 def route_chart(route: Route) -> Chart:
     """Return the chart of a route, as tall as its shape asks for."""
-    width, height = np.ptp(route.points, axis=0).tolist()
-    inches = float(np.clip(1 + 9 * route.aspect * height / (width or 1e-300), 4, 10))
-    if len(route.points) < _FEW_STOPS:
-        inches = min(inches, 6.5)
+    inches = route.map.inches(4, 6.5 if len(route.tour) < _FEW_STOPS else 10)
     return Chart("solution", "The tour", partial(_draw, route), inches)
 
 
@@ -75,14 +58,9 @@ def _draw(route: Route, axes: "Axes") -> None:
         _draw_names(route, axes)
     if 1 < len(route.points) <= _DOTTED_STOPS:
         _draw_direction(route, axes)
-    axes.set_aspect(route.aspect, adjustable="datalim")
+    route.map.draw_axes(axes)
     axes.margins(0.08 if is_named else 0.02)
     axes.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
-    if route.titles is None:
-        axes.set(xticks=[], yticks=[], xlabel="positions are estimated from the matrix")
-    else:
-        axes.set(xlabel=plain(route.titles[0]), ylabel=plain(route.titles[1]))
-        axes.ticklabel_format(useOffset=False)
 
 
 def _draw_legs(route: Route, axes: "Axes") -> None:

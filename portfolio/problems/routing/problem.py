@@ -18,7 +18,7 @@ from portfolio.io.tables.writing import render_rows
 from portfolio.io.text import Text
 from portfolio.problems.routing.checker import tour_cost
 from portfolio.problems.routing.data import EXPLICIT, RoutingData
-from portfolio.problems.routing.formats.geojson import render_geojson
+from portfolio.problems.routing.formats.geojson import is_on_globe, render_geojson
 from portfolio.problems.routing.formats.tour_file import read_tour, render_tour
 from portfolio.problems.routing.itinerary import itinerary
 from portfolio.problems.routing.metrics import SPHERE
@@ -70,8 +70,7 @@ class TourProblem(Problem[RoutingData]):
     def files(self) -> Sequence[str]:
         if self.data.solution_format == "tsplib":
             return [f"{self.name}.tour"]
-        coordinates = self.data.coordinates
-        if coordinates is not None and coordinates.metric == SPHERE:
+        if is_on_globe(self.data):
             return [_TABLE_FILE, _MAP_FILE]
         return [_TABLE_FILE]
 
