@@ -2,14 +2,12 @@
 
 import io
 import re
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import date, datetime
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime, time, timedelta
 from itertools import count
 from typing import Any
 
-#: A cell's type decides how it is written. Text is never taken for anything else.
-Cell = str | int | float | datetime | date | None
+from portfolio.io.listings import Cell, Listing
 
 #: The workbook's date of creation. With the true one, no two would have the same bytes.
 _CREATED = datetime(2000, 1, 1)
@@ -21,13 +19,18 @@ _HEADING_LENGTH = 100
 _WIDEST_COLUMN = 45
 _FILTER_BUTTON_WIDTH = 2
 _A4 = 9
+_SECONDS_PER_CELL = 1.1e-5
+_SECONDS_PER_SHEET = 2e-3
 _STYLES: dict[type, dict[str, Any]] = {
     str: {"num_format": "@", "text_wrap": True, "indent": 1},
     float: {},
     datetime: {"num_format": "ddd yyyy-mm-dd hh:mm", "align": "left", "indent": 1},
     date: {"num_format": "ddd yyyy-mm-dd", "align": "left", "indent": 1},
+    time: {"num_format": "hh:mm"},
+    timedelta: {"num_format": "[hh]:mm"},
 }
-_DATE_WIDTHS: dict[type, int] = {datetime: 19, date: 14}
+_DATE_WIDTHS: dict[type, int] = {datetime: 19, date: 14, time: 5, timedelta: 6}
+_CAPTION = {"bold": True, "font_size": 13, "num_format": "@"}
 _RULED = {"bottom": 1, "bottom_color": "#D0D0D0", "valign": "top"}
 #: Bold, so that it stands out on a grey print too.
 _MARKED = {"bold": True, "font_color": "#9C0006", "bg_color": "#FFE0E0"}
@@ -35,25 +38,6 @@ _HEADER = {"bold": True, "bg_color": "#E2E8F0", "bottom": 1, "valign": "top"}
 
 #: XlsxWriter's formats, by the type of a cell and whether its row is marked.
 _Formats = Mapping[tuple[type, bool], Any]
-
-
-@dataclass(frozen=True)
-class Listing:
-    """A table for people: a sheet of a workbook, or a table of a report."""
-
-    name: str
-    columns: Mapping[str, Sequence[Cell]]  #: by title
-    marked: Sequence[bool]  #: per row, whether it is to stand out
-
-    def only(self, rows: Sequence[int], name: str | None = None) -> "Listing":
-        """Return these rows, in this order."""
-        columns = {title: [cells[row] for row in rows] for title, cells in self.columns.items()}
-        return Listing(name or self.name, columns, [self.marked[row] for row in rows])
-
-    def without(self, titles: Container[str]) -> "Listing":
-        """Return all columns but these."""
-        columns = {title: cells for title, cells in self.columns.items() if title not in titles}
-        return replace(self, columns=columns)
 
 
 def workbook_bytes(title: str, listings: Sequence[Listing]) -> bytes:
@@ -65,6 +49,7 @@ def workbook_bytes(title: str, listings: Sequence[Listing]) -> bytes:
     with Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"created": _CREATED})
         header = book.add_format(_STYLES[str] | _HEADER)
+        caption = book.add_format(_CAPTION)
         formats = {
             (kind, is_marked): book.add_format(style | _RULED | (_MARKED if is_marked else {}))
             for kind, style in _STYLES.items()
@@ -73,12 +58,19 @@ def workbook_bytes(title: str, listings: Sequence[Listing]) -> bytes:
         names = sheet_names([listing.name for listing in listings])
         for name, listing in zip(names, listings, strict=True):
             sheet = book.add_worksheet(name)
+            if listing.caption:
+                sheet.write_string(0, 0, _encodable(listing.caption), caption)
             for column, (label, cells) in enumerate(listing.columns.items()):
                 sheet.set_column(column, column, _width(label, cells))
-                sheet.write_string(0, column, _encodable(label), header)
-                _write_column(sheet, column, cells, listing.marked, formats)
+                sheet.write_string(_header_row(listing), column, _encodable(label), header)
+                _write_column(sheet, column, cells, listing, formats)
             _set_up(sheet, listing, title)
     return file.getvalue()
+
+
+def seconds_for_workbook(cells: int, sheets: int) -> float:
+    """Return about how long ``workbook_bytes`` takes."""
+    return cells * _SECONDS_PER_CELL + sheets * _SECONDS_PER_SHEET
 
 
 def sheet_names(wanted: Sequence[str]) -> list[str]:
@@ -106,15 +98,20 @@ def _encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def _header_row(listing: Listing) -> int:
+    return 1 if listing.caption else 0
+
+
 def _write_column(
-    sheet: Any, column: int, cells: Sequence[Cell], marked: Sequence[bool], formats: _Formats
+    sheet: Any, column: int, cells: Sequence[Cell], listing: Listing, formats: _Formats
 ) -> None:
-    for row, (cell, is_marked) in enumerate(zip(cells, marked, strict=True), 1):
+    first_row = _header_row(listing) + 1
+    for row, (cell, is_marked) in enumerate(zip(cells, listing.marked, strict=True), first_row):
         if cell is None or cell == "":
             sheet.write_blank(row, column, None, formats[float, is_marked])
         elif isinstance(cell, str):
             sheet.write_string(row, column, _encodable(cell), formats[str, is_marked])
-        elif isinstance(cell, date):
+        elif isinstance(cell, date | time | timedelta):
             sheet.write_datetime(row, column, cell, formats[type(cell), is_marked])
         else:
             sheet.write_number(row, column, cell, formats[float, is_marked])
@@ -130,14 +127,15 @@ def _width(title: str, cells: Sequence[Cell]) -> int:
 
 def _set_up(sheet: Any, listing: Listing, title: str) -> None:
     """Keep the header in sight, on the screen and on every printed page."""
-    sheet.freeze_panes(1, 1)
-    sheet.autofilter(0, 0, len(listing.marked), len(listing.columns) - 1)
+    header_row = _header_row(listing)
+    sheet.freeze_panes(header_row + 1, 1)
+    sheet.autofilter(header_row, 0, header_row + len(listing.marked), len(listing.columns) - 1)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
     sheet.set_landscape()
     sheet.set_paper(_A4)
     sheet.set_margins(left=0.4, right=0.4)
     sheet.fit_to_pages(1, 0)
-    sheet.repeat_rows(0)
+    sheet.repeat_rows(0, header_row)
     heading = _ILLEGAL_IN_NAMES.sub(" ", f"{title} - {listing.name}")[-_HEADING_LENGTH:]
     # In a page's header, & begins a code.
     sheet.set_header("&L&B " + heading.replace("&", "&&"))

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
-from portfolio.io.workbook_writing import Listing, sheet_names, workbook_bytes
+from portfolio.io.listings import Listing
+from portfolio.io.workbook_writing import sheet_names, workbook_bytes
 
 TEXTS = ["=1+1", "{=A1}", "+1", "@x", "007", "1e5", "TRUE", "mailto:a@b.example", "<r>x</r>", " a "]
 

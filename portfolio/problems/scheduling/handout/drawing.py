@@ -6,21 +6,16 @@ setups are low, and downtime is hatched.
 
 import math
 from collections.abc import Sequence
-from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
 
 from portfolio.core.charts import GREY, MOST_SHAPES, RED, plain
-from portfolio.problems.scheduling.handout.pictures import EPOCH, Profile, Spans, TimeAxis
-from portfolio.problems.scheduling.handout.timeline import DAY_SECONDS
+from portfolio.problems.scheduling.handout.pictures import Profile
 from portfolio.problems.scheduling.handout.usage import Usage
 from portfolio.problems.scheduling.handout.views import (
     BAR_HEIGHT,
@@ -31,6 +26,7 @@ from portfolio.problems.scheduling.handout.views import (
     View,
 )
 from portfolio.problems.scheduling.ticks import Indices
+from portfolio.problems.time_charts import Spans, TimeAxis, draw_boxes, draw_legend, draw_time_axis
 
 #: Light enough for black labels, and neither red nor grey. A prime number of them, so that jobs
 #: at regular intervals differ.
@@ -49,11 +45,6 @@ _DOWNTIME: dict[str, Any] = {"facecolor": _TIME_OFF, "edgecolor": GREY, "hatch":
 _SETUP_HEIGHT = 0.3
 #: With more bars than this in view, outlines would hide them.
 _OUTLINED_BARS = 1500
-#: Distances between the marks of an axis of dates, in hours.
-_MARK_HOURS = (1 / 60, 1 / 12, 0.25, 0.5, 1, 2, 3, 6, 12, 24, 48, 168, 336, 672, 2184, 8736)
-_MOST_MARKS = 13
-#: The first Monday, in days since ``EPOCH``.
-_MONDAY = 4
 
 
 def draw_gantt(view: View, axes: Axes) -> None:
@@ -69,10 +60,10 @@ def draw_gantt(view: View, axes: Axes) -> None:
     names = [plain(gantt.lanes[lane], LONGEST_LANE_NAME) for lane in named]
     axes.set_yticks(named, names, fontsize=8)
     axes.set(ylim=(view.lanes.stop - 0.4, view.lanes.start - 0.6), ylabel=gantt.lane_title)
-    _draw_time_axis(gantt.axis._replace(start=view.start, end=end), axes)
+    draw_time_axis(gantt.axis._replace(start=view.start, end=end), axes)
     if not gantt.by_machine:
         axes.grid(axis="y", alpha=0.2, lw=0.5)
-    _draw_legend(legend, axes)
+    draw_legend(legend, axes)
 
 
 def draw_profiles(profiles: Sequence[Profile], axis: TimeAxis, axes: Axes) -> None:
@@ -82,13 +73,13 @@ def draw_profiles(profiles: Sequence[Profile], axis: TimeAxis, axes: Axes) -> No
         as_pixels = len(times) * len(profiles) > 2 * MOST_SHAPES
         axes.fill_between(times, -lane, tops, step="post", fc=_ON_TIME, rasterized=as_pixels)
         middle = np.full(len(time_off.owner), 0.4 - lane)
-        _draw_boxes(time_off, middle, 0.8, axes, facecolor=_TIME_OFF, lw=0)
+        draw_boxes(time_off, middle, 0.8, axes, facecolor=_TIME_OFF, lw=0)
         axes.hlines([-lane], axis.start, axis.end, color=GREY, lw=0.5)
         axes.hlines([0.8 - lane], axis.start, axis.end, color=RED, lw=0.8, ls="--")
     labels = [f"{plain(each.name)}\nup to {each.capacity:g}" for each in profiles]
     axes.set_yticks(0.4 - np.arange(len(profiles)), labels, fontsize=8)
     axes.set_ylim(0.9 - len(profiles), 0.9)
-    _draw_time_axis(axis, axes)
+    draw_time_axis(axis, axes)
 
 
 def draw_load(usages: Sequence[Usage], axes: Axes) -> None:
@@ -102,14 +93,7 @@ def draw_load(usages: Sequence[Usage], axes: Axes) -> None:
     axes.set_yticks(lanes, [plain(each.name) for each in usages], fontsize=8)
     axes.set(xlim=(0, 106), ylim=(len(usages) - 0.4, -0.6), xlabel="% of its working time")
     if setups.any():
-        _draw_legend(
-            [Patch(color=_ON_TIME, label="work"), Patch(color=_SETUP, label="setup")], axes
-        )
-
-
-def date_at(place: float) -> datetime:
-    """Return the date of a place on the time axis, to the second."""
-    return EPOCH + timedelta(seconds=round(place * DAY_SECONDS))
+        draw_legend([Patch(color=_ON_TIME, label="work"), Patch(color=_SETUP, label="setup")], axes)
 
 
 def _draw_tasks(view: View, axes: Axes) -> list[Artist]:
@@ -124,7 +108,7 @@ def _draw_tasks(view: View, axes: Axes) -> list[Artist]:
         colours = _JOB_COLOURS[gantt.job[work.owner] % len(_JOB_COLOURS)]
     is_late = gantt.is_late[work.owner]
     is_outlined = len(work.owner) <= _OUTLINED_BARS and len(view.lanes) <= 2 * NAMED_LANES
-    _draw_boxes(
+    draw_boxes(
         work,
         gantt.lane[work.owner],
         BAR_HEIGHT if is_outlined or gantt.by_machine else 1,
@@ -137,7 +121,7 @@ def _draw_tasks(view: View, axes: Axes) -> list[Artist]:
     paused = bars.only(_has_pause(view, work))
     if is_outlined:
         axes.hlines(gantt.lane[paused.owner], paused.start, paused.end, color=GREY, lw=0.5)
-    _draw_boxes(setups, gantt.lane[setups.owner], _SETUP_HEIGHT, axes, fc=_SETUP, lw=0, zorder=3)
+    draw_boxes(setups, gantt.lane[setups.owner], _SETUP_HEIGHT, axes, fc=_SETUP, lw=0, zorder=3)
     legend: list[Artist] = []
     if is_late.any():
         on_time = "other colours: on time" if by_job else "on time"
@@ -177,7 +161,7 @@ def _draw_across_lanes(spans: Spans, axes: Axes, **style: Any) -> None:
     first = spans.only(np.append(True, ~goes_on))
     last = spans.only(np.append(~goes_on, True))
     middle = (first.owner + last.owner) / 2
-    _draw_boxes(first, middle, last.owner - first.owner + 1, axes, lw=0, zorder=0, **style)
+    draw_boxes(first, middle, last.owner - first.owner + 1, axes, lw=0, zorder=0, **style)
 
 
 def _draw_dates(view: View, axes: Axes) -> list[Artist]:
@@ -197,21 +181,6 @@ def _draw_dates(view: View, axes: Axes) -> list[Artist]:
 def _draw_marks(spans: Spans, lanes: Indices, axes: Axes, **style: Any) -> Sequence[Artist]:
     as_pixels = len(lanes) > MOST_SHAPES
     return axes.plot(spans.start, lanes, ls="", c="black", zorder=4, rasterized=as_pixels, **style)
-
-
-def _draw_boxes(
-    spans: Spans, middle: ArrayLike, height: ArrayLike, axes: Axes, **style: Any
-) -> None:
-    if not len(spans.owner):
-        return
-    half = np.asarray(height) / 2
-    low = np.asarray(middle) - half
-    high = np.asarray(middle) + half
-    x = np.column_stack((spans.start, spans.end, spans.end, spans.start))
-    y = np.column_stack((low, low, high, high))
-    corners: Any = np.stack((x, y), axis=2)
-    boxes = PolyCollection(corners, rasterized=len(x) > MOST_SHAPES, **style)
-    axes.add_collection(boxes, autolim=False)
 
 
 def _label_bars(view: View, axes: Axes) -> None:
@@ -251,48 +220,3 @@ def _write_beside_bars(view: View, axes: Axes) -> float:
             share = (len(remark) + 2) * 0.6 * LABEL_POINTS / view.width_points
             axis_end = max(axis_end, view.start + (end - view.start) / (1 - share))
     return axis_end
-
-
-def _draw_time_axis(axis: TimeAxis, axes: Axes) -> None:
-    margin = 0.006 * (axis.end - axis.start)
-    if axis.has_dates:
-        axes.set_xticks(*_date_marks(axis), fontsize=8)
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator(10, steps=[1, 2, 5, 10]))
-        axes.ticklabel_format(axis="x", useOffset=False, scilimits=(-5, 10))
-    axes.set(xlim=(axis.start - margin, axis.end + margin), xlabel=axis.title)
-    axes.grid(axis="x", alpha=0.35, lw=0.5)
-    axes.set_axisbelow(True)
-
-
-def _date_marks(axis: TimeAxis) -> tuple[list[float], list[str]]:
-    """Return round times and their labels. Weeks begin on Monday, and a day is named once."""
-    hours = 24 * (axis.end - axis.start)
-    longest = hours / _MOST_MARKS
-    step = next((each for each in _MARK_HOURS if hours / each <= _MOST_MARKS), longest) / 24
-    first = math.ceil((axis.start - _MONDAY) / step - 1e-6)
-    last = math.floor((axis.end - _MONDAY) / step + 1e-6)
-    places = [_MONDAY + number * step for number in range(first, last + 1)] or [axis.start]
-    labels = []
-    named = ""
-    for moment in map(date_at, places):
-        if step < 1:
-            upper, lower = f"{moment:%H:%M}", f"{moment:%a} {moment.day} {moment:%b}"
-        else:
-            upper, lower = f"{moment:%a} {moment.day}", f"{moment:%b %Y}"
-        labels.append(upper if lower == named else f"{upper}\n{lower}")
-        named = lower
-    return places, labels
-
-
-def _draw_legend(handles: Sequence[Artist], axes: Axes) -> None:
-    if handles:
-        axes.legend(
-            handles=handles,
-            frameon=False,
-            fontsize=8,
-            ncols=len(handles),
-            loc="lower right",
-            bbox_to_anchor=(1, 1),
-            borderaxespad=0,
-        )

@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.io.tables.titles import key_of
-from portfolio.io.workbook_writing import Cell, Listing
+from portfolio.io.listings import CLASHING, Cell, Listing, titles_beside
 from portfolio.problems.scheduling.data import NO_MACHINE, SchedulingData
 from portfolio.problems.scheduling.handout.timeline import Timeline
 from portfolio.problems.scheduling.handout.usage import Usage
@@ -18,8 +17,6 @@ from portfolio.problems.scheduling.ticks import NEVER, Indices
 Columns = dict[str, Sequence[Cell]]
 #: A column of the user's with one of these titles would be taken for ours when it is read back.
 _READ_BACK = ("job", "operation", "machine", "mode", "position", "start", "end", "finish")
-#: It gets this before its title, as in schedule.csv.
-_CLASHING = "input "
 
 
 def order_listing(timeline: Timeline) -> Listing:
@@ -115,7 +112,7 @@ def needs(schedule: Schedule) -> list[str]:
 
 def renamed_columns(listing: Listing, data: SchedulingData) -> set[str]:
     """Return the titles of the user's columns that clashed with ours, as the listing has them."""
-    return {title for title in listing.columns if title.startswith(_CLASHING)} - set(data.extras)
+    return {title for title in listing.columns if title.startswith(CLASHING)} - set(data.extras)
 
 
 def mode_numbers(schedule: Schedule) -> list[int] | None:
@@ -179,13 +176,10 @@ def _own_columns(schedule: Schedule) -> dict[str, list[str]]:
 
 def _joined(ours: Columns, own: Mapping[str, Sequence[Cell]], data: SchedulingData) -> Columns:
     """Add the user's columns after ours, but the one that names a task beside its number."""
-    reserved = {key_of(title) for title in (*ours, *_READ_BACK)}
+    titles = titles_beside((*ours, *_READ_BACK), list(own))
     naming = naming_column(data)
     columns = list(ours.items())
-    for title, cells in own.items():
-        shown = _CLASHING + title if key_of(title) in reserved else title
-        while shown != title and shown in own:
-            shown = _CLASHING + shown
+    for shown, (title, cells) in zip(titles, own.items(), strict=True):
         place = (2 if "Operation" in ours else 1) if title == naming else len(columns)
         columns.insert(place, (shown, cells))
     return dict(columns)

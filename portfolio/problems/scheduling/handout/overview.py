@@ -3,13 +3,13 @@
 import numpy as np
 
 from portfolio.core.topics import Overview
+from portfolio.io.listings import written
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.handout.timeline import DAY_SECONDS, Timeline
 from portfolio.problems.scheduling.handout.wording import (
     cost_meaning,
     jobs_word,
     length_of_time,
-    written,
 )
 from portfolio.problems.scheduling.schedule import Schedule
 

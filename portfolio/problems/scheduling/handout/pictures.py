@@ -14,34 +14,15 @@ from portfolio.problems.scheduling.handout import listings
 from portfolio.problems.scheduling.handout.timeline import DAY_SECONDS, Timeline
 from portfolio.problems.scheduling.handout.wording import grouping_column, naming_column, unit_of
 from portfolio.problems.scheduling.ticks import NEVER, Indices
+from portfolio.problems.time_charts import EPOCH, Spans, TimeAxis
 
 Values = NDArray[np.float64]
-#: With dates, a place on the time axis is the number of days since this one.
-EPOCH = datetime(1970, 1, 1)
 #: More breaks than this in one lane are too fine to see, and are not drawn.
 _MOST_BREAKS = 400
 #: In a chart of the whole, a break is drawn if it takes this share of the axis, or of the week.
 #: Finer ones, such as the nights of a month, would cut every bar to splinters.
 _FINEST_BREAK = 0.035
 _WEEKEND = 1 / 7
-
-
-class Spans(NamedTuple):
-    """Stretches of the time axis, each of a task or of a lane."""
-
-    owner: Indices
-    start: Values
-    end: Values
-
-    def only(self, chosen: NDArray[np.bool_] | Indices) -> "Spans":
-        return Spans(self.owner[chosen], self.start[chosen], self.end[chosen])
-
-
-class TimeAxis(NamedTuple):
-    start: float
-    end: float
-    has_dates: bool
-    title: str
 
 
 class Profile(NamedTuple):

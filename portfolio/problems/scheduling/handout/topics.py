@@ -6,14 +6,15 @@ import numpy as np
 
 from portfolio.core.charts import MOST_SHAPES, Chart, Hint, height_for_lanes
 from portfolio.core.topics import TextRows, Topic
-from portfolio.io.workbook_writing import Listing
+from portfolio.io.listings import Listing, written
 from portfolio.problems.scheduling.handout import drawing, listings
 from portfolio.problems.scheduling.handout.pictures import gantt_of, profiles_of, time_axis
 from portfolio.problems.scheduling.handout.timeline import Timeline
 from portfolio.problems.scheduling.handout.usage import Usage, usages
 from portfolio.problems.scheduling.handout.views import BAR_HEIGHT, View, close_ups
-from portfolio.problems.scheduling.handout.wording import jobs_word, length_of_time, written
+from portfolio.problems.scheduling.handout.wording import jobs_word, length_of_time
 from portfolio.problems.scheduling.schedule import Schedule
+from portfolio.problems.time_charts import date_at
 
 _MOST_PROFILES = 20
 _MOST_LOADS = 30
@@ -40,7 +41,7 @@ def _late_orders(schedule: Schedule, orders: Listing) -> dict[str, TextRows]:
     title = f"Late {jobs_word(schedule.data)}"
     if late > _MOST_LATE:
         title += f" (the worst {_MOST_LATE} of {late})"
-    return {title: _text_rows(orders.without({"Release", "Start", "Status"}).only(worst.tolist()))}
+    return {title: orders.without({"Release", "Start", "Status"}).only(worst.tolist()).text_rows()}
 
 
 def _load(timeline: Timeline) -> list[Topic]:
@@ -55,7 +56,7 @@ def _load(timeline: Timeline) -> list[Topic]:
         facts["bottleneck"] = _bottleneck(used[0])
         charts.append(_load_chart(used))
     if used:
-        tables["Load"] = _text_rows(listings.load_listing(data, used))
+        tables["Load"] = listings.load_listing(data, used).text_rows()
     if schedule.setup.any():
         in_all = length_of_time(data, int(schedule.setup.sum()))
         facts["setups"] = f"{np.count_nonzero(schedule.setup)}, taking {in_all}"
@@ -63,7 +64,7 @@ def _load(timeline: Timeline) -> list[Topic]:
         charts.append(_profiles_chart(timeline))
     if data.stocks:
         stocks = listings.stock_listing(schedule)
-        tables["Resources that are used up"] = _text_rows(stocks)
+        tables["Resources that are used up"] = stocks.text_rows()
         rows = zip(*stocks.columns.values(), strict=True)
         exhausted = [str(name) for name, taken, available in rows if taken == available]
         if exhausted:
@@ -107,11 +108,11 @@ def _details(timeline: Timeline, whole: View, orders: Listing, tasks: Listing) -
     facts = {} if show_all else {"close-ups": "of the start only; schedule.csv has every task"}
     tables = {}
     if schedule.data.is_shop:
-        tables["Orders"] = _text_rows(orders)
+        tables["Orders"] = orders.text_rows()
         # What the table of orders says already would make this one too wide for a page.
         repeated = orders.columns.keys() - {"Job", "Start", "End", "Status"}
         tasks = tasks.without({"Position", *repeated})
-    tables["Schedule"] = _text_rows(tasks.only(listings.in_time_order(schedule).tolist()))
+    tables["Schedule"] = tasks.only(listings.in_time_order(schedule).tolist()).text_rows()
     return Topic("The schedule in detail", facts, charts, tables)
 
 
@@ -119,9 +120,7 @@ def _close_up_title(view: View) -> str:
     gantt = view.gantt
     if not gantt.by_machine:
         return f"Rows {view.lanes.start + 1} to {view.lanes.stop} of {len(gantt.lanes)}"
-    ends = [
-        drawing.date_at(each) if gantt.axis.has_dates else each for each in (view.start, view.end)
-    ]
+    ends = [date_at(each) if gantt.axis.has_dates else each for each in (view.start, view.end)]
     return "From " + " to ".join(map(written, ends))
 
 
@@ -136,13 +135,7 @@ def _hints(view: View, tasks: Listing) -> list[Hint]:
         return []
     hints = []
     for task, start, end in zip(*view.bars, strict=True):
-        cells = {title: written(column[task]) for title, column in tasks.columns.items()}
-        text = "\n".join(f"{title}: {cell}" for title, cell in cells.items() if cell)
+        text = tasks.row_in_lines(task)
         lane = view.gantt.lane[task]
         hints.append(Hint(start, lane - BAR_HEIGHT / 2, end, lane + BAR_HEIGHT / 2, text))
     return hints
-
-
-def _text_rows(listing: Listing) -> TextRows:
-    rows = zip(*listing.columns.values(), strict=True)
-    return [list(listing.columns), *([written(cell) for cell in row] for row in rows)]

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.core.charts import height_for_lanes
-from portfolio.problems.scheduling.handout.pictures import Gantt, Spans
+from portfolio.problems.scheduling.handout.pictures import Gantt
+from portfolio.problems.time_charts import Spans
 
 #: The size of a bar's label, and the mean width of its letters. Both are in points.
 LABEL_POINTS = 7

@@ -1,26 +1,14 @@
 """The words for a schedule's parts, times and cost."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
 
+from portfolio.io.listings import written
 from portfolio.io.tables.titles import key_of
-from portfolio.io.workbook_writing import Cell
 from portfolio.problems.scheduling.data import SchedulingData
 
 #: The titles under which users give a task a name beside its number.
 _NAMING_TITLES = ("name", "task name", "task", "activity name", "activity", "description")
 _GROUPING_TITLES = ("summary", "phase")
-
-
-def written(cell: Cell) -> str:
-    """Return a cell as a report shows it."""
-    if isinstance(cell, datetime):
-        return f"{cell:%a %Y-%m-%d %H:%M}"
-    if isinstance(cell, date):
-        return f"{cell:%a %Y-%m-%d}"
-    if isinstance(cell, float):
-        return f"{cell:.12g}"
-    return "" if cell is None else str(cell)
 
 
 def unit_of(data: SchedulingData) -> str | None:

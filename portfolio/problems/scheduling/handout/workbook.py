@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from portfolio.io.workbook_writing import Listing, workbook_bytes
+from portfolio.io.listings import Listing
+from portfolio.io.workbook_writing import seconds_for_workbook, workbook_bytes
 from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.handout import listings
@@ -24,8 +25,6 @@ _MOST_TASKS = 50_000
 #: With more machines and crews, or more rows on their sheets, the Schedule's filter stands in.
 _MOST_SHEETS = 250
 _MOST_ROWS = 60_000
-_SECONDS_PER_CELL = 1.1e-5
-_SECONDS_PER_SHEET = 2e-3
 #: About how many columns a sheet has beside the user's own.
 _OUR_COLUMNS = 9
 
@@ -58,7 +57,7 @@ def seconds_to_write(data: SchedulingData) -> float:
     rows = data.num_jobs + data.num_tasks + _rows_on_own_sheets(data)
     cells = rows * (_OUR_COLUMNS + len(data.extras))
     sheets = min(data.num_machines + len(data.resources), _MOST_SHEETS)
-    return cells * _SECONDS_PER_CELL + sheets * _SECONDS_PER_SHEET
+    return seconds_for_workbook(cells, sheets)
 
 
 def _rows_on_own_sheets(data: SchedulingData) -> int:
