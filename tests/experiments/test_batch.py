@@ -34,7 +34,7 @@ def batch(cli, *arguments):
 
 @pytest.mark.slow
 def test_each_row_equals_solve_and_a_bad_file_stops_nothing(cli, folder, tmp_path):
-    write(tmp_path, "=bad.tsp", "TYPE: CVRP\n")
+    write(tmp_path, "=bad.tsp", "TYPE: HCP\n")
     write(tmp_path, "best.csv", "Name;Upper\nclusters1000;100000\njobshop15x15;0\n")
     status, result = batch(
         cli, folder, "=bad.tsp", *QUICK, "--seeds", 2, "--seed", 5, "--best-known", "best.csv"
@@ -45,7 +45,7 @@ def test_each_row_equals_solve_and_a_bad_file_stops_nothing(cli, folder, tmp_pat
         assert row["cost"] == portfolio.solve(row["file"], 12, effort=0.1, seed=row["seed"]).cost
     assert rows[0]["gap"] == pytest.approx((rows[0]["cost"] - 100_000) / 1000)
     assert rows[2]["gap"] is rows[4]["gap"] is None
-    assert rows[6]["error"].startswith("=bad.tsp, line 1: TYPE 'CVRP'")
+    assert rows[6]["error"].startswith("=bad.tsp, line 1: TYPE 'HCP'")
     with Path(result["folder"], "summary.csv").open() as file:
         saved = list(csv.DictReader(file))
     assert [row["cost"] for row in saved] == [str(row["cost"] or "") for row in rows]

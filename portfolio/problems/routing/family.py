@@ -1,9 +1,11 @@
 """Routing problems, as the registry knows them."""
 
+from collections.abc import Callable
+
 from portfolio.io.text import Text
 from portfolio.problems.family import Family, Format, ReadOptions, TableLayout
 from portfolio.problems.routing.data import RoutingData
-from portfolio.problems.routing.formats import tables, tsplib
+from portfolio.problems.routing.formats import solomon, tables, tsplib, tsptw, vrplib
 from portfolio.problems.routing.generate import generate_atsp, generate_tsp
 from portfolio.problems.routing.problem import TourProblem, tour_arms
 
@@ -12,6 +14,15 @@ _ENDS = ("open", "start", "end")
 
 def _read_tsplib(text: Text, options: ReadOptions) -> RoutingData:
     return tables.with_given_ends(tsplib.read_tsplib(text, options), options)
+
+
+def _of_vehicles(
+    name: str,
+    summary: str,
+    recognises: Callable[[Text, ReadOptions], int],
+    read: Callable[[Text, ReadOptions], RoutingData],
+) -> Format:
+    return Format(name, summary, recognises, read, "a file that states its own fleet", ["open"])
 
 
 def _of_tables(name: str, summary: str, layouts: list[TableLayout]) -> Format:
@@ -23,6 +34,16 @@ FAMILY = Family(
     data_type=RoutingData,
     problem=TourProblem,
     formats=[
+        _of_vehicles("vrplib", "VRPLIB .vrp", vrplib.recognises, vrplib.read_vrplib),
+        _of_vehicles(
+            "solomon",
+            "vehicles with time windows, in Solomon's layout",
+            solomon.recognises,
+            solomon.read_solomon,
+        ),
+        _of_vehicles(
+            "tsptw", "one vehicle: a matrix, then time windows", tsptw.recognises, tsptw.read_tsptw
+        ),
         Format("tsplib", "TSPLIB .tsp and .atsp", tsplib.recognises, _read_tsplib, "a tour", _ENDS),
         _of_tables("points", "a table of stops with x,y", tables.POINT_LAYOUTS),
         _of_tables("places", "a table of stops with lat,lon", tables.PLACE_LAYOUTS),

@@ -137,7 +137,7 @@ def with_fixed(edges):
         (RECTANGLE.replace("2 30 0", "2 1e99 0"), "line 7: 1e\\+99 is too large"),
         (RECTANGLE.replace("40.5", "1,405"), "line 8: the comma in '1,405' is ambiguous"),
         (RECTANGLE.replace("3 30", "2 30"), "line 8: city 2 is listed twice"),
-        (RECTANGLE.replace("TSP", "CVRP"), "line 2: TYPE 'CVRP' is not supported"),
+        (RECTANGLE.replace("TSP", "SOP"), "line 2: TYPE 'SOP' is not supported"),
         (RECTANGLE.replace("EOF", "DEMAND_SECTION\n1 0"), "line 10: DEMAND_SECTION belongs"),
         (RECTANGLE.replace(": 4", ": 99999999999"), "line 3: DIMENSION must be"),
         (RECTANGLE.replace("EUC_2D", "SPECIAL"), "line 4: EDGE_WEIGHT_TYPE 'SPECIAL'"),

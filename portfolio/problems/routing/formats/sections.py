@@ -15,20 +15,26 @@ _KEYS = (
     "|NODE_COORD_TYPE|DISPLAY_DATA_TYPE|EOF|[A-Z_]{1,40}_SECTION"
 )
 _REPEATABLE = ("COMMENT", "NAME", "EOF")
-# Without a colon, at most one word or some numbers may follow: anything else is part of a title.
-_KEYWORD = re.compile(
-    rf'\n[ \t"]*(?=[A-Z])({_KEYS})\b(?:[ \t"]*[:=]|(?=[ \t;,"]*(?:[-\d]|\S*[ \t;,"]*$)))[ \t;,"]*',
-    re.IGNORECASE | re.MULTILINE,
-)
+
+
+def keyword_pattern(*more_keys: str) -> re.Pattern[str]:
+    """Return the pattern of TSPLIB's keywords and some more, each at the start of a line."""
+    keys = "|".join([_KEYS, *more_keys])
+    # Without a colon, at most one word or some numbers may follow: all else is part of a title.
+    value = r'(?:[ \t;,"]*[:=]|(?=[ \t;,"]*(?:[-\d]|\S*[ \t;,"]*$)))[ \t;,"]*'
+    return re.compile(rf'\n[ \t"]*(?=[A-Z])({keys})\b{value}', re.IGNORECASE | re.MULTILINE)
+
+
+_KEYWORD = keyword_pattern()
 
 
 class Sections:
     """A file's keywords, each with the text up to the next. Text above the first is a title."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: Text, keyword: re.Pattern[str] = _KEYWORD) -> None:
         self._text = text
         self._parts: dict[str, Text] = {}
-        for key, part in _split_at_keywords(text):
+        for key, part in _split_at_keywords(text, keyword):
             if key in self._parts and key not in _REPEATABLE:
                 raise text.error(f"{key} is given twice", part.first_line)
             if "EOF" in self._parts and key != "EOF":
@@ -39,6 +45,9 @@ class Sections:
 
     def __contains__(self, key: str) -> bool:
         return key in self._parts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
 
     def error(self, key: str, message: str) -> InputError:
         """Return an error on the line of a keyword."""
@@ -83,16 +92,16 @@ class Sections:
         return self._parts[key]
 
 
-def _split_at_keywords(text: Text) -> Iterator[tuple[str, Text]]:
+def _split_at_keywords(text: Text, keyword: re.Pattern[str]) -> Iterator[tuple[str, Text]]:
     """Yield each keyword in upper case, with the text up to the next."""
     content = "\n" + text.content  # so that the first line starts like any other
     line = 0
     start = 0
-    found = _KEYWORD.search(content)
+    found = keyword.search(content)
     while found:
         line += content.count("\n", start, found.end())
         start = found.end()
-        following = _KEYWORD.search(content, start)
+        following = keyword.search(content, start)
         stop = following.start() if following else len(content)
         yield found[1].upper(), Text(content[start:stop], text.path, line)
         found = following

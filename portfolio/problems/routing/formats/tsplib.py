@@ -23,7 +23,7 @@ from portfolio.problems.routing.building import (
 from portfolio.problems.routing.data import EXPLICIT, Coordinates, RoutingData
 from portfolio.problems.routing.fixed_edges import first_conflict
 from portfolio.problems.routing.formats.sections import END_OF_LIST, Sections
-from portfolio.problems.routing.metrics import TSPLIB_METRICS
+from portfolio.problems.routing.metrics import METRICS, TSPLIB_METRICS
 
 
 class _Triangle(NamedTuple):
@@ -67,6 +67,8 @@ def recognises(text: Text, options: ReadOptions) -> int:
 def read_tsplib(text: Text, options: ReadOptions) -> RoutingData:
     """Read an instance of the type TSP or ATSP."""
     file = Sections(text)
+    if "DEMAND_SECTION" in file and "DEPOT_SECTION" in file:
+        raise file.error("DEMAND_SECTION", "demands belong to vehicles; pass --format vrplib")
     directed = file.choice("TYPE", ["TSP", "ATSP"], default="TSP") == "ATSP"
     file.allow_only(_SECTIONS)
     metric = file.choice("EDGE_WEIGHT_TYPE", [*TSPLIB_METRICS, EXPLICIT])
@@ -78,11 +80,11 @@ def read_tsplib(text: Text, options: ReadOptions) -> RoutingData:
     if metric == EXPLICIT:
         stops = range(1, size + 1)
         coordinates = None
-        costs = _read_weights(file, size, directed)
+        costs = read_weights(file, size, directed)
     else:
         if "EDGE_WEIGHT_SECTION" in file:
             raise file.error("EDGE_WEIGHT_SECTION", f"weights are listed, but the type is {metric}")
-        stops, coordinates = _read_cities(file.numbers("NODE_COORD_SECTION"), size, metric)
+        stops, coordinates = read_cities(file.numbers("NODE_COORD_SECTION"), size, metric)
         instance = from_coordinates(text.stem, stops, coordinates, solution_format="tsplib")
         if not needs_matrix:
             return _with_fixed_edges(instance, file)
@@ -100,9 +102,9 @@ def read_tsplib(text: Text, options: ReadOptions) -> RoutingData:
     return _with_fixed_edges(instance, file)
 
 
-def _read_cities(numbers: Numbers, size: int, metric: str) -> tuple[list[int], Coordinates]:
+def read_cities(numbers: Numbers, size: int, metric: str) -> tuple[list[int], Coordinates]:
     """Read the lines of an id and its coordinates."""
-    dimensions = TSPLIB_METRICS[metric].dimensions
+    dimensions = METRICS[metric].dimensions
     _check_city_lines(numbers, size, dimensions)
     width = 1 + dimensions
     values = numbers.values
@@ -134,7 +136,7 @@ def _check_city_lines(numbers: Numbers, size: int, dimensions: int) -> None:
         raise numbers.error(message, size * width)
 
 
-def _read_weights(file: Sections, size: int, directed: bool) -> NDArray[np.float64]:
+def read_weights(file: Sections, size: int, directed: bool) -> NDArray[np.float64]:
     """Read a full matrix, or a triangle and mirror it. The diagonal becomes 0."""
     layout = file.choice("EDGE_WEIGHT_FORMAT", ["FULL_MATRIX", *_TRIANGLES])
     triangle = _TRIANGLES.get(layout)
@@ -175,7 +177,7 @@ def _listed_cells(size: int, triangle: _Triangle | None) -> NDArray[np.bool_]:
     return lower.T if triangle.is_upper else lower
 
 
-def _stop_indices(numbers: Numbers, stops: Sequence[Name]) -> NDArray[np.int64]:
+def stop_indices(numbers: Numbers, stops: Sequence[Name]) -> NDArray[np.int64]:
     """Return the index of each listed city. ``END_OF_LIST`` stays as it is."""
     index_of = {stop: index for index, stop in enumerate(stops)}
     index_of[END_OF_LIST] = END_OF_LIST
@@ -187,7 +189,7 @@ def _stop_indices(numbers: Numbers, stops: Sequence[Name]) -> NDArray[np.int64]:
 
 def _read_edges(numbers: Numbers, stops: Sequence[Name]) -> NDArray[np.int64]:
     """Read pairs of cities, and return a row of two indices for each."""
-    indices = _stop_indices(numbers, stops)
+    indices = stop_indices(numbers, stops)
     if not len(indices) or indices[-1] != END_OF_LIST:
         raise numbers.error("the list of edges must end with -1", len(indices))
     count = int((indices == END_OF_LIST).argmax())
@@ -204,7 +206,7 @@ def _listed_edges(file: Sections, stops: Sequence[Name], directed: bool) -> NDAr
         origins, ends = _read_edges(numbers, stops).T
         is_edge[origins, ends] = True
     else:
-        indices = _stop_indices(numbers, stops)
+        indices = stop_indices(numbers, stops)
         if indices[-2:].tolist() != [END_OF_LIST, END_OF_LIST]:
             message = "each list must end with -1, and the last with another"
             raise numbers.error(message, len(indices))
