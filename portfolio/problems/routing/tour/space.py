@@ -18,6 +18,8 @@ WRONG_WAY = 2**56
 #: Lengths are looked up for pairs of nodes (TABLE) or of stops (DIRECTED), or are computed by one
 #: of TSPLIB's metrics, or as the ARC of a great circle.
 TABLE, DIRECTED, EUCLIDEAN, CEILING, ATT, MANHATTAN, MAXIMUM, GEO, XRAY1, XRAY2, ARC = range(11)
+#: Straight lines, in whole tenths.
+TENTHS = 11
 #: Below this sine, three terms of the series for its angle are as exact as a float, and quicker.
 _SMALL_SINE = 0.004
 
@@ -80,6 +82,8 @@ def _any_distance(space: Space, a: int, b: int) -> int:
     dz = abs(at(points, 3 * a + 2) - at(points, 3 * b + 2))
     if metric == EUCLIDEAN:
         return int(math.sqrt(dx * dx + dy * dy + dz * dz) + 0.5)
+    if metric == TENTHS:
+        return int(math.sqrt(100.0 * (dx * dx + dy * dy)))
     if metric == ARC:
         sine = min(math.sqrt(dx * dx + dy * dy + dz * dz) / space.diameter, 1.0)
         if sine < _SMALL_SINE:

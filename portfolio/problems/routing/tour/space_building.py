@@ -4,7 +4,7 @@ import numpy as np
 
 from portfolio.kernels.jit import Floats, Ints, ints
 from portfolio.problems.routing.data import RoutingData
-from portfolio.problems.routing.metrics import EARTH_RADIUS, PLANE, SPHERE, geo_radians
+from portfolio.problems.routing.metrics import EARTH_RADIUS, PLANE, SPHERE, TENTHS, geo_radians
 from portfolio.problems.routing.tour import space as spaces
 from portfolio.problems.routing.tour.geometry import embedding
 from portfolio.problems.routing.tour.space import FIXED, Space, edge_lengths
@@ -23,6 +23,7 @@ _METRIC_CODES = {
     "GEO": spaces.GEO,
     "XRAY1": spaces.XRAY1,
     "XRAY2": spaces.XRAY2,
+    TENTHS: spaces.TENTHS,
     PLANE: spaces.EUCLIDEAN,
     SPHERE: spaces.ARC,
 }
