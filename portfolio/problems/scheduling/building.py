@@ -104,6 +104,7 @@ class Draft:
     unit: str | None = None
 
     extras: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    uncounted_trades: str | None = None
     kind: Kind | None = None  #: by default, it follows from the rest
 
 
@@ -174,6 +175,7 @@ def build(
         unit=draft.unit,
         one_job_order=draft.one_job_order,
         extras=draft.extras,
+        uncounted_trades=draft.uncounted_trades,
     )
     return in_working_time(data) if draft.counts_working_time else data
 

@@ -175,6 +175,7 @@ def _check_positions_and_setups(data: SchedulingData, schedule: Schedule) -> Non
     order = schedule.machine_order()
     previous = schedule.previous[order]
     free = np.where(previous == NO_TASK, 0, schedule.end[previous])
+    free = np.maximum(free, data.earliest_setup[schedule.mode[order]])
     setup = np.where(data.is_fixed, 0, schedule.setup)[order]
     if data.calendars is None:
         ready = free + setup

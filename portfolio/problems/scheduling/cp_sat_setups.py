@@ -112,9 +112,11 @@ def _wait_for_setup(
     setup = 0 if data.is_fixed[task] else variables.setup[pair]
     calendars = data.calendars
     calendar = calendars.each[calendars.of_machine[data.machine[after]]] if calendars else None
-    if before == _IDLE:
-        ready = int(calendar.after(0, setup)) if calendar else setup
+    earliest = int(data.earliest_setup[after])
+    if before == _IDLE or (setup and earliest):
+        ready = int(calendar.after(earliest, setup)) if calendar else earliest + setup
         model.add(start >= ready).only_enforce_if(is_next)
+    if before == _IDLE:
         return
     previous = int(data.task_of[before])
     model.add(start >= variables.end[previous] + setup).only_enforce_if(is_next)

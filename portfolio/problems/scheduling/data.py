@@ -108,6 +108,8 @@ class Setups:
     times: Indices
     matrix: Indices  #: per machine, which of the matrices is its own
     family_names: Sequence[Name] | None = None  #: None if each job is its own family
+    #: Per mode, the time before which its setup cannot begin, since that time has passed.
+    not_before: Indices | None = None
 
     def between(self, machine: ArrayLike, before: ArrayLike, after: ArrayLike) -> Indices:
         """Return the setups between tasks. Before a machine's first task comes ``NO_TASK``."""
@@ -184,6 +186,8 @@ class SchedulingData:
     #: The user's other columns, by title, with a cell per mode. They are only handed back.
     extras: Mapping[str, Sequence[str]] = field(default_factory=dict)
     former: Former | None = None
+    #: The title of a column among the extras that names trades. Nothing limits their numbers.
+    uncounted_trades: str | None = None
 
     def __post_init__(self) -> None:
         """Raise ``ValueError`` if the parts do not fit. Kernels would read past an array."""
@@ -304,6 +308,13 @@ class SchedulingData:
         if self.fixed is not None:
             earliest[self.fixed.task] = self.fixed.start
         return earliest
+
+    @cached_property
+    def earliest_setup(self) -> Indices:
+        """Per mode, when its setup may begin, if the machine is free."""
+        if self.setups is None or self.setups.not_before is None:
+            return np.zeros(self.num_modes, np.int64)
+        return self.setups.not_before
 
     @cached_property
     def mode_calendars(self) -> ModeCalendars:

@@ -21,7 +21,8 @@ def _without_time_off(data: SchedulingData) -> int:
     blocks = longest + _longest_setups_after(data)
     lags = links.lag + np.where(links.from_end, longest[links.before], 0)
     np.maximum.at(blocks, links.before, lags)
-    return max(int(data.earliest_start.max()), _longest_first_setup(data)) + int(blocks.sum())
+    set_up = int(data.earliest_setup.max()) + _longest_first_setup(data)
+    return max(int(data.earliest_start.max()), set_up) + int(blocks.sum())
 
 
 def _in_whole_periods(data: SchedulingData) -> int:

@@ -16,6 +16,7 @@ from portfolio.io.text import Text
 from portfolio.problems.scheduling import checker
 from portfolio.problems.scheduling.calendars import Calendar
 from portfolio.problems.scheduling.data import Fixed, Former, SchedulingData
+from portfolio.problems.scheduling.past import NO_END, with_past, with_setups_from_now
 from portfolio.problems.scheduling.schedule import Schedule
 from portfolio.problems.scheduling.schedule_file import (
     Matcher,
@@ -38,27 +39,29 @@ def replanned(
     near = moment if isinstance(moment, datetime) else None
     rows = rows_by_time(data, kept, date_order, near) if kept else []
     roughly_now = ticks_of(data, moment)
-    started = [row.start for row in rows if ticks_of(data, row.start) < roughly_now]
-    data = _fine_enough(data, [moment, *started])
+    started = [row for row in rows if ticks_of(data, row.start) < roughly_now]
+    starts = [row.start for row in started]
+    ends = [row.end for row in started if row.end is not None]
+    data = _fine_enough(data, [moment, *starts, *ends])
     release = round(ticks_of(data, moment))
     if not 0 <= release < MAX_TOTAL:
         raise InputError(f"--now must not be negative, or pass 15 digits, unlike {now}")
     data = replace(data, release=max(release, data.release))
     if kept is None:
-        return data, []
-    former = _former(data, rows)
+        return with_setups_from_now(data), []
+    former, end = _former(data, rows)
     if not len(former.task):
         raise kept.error("has no task of this problem, so there is nothing to keep")
-    is_fixed = former.start < release
-    fixed = Fixed(former.task[is_fixed], former.mode[is_fixed], former.start[is_fixed])
-    data = replace(data, fixed=fixed if is_fixed.any() else None, former=former)
-    _refuse_gaps(data, kept)
+    has_begun = former.start < release
+    begun = Fixed(former.task[has_begun], former.mode[has_begun], former.start[has_begun])
+    _refuse_gaps(data, begun, kept)
+    data, oddities = with_past(replace(data, former=former), begun, end[has_begun])
     note = (
-        f"of {len(rows)} tasks in {kept.path.name}, {is_fixed.sum()} had started by "
-        f"{data.moment(release)} and stay, and {len(rows) - len(former.task)} are gone; "
-        f"{data.num_tasks - len(former.task)} are new"
+        f"of {len(rows)} tasks in {kept.path.name}, {data.is_fixed.sum()} had started by "
+        f"{data.moment(release)} and stay; gone: {len(rows) - len(former.task)}, "
+        f"new: {data.num_tasks - len(former.task)}"
     )
-    return data, [note]
+    return with_setups_from_now(data), [note, *oddities]
 
 
 def _moment(data: SchedulingData, now: str, date_order: str | None) -> float | datetime:
@@ -90,10 +93,10 @@ def _date(now: str, date_order: str | None, zero: datetime) -> datetime:
     return max(Dates([now], date_order).moment(now).at(), zero)
 
 
-def _former(data: SchedulingData, rows: Sequence[Listed]) -> Former:
-    """Return the tasks of the old plan that are still there, with their modes and starts."""
+def _former(data: SchedulingData, rows: Sequence[Listed]) -> tuple[Former, Indices]:
+    """Return the tasks of the old plan that are still there, and the ends that their rows state."""
     matcher = Matcher(data)
-    found: dict[int, tuple[int, int]] = {}
+    found: dict[int, tuple[int, int, int]] = {}
     for row in rows:
         try:
             task = matcher.task(row)
@@ -111,19 +114,25 @@ def _former(data: SchedulingData, rows: Sequence[Listed]) -> Former:
             if start < data.release:
                 raise row.error(f"{error}, but it has started") from None
             mode = int(data.first_mode[task])
-        found[task] = mode, start
-    modes, starts = np.array(list(found.values()), np.int64).reshape(-1, 2).T
-    return Former(np.array(list(found), np.int64), modes.copy(), starts.copy())
+        end = NO_END if row.end is None else ticks_of(data, row.end)
+        if not abs(end) < MAX_TOTAL:
+            raise row.error(f"{label(data, task)} cannot end at {row.end}")
+        found[task] = mode, start, round(end)
+    modes, starts, ends = np.array(list(found.values()), np.int64).reshape(-1, 3).T
+    return Former(np.array(list(found), np.int64), modes.copy(), starts.copy()), ends
 
 
-def _refuse_gaps(data: SchedulingData, kept: Text) -> None:
-    """Refuse a step that has started, if the one before it has not."""
-    follows_open_step = data.is_fixed[1:] & ~data.is_fixed[:-1] & (np.diff(data.job_of) == 0)
-    if follows_open_step.any():
-        task = int(follows_open_step.argmax())
+def _refuse_gaps(data: SchedulingData, begun: Fixed, kept: Text) -> None:
+    """Refuse a step that has started, if the one before it has not, or has started later."""
+    start = np.full(data.num_tasks, NEVER)
+    start[begun.task] = begun.start
+    is_early = (start[1:] < start[:-1]) & (np.diff(data.job_of) == 0)
+    if is_early.any():
+        task = int(is_early.argmax())
+        remedy = "add a row with its start, or remove that operation from the problem"
         raise kept.error(
-            f"{data.label(task + 1)} has started, but {data.label(task)} has not; "
-            "add a row with its start, or remove that operation from the problem"
+            f"{data.label(task + 1)} has started at {data.moment(start[task + 1])}, when "
+            f"{data.label(task)} has not; {remedy if start[task] == NEVER else 'mend their rows'}"
         )
 
 
@@ -138,7 +147,7 @@ def _fine_enough(data: SchedulingData, times: Sequence[float | datetime]) -> Sch
     dates = (data.jobs.release, data.jobs.due, data.jobs.deadline)
     latest = max(int(np.abs(each[each != NEVER]).max(initial=0)) for each in dates)
     if factor > _MOST_PARTS_OF_A_TICK or (int(data.duration.sum()) + latest) * factor > MAX_TOTAL:
-        raise InputError("--now or a start in the plan to keep has too many decimals")
+        raise InputError("--now or a time in the plan to keep has too many decimals")
     return _in_finer_ticks(data, factor)
 
 

@@ -78,6 +78,8 @@ def _validate_setups(data: "SchedulingData") -> None:
     _require(setups.times.min() >= 0, "a setup is negative")
     _require(_one_each(setups.family, data.num_tasks, families), "a task has no family")
     _require(_one_each(setups.matrix, data.num_machines, matrices), "a machine has no setups")
+    is_past = _one_each(data.earliest_setup, data.num_modes, data.release + 1)
+    _require(is_past, "a setup is held back until after the release")
 
 
 def _validate_calendars(data: "SchedulingData") -> None:

@@ -95,7 +95,7 @@ def test_a_command_is_given_all_of_a_plant_as_json(tmp_path):
     }
     assert plant["tasks"][0]["started"] == {"mode": 0, "start": 480}
     assert plant["tasks"][0]["modes"] == [
-        {"machine": 0, "duration": 60, "resources": [1], "stocks": []}
+        {"machine": 0, "duration": 60, "earliest_setup": 0, "resources": [1], "stocks": []}
     ]
     assert plant["setups"] == [[[0, 30], [45, 0], [0, 0]]]
     assert plant["calendars"][plant["machines"][2]["calendar"]]["downtime"] == [[480, 3600]]
@@ -120,7 +120,70 @@ def test_the_old_order_is_repaired_when_jobs_come_and_go(tmp_path):
     plan = write(tmp_path, "plan.csv", PLAN + "\nGone,Saw,7")
     problem = read(tmp_path, SHOP + "\nNew,Saw,1", keep=plan, now=1)
     assert [row["start"] for row in problem.rows(old_plan(problem.data).solution)] == [0, 4, 4, 7]
-    assert "1 had started by 1 and stay, and 1 are gone; 1 are new" in problem.account["notes"][0]
+    assert "1 had started by 1 and stay; gone: 1, new: 1" in problem.account["notes"][0]
+
+
+def begun(data):
+    """Return the start and the end of each task that stays."""
+    fixed = data.fixed
+    ends = data.end_of(fixed.mode, fixed.start)
+    return [
+        (data.in_units(start), data.in_units(end))
+        for _, start, end in sorted(zip(fixed.task, fixed.start, ends, strict=True))
+    ]
+
+
+CREWED = {
+    "ops": "job,machine,time,Operator\nA,Saw,4,Setter\nA,Mill,2,\nB,Drill,3,Setter\nC,Saw,3,",
+    "crews": "resource,count\nSetter,2",
+}
+ROWS = "job,machine,start,end\nA,Saw,0,4\nA,Mill,4,6\nB,Drill,0,3\nC,Saw,4,7"
+AS_PLANNED = [(0, 4), (4, 6), (0, 3), (4, 7)]
+LONGER = CREWED["ops"].replace("Saw,4", "Saw,5").replace("Mill,2", "Mill,9")
+DOWN = "machine,from,to\nSaw,{},{}"
+PASTS = {
+    "as planned": ({}, ROWS, 5, AS_PLANNED),
+    "longer times": ({"ops": LONGER}, ROWS, 5, [(0, 4), (4, 13), (0, 3), (4, 7)]),
+    "ended early": ({}, ROWS.replace("Saw,0,4", "Saw,0,2.5"), 3, [(0, 2.5), (0, 3)]),
+    "overruns": ({}, ROWS.replace("Drill,0,3", "Drill,0,9"), 4, [(0, 4), (0, 9)]),
+    "followed early": ({}, ROWS.replace("Mill,4,6", "Mill,3,"), 4, [(0, 3), (3, 5), (0, 3)]),
+    "old breakdown": ({"downtime": DOWN.format(1, 2)}, ROWS, 8, AS_PLANNED),
+    "breakdown": ({"downtime": DOWN.format(3, 10)}, ROWS, 5, [(0, 11), (0, 3)]),
+    "breakdown between": ({"downtime": DOWN.format(4, 10)}, ROWS, 5, AS_PLANNED[:3]),
+    "fewer people": ({"crews": "resource,count\nSetter,1"}, ROWS, 5, AS_PLANNED),
+    "too few people": ({"crews": "resource,count\nSetter,1"}, ROWS, 1, [(0, 3)]),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", PASTS)
+def test_the_past_stands_whatever_the_tables_say_today(tmp_path, case):
+    changes, rows, now, expected = PASTS[case]
+    problem = read(tmp_path, CREWED | changes, keep=write(tmp_path, "plan.csv", rows), now=now)
+    assert begun(problem.data) == expected
+    solution = old_plan(problem.data).solution
+    assert problem.cost(solution) > 0
+    again = write(tmp_path, "again.csv", problem.render(solution)["schedule.csv"])
+    assert begun(read(tmp_path, CREWED | changes, keep=again, now=now).data) == expected
+
+
+@pytest.mark.slow
+def test_a_lag_that_was_not_kept_is_past(tmp_path):
+    tasks = "task,duration,predecessors\nA,4,\nB,2,A SS+3\nC,1,B"
+    plan = write(tmp_path, "plan.csv", "job,start,end\nA,0,4\nB,1,3\nC,5,6")
+    assert portfolio.solve(read(tmp_path, tasks, keep=plan, now=2), 3, workers=1).cost == 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("arms", [None, ["cp-sat"]])
+@pytest.mark.parametrize(("old_start", "end"), [(20, 10 + 4 + 1), (12, 12 + 1)])
+def test_a_setup_lies_in_the_past_only_if_the_old_plan_has_it_there(tmp_path, arms, old_start, end):
+    tables = {"ops": "job,machine,time\nA,Saw,2\nB,Saw,1", "setups": "from,to,setup\nA,B,4"}
+    plan = write(tmp_path, "plan.csv", f"job,start\nA,0\nB,{old_start}")
+    problem = read(tmp_path, tables, keep=plan, now=10)
+    assert portfolio.solve(problem, 3, arms=arms, workers=1).cost == end
+    with pytest.raises(portfolio.InvalidSolution, match="not ready"):
+        portfolio.check(problem, write(tmp_path, "soon.csv", f"job,start\nA,0\nB,{end - 2}"))
 
 
 def test_now_may_lie_between_the_times_of_the_problem(tmp_path):

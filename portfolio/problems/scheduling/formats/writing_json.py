@@ -78,6 +78,7 @@ def _mode(data: SchedulingData, mode: int) -> dict[str, Any]:
     return {
         "machine": None if machine == NO_MACHINE else machine,
         "duration": data.in_units(data.duration[mode]),
+        "earliest_setup": data.in_units(data.earliest_setup[mode]),
         "resources": amounts(data.resources),
         "stocks": amounts(data.stocks),
     }

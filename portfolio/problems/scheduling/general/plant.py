@@ -51,6 +51,7 @@ class Mode:
     first_need: int  # the next mode's is where they stop
     calendar: int
     setup_calendar: int
+    earliest_setup: int
     task: int
 
 
@@ -217,6 +218,7 @@ def _modes(data: SchedulingData, usable: Ints, demand: Ints) -> Structs:
         matrix_offset = data.setups.matrix[machine[on_machine]] * data.setups.times[0].size
         family = data.setups.family[real["task"][on_machine]]
         real["setup_column"][on_machine] = matrix_offset + family
+        real["earliest_setup"] = data.earliest_setup[usable]
     if data.calendars is not None:
         real["calendar"] = data.mode_calendars.of_mode[usable]
         real["setup_calendar"][on_machine] = data.calendars.of_machine[machine[on_machine]]

@@ -318,7 +318,7 @@ def ready_after(plant: Plant, line: Timeline, last: int, choice: int) -> tuple[i
     """Return when a machine is set up for a mode after this task, and the time of that setup."""
     mode = at(plant.modes, choice)
     setup = at(plant.setups, mode.setup_column + at(plant.tasks, last).setup_row)
-    free = at(line.slots, last).end
+    free = max(at(line.slots, last).end, mode.earliest_setup)
     if plant.facts.has_calendars:
         stretch = at(line.stretches, 2 * choice + 1)
         return after(plant.time_off, mode.setup_calendar, stretch, free, setup), setup

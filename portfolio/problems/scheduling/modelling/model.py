@@ -31,6 +31,7 @@ from portfolio.problems.scheduling.modelling.time_axis import (
     weekdays,
 )
 from portfolio.problems.scheduling.objectives import Objective
+from portfolio.problems.scheduling.past import with_setups_from_now
 from portfolio.problems.scheduling.problem import SchedulingProblem
 
 Named = TypeVar("Named", Job, Machine, Resource)
@@ -312,7 +313,7 @@ class SchedulingModel:
         """Return the problem as it stands, for ``solve`` and ``check``."""
         draft = draft_of(self._name, self._parts, self._axis)
         draft.counts_working_time = self._working_time
-        return SchedulingProblem(build(draft))
+        return SchedulingProblem(with_setups_from_now(build(draft)))
 
     def _new_resource_name(self, name: Name) -> Name:
         _unused(name, self._parts.machines, "a machine")
