@@ -12,7 +12,7 @@ CONSTRAINT_TITLES = (
 CONSTRAINT_SHEETS = (
     r"(^|_)(set_?ups?|change_?overs?|shifts?|calendars?|holidays?|down_?times?|maintenance"
     r"|resources?|capacit(y|ies)|operators?|crews?|machines|vehicles?|vans?|trucks?|fleet"
-    r"|working|work_(times?|week)|availability|absences?|outages?|breaks|skills?|tools|bom"
+    r"|rosters?|over_?time|working|work_(times?|week)|availability|absences?|outages?|breaks|skills?|tools|bom"
     r"|schicht\w*|\w*kalender|wartung|feiertage|urlaub|rustzeiten"
     r"|demands?|windows|constraints?|precedences?|dependenc(y|ies)|links|distances?|matrix)(_|$)"
 )

@@ -13,9 +13,8 @@ from portfolio.problems.scheduling.building import Draft
 from portfolio.problems.scheduling.building_calendars import Span
 from portfolio.problems.scheduling.formats.plant_tables.time_axis import TimeAxis
 from portfolio.problems.scheduling.formats.plant_tables.time_off import (
-    STANDARD_WEEK,
+    OFFICE_HOURS,
     TimeOff,
-    standard_week,
 )
 from portfolio.problems.scheduling.formats.project_tables.other_columns import NO, YES
 from portfolio.problems.scheduling.formats.project_tables.resources import Needs
@@ -71,17 +70,33 @@ def add_time_off(
         return
     draft.zero = axis.zero
     draft.unit_seconds = axis.unit_seconds
-    draft.shifts = time_off.shifts(axis)
+    idle_until = max(axis.now, _last_wait(draft))
+    shifts = time_off.shifts(axis, keeps_office_hours, idle_until, _all_work(draft))
+    if time_off.has_shifts or keeps_office_hours:
+        draft.shifts = shifts.spans
+        draft.period = shifts.period
     milliseconds = np.asarray(draft.duration) * axis.unit_seconds * 1000
     if np.abs(milliseconds - np.rint(milliseconds)).max() > 1e-3:
         # No date could say when such a task ends.
         draft.duration = np.rint(milliseconds / 1000) / axis.unit_seconds
         table.notes.append("durations are rounded to seconds")
-    if all(map(is_own, draft.shifts)):
-        if keeps_office_hours:
-            draft.shifts += standard_week(axis)
-        hours = STANDARD_WEEK if keeps_office_hours else "around the clock"
+    if not shifts.are_stated_for_all:
+        hours = OFFICE_HOURS if keeps_office_hours else "around the clock"
         table.notes.append(f"without shifts, work goes on {hours}")
+
+
+def _last_wait(draft: Draft) -> float:
+    """Return the last release date, or end of downtime."""
+    releases = np.asarray(() if draft.job_release is None else draft.job_release, np.float64)
+    ends = [span.end for span in draft.downtime]
+    return float(np.nanmax([0, *releases, *ends]))
+
+
+def _all_work(draft: Draft) -> float:
+    """Return how long all modes, with the longest setup for each, and all lags take in turn."""
+    durations = np.asarray(draft.duration, np.float64)
+    setup = 0 if draft.setups is None else np.max(draft.setups)
+    return float((durations + setup).sum()) + sum(abs(link.lag) for link in draft.links)
 
 
 def is_own(shift: Span) -> bool:
@@ -115,4 +130,5 @@ def multiply_times(draft: Draft, factor: float) -> None:
     draft.deadline = multiplied(draft.deadline)
     draft.setups = multiplied(draft.setups)
     draft.shifts = stretched(draft.shifts)
+    draft.period = draft.period and draft.period * factor
     draft.downtime = stretched(draft.downtime)

@@ -90,6 +90,10 @@ CREWS = TableKind(
     r"|skills?|machines?|work_?cent(er|re)s?|qualifi.*",
 )
 
+#: Found in the name of a sheet whose hours add to the shifts.
+OVERTIME = r"over_?time|ue?berstunden|(extra|additional|special)_(shift|hours)|(sonder|zusatz)schicht"
+#: The titles under which shifts have the name by which machines refer to them.
+PATTERNS = with_suffixes("calendar shift_pattern shift_model pattern schichtmodell shift schicht")
 SHIFTS = TableKind(
     "shifts",
     [
@@ -97,11 +101,26 @@ SHIFTS = TableKind(
         Role("from", f"{with_suffixes(_FROM, 'time hour')} shift_start opens open"),
         Role("to", f"{with_suffixes(_TO, 'time hour')} shift_end closes close"),
         _OWNER,
+        Role("pattern", PATTERNS),
     ],
     ["day", "from", "to"],
     max_rows=_MOST_SPANS,
-    constraints=rf"{_PARTLY}|date|(from|start|to|end)_?\d",
-    sheet_names=r"shift|schicht|^working$|work(ing)?_(times?|week)|arbeitszeit",
+    constraints=rf"{_PARTLY}|(.*_)?dates?(_.*)?|(from|start|to|end)_?\d",
+    sheet_names=r"shift|schicht|^working$|work(ing)?_(times?|week|hours)|arbeitszeit|roster|^rota$"
+    rf"|attendance|dienstplan|{OVERTIME}",
+)
+#: The same, once it is known what the sheet is. Its days and hours may stand in other ways.
+SHIFT_LIST = replace(
+    SHIFTS,
+    roles=[
+        *SHIFTS.roles,
+        Role("date", "date datum"),
+        Role("hours", "hours times time working_hours working_time shift_times arbeitszeit"),
+        Role("break_from", "break_start break_from lunch_start lunch_from pause_von pausenbeginn"),
+        Role("break_to", "break_end break_to lunch_end lunch_to pause_bis pausenende"),
+        Role("working", "working is_working working_day workday active"),
+    ],
+    required=[],
 )
 
 
@@ -120,20 +139,27 @@ def _is_plain_downtime(sheet: Sheet) -> bool:
     header = match_header(sheet, DOWNTIME, ColumnChoices())
     if header is not None and DOWNTIME.is_named_by(sheet):
         return True  # even with the columns of shifts
+    # A sheet of such a name that has no days may hold setups.
+    if header is not None and "date" in header.places and re.search(_UPKEEP, key_of(sheet.title)):
+        return not SHIFTS.is_named_by(sheet)
     if header is None or header.places.keys() != {"resource", "from", "to"}:
         return False
     known = {place for places in header.places.values() for place in places}
     others = [key for place, key in header.row.keys.items() if place not in known]
-    is_opposite = re.search(r"avail|shift|work|open|calendar|plan|schedule", key_of(sheet.title))
+    is_opposite = SHIFTS.is_named_by(sheet) or re.search(_TIMES_OF_WORK, key_of(sheet.title))
     return not is_opposite and all(re.fullmatch(REASONS, key) for key in others)
 
 
+_UPKEEP = r"cleaning|reinigung|inspection|servicing"
+_TIMES_OF_WORK = r"avail|work|open|calendar|plan|schedule|uptime|hours|staffing|duty|presen"
+#: Found in the name of a sheet whose times of day hold on every day.
+BREAKS = r"(^|_)(breaks?|lunch|pausen?)(_|$)"
 #: The titles of the columns that say why there is no work.
 REASONS = r"reason|cause|description|comments?|notes?|remarks?|type|holiday|grund|bemerkung"
 DOWNTIME = TableKind(
     "downtime",
     [
-        Role("date", "date day datum tag holiday_date"),
+        Role("date", "date datum holiday_date day weekday weekdays tag wochentag"),
         Role("from", f"{with_suffixes(_FROM, _WHEN)} down_from date_from first_day"),
         Role("to", f"{with_suffixes(_TO, _WHEN)} down_to down_until date_to last_day"),
         Role("duration", "duration length hours minutes dauer"),
@@ -143,7 +169,8 @@ DOWNTIME = TableKind(
     max_rows=_MOST_SPANS,
     constraints=_PARTLY,
     sheet_names=r"down_?time|maintenance|holiday|outage|breakdown|absence|vacation|time_?off"
-    r"|unavail|non_?working|closure|stillstand|wartung|feiertag|urlaub|ausfall|(^|_)breaks?(_|$)",
+    r"|unavail|non_?working|closure|stillstand|wartung|feiertag|urlaub|ausfall"
+    rf"|(^|_)(repairs?|leave|stoppages?)(_|$)|{BREAKS}",
     shape=_is_plain_downtime,
 )
 DOWNTIME_LIST = replace(DOWNTIME, required=["from date"])

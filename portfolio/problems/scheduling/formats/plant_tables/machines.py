@@ -10,6 +10,7 @@ from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
 from portfolio.problems.scheduling.formats.lot_times import naming
 from portfolio.problems.scheduling.formats.plant_tables import kinds
+from portfolio.problems.scheduling.formats.plant_tables.owners import Patterns
 from portfolio.problems.scheduling.formats.project_tables.resources import Supply
 
 _MOST_ALIKE = 1000
@@ -24,6 +25,8 @@ class WorkCentres:
         """``needed`` are the names that the operations have for their machines."""
         self.members: dict[str, list[str]] = {}  #: by work centre
         self.listed: list[str] = []  #: the names in the table of machines
+        self.patterns: Patterns | None = None
+        self._has_shifts = bool(tables.sheets(kinds.SHIFTS))
         self._needed = {loosely(name) for name in needed}
         self._spellings: dict[str, str] = {}
         self._is_complete = False
@@ -52,6 +55,10 @@ class WorkCentres:
         if is_plural and "work_centre" in table and table["machine"].is_numeric:
             table["machine"].role = "count"
         self._find_named_column(table)
+        titles = [*kinds.PATTERNS.split(), "shifts"] if self._has_shifts else []
+        pattern = next((each for each in table.others() if each.key in titles), None)
+        if pattern is not None:
+            pattern.role = "pattern"
         _ask_about_capacity(table)
         table.settle()
         column = table.get("machine") or table["work_centre"]
@@ -62,16 +69,20 @@ class WorkCentres:
         if has_centres and ANY_MACHINE in self._needed:
             raise table.error("there are work centres, but no column says which a job needs")
         cells = table["work_centre"].texts() if has_centres else [""] * len(table)
+        of_rows = []
         for row, (name, count, cell) in enumerate(zip(names, counts, cells, strict=True)):
             machines = _alike(name, count, table, row)
             if is_plural and has_centres and count == 1:
                 machines = re.split(r" *[,;|] *", name)
+            of_rows.append(machines)
             self.listed += [name, *machines]
             centres = [cell] if loosely(cell) in self._needed else re.split(r" *[,;|] *", cell)
             for centre in [*centres, name] if count > 1 else centres:
                 if not is_nothing(centre):
                     self._add(centre, machines)
         self.listed = list(dict.fromkeys(self.listed))
+        if pattern is not None:
+            self.patterns = Patterns(pattern, of_rows)
 
     def _add(self, centre: str, machines: list[str]) -> None:
         centre = self._spellings.setdefault(loosely(centre), centre)

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from portfolio.io.cells import as_text
 from portfolio.io.names import Name, Names
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.table import Table
@@ -26,6 +28,17 @@ class Owner(NamedTuple):
 EVERYONE = Owner()
 
 
+class Patterns(NamedTuple):
+    """The column of the machines that names their shifts, such as ``Early, Late``."""
+
+    column: Column
+    machines: Sequence[Sequence[str]]  #: per row
+
+    def names(self, row: int) -> list[str]:
+        cell = as_text(self.column.cells[row])
+        return [] if is_nothing(cell) else re.split(r" *[,;|] *", cell)
+
+
 def spelling(name: Name) -> str:
     """Return the form in which ``MILL-02`` and ``Mill 2`` are the same."""
     words = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKC", str(name)).casefold())
@@ -41,8 +54,11 @@ class Owners:
         resources: Sequence[Name] = (),
         centres: Mapping[str, Sequence[str]] | None = None,
         listed: Iterable[str] = (),
+        patterns: Patterns | None = None,
     ) -> None:
         """``listed`` are all names in the user's tables, some of which may have no work."""
+        self._patterns = patterns
+        self._found_patterns: set[str] = set()
         self._owners: dict[str, list[Owner]] = {name: [] for name in listed}
         for number, name in enumerate(resources):
             self._owners[str(name)] = [Owner(resource=number)]
@@ -77,6 +93,40 @@ class Owners:
             table.notes.append(f"rows that name no resource stop all work; there are {common}")
         table.leave_out([row for row, named in enumerate(owners) if not named], "it has no work")
         return [named for named in owners if named]
+
+    def of_shifts(self, table: Table) -> list[list[Owner]]:
+        """Return whom each shift is for: those that it names, or the machines that name it."""
+        whose = self.of_rows(table, "resource")
+        if self._patterns is None or "pattern" not in table:
+            for column in table.all("pattern"):
+                column.role = None
+            return whose
+        users = defaultdict(list)
+        for row, machines in enumerate(self._patterns.machines):
+            owners = [owner for machine in machines for owner in self.find(machine) or ()]
+            for name in self._patterns.names(row):
+                users[spelling(name)] += owners
+        for row, name in enumerate(table["pattern"].texts()):
+            self._found_patterns.add(spelling(name))
+            if whose[row] == [EVERYONE] and not is_nothing(name):
+                whose[row] = users[spelling(name)]
+        table.leave_out([row for row, named in enumerate(whose) if not named], "no machine has it")
+        table.may_be_empty = True
+        return [named for named in whose if named]
+
+    def refuse_unknown_patterns(self) -> None:
+        """Refuse a machine's shifts that no table has had."""
+        patterns = self._patterns
+        if patterns is None:
+            return
+        for row in range(len(patterns.machines)):
+            for name in patterns.names(row):
+                if spelling(name) not in self._found_patterns:
+                    raise patterns.column.error(
+                        f"no shift is named {name[:40]!r}; the shifts need that name in a column "
+                        f"{patterns.column.title!r}",
+                        row,
+                    )
 
     def _columns(self, table: Table, role: str) -> list[Column]:
         """Return the column with the role, and any other that has the names in it."""

@@ -166,8 +166,9 @@ class Plant:
         machines = [name for name in draft.machine_names if name is not None]
         if self._centres is None:
             return Owners(machines, draft.resource_names, listed=self._supply.names)
-        listed = [*self._supply.names, *self._centres.listed]
-        return Owners(machines, draft.resource_names, self._centres.members, listed)
+        centres = self._centres
+        listed = [*self._supply.names, *centres.listed]
+        return Owners(machines, draft.resource_names, centres.members, listed, centres.patterns)
 
     def _add_times(
         self, draft: Draft, facts: JobFacts, time_off: TimeOff, unit: str | None

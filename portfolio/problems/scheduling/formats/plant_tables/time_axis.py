@@ -37,6 +37,7 @@ class TimeAxis:
     has_week: bool = False  #: whether there are shifts
     durations: Sequence[Column] = ()  #: which help to tell what ``1,250`` means
     counts_working_time: bool = False  #: whether the user would count so, as in a project
+    now: float = 0  #: the time of ``--now``, if that is a date
 
     @property
     def unit_seconds(self) -> int:
@@ -215,7 +216,8 @@ def choose_axis(
         )
     zero, reason = min(candidates)
     table.notes.append(f"time zero is {zero:%Y-%m-%d %H:%M}, {reason}")
-    return replace(axis, zero=zero)
+    since_zero = dates.moment(now).at() - zero if is_now_dated else datetime.timedelta()
+    return replace(axis, zero=zero, now=since_zero.total_seconds() / axis.unit_seconds)
 
 
 def _candidates(

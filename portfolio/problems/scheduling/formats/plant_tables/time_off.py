@@ -1,24 +1,30 @@
-"""Reads the shifts of the working week, and downtime."""
+"""Reads downtime, and joins it to the tables of shifts."""
 
 import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.io.cells import Cell, as_text
-from portfolio.io.tables.column import Column, is_nothing
-from portfolio.io.tables.dates import DAY_SECONDS, WEEKDAYS, is_date, time_of_day
+from portfolio.io.tables.column import Column
+from portfolio.io.tables.dates import DAY_SECONDS, is_date
+from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
 from portfolio.io.tables.titles import key_of
 from portfolio.problems.scheduling.building_calendars import Span
-from portfolio.problems.scheduling.formats.lot_times import in_unit
+from portfolio.problems.scheduling.formats.lot_times import in_unit, naming
 from portfolio.problems.scheduling.formats.plant_tables import kinds
 from portfolio.problems.scheduling.formats.plant_tables.owners import EVERYONE, Owner, Owners
+from portfolio.problems.scheduling.formats.plant_tables.shifts import (
+    DayOfWork,
+    ShiftTable,
+    hours_of_rows,
+)
 from portfolio.problems.scheduling.formats.plant_tables.time_axis import (
     TimeAxis,
     has_dates,
@@ -26,16 +32,24 @@ from portfolio.problems.scheduling.formats.plant_tables.time_axis import (
     moments,
     with_times_of_day,
 )
+from portfolio.problems.scheduling.formats.plant_tables.week import days_of_week
+from portfolio.problems.scheduling.formats.plant_tables.working_hours import WorkingHours
 
-STANDARD_WEEK = "Monday to Friday, 08:00 to 12:00 and 13:00 to 17:00"
-_STANDARD_HOURS = ((8, 12), (13, 17))
+OFFICE_HOURS = "Monday to Friday, 08:00 to 12:00 and 13:00 to 17:00"
 _HOUR = 3600
-_DAY_GROUPS = {
-    **dict.fromkeys(("weekday", "weekdays", "workdays", "werktags"), range(5)),
-    **dict.fromkeys(("weekend", "weekends", "wochenende"), range(5, 7)),
-    **dict.fromkeys(("daily", "all", "every_day", "everyday", "all_days", "taglich"), range(7)),
-}
-_CLOSED = {"closed", "off", "frei", "geschlossen"}
+_OFFICE_WEEK = [
+    DayOfWork(EVERYONE, day, [(8 * _HOUR, 12 * _HOUR), (13 * _HOUR, 17 * _HOUR)])
+    for day in range(5)
+]
+_WORK = re.compile(r"overtime|extra_shift|working|work|available|open|uberstunden|sonderschicht")
+
+
+class Shifts(NamedTuple):
+    """Everyone's shifts, on the axis of time."""
+
+    spans: list[Span]
+    period: float
+    are_stated_for_all: bool  #: whether a table gives the common hours
 
 
 @dataclass(frozen=True)
@@ -52,26 +66,48 @@ class TimeOff:
     """The tables of shifts and of downtime."""
 
     def __init__(self, tables: Tables, owners: Owners) -> None:
-        self._owners = owners
-        self._shifts = [tables.table(sheet) for sheet in tables.sheets(kinds.SHIFTS)]
-        self._downtime = [
-            _downtime(_table_of_downtime(tables, sheet), owners)
-            for sheet in tables.sheets(kinds.DOWNTIME)
+        self._shifts = [
+            ShiftTable(tables.table(sheet, kinds.SHIFT_LIST), owners)
+            for sheet in tables.sheets(kinds.SHIFTS)
         ]
+        self._downtime: list[_Downtime] = []
+        self._breaks: list[DayOfWork] = []
+        self._error = tables.main.error
+        for sheet in tables.sheets(kinds.DOWNTIME):
+            table = _table_of_downtime(tables, sheet)
+            _refuse_times_of_work(table)
+            if _is_weekly(table):
+                self._breaks += _weekly_downtime(table, owners)
+            else:
+                self._downtime.append(_downtime(table, owners))
+        owners.refuse_unknown_patterns()
 
     @property
     def has_shifts(self) -> bool:
-        return bool(self._shifts)
+        """Whether any table goes by the days of the week."""
+        return bool(self._shifts or self._breaks)
 
     @property
     def columns(self) -> list[Column]:
         """Those that hold points in time."""
-        return [column for each in self._downtime for column in (each.start, each.end) if column]
+        ends = [column for each in self._downtime for column in (each.start, each.end) if column]
+        return ends + [column for each in self._shifts for column in each.dated_columns]
 
-    def shifts(self, axis: TimeAxis) -> list[Span]:
-        """Return the shifts of the week in which time zero lies."""
-        spans = [span for table in self._shifts for span in _shifts(table, self._owners)]
-        return _on_axis(spans, axis)
+    def shifts(
+        self, axis: TimeAxis, keeps_office_hours: bool, idle_until: float, work: float
+    ) -> Shifts:
+        """Return the shifts, for a plan that may wait until some time and has so much work."""
+        monday = axis.zero and axis.zero.date() - datetime.timedelta(days=axis.zero.weekday())
+        hours = WorkingHours(monday, _OFFICE_WEEK if keeps_office_hours else ())
+        hours.add_breaks(self._breaks)
+        for each in self._shifts:
+            _add_table(hours, each, axis)
+        unit = axis.unit_seconds
+        try:
+            spans, period = hours.spans(idle_until * unit + axis.since_monday, work * unit)
+        except ValueError as error:
+            raise self._error(str(error)) from None
+        return Shifts(_on_axis(spans, axis), period / unit, hours.has_common_hours)
 
     def downtime(self, axis: TimeAxis) -> list[Span]:
         spans = []
@@ -83,14 +119,16 @@ class TimeOff:
         return spans
 
 
-def standard_week(axis: TimeAxis) -> list[Span]:
-    """Return five days of eight hours, as planning programs have them."""
-    spans = [
-        Span(day * DAY_SECONDS + start * _HOUR, day * DAY_SECONDS + end * _HOUR)
-        for day in range(5)
-        for start, end in _STANDARD_HOURS
-    ]
-    return _on_axis(spans, axis)
+def _add_table(hours: WorkingHours, shifts: ShiftTable, axis: TimeAxis) -> None:
+    days = shifts.read(axis.dates)
+    try:
+        if shifts.is_overtime:
+            hours.add_overtime(days)
+            shifts.table.notes.append("these hours add to the shifts")
+        else:
+            shifts.table.notes += hours.add_shifts(days)
+    except ValueError as error:
+        raise shifts.table.error(str(error)) from None
 
 
 def _on_axis(spans: Sequence[Span], axis: TimeAxis) -> list[Span]:
@@ -102,73 +140,52 @@ def _on_axis(spans: Sequence[Span], axis: TimeAxis) -> list[Span]:
     return [span._replace(start=time(span.start), end=time(span.end)) for span in spans]
 
 
-def _shifts(table: Table, owners: Owners) -> list[Span]:
-    """Return the shifts in seconds since Monday. One that ends before it starts is at night."""
-    table.settle()
+def _refuse_times_of_work(table: Table) -> None:
+    """Refuse a row among the downtime whose reason says that it is the opposite."""
+    for column in table.others():
+        if re.fullmatch(kinds.REASONS, column.key):
+            column.refuse(
+                np.array([bool(_WORK.fullmatch(key_of(text))) for text in column.texts()]),
+                "'{}' seems to be no downtime; move such rows to a sheet named Overtime",
+            )
+
+
+def _is_weekly(table: Table) -> bool:
+    """Tell downtime by days of the week, and breaks, which without a day are those of each."""
+    if any(map(has_dates, table.all("from") + table.all("date"))) or not len(table):
+        return False
+    if "date" in table:
+        return True
+    is_break = bool(re.search(kinds.BREAKS, key_of(table.sheet.title)))
+    return is_break and "from" in table and has_times_of_day(table["from"])
+
+
+def _weekly_downtime(table: Table, owners: Owners) -> list[DayOfWork]:
     whose = owners.of_rows(table, "resource")
-    table["day"].unit = None
-    days = table["day"].parsed(_days, table["day"].words())
-    starts = table["from"].parsed(_hour)
-    ends = table["to"].parsed(_hour)
-    spans = []
-    for row, (start, end) in enumerate(zip(starts, ends, strict=True)):
-        if start is None and end is None:
-            continue
-        if start is None or end is None:
-            raise table.error("a shift needs both a start and an end", row)
-        if start == end:
-            message = "this shift ends when it starts; for a whole day write 00:00 and 24:00"
-            raise table.error(f"{message}, and for none leave both empty", row)
-        length = (end - start) % DAY_SECONDS or DAY_SECONDS
-        for day in days[row]:
-            first = day * DAY_SECONDS + start
-            spans += [Span(first, first + length, *owner) for owner in whose[row]]
-    working = {Owner(span.machine, span.resource) for span in spans}
-    for row, named in enumerate(whose):
-        if not working.issuperset(named):
-            raise table.error("this is a day off, and no row gives the same resource a shift", row)
-    if working and EVERYONE not in working:
-        table.notes.append("whatever has no shift of its own keeps the common hours")
-    return spans
-
-
-def _days(cell: str) -> list[int]:
-    """Return the days of ``Mon``, ``Mon-Fri``, ``Sat, Sun`` or ``weekdays``. Monday is 0."""
-    if key_of(cell) in _DAY_GROUPS:
-        return list(_DAY_GROUPS[key_of(cell)])
-    if is_date(cell):
-        raise ValueError(
-            f"shifts repeat every week, so {cell!r} must be a day such as Mon; "
-            "a table of downtime takes dates"
+    table.may_be_empty = True
+    if "to" in table and "duration" in table:
+        table["duration"].role = None
+    for column in filter(has_dates, table.others()):
+        table.doubt(
+            f"{column.title!r} holds dates; if they are the days off, pass "
+            f"{naming('date', column)}, and if those come back every week, "
+            + ignoring("--ignore-columns", [column.title])
         )
-    ranged = re.sub(r"\s*(?:[-–—]|\.\.|\b(?:to|bis|through|thru)\b)\s*", "-", cell.casefold())
-    days = []
-    for part in filter(None, re.split(r"\band\b|\bund\b|[\s,;/&+|]", ranged)):
-        ends = [WEEKDAYS.get(key_of(word), -1) for word in part.split("-")]
-        if min(ends) < 0 or len(ends) > 2:
-            raise ValueError(f"{cell[:40]!r} is no day of the week, such as Mon or Mon-Fri")
-        days += [(ends[0] + step) % 7 for step in range((ends[-1] - ends[0]) % 7 + 1)]
-    return days
-
-
-def _hour(cell: Cell) -> float | None:
-    """Return the seconds since midnight of ``06:30``, ``6`` or ``0630``, or None for a day off."""
-    text = as_text(cell)
-    if is_nothing(text) or key_of(text) in _CLOSED:
-        return None
-    if isinstance(cell, datetime.timedelta) and 0 <= cell.total_seconds() <= DAY_SECONDS:
-        return cell.total_seconds()
-    if isinstance(cell, datetime.date) and cell.year <= 1900 and len(text) == len("1900-01-01"):
-        return DAY_SECONDS  # what a spreadsheet makes of 24:00
-    if hours := re.fullmatch(r"(\d\d?)(?:[.,](?:0+|(5)))?", text):
-        cell = f"{hours[1]}:{'30' if hours[2] else '00'}"
-    elif digits := re.fullmatch(r"(\d\d?)h?(\d\d)", text):
-        cell = f"{digits[1]}:{digits[2]}"
-    seconds = time_of_day(cell)
-    # A spreadsheet's 0.5 is noon.
-    if seconds is None or re.fullmatch(r"0[.,]5", text):
-        raise ValueError(f"{text[:40]!r} is no time of day; write it as in 06:30")
-    return seconds
+    if "duration" in table or ("from" in table) != ("to" in table):
+        table.doubt("downtime in every week needs a start and an end, or neither for a whole day")
+    table.settle()
+    days = [list(range(7))] * len(table)
+    if "date" in table:
+        table["date"].unit = None
+        days = table["date"].parsed(days_of_week, table["date"].words())
+    hours = hours_of_rows(table["from"], table["to"]) if "from" in table else [[]] * len(table)
+    table.notes.append(f"these come back every {'week' if 'date' in table else 'day'}")
+    return [
+        DayOfWork(owner, day, own_hours or [(0, DAY_SECONDS)])
+        for named, own_days, own_hours in zip(whose, days, hours, strict=True)
+        for owner in named
+        for day in own_days
+    ]
 
 
 def _table_of_downtime(tables: Tables, sheet: Sheet) -> Table:
@@ -176,7 +193,10 @@ def _table_of_downtime(tables: Tables, sheet: Sheet) -> Table:
         return tables.table(sheet, kinds.DOWNTIME_LIST)
     first = next(filter(None, sheet.top[0][1]))
     table = tables.table(sheet, titles=[""] * len(sheet.top[0][1]) if is_date(first) else None)
-    next(column for column in table.columns if not column.is_empty).role = "date"
+    days = next((column for column in table.columns if not column.is_empty), None)
+    if days is None:
+        raise table.error("expected a list of days")
+    days.role = "date"
     return table
 
 
@@ -186,14 +206,15 @@ def _downtime(table: Table, owners: Owners) -> _Downtime:
         table.settle()
     else:
         table.may_be_empty = True
+    for column in table.all("date"):
+        if "from" in table and not has_dates(column):
+            column.role = None  # it only names the weekday of a start that has its date
     start = _point(table, "from") or table["date"]
     end = _point(table, "to")
     if end is not None and "duration" in table:
         table["duration"].role = None
-    for column in table.all("date"):
-        if not has_dates(column):
-            message = "downtime needs dates, unlike '{}'; leave a weekly break out of the shifts"
-            column.refuse(np.array(column.texts()) != "", message)
+    if not kinds.DOWNTIME.is_named_by(table.sheet):
+        table.notes.append("these are times without work; a sheet named Roster has those with")
     return _Downtime(table, whose, start, end)
 
 

@@ -76,7 +76,10 @@ def add_task_dates(
     time_off = TimeOff(tables, owners)
     columns = [*(c for role in DATE_ROLES for c in table.all(role)), *_typed_constraints(table)]
     has_clock = any(map(has_dates, columns + time_off.columns)) or is_date(options.get("now") or "")
-    start = _old_starts(table) if has_clock else None
+    start = _old_starts(table) if has_clock or time_off.has_shifts else None
+    if start is not None and not has_clock:
+        # Shifts need to know on which day of the week the project begins.
+        columns.append(replace(start, role=None))
     releases = [column for column in columns if column.role == "release"]
     axis = choose_axis(
         table,
