@@ -3,6 +3,7 @@
 from datetime import datetime
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -168,6 +169,12 @@ BOTH = [[0, 5], [7, 0], [0, 0]]
             [[0, 5], [9, 0], [2, 0]],
             [[0, 9], [9, 0], [0, 0]],
         ),
+        (
+            {"setups": "machine,family,setup\nSaw,Red,7\nSaw,Blue,5\nSaw,Grey,1"},
+            [[0, 5], [7, 0], [7, 5]],
+            NONE,
+        ),
+        ({"cleaning": "From colour,To colour,Minutes\nRed,Blue,5\nBlue,Red,7"}, BOTH, BOTH),
         ({"setups Saw": "From,Blue,Red\nBlue,0,7\nRed,5,0"}, BOTH, NONE),
         ({"setups": "Machine,From,Red,Blue\nSaw,Red,0,5\nSaw,Blue,7,0"}, BOTH, NONE),
         (
@@ -214,6 +221,46 @@ def test_without_capacities_a_person_is_one_and_a_trade_is_not_counted(tmp_path)
     assert "limits nothing" in trade.account["tables"][0]["notes"][0]
     counted = read(tmp_path, text.format("Setter"), column={"resource": "Operator"})
     assert counted.data.resources.capacity.tolist() == [1]
+
+
+@pytest.mark.slow
+def test_a_plan_says_how_many_it_needs_of_a_trade_that_is_not_counted(tmp_path):
+    text = "job,machine,time,Operator\nA,Saw,1,Setter\nA,Saw,1,Setter\nB,Mill,2,setter"
+    result = portfolio.solve(read(tmp_path, text), 3, workers=1, out=tmp_path / "out")
+    assert "needs 2 × Setter at once" in result.history.overview().facts["not limited"]
+    sheet = pd.read_excel(tmp_path / "out" / "plan.xlsx", "Not limited", engine="openpyxl")
+    assert sheet.to_numpy().tolist() == [["Setter", 2]]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    ("titles", "cells", "minutes"),
+    [
+        ("Setup (min),Run (min)", "30,60", 90),
+        ("Qty,Setup time (h),Time per piece (min)", "10,0.5,6", 90),
+        ("Qty,Setup,Run time (h/pc)", "10,0.5,0.1", 90),
+        ("Qty,Setup (min),Time per piece (min),Run time (min)", "10,30,7,60", 90),
+        ("Qty,Machine time (min),Base quantity", "300,30,100", 90),
+        ("Qty,Pieces per hour", "60,40", 90),
+        ("Qty,Rate (pcs/h),Setup (min)", "40,40,30", 90),
+    ],
+)
+def test_an_operation_takes_its_setup_and_its_pieces(tmp_path, form, titles, cells, minutes):
+    data = read(tmp_path, f"job,machine,{titles}\nA,Saw,{cells}\nB,Saw,{cells}", form).data
+    per_unit = {"minutes": 1, "hours": 60}[data.unit]
+    assert data.in_units(data.duration[0]) * per_unit == minutes
+
+
+def test_tasks_of_one_name_are_told_apart_by_their_summaries(tmp_path):
+    text = "ID,Name,Duration,Predecessors,Level\n1,Pump,,,1\n2,Open,1,,2\n3,Fan,,,1\n4,Open,1,2,2"
+    assert read(tmp_path, text).data.extras["Summary"] == ["Pump", "Fan"]
+
+
+def test_finished_tasks_are_not_planned_again_after_now(tmp_path):
+    text = "task,days,predecessors,% Complete\nDig,4,,100%\nPour,1,Dig,0%"
+    assert read(tmp_path, text).data.num_tasks == 2
+    with pytest.raises(portfolio.InputError, match="'% Complete' changes how much is left"):
+        read(tmp_path, text, now="2027-01-15")
 
 
 def test_setups_may_differ_between_the_steps_of_a_job(tmp_path):
@@ -353,6 +400,15 @@ def beside(**tables):
 
 
 REFUSED = [
+    (beside(orders="job,due,qty,qty completed\nA,1,9,4\nB,1,9,0"), "how much is left"),
+    (beside(orders="job,due,qty,open qty\nA,1,9,4\nB,1,9,9"), "'open qty' changes"),
+    (beside(orders="job,start,due\nA,2027-01-11,2027-01-12\nB,,"), "--column release=start"),
+    ("job,machine,setup,total time\nA,Saw,1,3", "may include 'setup'"),
+    ("job,machine,setup (min),time\nA,Saw,1,3", "the other times need one too"),
+    (
+        {"ops": "job,machine,hours\nA,Saw,2\nB,Saw,3", "setups": "From,A,B\nA,0,30\nB,15,0"},
+        "30 h would be longer than any operation",
+    ),
     (beside(jobs="job,due\nA,1"), "ops.csv, line 4: 'jobs' has no row for the job 'B'"),
     (beside(jobs="job,due\nA,1\nB,1\nC,1"), "line 4: the job 'C' has no operation"),
     (beside(jobs="job,due\nA,2027-01-11\nB,2027-01-11"), "nothing says when the plan begins"),

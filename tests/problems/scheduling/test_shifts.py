@@ -42,7 +42,7 @@ CASES = {
         [(0, 2), (3, 6)],
     ),
     "hours by weekday": (
-        {"shifts": 'Machine,Mon,Tue\nSaw,06:00-14:00,off\nMill,,"8-12, 13-17"'},
+        {"shifts": 'Machine,Mon,Tue\nSaw,6:00-14:00,off\nMill,,"8-12, 13-17"'},
         [(6, 14)],
         [(32, 36), (37, 41)],
     ),
@@ -51,7 +51,7 @@ CASES = {
         [(6, 14), (30, 46)],
         [(6, 14), (30, 46)],
     ),
-    "hours in a cell": ({"shifts": "Day,Hours\nMon-Fri,06:00 - 14:00"}, USUAL, USUAL),
+    "hours in a cell": ({"shifts": "Day,Hours\nMon-Fri,6:00 - 14:00"}, USUAL, USUAL),
     "a flag": ({"shifts": "day,from,to,working\nMon,6,14,yes\nTue,6,14,no"}, [(6, 14)], [(6, 14)]),
     "named by machines": (
         {
@@ -70,6 +70,11 @@ CASES = {
         {"shifts": EARLY + "\n2027-01-12,08:00,10:00"},
         [(6, 14), (32, 34)],
         [(6, 14), (32, 34)],
+    ),
+    "a roster of Saturdays": (
+        {"shifts": EARLY, "roster": "date,from,to\n2027-01-09,6,14\n2027-01-16,6,14"},
+        USUAL,
+        USUAL,
     ),
     "a roster": (
         {

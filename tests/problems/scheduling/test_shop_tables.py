@@ -237,7 +237,7 @@ REFUSALS = [
     (
         "job,machine,time,Operators,Setup time,Queue\nA,Saw,2,2,1,9",
         {},
-        "'Operators', 'Setup time', 'Queue' look like",
+        "'Operators', 'Queue' look like",
     ),
     ("job,machine,time,Alt machine\nA,Saw,2,Mill", {}, "'Alt machine' looks like"),
     ("Product,Order,Machine,Time\nA,1,Saw,2\nB,1,Saw,3", {}, "more than one 'Product'"),

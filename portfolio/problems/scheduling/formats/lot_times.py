@@ -14,6 +14,7 @@ from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.titles import listed
 from portfolio.io.tables.units import Durations
+from portfolio.problems.scheduling.formats.shop_kinds import OPERATIONS
 
 _PER = re.compile(r"(?:/|\b(?:per|je|pro)\b) *(.+)|\b(each)\b")
 _PIECE = re.compile(r"(1 )?(pieces?|pcs?|units?|parts?|items?|ea|each|st|stk|st(ü|ue)ck)\.?")
@@ -23,6 +24,11 @@ _WHOLE = re.compile(r"(^|_)(total|duration|dauer|lot|batch)(_|$)")
 _COUNTS = re.compile(
     r"(^|_)(qty|quantity|pieces|pcs|count|anzahl|menge)(_|$)|(number|no|num)_(of_)?(parts|units|items)"
 )
+_RATE = re.compile(
+    r"(?:pieces|pcs|units|parts)[ _]*(?:/|per)[ _]*(?P<unit>h|min)", flags=re.IGNORECASE
+)
+#: A time under such a title may have the setup in it.
+_ALL_IN = re.compile(r"total(_(time|hours|hrs|minutes|mins|duration))?")
 _MARKED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
@@ -35,6 +41,8 @@ def naming(role: str, column: Column) -> str:
 def sort_out_times(table: Table) -> None:
     """Tell the times per piece from those per lot, and note a doubt where nothing shows which."""
     _drop_other_units(table)
+    _sort_out_rates(table)
+    _ask_about_setup(table)
     unsettled = [] if table.is_named("duration") else table.all("duration")
     for column in unsettled + table.all("time_per_piece"):
         per = _per(column)
@@ -59,7 +67,24 @@ def sort_out_times(table: Table) -> None:
 
 
 def lot_times(table: Table, blank: float | None = None) -> Durations:
-    """Return each row's time: its duration, or else its time per piece times its quantity."""
+    """Return each row's time, with its own setup if it has one."""
+    run = _run_times(table, blank)
+    column = table.get("setup")
+    if column is None:
+        return run
+    setup = column.durations(blank=0, unit_column=table.get("unit"))
+    if setup.unit and not run.unit:
+        raise table.error(f"{column.label!r} has a unit, so the other times need one too")
+    if run.unit and not setup.unit:
+        table.notes.append(f"{column.title!r} is in the durations' unit, {run.unit}")
+        setup = Durations(setup.values, run.unit)
+    table.notes.append(f"each operation begins with its {column.title!r}, as a part of its time")
+    unit = units.smallest([run.unit, setup.unit])
+    return Durations(in_unit(run, unit, column) + in_unit(setup, unit, column), unit)
+
+
+def _run_times(table: Table, blank: float | None) -> Durations:
+    """Return each row's duration, or else its time per piece times its quantity."""
     columns = table.all("duration") + table.all("time_per_piece")
     if len(columns) == 1:
         times = times_of(table, columns, blank)
@@ -74,7 +99,9 @@ def times_of(table: Table, columns: Sequence[Column], blank: float | None) -> Du
     """Return the times of whole lots in one unit, with a row per row and a column per column."""
     beside = columns[:20]
     read = [
-        column.durations(blank=blank, unit_column=table.get("unit"), beside=beside)
+        _times_by_rate(column, blank)
+        if _RATE.search(column.title)
+        else column.durations(blank=blank, unit_column=table.get("unit"), beside=beside)
         for column in columns
     ]
     unit = units.smallest(each.unit for each in read)
@@ -86,7 +113,7 @@ def times_of(table: Table, columns: Sequence[Column], blank: float | None) -> Du
             raise table.error(f"{column.label!r} has no unit, though other times have one")
         values[:, place] = in_unit(times, unit, column)
         if column.role == "time_per_piece":
-            values[:, place] *= quantities(table)
+            values[:, place] *= quantities(table) / _base_quantities(table)
             column.refuse(values[:, place] > MAX_NUMBER, "{} times the quantity is above 1e15")
     return Durations(values, unit)
 
@@ -101,6 +128,57 @@ def quantities(table: Table) -> NDArray[np.float64]:
         f"{column.label}: the point in '{{}}' is ambiguous; write numbers as in 1234.5",
     )
     return values
+
+
+def _base_quantities(table: Table) -> NDArray[np.float64]:
+    """Return for how many pieces each row's time is."""
+    column = table.get("base_quantity")
+    return np.ones(len(table)) if column is None else _above_zero(column, blank=1)
+
+
+def _times_by_rate(column: Column, blank: float | None) -> Durations:
+    """Return the time per piece, from a column of pieces per hour or per minute."""
+    rate = _RATE.search(column.title)
+    assert rate is not None
+    minutes = 60 if rate["unit"].lower() == "h" else 1
+    times = minutes / _above_zero(column, blank=math.nan)
+    return Durations(column.checked(times, 0, MAX_NUMBER, blank), "min")
+
+
+def _above_zero(column: Column, blank: float) -> NDArray[np.float64]:
+    values = column.numbers(blank=blank)
+    column.refuse(values < 1 / MAX_NUMBER, f"{column.label} must be above 0, unlike {{}}")
+    return values
+
+
+def _sort_out_rates(table: Table) -> None:
+    """A rate, and a time for a base quantity, are both a time per piece."""
+    for column in table.all("duration"):
+        if _RATE.search(column.title):
+            column.role = "time_per_piece"
+    for column in table.all("time_per_piece"):
+        if _RATE.search(column.title):
+            column.unit = None
+    base = table.get("base_quantity")
+    if base is None or "time_per_piece" in table:
+        return
+    if "quantity" in table and not _WHOLE.search(table["duration"].key):
+        table["duration"].role = "time_per_piece"
+    else:
+        base.role = None
+
+
+def _ask_about_setup(table: Table) -> None:
+    """Note a doubt about a setup beside a total, which may include it."""
+    setup = table.get("setup")
+    total = next((each for each in table.columns if _ALL_IN.fullmatch(each.key)), None)
+    is_open = table.kind is OPERATIONS and not table.is_named("setup")
+    if is_open and setup and total and not total.is_ignored:
+        table.doubt(
+            f"{total.title!r} may include {setup.title!r}; if it does, "
+            f"{ignoring('--ignore-columns', [setup.title])}, and to add the setup, pass "
+            + naming("setup", setup)
+        )
 
 
 def in_unit(times: Durations, unit: str | None, column: Column) -> NDArray[np.float64]:
@@ -139,8 +217,9 @@ def _keep_what_fills_gaps(table: Table) -> None:
     """A total beats a time per piece, which counts only where the total is left empty."""
     has_gaps = "" in table["duration"].texts()
     if not has_gaps or "quantity" not in table:
-        for column in table.all("time_per_piece") + table.all("quantity"):
-            column.role = None
+        for role in "time_per_piece", "quantity", "base_quantity":
+            for column in table.all(role):
+                column.role = None
 
 
 def _likely_quantity(table: Table) -> Column | None:

@@ -60,6 +60,7 @@ _DURATION = " ".join(
             _TIMES,
         ),
         "processing_times durations times total_run_time total_processing_time time_required",
+        "run_min run_h",
         "mins hrs seconds dauer zeit bearbeitungszeit laufzeit duree tiempo duracion tempo",
         "p pj pi pij pt processing_time_pj",
     ]
@@ -73,6 +74,9 @@ _TIME_PER_PIECE = " ".join(
         ),
         _joined("cycle unit piece", "time run_time processing_time"),
         "stuckzeit stueckzeit zeit_je_stuck zeit_pro_stuck",
+        # A rate says the same.
+        _joined("pieces pcs units parts rate_pcs rate_units", "per_hour per_h per_min hour hr h"),
+        "pieces_per_minute units_per_minute parts_per_minute",
     ]
 )
 QUANTITY = (
@@ -84,6 +88,7 @@ _DUE = (
     "due due_date due_dates due_time due_by due_at due_in due_day date_due job_due_date "
     "delivery_date promised_date promise_date required_date need_by liefertermin termin "
     "ship_date ship_by need_date needed_by requested_date due_datetime falligkeitsdatum "
+    "promised required_by requested_delivery requested_delivery_date confirmed_delivery_date "
     "lieferdatum endtermin falligkeit dj di dd due_date_dj"
 )
 _WEIGHT = (
@@ -134,7 +139,10 @@ def job_facts(letters: bool = True) -> list[Role]:
         Role("due", f"{_DUE} {due}"),
         Role("weight", f"{_WEIGHT} {weight}"),
         Role("release", f"{_RELEASE} {release}"),
-        Role("deadline", "deadline deadlines hard_deadline latest_finish deadline_time"),
+        Role(
+            "deadline",
+            "deadline deadlines hard_deadline must_finish_by latest_finish deadline_time",
+        ),
         Role("family", _FAMILY),
         Role("pause", "pause may_pause can_pause pausable interruptible resumable unterbrechbar"),
         Role("setup", _SETUP, honoured=False),
@@ -152,7 +160,9 @@ OPERATIONS = TableKind(
         Role("machine_name", ""),
         Role("operation", _STEP),
         *_times(),
-        *job_facts(),
+        Role("base_quantity", "base_quantity base_qty basismenge"),
+        Role("setup", _SETUP),
+        *(role for role in job_facts() if role.name != "setup"),
         # Cells tell these, since their titles are also those of a project's tasks.
         Role("resource", "", repeats=True),
         Role("amount", ""),
@@ -226,7 +236,7 @@ JOBS = TableKind(
     r"|start(_time|_date)?|(m|p|s|time|duration|processing_time)_?\d+|x|y|lat|latitude|lon|lng|longitude",
     across=True,
 )
-_ENDS = "job job_id id order product part item family group type"
+_ENDS = "job job_id id order product part item family group type colour color material"
 #: A list of pairs, or a matrix.
 SETUPS = TableKind(
     "setups",
@@ -241,6 +251,12 @@ SETUPS = TableKind(
     max_rows=(MAX_JOBS + 1) ** 2,
     sheet_names=r"set_?up|change_?over|rustzeit",
     shape=is_matrix,
+)
+#: A time for each family, whatever came before it.
+SETUP_TIMES = replace(
+    SETUPS,
+    roles=[Role("to", f"{_FAMILY} {_ENDS}"), *SETUPS.roles[2:]],
+    required=["to", "setup"],
 )
 #: Several matrices, with a machine and the family before at the head of each row.
 SETUP_ROWS = replace(

@@ -86,6 +86,12 @@ def load_listing(data: SchedulingData, usages: Sequence[Usage]) -> Listing:
     return Listing("Load", columns, [False] * len(usages))
 
 
+def uncounted_listing(peaks: Mapping[str, int]) -> Listing:
+    """Return a row per trade whose number is not limited, marked as late orders are."""
+    columns: Columns = {"Trade": list(peaks), "Needed at once": list(peaks.values())}
+    return Listing("Not limited", columns, [True] * len(peaks))
+
+
 def stock_listing(schedule: Schedule) -> Listing:
     """Return a row per resource that is used up."""
     stocks = schedule.data.stocks

@@ -6,6 +6,7 @@ from portfolio.core.topics import Overview
 from portfolio.io.listings import written
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.handout.timeline import DAY_SECONDS, Timeline
+from portfolio.problems.scheduling.handout.usage import uncounted_peaks
 from portfolio.problems.scheduling.handout.wording import (
     cost_meaning,
     jobs_word,
@@ -17,9 +18,15 @@ from portfolio.problems.scheduling.schedule import Schedule
 def overview_of(schedule: Schedule) -> Overview:
     """Return the overview. It is empty for a bare makespan, of which the cost says all."""
     data = schedule.data
-    if data.objective.only == "makespan" and not (data.has_due_dates or data.clock or data.unit):
-        return Overview()
     facts = {}
+    peaks = uncounted_peaks(schedule)
+    if peaks:
+        needed = " and ".join(f"{count} × {trade}" for trade, count in peaks.items())
+        facts["not limited"] = (
+            f"the plan needs {needed} at once; a table of resource,capacity says how many there are"
+        )
+    if data.objective.only == "makespan" and not (data.has_due_dates or data.clock or data.unit):
+        return Overview(facts)
     if data.has_due_dates:
         facts[f"late {jobs_word(data)}"] = _lateness(schedule)
     timeline = Timeline(schedule)

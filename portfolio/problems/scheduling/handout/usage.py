@@ -1,9 +1,12 @@
 """How busy a schedule keeps each machine and crew."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
+from portfolio.io.names import loosely
+from portfolio.io.tables.column import is_nothing
 from portfolio.problems.scheduling.data import NO_MACHINE
 from portfolio.problems.scheduling.handout.timeline import Timeline
 from portfolio.problems.scheduling.handout.wording import machine_name
@@ -33,6 +36,25 @@ def usages(timeline: Timeline) -> list[Usage]:
     machines = _of_machines(timeline.schedule, available[timeline.calendar_of_machine].tolist())
     crews = _of_resources(timeline.schedule, available[timeline.calendar_of_resource].tolist())
     return sorted(machines + crews, key=lambda each: -each.share)
+
+
+def uncounted_peaks(schedule: Schedule) -> dict[str, int]:
+    """Return how many the schedule needs at once of each trade whose number is not limited."""
+    data = schedule.data
+    if data.uncounted_trades is None or data.uncounted_trades not in data.extras:
+        return {}
+    cells = data.extras[data.uncounted_trades]
+    tasks_of = defaultdict(list)
+    spellings: dict[str, str] = {}
+    for task, mode in enumerate(schedule.mode.tolist()):
+        if not is_nothing(cells[mode]):
+            tasks_of[spellings.setdefault(loosely(cells[mode]), cells[mode])].append(task)
+    peaks = {}
+    for trade, tasks in tasks_of.items():
+        starts = np.sort(schedule.start[tasks])
+        ended = np.searchsorted(np.sort(schedule.end[tasks]), starts, side="right")
+        peaks[trade] = int((np.arange(1, len(tasks) + 1) - ended).max())
+    return peaks
 
 
 def _of_machines(schedule: Schedule, available: list[float]) -> list[Usage]:

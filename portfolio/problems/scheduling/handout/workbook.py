@@ -8,7 +8,7 @@ from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.handout import listings
 from portfolio.problems.scheduling.handout.timeline import Timeline
-from portfolio.problems.scheduling.handout.usage import usages
+from portfolio.problems.scheduling.handout.usage import uncounted_peaks, usages
 from portfolio.problems.scheduling.handout.wording import machine_name
 from portfolio.problems.scheduling.schedule import Schedule
 
@@ -45,6 +45,9 @@ def plan_workbook(schedule: Schedule) -> bytes:
     sheets.append(tasks.only(listings.in_time_order(schedule).tolist()))
     if data.num_machines or data.resources:
         sheets.append(listings.load_listing(data, usages(timeline)))
+    peaks = uncounted_peaks(schedule)
+    if peaks:
+        sheets.append(listings.uncounted_listing(peaks))
     if _rows_on_own_sheets(data):
         # The dates of an old plan, among the user's columns, would mislead those who do the work.
         tasks = tasks.without(listings.renamed_columns(tasks, data))

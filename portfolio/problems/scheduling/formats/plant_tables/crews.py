@@ -27,6 +27,7 @@ class OperationDemands(Demands):
     def _claim_columns(self) -> None:
         table = self._table
         self._unlimited: list[Column] = []
+        self.uncounted: str | None = None  #: the title of a column of trades that limit nothing
         for column in [*table.all("resource"), *table.others()]:
             listed_as = self._listed_as(column)
             if all(map(is_nothing, set(column.texts()))):
@@ -59,6 +60,7 @@ class OperationDemands(Demands):
                 return
         elif is_single and not column.role and self._supply.table is None and _has_trades(column):
             column.is_ignored = True
+            self.uncounted = column.label
             self._table.notes.append(
                 f"{column.title!r} names a trade, and nothing says how many people have it, so it "
                 "limits nothing; a table of resource,capacity would"

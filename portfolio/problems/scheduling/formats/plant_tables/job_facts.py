@@ -41,6 +41,15 @@ _PAST_DATES = re.compile(
     r"|exported|timestamp|actual|baseline|bestelldatum"
     r"|auftragsdatum|erstellt|angelegt)(_|$)"
 )
+#: Numbers under such titles change how much is left to make.
+_PROGRESS = re.compile(
+    r"(qty|quantity|pieces|pcs|percent|pct)_(completed?|done|made|produced|finished)"
+    r"|(completed?|done|produced|finished|confirmed)(_(qty|quantity|pieces|pcs))?"
+    r"|(work_|percent_)?complete|progress|abgeschlossen|gutmenge|scrap(_(rate|factor|percent))?"
+)
+_REMAINDER = re.compile(
+    r"(remaining|open|outstanding)_(qty|quantity)|(qty|quantity)_(remaining|open|left)|restmenge"
+)
 _PLANNED_DATES = re.compile(r"(^|_)(start|end|finish|anfang|ende)(_|$)")
 
 
@@ -116,12 +125,32 @@ def refuse_closed_rows(table: Table) -> None:
             )
 
 
+def doubt_progress(table: Table) -> None:
+    """Note a doubt about work that is partly done, lest all of it be planned again."""
+    for column in table.others():
+        texts = column.texts()
+        is_partly_done = _PROGRESS.fullmatch(column.key) and any(
+            re.fullmatch(r"[\d., ]*[1-9][\d., ]*%?", text[:40]) for text in set(texts)
+        )
+        if _REMAINDER.fullmatch(column.key) and "quantity" in table:
+            is_partly_done = texts != table["quantity"].texts()
+        if is_partly_done:
+            table.doubt(
+                f"{column.title!r} changes how much is left to do, which we do not honour; let the "
+                "quantities and times say what is left, or to plan them as they stand, "
+                + ignoring("--ignore-columns", [column.title])
+            )
+
+
 def sort_out_dates(tables: Sequence[Table]) -> None:
     """Join a time of day to its date, and note a doubt about dates that may be due dates."""
     has_end = any("due" in table or "deadline" in table for table in tables)
+    has_release = any("release" in table for table in tables)
     for table in tables:
         for role in DATE_ROLES:
             _join_time_of_day(table, role)
+        if has_end and not has_release and table is not tables[0]:
+            _ask_about_starts(table)
         for column in () if has_end else table.others():
             # Among operations a start and an end are an old plan. An order's may be its limits.
             is_old_plan = table is tables[0] and _PLANNED_DATES.search(column.key)
@@ -132,6 +161,17 @@ def sort_out_dates(tables: Sequence[Table]) -> None:
                     f"{naming('release', column)}, and else "
                     + ignoring("--ignore-columns", [column.title])
                 )
+
+
+def _ask_about_starts(orders: Table) -> None:
+    for column in orders.others():
+        is_start = re.search(r"(^|_)start(_|$)", column.key) and not _PAST_DATES.search(column.key)
+        if is_start and _is_all_dates(column):
+            orders.doubt(
+                f"{column.label!r} holds dates; if jobs may not start earlier, pass "
+                f"{naming('release', column)}, and else "
+                + ignoring("--ignore-columns", [column.title])
+            )
 
 
 def _is_all_dates(column: Column) -> bool:

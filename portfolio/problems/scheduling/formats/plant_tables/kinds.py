@@ -91,7 +91,9 @@ CREWS = TableKind(
 )
 
 #: Found in the name of a sheet whose hours add to the shifts.
-OVERTIME = r"over_?time|ue?berstunden|(extra|additional|special)_(shift|hours)|(sonder|zusatz)schicht"
+OVERTIME = (
+    r"over_?time|ue?berstunden|(extra|additional|special)_(shift|hours)|(sonder|zusatz)schicht"
+)
 #: The titles under which shifts have the name by which machines refer to them.
 PATTERNS = with_suffixes("calendar shift_pattern shift_model pattern schichtmodell shift schicht")
 SHIFTS = TableKind(

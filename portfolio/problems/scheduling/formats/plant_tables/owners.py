@@ -101,7 +101,7 @@ class Owners:
             for column in table.all("pattern"):
                 column.role = None
             return whose
-        users = defaultdict(list)
+        users: dict[str, list[Owner]] = defaultdict(list)
         for row, machines in enumerate(self._patterns.machines):
             owners = [owner for machine in machines for owner in self.find(machine) or ()]
             for name in self._patterns.names(row):

@@ -16,6 +16,7 @@ from portfolio.problems.scheduling.formats.plant_tables.crews import OperationDe
 from portfolio.problems.scheduling.formats.plant_tables.job_facts import (
     DATE_ROLES,
     JobFacts,
+    doubt_progress,
     refuse_closed_rows,
     sort_out_dates,
     sort_out_weights,
@@ -66,6 +67,7 @@ class Plant:
         sort_out_dates(described)
         for each in described:
             refuse_closed_rows(each)
+            doubt_progress(each)
         sort_out_weights(described, options, asks_about_money=table.kind is JOBS)
         claim_family(tables, described)
         sheet = tables.sheet(kinds.CREWS)
@@ -148,6 +150,7 @@ class Plant:
     def _add_resources(self, draft: Draft, rows: Indices) -> None:
         if self._demands is not None:
             drafting.add_resources(draft, self._demands.read(), rows)
+            draft.uncounted_trades = self._demands.uncounted
         listing = self._supply.table
         used = [*draft.resource_names, *draft.stock_names]
         if listing is None or used or (self._centres and self._centres.members):

@@ -1,5 +1,6 @@
 """Reads the setup times between families or jobs, from matrices or from lists of pairs."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from portfolio.io.tables import units
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.matrix import Matrix
+from portfolio.io.tables.outline import is_matrix
 from portfolio.io.tables.roles import match_header
 from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.table import Table
@@ -20,7 +22,7 @@ from portfolio.io.tables.titles import key_of, listed
 from portfolio.problems.scheduling.building import Draft
 from portfolio.problems.scheduling.formats.lot_times import in_unit, naming
 from portfolio.problems.scheduling.formats.plant_tables.owners import EVERYONE, Owner, Owners
-from portfolio.problems.scheduling.formats.shop_kinds import SETUP_ROWS, SETUPS
+from portfolio.problems.scheduling.formats.shop_kinds import SETUP_ROWS, SETUP_TIMES, SETUPS
 from portfolio.problems.scheduling.limits import MAX_JOBS
 
 #: What people call the state of the machine before its first job.
@@ -41,6 +43,7 @@ class _Families:
     names: Names
     word: str  #: ``family`` or ``job``
     unit: str | None  #: of the durations
+    longest_duration: float
 
     @property
     def size(self) -> int:
@@ -90,11 +93,20 @@ def _names_in(column: Column) -> set[str]:
 def _first_names(tables: Tables, sheet: Sheet) -> list[str]:
     """Return the names that the first rows of a sheet of setups have for families or jobs."""
     header = match_header(sheet, SETUPS, tables.choices)
+    if _has_time_per_family(tables, sheet):
+        header = match_header(sheet, SETUP_TIMES, tables.choices)
     if header is None or header.missing:
         return [cell for _, cells in sheet.top[:1] for cell in cells[1:] if cell]
-    places = [*header.places["from"], *header.places["to"]]
+    places = [*header.places.get("from", ()), *header.places["to"]]
     rows = [cells for line, cells in sheet.top if line > header.row.line]
     return [cells[place] for cells in rows for place in places if place < len(cells)]
+
+
+def _has_time_per_family(tables: Tables, sheet: Sheet) -> bool:
+    """Tell a list that does not say what came before, from one of pairs and from a matrix."""
+    if tables.has_titles(sheet, SETUPS) or is_matrix(sheet):
+        return False
+    return tables.has_titles(sheet, SETUP_TIMES)
 
 
 def add_setups(draft: Draft, tables: Tables, owners: Owners, unit: str | None) -> None:
@@ -102,9 +114,10 @@ def add_setups(draft: Draft, tables: Tables, owners: Owners, unit: str | None) -
     sheets = tables.sheets(SETUPS)
     if not sheets:
         return
-    families = _Families(Names([str(name) for name in draft.job_names]), "job", unit)
+    longest = float(np.max(draft.duration))
+    families = _Families(Names([str(name) for name in draft.job_names]), "job", unit, longest)
     if draft.family_names is not None:
-        families = _Families(Names(draft.family_names), "family", unit)
+        families = _Families(Names(draft.family_names), "family", unit, longest)
     _refuse_too_many(1, families, sheets[0])
     matrices: _Matrices = {}
     for sheet in sheets:
@@ -154,6 +167,9 @@ def _read(tables: Tables, sheet: Sheet, families: _Families, owners: Owners) -> 
         table = tables.table(sheet)
         whose = owners.of_rows(table, "machine")
         return _from_pairs(table, whose, families)
+    if _has_time_per_family(tables, sheet):
+        table = tables.table(sheet, SETUP_TIMES)
+        return _from_families(table, owners.of_rows(table, "machine"), families)
     if tables.has_titles(sheet, SETUP_ROWS):
         table = tables.table(sheet, SETUP_ROWS)
         return _from_rows(table, owners.of_rows(table, "machine"), families)
@@ -170,6 +186,7 @@ def _read(tables: Tables, sheet: Sheet, families: _Families, owners: Owners) -> 
     except ValueError as error:
         raise sheet.error(str(error)) from None
     if families.unit and not units.time_unit(matrix.unit):
+        _refuse_likely_minutes(matrix.values, families, sheet)
         matrix.notes.append(f"the times are in the durations' unit, {families.unit}")
     of_corner = owners.find(corner) if corner and families.names.find(corner) is None else None
     machines = tuple(of_corner) if of_corner and not corner.isdecimal() else (EVERYONE,)
@@ -247,7 +264,7 @@ def _from_pairs(table: Table, whose: Sequence[list[Owner]], families: _Families)
     before = _numbers(table["from"].texts(), families)
     after = _numbers(table["to"].words(), families)
     column = table["setup"]
-    times = in_unit(column.durations(unit_column=table.get("unit")), families.unit, column)
+    times = _times_in(column, table, families)
     is_foreign = (before == _FOREIGN) | (after == _FOREIGN)
     counts = ~is_foreign & (after != size)
     wildcards = (before == _WILDCARD).astype(np.int64) + (after == _WILDCARD)
@@ -275,6 +292,53 @@ def _from_pairs(table: Table, whose: Sequence[list[Owner]], families: _Families)
     others = "other jobs" if families.word == "job" else "other families"
     table.leave_out(np.flatnonzero(is_foreign).tolist(), f"of {others}")
     return matrices
+
+
+def _from_families(table: Table, whose: Sequence[list[Owner]], families: _Families) -> _Matrices:
+    """Read the time that it takes to set up for each family, after any other or at first."""
+    for column in table.others():
+        if re.match(r"(from|prev|previous|before|von)(_|$)", column.key):
+            table.doubt(f"if {column.title!r} is what came before, pass {naming('from', column)}")
+    table.settle()
+    size = families.size
+    after = _numbers(table["to"].words(), families)
+    column = table["setup"]
+    times = _times_in(column, table, families)
+    is_known = (after >= 0) & (after < size)
+    named = {number for number, name in enumerate(families.names.names) if name}
+    if not named <= set(after.tolist()):
+        table["to"].refuse(~is_known, f"there is no {families.word} '{{}}'")
+    matrices = {}
+    differs = np.zeros(len(table), np.bool_)
+    for owners, listed_rows in _rows_by_owner(whose, table, families).items():
+        rows = np.array(listed_rows)[is_known[listed_rows]]
+        matrix = matrices[owners] = np.full((size + 1, size), np.nan)
+        matrix[:, after[rows]] = times[rows]
+        np.fill_diagonal(matrix, np.nan)
+        differs[rows] = matrix[size, after[rows]] != times[rows]
+    column.refuse(differs, f"this {families.word} is listed again, with another time than {{}}")
+    table.notes.append(f"a machine needs these at first, and whenever the {families.word} changes")
+    table.leave_out(np.flatnonzero(~is_known).tolist(), "no job needs it")
+    return matrices
+
+
+def _times_in(column: Column, table: Table, families: _Families) -> NDArray[np.float64]:
+    times = column.durations(unit_column=table.get("unit"))
+    if times.unit is None:
+        _refuse_likely_minutes(times.values, families, table.sheet)
+    return in_unit(times, families.unit, column)
+
+
+def _refuse_likely_minutes(times: NDArray[np.float64], families: _Families, sheet: Sheet) -> None:
+    """Refuse setups without a unit such as 15 and 30, beside operations of a few hours."""
+    stated = times[np.isfinite(times) & (times > 0)]
+    if families.unit not in ("h", "day") or not len(stated) or (stated % 5).any():
+        return
+    if stated.max() > max(families.longest_duration, 10):
+        raise sheet.error(
+            f"the setups have no unit, and {stated.max():g} {families.unit} would be longer than "
+            f"any operation; put (min) or ({families.unit}) after their title, or in the corner"
+        )
 
 
 def _refuse_misspelt(

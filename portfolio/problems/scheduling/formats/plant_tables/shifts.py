@@ -214,7 +214,9 @@ def _between_dates(table: Table, dates: Dates) -> list[tuple[Day, list[Hours]]]:
     for role in "from", "to":
         column = table[role]
         lacks_date = [is_nothing(text) or not has_dates(column) for text in column.texts()]
-        column.refuse(np.array(lacks_date), f"{column.label} needs a date and a time, unlike '{{}}'")
+        column.refuse(
+            np.array(lacks_date), f"{column.label} needs a date and a time, unlike '{{}}'"
+        )
     if "break_from" in table:
         raise table.error("beside dates, give the hours before and after a break a row each")
     found: list[tuple[Day, list[Hours]]] = []

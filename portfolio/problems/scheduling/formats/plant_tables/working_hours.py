@@ -39,6 +39,7 @@ class WorkingHours:
         self._weekly: dict[Owner, list[_Shift]] = defaultdict(list)
         self._dated: dict[Owner, list[_Shift]] = defaultdict(list)
         self._replaced_days: dict[Owner, set[int]] = defaultdict(set)
+        self._listed_days: dict[Owner, set[int]] = defaultdict(set)
         self._overtime: list[DayOfWork] = []
         self._breaks: list[DayOfWork] = []
         self._last_day: int | None = None
@@ -56,9 +57,10 @@ class WorkingHours:
         if not dated:
             return []
         self._note_last_day(dated)
+        for each in dated:
+            self._listed_days[each.owner].add(self._number(each))
+            self._replaced_days[each.owner].add(self._number(each))
         if len(dated) < len(days):
-            for each in dated:
-                self._replaced_days[each.owner].add(self._number(each))
             return ["a date's hours replace those of its day of the week"]
         numbers = list(map(self._number, dated))
         for owner in {each.owner for each in dated}:
@@ -66,8 +68,8 @@ class WorkingHours:
         first = min(dated, key=self._number).day
         last = max(dated, key=self._number).day
         return [
-            f"from {first} to {last}, those listed work only these hours; after that the weekly "
-            "shifts hold or, if there are none, these weeks repeat"
+            f"from {first} to {last}, these hours replace the weekly ones, unless all are on days "
+            "off; without weekly shifts, they repeat"
         ]
 
     def add_overtime(self, days: Sequence[DayOfWork]) -> None:
@@ -139,7 +141,10 @@ class WorkingHours:
             offsets = range(0, 7 * weeks - min(self._replaced_days[owner]), days)
             return [_Shift(day + offset, hours) for offset in offsets for day, hours in roster]
         usual = _every_week(week or [_Shift(day, (0, DAY_SECONDS)) for day in range(7)], weeks)
-        replaced = self._replaced_days.get(owner, ())
+        listed = self._listed_days[owner]
+        # A roster of nothing but Saturdays does not mean that the days between are off.
+        is_beside_week = not {day % 7 for day in listed} & {each.day for each in week}
+        replaced = listed if is_beside_week else self._replaced_days[owner]
         return [each for each in usual if each.day not in replaced] + self._dated.get(owner, [])
 
     def _of(self, owner: Owner, days: Sequence[DayOfWork], weeks: int) -> list[_Shift]:

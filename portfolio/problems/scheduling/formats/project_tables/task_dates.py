@@ -19,6 +19,7 @@ from portfolio.problems.scheduling.building import Draft
 from portfolio.problems.scheduling.formats.plant_tables import drafting
 from portfolio.problems.scheduling.formats.plant_tables.job_facts import (
     DATE_ROLES,
+    doubt_progress,
     sort_out_weights,
     weights,
 )
@@ -48,6 +49,9 @@ def sort_out_task_dates(table: Table, options: ReadOptions) -> None:
     for column in table.columns:
         if column.role in (*DATE_ROLES, "pause") and all(map(is_nothing, set(column.texts()))):
             column.role = None
+    if options.get("now") is not None and options.get("keep") is None:
+        # What is done would be planned again, after that time.
+        doubt_progress(table)
     if "due" in table or "flow" in (options.get("objective") or "").lower():
         for column in table.others():
             if column.key == "weight" and "weight" not in table:

@@ -32,7 +32,7 @@ from portfolio.problems.scheduling.formats.project_tables.other_columns import (
     typed_as_summaries,
     weigh_settings,
 )
-from portfolio.problems.scheduling.formats.project_tables.outline import read_outline
+from portfolio.problems.scheduling.formats.project_tables.outline import Parents, read_outline
 from portfolio.problems.scheduling.formats.project_tables.references import References
 from portfolio.problems.scheduling.formats.project_tables.resources import (
     Demands,
@@ -99,6 +99,8 @@ def read_tasks(tables: Tables, options: ReadOptions) -> SchedulingData:
     draft = Draft(tables.name, names, times.values[mode_rows])
     drafting.add_resources(draft, needs, mode_rows)
     draft.extras = _extras(table, source, mode_rows, further_modes)
+    if summaries and "task" in table:
+        _add_summary_names(draft, table["task"].texts(), parents, mode_rows)
     if further_modes:
         opens_task = [row not in further_modes for row in mode_rows]
         draft.first_mode = np.flatnonzero([*opens_task, True])
@@ -243,6 +245,16 @@ def _extras(
             texts = column.texts()
             extras[column.label] = [texts[row] for row in rows]
     return extras | {title: [cells[row] for row in rows] for title, cells in table.extras().items()}
+
+
+def _add_summary_names(
+    draft: Draft, names: Sequence[str], parents: Parents, rows: Sequence[int]
+) -> None:
+    """Hand back each task's summary, if that is what tells tasks of the same name apart."""
+    if len({names[row] for row in rows}) < len(rows):
+        above = (parents[row] for row in rows)
+        summaries = ["" if parent is None else names[parent] for parent in above]
+        draft.extras = {**draft.extras, "Summary": draft.extras.get("Summary", summaries)}
 
 
 def _add_network(
