@@ -400,6 +400,7 @@ def beside(**tables):
 
 
 REFUSED = [
+    (beside(jobs=FAMILIES, setups="family,setup\nRed,\nBlue,5"), "line 2: setup is missing"),
     (beside(orders="job,due,qty,qty completed\nA,1,9,4\nB,1,9,0"), "how much is left"),
     (beside(orders="job,due,qty,open qty\nA,1,9,4\nB,1,9,9"), "'open qty' changes"),
     (beside(orders="job,start,due\nA,2027-01-11,2027-01-12\nB,,"), "--column release=start"),

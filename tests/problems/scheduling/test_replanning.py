@@ -186,6 +186,16 @@ def test_a_setup_lies_in_the_past_only_if_the_old_plan_has_it_there(tmp_path, ar
         portfolio.check(problem, write(tmp_path, "soon.csv", f"job,start\nA,0\nB,{end - 2}"))
 
 
+@pytest.mark.slow
+def test_a_model_sets_up_from_now():
+    model = portfolio.SchedulingModel()
+    model.add_machine("saw")
+    model.add_task(model.add_job("A"), 2, "saw")
+    model.add_setup(None, "A", 4)
+    model.set_now(10)
+    assert portfolio.solve(model.problem(), 3, workers=1).cost == 10 + 4 + 2
+
+
 def test_now_may_lie_between_the_times_of_the_problem(tmp_path):
     plan = write(tmp_path, "plan.csv", PLAN.replace("Saw,0", "Saw,0.25"))
     data = read(tmp_path, SHOP, keep=plan, now="0.5").data

@@ -66,6 +66,7 @@ CASES = {
         [(6, 18), (30, 38)],
         USUAL,
     ),
+    "no overtime": ({"shifts": EARLY, "overtime": "machine,from,to"}, USUAL, USUAL),
     "a date among weekdays": (
         {"shifts": EARLY + "\n2027-01-12,08:00,10:00"},
         [(6, 14), (32, 34)],

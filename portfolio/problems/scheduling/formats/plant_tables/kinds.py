@@ -96,6 +96,13 @@ OVERTIME = (
 )
 #: The titles under which shifts have the name by which machines refer to them.
 PATTERNS = with_suffixes("calendar shift_pattern shift_model pattern schichtmodell shift schicht")
+
+
+def is_empty_overtime(sheet: Sheet) -> bool:
+    """Tell a sheet of overtime that has only its header, as in most weeks."""
+    return len(sheet.top) == 1 and bool(re.search(OVERTIME, key_of(sheet.title)))
+
+
 SHIFTS = TableKind(
     "shifts",
     [
@@ -110,6 +117,7 @@ SHIFTS = TableKind(
     constraints=rf"{_PARTLY}|(.*_)?dates?(_.*)?|(from|start|to|end)_?\d",
     sheet_names=r"shift|schicht|^working$|work(ing)?_(times?|week|hours)|arbeitszeit|roster|^rota$"
     rf"|attendance|dienstplan|{OVERTIME}",
+    shape=is_empty_overtime,
 )
 #: The same, once it is known what the sheet is. Its days and hours may stand in other ways.
 SHIFT_LIST = replace(

@@ -104,7 +104,8 @@ def _first_names(tables: Tables, sheet: Sheet) -> list[str]:
 
 def _has_time_per_family(tables: Tables, sheet: Sheet) -> bool:
     """Tell a list that does not say what came before, from one of pairs and from a matrix."""
-    if tables.has_titles(sheet, SETUPS) or is_matrix(sheet):
+    is_narrow = all(len(cells) <= 2 for _, cells in sheet.top)
+    if tables.has_titles(sheet, SETUPS) or (is_matrix(sheet) and not is_narrow):
         return False
     return tables.has_titles(sheet, SETUP_TIMES)
 

@@ -66,10 +66,12 @@ class TimeOff:
     """The tables of shifts and of downtime."""
 
     def __init__(self, tables: Tables, owners: Owners) -> None:
-        self._shifts = [
-            ShiftTable(tables.table(sheet, kinds.SHIFT_LIST), owners)
-            for sheet in tables.sheets(kinds.SHIFTS)
-        ]
+        self._shifts = []
+        for sheet in tables.sheets(kinds.SHIFTS):
+            table = tables.table(sheet, kinds.SHIFT_LIST)
+            table.may_be_empty = kinds.is_empty_overtime(sheet) and not len(table)
+            if not table.may_be_empty:
+                self._shifts.append(ShiftTable(table, owners))
         self._downtime: list[_Downtime] = []
         self._breaks: list[DayOfWork] = []
         self._error = tables.main.error
