@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from portfolio.core.errors import InputError
 from portfolio.io.names import Name
+from portfolio.problems.modelling.time_axis import TimeAxis
 from portfolio.problems.scheduling import limits
 from portfolio.problems.scheduling.building import Draft, Link, Started
 from portfolio.problems.scheduling.building_calendars import Span
@@ -20,7 +21,6 @@ from portfolio.problems.scheduling.modelling.parts import (
     Resource,
     Task,
 )
-from portfolio.problems.scheduling.modelling.time_axis import TimeAxis
 
 #: Of all matrices of setups together, or of the table of demands.
 _MAX_CELLS = 50_000_000

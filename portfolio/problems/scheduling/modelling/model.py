@@ -2,13 +2,22 @@
 
 from collections.abc import Mapping
 from datetime import date, datetime, time
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from portfolio.core.errors import InputError
 from portfolio.core.problem import Problem
 from portfolio.io.arrays import as_name
 from portfolio.io.names import Name
 from portfolio.io.numerals import MAX_NUMBER
+from portfolio.problems.modelling.parts import flag, found_part, name_key, unused_name
+from portfolio.problems.modelling.time_axis import (
+    Length,
+    Moment,
+    TimeAxis,
+    Unit,
+    number,
+    weekdays,
+)
 from portfolio.problems.scheduling.building import build
 from portfolio.problems.scheduling.modelling.drafting import draft_of
 from portfolio.problems.scheduling.modelling.parts import (
@@ -22,19 +31,10 @@ from portfolio.problems.scheduling.modelling.parts import (
     Resource,
     Task,
 )
-from portfolio.problems.scheduling.modelling.time_axis import (
-    Length,
-    Moment,
-    TimeAxis,
-    Unit,
-    number,
-    weekdays,
-)
 from portfolio.problems.scheduling.objectives import Objective
 from portfolio.problems.scheduling.past import with_setups_from_now
 from portfolio.problems.scheduling.problem import SchedulingProblem
 
-Named = TypeVar("Named", Job, Machine, Resource)
 #: How much a task needs of each resource, given as itself or by its name.
 Demands = Mapping[Resource, float] | Mapping[str, float] | Mapping[Resource | Name, float]
 
@@ -65,7 +65,7 @@ class SchedulingModel:
     ) -> None:
         self._name = str(as_name("name", name))
         self._axis = TimeAxis.of(start, unit)
-        self._working_time = _flag("working_time", working_time)
+        self._working_time = flag("working_time", working_time)
         self._parts = Parts()
 
     def add_machine(self, name: Name, *, work_centre: Name | None = None) -> Machine:
@@ -77,7 +77,7 @@ class SchedulingModel:
         """
         centre = None if work_centre is None else as_name("work_centre", work_centre)
         machine = Machine(self._new_resource_name(name), centre)
-        self._parts.machines[_key(machine.name)] = machine
+        self._parts.machines[name_key(machine.name)] = machine
         return machine
 
     def add_resource(self, name: Name, capacity: float, *, renewable: bool = True) -> Resource:
@@ -90,8 +90,8 @@ class SchedulingModel:
                 demands of all tasks together must fit the capacity.
         """
         amount = number("capacity", capacity)
-        resource = Resource(self._new_resource_name(name), amount, _flag("renewable", renewable))
-        self._parts.resources[_key(resource.name)] = resource
+        resource = Resource(self._new_resource_name(name), amount, flag("renewable", renewable))
+        self._parts.resources[name_key(resource.name)] = resource
         return resource
 
     def add_job(
@@ -115,14 +115,14 @@ class SchedulingModel:
             family: By which its setups go.
         """
         job = Job(
-            name=_unused(name, self._parts.jobs, "a job"),
+            name=unused_name(name, self._parts.jobs, "a job"),
             release=self._axis.optional_moment("release", release),
             due=self._axis.optional_moment("due", due, is_end=True),
             deadline=self._axis.optional_moment("deadline", deadline, is_end=True),
             weight=number("weight", weight),
             family=None if family is None else as_name("family", family),
         )
-        self._parts.jobs[_key(job.name)] = job
+        self._parts.jobs[name_key(job.name)] = job
         self._parts.tasks[job] = {}
         return job
 
@@ -147,14 +147,16 @@ class SchedulingModel:
             name: Within its job. By default, tasks count from 1.
             pause: Whether it may pause over time off.
         """
-        own_job = _found("job", job, self._parts.jobs)
+        own_job = found_part("job", job, self._parts.jobs)
         siblings = self._parts.tasks[own_job]
         given = len(siblings) + 1 if name is None else name
-        task = Task(own_job, _unused(given, siblings, "a task of this job"), _flag("pause", pause))
+        task = Task(
+            own_job, unused_name(given, siblings, "a task of this job"), flag("pause", pause)
+        )
         if duration is None and (machine is not None or demands):
             raise InputError("duration is missing, which machine and demands need")
         modes = [] if duration is None else self._modes(task, duration, machine, demands)
-        siblings[_key(task.name)] = task
+        siblings[name_key(task.name)] = task
         self._parts.modes[task] = modes
         return task
 
@@ -316,8 +318,8 @@ class SchedulingModel:
         return SchedulingProblem(with_setups_from_now(build(draft)))
 
     def _new_resource_name(self, name: Name) -> Name:
-        _unused(name, self._parts.machines, "a machine")
-        return _unused(name, self._parts.resources, "a resource")
+        unused_name(name, self._parts.machines, "a machine")
+        return unused_name(name, self._parts.resources, "a resource")
 
     def _task(self, parameter: str, task: Task) -> Task:
         if not isinstance(task, Task) or task not in self._parts.modes:
@@ -327,11 +329,11 @@ class SchedulingModel:
     def _task_or_job(self, parameter: str, given: Task | Job | Name) -> Task | Job:
         if isinstance(given, Task):
             return self._task(parameter, given)
-        return _found(parameter, given, self._parts.jobs)
+        return found_part(parameter, given, self._parts.jobs)
 
     def _job_or_name(self, parameter: str, given: Job | Name) -> Job | Name:
         if isinstance(given, Job):
-            return _found(parameter, given, self._parts.jobs)
+            return found_part(parameter, given, self._parts.jobs)
         return as_name(parameter, given)
 
     def _machines(
@@ -344,14 +346,14 @@ class SchedulingModel:
         in_centre: list[Machine | None] = [
             machine
             for machine in machines.values()
-            if machine.work_centre is not None and _key(machine.work_centre) == _key(given)
+            if machine.work_centre is not None and name_key(machine.work_centre) == name_key(given)
         ]
-        return in_centre or [_found(parameter, given, machines)]
+        return in_centre or [found_part(parameter, given, machines)]
 
     def _owners(self, given: Machine | Resource | Name | None) -> list[Any]:
         is_name = given is not None and not isinstance(given, Machine | Resource)
-        if isinstance(given, Resource) or (is_name and _key(given) in self._parts.resources):
-            resource = _found("resource", given, self._parts.resources)
+        if isinstance(given, Resource) or (is_name and name_key(given) in self._parts.resources):
+            resource = found_part("resource", given, self._parts.resources)
             if not resource.renewable:
                 raise InputError(f"resource {resource.name!r} is used up, and has no working time")
             return [resource]
@@ -364,37 +366,7 @@ class SchedulingModel:
             raise InputError(f"demands is {demands!r}; expected amounts by resource")
         amounts = {}
         for given, amount in (demands or {}).items():
-            resource = _found("a key of demands", given, self._parts.resources)
+            resource = found_part("a key of demands", given, self._parts.resources)
             amounts[resource] = number(f"demands[{resource.name!r}]", amount)
         length = self._axis.length("duration", duration)
         return [Mode(task, length, each, amounts) for each in self._machines(machine)]
-
-
-def _key(name: object) -> str:
-    return str(name).strip()
-
-
-def _flag(parameter: str, value: bool) -> bool:
-    if value not in (True, False):
-        raise InputError(f"{parameter} is {value!r}; expected True or False")
-    return bool(value)
-
-
-def _unused(given: Name, taken: Mapping[str, object], what: str) -> Name:
-    name = as_name("name", given)
-    if _key(name) in taken:
-        raise InputError(f"name is {name!r}, which {what} has already")
-    return name
-
-
-def _found(parameter: str, given: object, known: Mapping[str, Named]) -> Named:
-    """Return the part of the model that is given as itself, or by its name."""
-    if isinstance(given, Job | Machine | Resource):
-        found = known.get(_key(given.name))
-        if found is not given:
-            raise InputError(f"{parameter} is {given.name!r}, of another kind or another model")
-    else:
-        found = known.get(_key(as_name(parameter, given)))
-    if found is None:
-        raise InputError(f"{parameter} is {given!r}, which has not been added")
-    return found

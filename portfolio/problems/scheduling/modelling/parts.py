@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from portfolio.io.names import Name
+from portfolio.problems.modelling.parts import NamedPart
 from portfolio.problems.scheduling.objectives import Objective
 
 #: What of the earlier task the lag counts from, and what of the later one waits: Finish or Start.
@@ -12,27 +13,24 @@ LinkKind = Literal["FS", "SS", "FF", "SF"]
 
 
 @dataclass(frozen=True, eq=False)
-class Machine:
+class Machine(NamedPart):
     """Does one task at a time."""
 
-    name: Name
     work_centre: Name | None
 
 
 @dataclass(frozen=True, eq=False)
-class Resource:
+class Resource(NamedPart):
     """Operators, a crew or tools that tasks hold, or something that they use up."""
 
-    name: Name
     capacity: float
     renewable: bool
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class Job(NamedPart):
     """A chain of tasks. A date that it does not have is NaN."""
 
-    name: Name
     release: float
     due: float
     deadline: float

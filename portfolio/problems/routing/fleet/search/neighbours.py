@@ -16,9 +16,7 @@ _WAITING = 0.2
 _LATENESS = 1.0
 
 
-def find_neighbours(
-    data: RoutingData, net: Network, customers: Ints, cost_per_time: float
-) -> Ints:
+def find_neighbours(data: RoutingData, net: Network, customers: Ints, cost_per_time: float) -> Ints:
     """Return ``Network.near``. With very few customers, a row ends with its own place."""
     count = min(_NEIGHBOURS, len(customers))
     if len(net.space.table):
@@ -46,7 +44,9 @@ def _rank(net: Network, candidates: Ints, cost_per_time: float, gaps: Floats, ne
             near[place, rank] = place
         for i in range(candidates.shape[1]):
             other = candidates[row, i]
-            gap = min(_gap(net, place, other, cost_per_time), _gap(net, other, place, cost_per_time))
+            gap = min(
+                _gap(net, place, other, cost_per_time), _gap(net, other, place, cost_per_time)
+            )
             if other == place or gap >= gaps[count - 1]:
                 continue
             rank = count - 1

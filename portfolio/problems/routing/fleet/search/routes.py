@@ -426,7 +426,9 @@ def _carry(net: Network, routes: Routes, state: RouteState, customer: int, sign:
 
 
 @inline
-def _carry_load(net: Network, routes: Routes, route: int, customer: int, sign: int, load: int) -> int:
+def _carry_load(
+    net: Network, routes: Routes, route: int, customer: int, sign: int, load: int
+) -> int:
     cell = np.uint64(load * routes.slots + route)
     room = routes.room[cell] - sign * demand_of(net, customer, load)
     routes.room[cell] = room

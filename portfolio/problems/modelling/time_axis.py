@@ -65,7 +65,7 @@ class TimeAxis:
             raise InputError(f"unit is {unit!r}; choose from {', '.join(_SECONDS)}")
         if start is None:
             return cls(None, unit)
-        if not isinstance(start, date | np.datetime64) or _is_missing(start):
+        if not isinstance(start, date | np.datetime64) or is_missing(start):
             raise InputError(f"start is {start!r}; expected a date or a datetime")
         return cls(_as_datetime("start", start, is_end=False), unit or "minutes")
 
@@ -89,14 +89,14 @@ class TimeAxis:
             return self.length(parameter, value, lowest=-MAX_NUMBER)
         if self.zero is None:
             raise InputError(f"{parameter} is a date, so give the model a start")
-        if _is_missing(value):
+        if is_missing(value):
             raise InputError(f"{parameter} is {value!r}; expected a date")
         elapsed = _as_datetime(parameter, value, is_end) - self.zero
         return self.length(parameter, elapsed, lowest=-MAX_NUMBER)
 
     def optional_moment(self, parameter: str, value: Moment | None, is_end: bool = False) -> float:
         """Return a time, or NaN for None and for what pandas puts in an empty cell."""
-        if value is None or _is_missing(value):
+        if value is None or is_missing(value):
             return math.nan
         return self.moment(parameter, value, is_end)
 
@@ -121,7 +121,7 @@ class TimeAxis:
         return self.seconds
 
 
-def _is_missing(value: object) -> bool:
+def is_missing(value: object) -> bool:
     """Tell whether the value is None, or what numpy or pandas put in an empty cell."""
     return not isinstance(value, str) and str(value) in ("None", "nan", "NaT", "<NA>")
 
@@ -134,7 +134,7 @@ def _as_datetime(parameter: str, value: Any, is_end: bool) -> datetime:
         midnight = datetime.combine(value, time())
         return midnight + _DAY if is_end else midnight
     if value.tzinfo is not None:
-        raise InputError(f"{parameter} has a time zone; give the plant's own time, without one")
+        raise InputError(f"{parameter} has a time zone; give the local time, without one")
     return datetime.combine(value.date(), value.time())
 
 

@@ -1,0 +1,1 @@
+"""What the typed APIs of all families share: named parts, and times."""
