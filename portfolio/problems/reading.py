@@ -66,7 +66,8 @@ def read_problem(source: Source, options: ReadOptions) -> Problem:
         unused_sheets=[sheet.title for sheet in sheets if sheet.title not in used],
         notes=notes,
     )
-    return replace(problem, data=data, account=account.to_json())
+    # Options may have made another kind of problem of it, as vehicles do of a tour.
+    return replace(lead.family.problem(data), file=problem.file, account=account.to_json())
 
 
 def _read(

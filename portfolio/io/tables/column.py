@@ -59,6 +59,11 @@ class Column:
         return not any(map(as_text, self.cells))
 
     @property
+    def says_anything(self) -> bool:
+        """Whether any cell has more than a word for nothing."""
+        return not all(map(is_nothing, self.texts()))
+
+    @property
     def is_numeric(self) -> bool:
         """Whether it has numbers, and nothing else."""
         stated = [text for text in set(self.texts()) if not is_nothing(text)]

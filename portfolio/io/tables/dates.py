@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from portfolio.core.errors import InputError
 from portfolio.io.cells import Cell, as_text
 from portfolio.io.tables.titles import key_of
 
@@ -79,6 +80,8 @@ class Dates:
 
     def __init__(self, cells: Iterable[Cell] = (), order: str | None = None) -> None:
         """``order`` is ``dmy`` or ``mdy``, if the user has said which."""
+        if order is not None and order not in ORDERS:
+            raise InputError(f"--date-order must be dmy or mdy, not {order!r}")
         self._is_told = order is not None
         shown = {_shown_order(cell) for cell in set(cells) if isinstance(cell, str)} - {None}
         self.order = order or (shown.pop() if len(shown) == 1 else None)

@@ -24,6 +24,8 @@ class Role(msgspec.Struct, frozen=True):
     repeats: bool = False
     #: If not, such a column helps to recognise the table, and is then refused by name.
     honoured: bool = True
+    #: If not, it is no sign of a table that lacks a required column, as other tables have it too.
+    is_telling: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +93,12 @@ class Header(msgspec.Struct, frozen=True):
     @property
     def score(self) -> int:
         """How much of the table this reading explains."""
-        return sum(map(len, self.places.values())) + _NAMED_WEIGHT * len(self.named)
+        if not self.missing:
+            return sum(map(len, self.places.values())) + _NAMED_WEIGHT * len(self.named)
+        telling = [role for role in self.kind.roles if role.is_telling]
+        named = [name for name, _ in self.named if self.kind.role(name) in telling]
+        found = sum(len(self.places.get(role.name, ())) for role in telling)
+        return found + _NAMED_WEIGHT * len(named)
 
 
 def match_header(sheet: Sheet, kind: TableKind, choices: ColumnChoices) -> Header | None:

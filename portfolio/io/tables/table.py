@@ -12,7 +12,7 @@ import numpy as np
 from portfolio.core.account import ColumnAccount, TableAccount, unused_rows
 from portfolio.core.errors import InputError
 from portfolio.io.cells import Cell, as_text
-from portfolio.io.tables.column import Column, is_nothing
+from portfolio.io.tables.column import Column
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.doubts import constraint_doubts, joined, workbook_doubts
 from portfolio.io.tables.roles import Header
@@ -292,15 +292,16 @@ class Table:
         titles = [
             column.title
             for column in self.columns
-            if column.role in unhonoured or (column in others and self._constrains(column))
-            if not all(map(is_nothing, column.texts()))
+            if column.role in unhonoured or (column in others and self.constrains(column))
+            if column.says_anything
         ]
         for column in self.columns:
             if column.role in unhonoured and column.title not in titles:
                 column.role = None
         return constraint_doubts(titles)
 
-    def _constrains(self, column: Column) -> bool:
+    def constrains(self, column: Column) -> bool:
+        """Tell whether a column's title says that it must not be passed over."""
         key = column.key
         return bool(re.search(self._constraints, key) or re.fullmatch(self.kind.constraints, key))
 

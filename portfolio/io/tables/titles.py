@@ -16,7 +16,7 @@ _MOST_LISTED = 8
 
 def key_of(title: str) -> str:
     """Return ``due_date`` for ``Due Date (days)``, ``dueDate`` or ``due-date_d``."""
-    words = _words(_BRACKETED.sub("", title[:200]))
+    words = words_of(_BRACKETED.sub("", title[:200]))
     if len(words) > 1 and is_unit(words[-1]):
         words.pop()
         if len(words) > 1 and words[-1] == "in":
@@ -32,7 +32,7 @@ def unit_in(title: str) -> str | None:
         # In "Predecessor(s)" the bracket makes a plural. In "Time(s)" it means seconds.
         is_plural = bracketed[0] == "(s)" and not re.search(r"(?i)(time|duration)\(s\)$", title)
         return unit if unit and not is_plural else None
-    words = _words(title[:200])
+    words = words_of(title[:200])
     if words and is_unit(words[-1]) and (len(words) > 1 or len(words[-1]) > 1):
         return words[-1]
     return None
@@ -41,7 +41,7 @@ def unit_in(title: str) -> str | None:
 def unit_among(captions: Sequence[str]) -> str | None:
     """Return the first unit that any of these mentions, as in ``Minutes from the row's stop``."""
     for caption in captions:
-        words = [word for word in _words(caption[:200]) if len(word) > 1]
+        words = [word for word in words_of(caption[:200]) if len(word) > 1]
         unit = next(filter(is_unit, [unit_in(caption) or "", *words]), None)
         if unit:
             return unit
@@ -65,7 +65,8 @@ def is_total(label: str) -> bool:
     return not label[-1:].isdigit() and bool(_TOTALS.fullmatch(key_of(label)))
 
 
-def _words(title: str) -> list[str]:
+def words_of(title: str) -> list[str]:
+    """Return the words of a title, in lower case and without accents."""
     decomposed = unicodedata.normalize("NFKD", _CAMEL_HUMP.sub(" ", title))
     return re.findall(r"[^\W_]+", re.sub(r"[\u0300-\u036f]", "", decomposed).casefold())
 
@@ -77,7 +78,7 @@ def squeezed(title: str) -> str:
 
 def places_named(name: str, titles: Sequence[str]) -> list[int]:
     """Return the places of the titles that a user means by a name: the closest that there are."""
-    for form in str.strip, lambda title: "".join(_words(title)), squeezed:
+    for form in str.strip, lambda title: "".join(words_of(title)), squeezed:
         wanted = form(name)
         places = [place for place, title in enumerate(titles) if form(title) == wanted]
         if places and wanted:

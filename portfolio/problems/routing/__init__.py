@@ -7,5 +7,8 @@ READING_OPTIONS = (
     Option("start", "text", "The first stop.", "STOP"),
     Option("end", "text", "The last stop; this implies --open.", "STOP"),
     Option("no_road", "text", "The value that forbids a leg in a table.", "VALUE|none"),
+    Option("vehicles", "whole", "How many vehicles may be used.", "N"),
+    Option("capacity", "text", "Of each vehicle: 1200, 1.2t, or weight=1200,pallets=8.", "C"),
+    Option("speed", "text", "Gives travel times from distances: 40 for km/h, or 25mph.", "V"),
 )
 GENERATING_OPTIONS = (Option("clustered", "flag", "Put the stops in clusters (tsp)."),)

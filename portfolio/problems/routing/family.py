@@ -5,11 +5,11 @@ from collections.abc import Callable
 from portfolio.io.text import Text
 from portfolio.problems.family import Family, Format, ReadOptions, TableLayout
 from portfolio.problems.routing.data import RoutingData
-from portfolio.problems.routing.formats import solomon, tables, tsplib, tsptw, vrplib
+from portfolio.problems.routing.formats import choices, solomon, tables, tsplib, tsptw, vrplib
 from portfolio.problems.routing.generate import generate_atsp, generate_tsp
 from portfolio.problems.routing.problem import TourProblem, tour_arms
 
-_ENDS = ("open", "start", "end")
+_TOUR_OPTIONS = ("open", "start", "end", *choices.OPTIONS)
 
 
 def _read_tsplib(text: Text, options: ReadOptions) -> RoutingData:
@@ -22,11 +22,20 @@ def _of_vehicles(
     recognises: Callable[[Text, ReadOptions], int],
     read: Callable[[Text, ReadOptions], RoutingData],
 ) -> Format:
-    return Format(name, summary, recognises, read, "a file that states its own fleet", ["open"])
+    return Format(
+        name,
+        summary,
+        recognises,
+        read,
+        "a file that states its own fleet",
+        ["open", *choices.OPTIONS],
+    )
 
 
 def _of_tables(name: str, summary: str, layouts: list[TableLayout]) -> Format:
-    return Format.of_tables(name, summary, layouts, "a tour", (*_ENDS, "no_road"))
+    return Format.of_tables(
+        name, summary, layouts, "a routing problem", (*_TOUR_OPTIONS, *choices.TABLE_OPTIONS)
+    )
 
 
 FAMILY = Family(
@@ -44,12 +53,20 @@ FAMILY = Family(
         _of_vehicles(
             "tsptw", "one vehicle: a matrix, then time windows", tsptw.recognises, tsptw.read_tsptw
         ),
-        Format("tsplib", "TSPLIB .tsp and .atsp", tsplib.recognises, _read_tsplib, "a tour", _ENDS),
+        Format(
+            "tsplib",
+            "TSPLIB .tsp and .atsp",
+            tsplib.recognises,
+            _read_tsplib,
+            "a tour",
+            _TOUR_OPTIONS,
+        ),
         _of_tables("points", "a table of stops with x,y", tables.POINT_LAYOUTS),
         _of_tables("places", "a table of stops with lat,lon", tables.PLACE_LAYOUTS),
         _of_tables("matrix", "a square table of distances or times", tables.MATRIX_LAYOUTS),
         _of_tables("legs", "a table of from,to,distance or from,to,time", tables.LEG_LAYOUTS),
     ],
+    adjusted=choices.with_choices,
     line_ups={"tours": tour_arms},
     generators={"tsp": generate_tsp, "atsp": generate_atsp},
 )

@@ -142,8 +142,8 @@ def test_tables_that_differ_in_their_stops_are_asked_about(read):
 
 def test_a_sheet_that_would_change_the_problem_is_refused(read, tmp_path):
     stops = [["x", "y"], [0, 0], [3, 4]]
-    vans = [["Van", "Capacity"], ["Red", 9]]
-    path = workbook(tmp_path / "a.xlsx", About=[["By", "Al"]], Stops=stops, Ours=vans)
+    breaks = [["Who", "Earliest"], ["Red", 9]]
+    path = workbook(tmp_path / "a.xlsx", About=[["By", "Al"]], Stops=stops, Ours=breaks)
     with pytest.raises(InputError, match='--ignore-sheets "Ours"'):
         read(path)
     assert read(path, ignore_sheets="ours").account["unused_sheets"] == ["About", "Ours"]

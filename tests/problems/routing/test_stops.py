@@ -125,10 +125,11 @@ def test_names_stay_text_and_are_found_again(cli, tmp_path):
     "title",
     ["Time window", "demand (kg)", "readyTime", "TW_end", "Due", "Deliver by", "Must follow"],
 )
-def test_a_constraint_is_refused_unless_it_is_ignored(cli, tmp_path, title):
-    file = write(tmp_path, "s.csv", f"x,y,{title},Delivery note\n0,0,1,a\n3,4,2,b\n")
+def test_a_tour_passes_over_a_constraint_only_if_it_is_told_to(cli, tmp_path, title):
+    cell = "8-12" if title == "Time window" else 1
+    file = write(tmp_path, "s.csv", f"x,y,{title},Delivery note\n0,0,{cell},a\n3,4,{cell},b\n")
     status, _, err = cli("solve", file)
-    assert status == 2 and f"{title!r} looks like a constraint" in err
+    assert status == 2 and f'--ignore-columns "{title}"' in err
     result = json.loads(cli("solve", file, "--ignore-columns", title.upper(), "--json")[1])
     assert result["cost"] == 10 and title in Path(result["saved"]).read_text()
 

@@ -13,14 +13,20 @@ from portfolio.io.cells import as_text
 from portfolio.io.names import Name, as_names, loosely
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.matrix import Matrix
-from portfolio.io.tables.outline import INFINITE
+from portfolio.io.tables.outline import INFINITE, outline
 from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.table import Table
+from portfolio.io.tables.titles import words_of
 from portfolio.io.tables.units import common_measure, length_unit, parse_measure, time_unit
 from portfolio.problems.routing.building import LOWEST_COST, MAX_MATRIX_SIZE
 
 #: Two stops are apart if their legs to a third differ by more than this share of a usual leg.
 _APART = 0.15
+_MEASURES = {
+    "distance": r"(^|_)(dist|distances?|length|kms?|miles|mileage|metres|meters)(_|$)"
+    r"|entfernung|distanz|strecke",
+    "time": r"(^|_)((travel|drive)?times?|durations?|mins?|minutes|hours|seconds)(_|$)|zeit|dauer",
+}
 _UNIT_TITLES = re.compile(r"(\w+_)?(units?|uom|einheit)|unit_of_\w+")
 
 
@@ -32,6 +38,8 @@ class Legs(msgspec.Struct, frozen=True):
     costs: NDArray[np.float64]
     line_of: Callable[[int, int], int]  #: the line that states the leg between two stops
     notes: list[str]  #: those of the sheet's account
+    measure: str | None = None  #: ``distance`` or ``time``, if a unit or a title says which
+    unit: str | None = None
 
     def error(self, message: str, origin: int, end: int) -> InputError:
         """Return an error on the line of a leg, whose stops take the place of ``{}``."""
@@ -46,9 +54,37 @@ def legs_of_matrix(matrix: Matrix, no_road: str | None) -> Legs:
     if no_road != "none" and len(costs) > 2 and _has_zero_triangle(costs):
         costs += costs.T.copy()
         matrix.notes.append("one triangle is all 0, so the other holds both ways")
-    legs = Legs(matrix.sheet, matrix.names, costs, lambda row, _: matrix.lines[row], matrix.notes)
+    measure = measure_of_matrix(matrix.sheet, matrix.unit)
+    legs = Legs(
+        matrix.sheet,
+        matrix.names,
+        costs,
+        lambda row, _: matrix.lines[row],
+        matrix.notes,
+        measure,
+        _unit_of(measure, matrix.unit),
+    )
     _forbid_marked(legs, no_road)
     return legs
+
+
+def measure_of_matrix(sheet: Sheet, unit: str | None = None) -> str | None:
+    """Return ``distance`` or ``time``, as a matrix's unit says, or its corner, caption or name."""
+    shape = outline(sheet)
+    corner = [cells[0] for _, cells in shape.rows[:1] if shape.has_header]
+    return _measure_of([*corner, *shape.captions, sheet.title], unit)
+
+
+def _measure_of(titles: Sequence[str], unit: str | None) -> str | None:
+    if unit != "m" and (length_unit(unit) or time_unit(unit)):
+        return "distance" if length_unit(unit) else "time"
+    for title in titles:
+        words = "_".join(words_of(title[:200]))
+        found = [measure for measure, pattern in _MEASURES.items() if re.search(pattern, words)]
+        if len(found) == 1:
+            return found[0]
+    # An m could be a minute too, but not unless a title speaks of time.
+    return "distance" if unit == "m" else None
 
 
 def _has_zero_triangle(costs: NDArray[np.float64]) -> bool:
@@ -57,8 +93,8 @@ def _has_zero_triangle(costs: NDArray[np.float64]) -> bool:
     return bool(np.tril(costs).any() != np.triu(costs).any())
 
 
-def legs_of_list(table: Table, no_road: str | None) -> Legs:
-    """Return the legs of a table with a row for each. The distance counts, or else the time."""
+def cost_column(table: Table) -> Column:
+    """Return the column of a list of legs that gives the cost: the distance, or else the time."""
     column = table.get("distance") or table["time"]
     if table.is_named("time") and not table.is_named("distance"):
         column = table["time"]
@@ -66,6 +102,11 @@ def legs_of_list(table: Table, no_road: str | None) -> Legs:
         if other.role != column.role:
             other.role = None
     table.settle()
+    return column
+
+
+def legs_of_list(table: Table, column: Column, no_road: str | None) -> Legs:
+    """Return the legs of a table with a row for each, by the values in one of its columns."""
     names, origins, ends = _stops_of(table)
     values = _measures(column, _units_by_row(table, column))
     size = len(names)
@@ -81,7 +122,19 @@ def legs_of_list(table: Table, no_road: str | None) -> Legs:
     np.fill_diagonal(costs, 0)
     if unlisted := int((rows < 0).sum()) - size:
         table.notes.append(f"{unlisted} of {size * (size - 1)} legs are not listed, so forbidden")
-    legs = Legs(table.sheet, names, costs, lambda i, j: table.lines[rows[i, j]], table.notes)
+    measure = column.role
+    if measure == "distance" and not table.is_named("distance"):
+        # A Cost or a Value may be either.
+        measure = _measure_of([column.title, table.sheet.title], column.unit)
+    legs = Legs(
+        table.sheet,
+        names,
+        costs,
+        lambda origin, end: table.lines[rows[origin, end]],
+        table.notes,
+        measure,
+        _unit_of(measure, column.unit),
+    )
     _forbid_marked(legs, no_road)
     return legs
 
@@ -109,8 +162,8 @@ def _stops_of(table: Table) -> tuple[Sequence[Name], NDArray[np.int64], NDArray[
     return as_names([name for _, name in firsts.values()]), stops[::2], stops[1::2]
 
 
-def _unit_of(column: Column, text: str | None) -> str | None:
-    return time_unit(text) if column.role == "time" else length_unit(text)
+def _unit_of(measure: str | None, text: str | None) -> str | None:
+    return time_unit(text) if measure == "time" else length_unit(text)
 
 
 def _units_by_row(table: Table, column: Column) -> list[str | None] | None:
@@ -121,7 +174,7 @@ def _units_by_row(table: Table, column: Column) -> list[str | None] | None:
         is_of_length = "distance" in table.header.places and any(map(length_unit, other.texts()))
         if is_of_length and column.role == "time":
             continue  # its m is a metre, and no minute
-        units = [_unit_of(column, text) for text in other.texts()]
+        units = [_unit_of(column.role, text) for text in other.texts()]
         if any(units):
             pairs = zip(units, other.texts(), strict=True)
             is_unknown = np.array([not unit and not is_nothing(text) for unit, text in pairs])
@@ -134,7 +187,7 @@ def _units_by_row(table: Table, column: Column) -> list[str | None] | None:
 def _measures(column: Column, units: Sequence[str | None] | None) -> NDArray[np.float64]:
     """Return lengths or times in the smallest unit that they use. No value is infinity."""
     decimals = column.decimals()
-    stated = _unit_of(column, column.unit)
+    stated = _unit_of(column.role, column.unit)
 
     def measure(row: int) -> tuple[float, str | None]:
         cell = column.cells[row]

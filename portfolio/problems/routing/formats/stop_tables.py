@@ -39,11 +39,29 @@ def name_stops(table: Table) -> Sequence[Name]:
     for other in table.all("id"):
         if other is not column:
             other.role = None  # so that it is handed back
+    return _names_in(table, column)
+
+
+def identify_stops(table: Table) -> Sequence[Name]:
+    """Return each row's id, or if some have none, what ``name_stops`` does."""
+    ids = table.get("id")
+    if ids is None or "" in ids.texts():
+        return name_stops(table)
+    return _names_in(table, ids)
+
+
+def _names_in(table: Table, column: Column | None) -> Sequence[Name]:
     given = column.texts() if column else [""] * len(table)
-    names = [
-        name or table.sheet.label_of(table.lines[row]) or str(row + 1)
-        for row, name in enumerate(given)
-    ]
+    return told_apart(
+        [
+            name or table.sheet.label_of(table.lines[row]) or str(row + 1)
+            for row, name in enumerate(given)
+        ]
+    )
+
+
+def told_apart(names: list[str]) -> Sequence[Name]:
+    """Return the names, with those that repeat as ``Shop (1)`` and ``Shop (2)``."""
     while len(counts := Counter(names)) < len(names):
         seen: Counter[str] = Counter()
         for row, name in enumerate(names):

@@ -1,10 +1,16 @@
-"""The tables that state a tour, and the roles of their columns."""
+"""The tables that state a tour or a fleet's routes, and the roles of their columns."""
+
+import re
 
 from portfolio.io.tables.outline import is_matrix
-from portfolio.io.tables.roles import Role, TableKind
-from portfolio.io.tables.titles import with_suffixes
+from portfolio.io.tables.roles import ColumnChoices, Role, TableKind, match_header
+from portfolio.io.tables.sheets import Sheet
+from portfolio.io.tables.titles import key_of, with_suffixes
 from portfolio.problems.routing.building import MAX_MATRIX_SIZE, MAX_POINTS
+from portfolio.problems.routing.fleet.building import MAX_KINDS
 from portfolio.problems.routing.formats.coordinate_pairs import has_pairs
+from portfolio.problems.routing.formats.leg_tables import measure_of_matrix
+from portfolio.problems.routing.formats.load_titles import measure_of, names_a_limit
 
 _IDS = "id stop_id customer_id node_id " + with_suffixes(
     "stop customer cust client node location site store point city", "id no nr number code"
@@ -16,13 +22,58 @@ _NAME = Role(
     f"kunde nom ville nombre ciudad title {_IDS} address",
 )
 _ID = Role("id", f"{_IDS} code no nr")
-#: Hours and assignments, which one vehicle without a clock cannot honour.
+#: Hours and assignments. Such a column is refused unless it gets a role.
 _STOP_CONSTRAINTS = (
     r"(start|end|from|to|until|begin)(_time)?|pickup|van|truck|open_(from|until|to)"
     r"|(must_)?(deliver|delivery|arrive|visit|collect|pick_?up)_(before|after|from|until|slot)"
     r"|(must_)?(deliver|arrive|visit|collect|pick_?up)_by|must_(follow|precede)"
     r"|appointment(_time)?|(business|store|shop)_hours|n_?s|e_?w|(.+_)?hemisphere"
 )
+
+
+def _joined(firsts: str, seconds: str) -> str:
+    """Return ``tw_start tw_from window_start window_from`` for two lists of two words."""
+    return " ".join(f"{first}_{second}" for first in firsts.split() for second in seconds.split())
+
+
+_WINDOW = "window time_window tw delivery_window slot time_slot delivery_slot"
+_VISIT = "deliver delivery arrive arrival visit"
+#: What a stop needs of a fleet. Loads with other titles are found by the vehicles' capacities.
+FLEET_ROLES = [
+    Role("demand", "demand demands load bedarf", repeats=True, is_telling=False),
+    Role(
+        "service",
+        "service_time service_duration service stop_time stop_duration unloading_time unload_time "
+        "unloading dwell_time dwell time_on_site time_at_stop visit_time visit_duration "
+        "handling_time drop_time duration servicezeit standzeit entladezeit dauer",
+        is_telling=False,
+    ),
+    Role(
+        "opens",
+        f"opens open opening opening_time open_time opens_at open_from earliest earliest_time "
+        f"{_joined(_WINDOW, 'start from open opens begin early')} {_joined('earliest', _VISIT)} "
+        f"earliest_start ready ready_time not_before time_from from_time available_from "
+        f"{_joined(_VISIT, 'from after')} start_time start from offnet von",
+        is_telling=False,
+    ),
+    Role(
+        "closes",
+        f"closes close closing closing_time close_time closes_at open_until open_to latest "
+        f"latest_time {_joined(_WINDOW, 'end to close closes until late')} "
+        f"{_joined('latest', _VISIT)} latest_start due due_time due_date due_by deadline not_after "
+        f"time_to to_time available_to available_until {_joined(_VISIT, 'by before until to')} "
+        "must_deliver_by must_arrive_by end_time end until to schliesst bis",
+        is_telling=False,
+    ),
+    Role(
+        "window",
+        f"{_WINDOW} time_windows opening_hours opening_times open_hours business_hours store_hours "
+        "shop_hours delivery_hours receiving_hours hours zeitfenster offnungszeiten",
+        is_telling=False,
+    ),
+    Role("type", "type stop_type location_type node_type kind role category typ", is_telling=False),
+    Role("depot", "is_depot depot", is_telling=False),
+]
 
 
 def _axis(letter: str, *others: str) -> Role:
@@ -40,7 +91,7 @@ def _degrees(name: str, short: str, *others: str) -> Role:
 def _stops(*roles: Role, required: list[str], **more: object) -> TableKind:
     return TableKind(
         "stops",
-        [*roles, _NAME, _ID],
+        [*roles, _NAME, _ID, *FLEET_ROLES],
         required,
         max_rows=MAX_POINTS,
         constraints=_STOP_CONSTRAINTS,
@@ -114,3 +165,75 @@ LEG_LIST = TableKind(
     r"|(.+_)?(back|return|reverse)(_.+)?|activity|task|job|machine",
 )
 MATRIX = TableKind("legs", [], [], shape=is_matrix)
+#: Travel times beside a matrix of distances that leads.
+TIME_MATRIX = TableKind(
+    "legs", [], [], shape=lambda sheet: is_matrix(sheet) and measure_of_matrix(sheet) == "time"
+)
+
+_VEHICLE = "vehicle van truck lorry car bike fahrzeug lkw"
+_DRIVER = "driver technician courier fahrer"
+
+
+def _lists_vehicles(sheet: Sheet) -> bool:
+    """Tell a table of vehicles from one that only mentions them, such as last week's plan."""
+    header = match_header(sheet, VEHICLES, ColumnChoices())
+    if header is None or re.search(r"break|skill|pause", key_of(sheet.title)):
+        return False
+    titles = header.row.titles
+    keys = set(map(key_of, titles))
+    has_capacity = any(names_a_limit(title) for title in titles)
+    has_vehicle = any(key.partition("_")[0] in f"{_VEHICLE} {_DRIVER}".split() for key in keys)
+    has_load = any(measure_of(title).sounds_like_a_load for title in titles)
+    has_shift = any(key.startswith("shift") for key in keys)
+    if keys & {"stop", "stop_id", "customer", "arrival", "order"}:
+        return False
+    if has_vehicle:
+        return has_capacity or has_load or has_shift or "depot" in header.places
+    return has_capacity and bool(header.places.keys() & {"count", "shift_start", "fixed_cost"})
+
+
+VEHICLES = TableKind(
+    "vehicles",
+    [
+        Role(
+            "vehicle",
+            f"{with_suffixes(_VEHICLE)} name id registration reg plate kennzeichen "
+            f"{_joined(_VEHICLE, 'type')} type {with_suffixes(_DRIVER)}",
+        ),
+        Role("capacity", "capacity cap payload max_load kapazitat nutzlast", repeats=True),
+        Role(
+            "shift_start",
+            "shift_start shift_from shift_begin start_time available_from earliest_start "
+            "work_start tw_start departure departure_time earliest start starts from "
+            "schichtbeginn beginn von",
+        ),
+        Role(
+            "shift_end",
+            "shift_end shift_to shift_finish end_time available_until available_to latest_end "
+            "latest_return work_end tw_end return_by back_by return_time finish_time latest end "
+            "ends finish until to schichtende ende bis",
+        ),
+        Role("shift", "shift_hours working_hours shift hours time_window arbeitszeit schicht"),
+        Role(
+            "depot",
+            "depot start_depot depot_id depot_name home_depot start_location start_stop starts_at "
+            "start_id base home warehouse hub origin location standort",
+        ),
+        Role(
+            "end_depot", "end_depot end_location end_stop ends_at end_id return_depot destination"
+        ),
+        Role("returns", "returns return return_to_depot returns_to_depot round_trip"),
+        Role(
+            "fixed_cost", "fixed_cost fixed_costs cost_per_day daily_cost day_rate cost fixkosten"
+        ),
+        Role(
+            "count",
+            "count number_of_vehicles num_vehicles number_available vehicles vans trucks quantity "
+            "qty how_many available number anzahl",
+        ),
+    ],
+    [],
+    max_rows=MAX_KINDS,
+    sheet_names=r"(^|_)(vehicles?|vans?|trucks?|lorries|fleet|drivers|fahrzeuge|fuhrpark)$",
+    shape=_lists_vehicles,
+)

@@ -1,10 +1,11 @@
-"""Reads a tour from the user's own tables: stops, legs, or both."""
+"""Reads the user's own tables: stops, legs or both, and perhaps vehicles."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from portfolio.core.errors import InputError
 from portfolio.io.names import Name, Names
@@ -12,7 +13,7 @@ from portfolio.io.tables.column import Column
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.outline import is_matrix, outline
 from portfolio.io.tables.roles import match_header
-from portfolio.io.tables.sheets import Sheet, filled_length
+from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
 from portfolio.io.tables.titles import listed
@@ -30,7 +31,13 @@ from portfolio.problems.routing.building import from_coordinates, from_matrix, w
 from portfolio.problems.routing.data import Coordinates, RoutingData
 from portfolio.problems.routing.formats import stop_tables
 from portfolio.problems.routing.formats.coordinate_pairs import has_pairs
-from portfolio.problems.routing.formats.leg_tables import Legs, legs_of_list, legs_of_matrix
+from portfolio.problems.routing.formats.fleet_tables.fleet import (
+    FleetTables,
+    keep_as_a_tour,
+    states_a_fleet,
+)
+from portfolio.problems.routing.formats.leg_tables import Legs
+from portfolio.problems.routing.formats.roads import Roads, find_roads
 from portfolio.problems.routing.formats.table_kinds import (
     LEG_LIST,
     MATRIX,
@@ -38,6 +45,8 @@ from portfolio.problems.routing.formats.table_kinds import (
     PLACES,
     POINTS,
     STOP_LIST,
+    TIME_MATRIX,
+    VEHICLES,
 )
 
 _AXES = {POINTS: ["x", "y"], PLACES: ["lat", "lon"]}
@@ -49,56 +58,53 @@ def with_given_ends(data: RoutingData, options: ReadOptions) -> RoutingData:
 
 
 def read_tables(tables: Tables, options: ReadOptions) -> RoutingData:
-    """Read the stops and the legs, of which either may be missing. Legs give the cost."""
-    legs = _legs(tables, options)
+    """Read the stops and the legs, of which either may be missing, and any fleet."""
+    roads = find_roads(tables, options)
+    legs = roads.costs if roads else None
     table = _stop_table(tables, legs, options)
-    if table is None or (legs and _is_overruled(tables, table, legs)):
+    fleet = None
+    if states_a_fleet(tables, table, options):
+        fleet = FleetTables(tables, table, options)
+    else:
+        keep_as_a_tour(table, options)
+    if table is not None:
+        table.settle()
+    if table is None or (legs and not fleet and _is_overruled(tables, table, legs)):
         assert legs is not None
         stops = legs.names or range(1, len(legs.costs) + 1)
-        return with_given_ends(from_matrix(tables.name, stops, legs.costs), options)
-    if legs is None:
-        coordinates = stop_tables.read_coordinates(table, options.format)
+        data = with_given_ends(from_matrix(tables.name, stops, legs.costs), options)
+        return fleet.read(data, roads, legs.notes) if fleet else data
+    data = _listed_stops(tables, table, roads, options, by_id=fleet is not None)
+    data = with_given_ends(data, _with_ends_by_name(options, table, data))
+    return fleet.read(data, roads, table.notes) if fleet else data
+
+
+def _listed_stops(
+    tables: Tables, table: Table, roads: Roads | None, options: ReadOptions, by_id: bool
+) -> RoutingData:
+    """Return the stops of a table, in its order. A fleet's go by their ids, if they have any."""
+    coordinates = None if roads else stop_tables.read_coordinates(table, options.format)
+    names = stop_tables.identify_stops(table) if by_id else stop_tables.name_stops(table)
+    extras = table.extras()
+    if "id" in table and "name" in table:
+        extras = {table["name"].label: table["name"].texts()} | extras
+    if roads is None:
         assert coordinates is not None
-        names = stop_tables.name_stops(table)
-        data = from_coordinates(tables.name, names, coordinates, extras=table.extras())
-    else:
-        data = _joined(tables, table, legs, options)
-    return with_given_ends(data, _with_ends_by_name(options, table, data))
+        return from_coordinates(tables.name, names, coordinates, extras=extras)
+    costs = _costs_between(tables, table, names, roads)
+    return from_matrix(tables.name, names, costs, coordinates=_map(table, options), extras=extras)
 
 
 def _with_ends_by_name(options: ReadOptions, table: Table, data: RoutingData) -> ReadOptions:
-    """Let ``--start`` and ``--end`` give a stop's id, where stops go by their names."""
+    """Let ``--start`` and ``--end`` give a stop's id or its name, whichever stops do not go by."""
     declared = dict(options.declared)
-    for place in table.header.places.get("id", ()):
+    places = table.header.places
+    for place in (*places.get("id", ()), *places.get("name", ())):
         for end in declared.keys() & {"start", "end"}:
             row = Names(table.columns[place].texts()).find(declared[end])
             if row is not None and data.names.find(declared[end]) is None:
                 declared[end] = data.stops[row]
     return replace(options, declared=declared)
-
-
-def _legs(tables: Tables, options: ReadOptions) -> Legs | None:
-    no_road = options.get("no_road") and options.get("no_road").strip().casefold()
-    if tables.kind is not MATRIX and (sheet := tables.sheet(LEG_LIST)):
-        is_bare = sheet is tables.main and _is_bare_list(sheet)
-        titles = ["from", "to", "distance"] if is_bare else None
-        return legs_of_list(tables.table(sheet, titles=titles), no_road)
-    sheet = tables.sheet(MATRIX)
-    if sheet is None:
-        return None
-    matrix = tables.matrix(sheet, allow_huge=True)
-    if not matrix.is_evident and options.format is None:
-        raise sheet.error(
-            "this is a square of numbers, but neither its names nor its diagonal show that its "
-            "rows and columns are the same stops",
-            matrix.lines[0],
-        )
-    if matrix.reversed_corner and options.format != "matrix":
-        raise sheet.error(
-            f"the corner {matrix.reversed_corner!r} may mean that a row is where its legs end; if "
-            "so, transpose the matrix. Once each row is where they begin, pass --format matrix"
-        )
-    return legs_of_matrix(matrix, no_road)
 
 
 def _stop_table(tables: Tables, legs: Legs | None, options: ReadOptions) -> Table | None:
@@ -114,7 +120,6 @@ def _stop_table(tables: Tables, legs: Legs | None, options: ReadOptions) -> Tabl
     table = tables.table(sheet, titles=titles)
     if kind is PAIRS:
         stop_tables.claim_pairs(table)
-    table.settle()
     return table
 
 
@@ -122,11 +127,6 @@ def _is_bare(sheet: Sheet) -> bool:
     """Tell whether a sheet begins with numbers, and so has no header."""
     first = [cell for _, cells in sheet.top[:1] for cell in cells if cell]
     return bool(first) and sum(map(is_number, first)) >= min(2, len(first))
-
-
-def _is_bare_list(sheet: Sheet) -> bool:
-    first = sheet.top[0][1] if sheet.top else []
-    return filled_length(first) == 3 and is_number(first[2])
 
 
 def _bare_table(tables: Tables, sheet: Sheet, axes: list[str], options: ReadOptions) -> Table:
@@ -159,10 +159,11 @@ def _is_overruled(tables: Tables, table: Table, legs: Legs) -> bool:
     return True
 
 
-def _joined(tables: Tables, table: Table, legs: Legs, options: ReadOptions) -> RoutingData:
-    """Return the stops of a table, in its order, with their legs from another."""
-    names = stop_tables.name_stops(table)
-    extras = table.extras()
+def _costs_between(
+    tables: Tables, table: Table, names: Sequence[Name], roads: Roads
+) -> NDArray[np.float64]:
+    """Return the legs between the stops of a table, in its order."""
+    legs = roads.costs
     places = _places_among_legs(table, legs)
     lacking = sorted(set(range(len(legs.costs))) - set(places))
     if None in places:
@@ -170,11 +171,11 @@ def _joined(tables: Tables, table: Table, legs: Legs, options: ReadOptions) -> R
         raise table.error(f"{legs.sheet.title!r} has no legs for the stop {names[row]!r}", row)
     if lacking:
         _leave_out(tables, table, legs, [(legs.names or ())[place] for place in lacking])
-    costs = legs.costs
-    if places != list(range(len(costs))):
-        order = np.array(places)
-        costs = costs[np.ix_(order, order)]
-    return from_matrix(tables.name, names, costs, coordinates=_map(table, options), extras=extras)
+    if places == list(range(len(legs.costs))):
+        return legs.costs
+    order = np.array(places)
+    roads.places = order.tolist()
+    return legs.costs[np.ix_(order, order)]
 
 
 def _leave_out(tables: Tables, table: Table, legs: Legs, stops: Sequence[Name]) -> None:
@@ -269,8 +270,9 @@ def _recognises_bare(sheet: Sheet, options: ReadOptions) -> int:
     return INCOMPLETE if is_long and stop_tables.bare_titles(sheet, "xy") else UNLIKE
 
 
-_of_stops = partial(TableLayout, read=read_tables, companions=[LEG_LIST, MATRIX])
-_of_legs = partial(TableLayout, read=read_tables, companions=[POINTS, PLACES, PAIRS, STOP_LIST])
+_of_stops = partial(TableLayout, read=read_tables, companions=[LEG_LIST, MATRIX, VEHICLES])
+_BESIDE_LEGS = [POINTS, PLACES, PAIRS, VEHICLES, STOP_LIST, TIME_MATRIX]
+_of_legs = partial(TableLayout, read=read_tables, companions=_BESIDE_LEGS)
 
 POINT_LAYOUTS = [
     _of_stops(POINTS),

@@ -1,0 +1,107 @@
+"""Finds which stops are depots."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from portfolio.core.errors import InputError
+from portfolio.io.names import Name, Names, loosely
+from portfolio.io.tables.column import Column
+from portfolio.io.tables.table import Table
+from portfolio.io.tables.titles import key_of, listed
+from portfolio.problems.routing.data import RoutingData
+
+_WORDS = "(depot|warehouse|hub|base|dc|lager|deposito|entrepot|distribution_cent(re|er))"
+_IS_DEPOT = re.compile(rf"(the_|main_)?{_WORDS}(_?\d+)?")
+#: A customer may have such a name too, as a Home Depot has.
+_MAY_BE_DEPOT = re.compile(r"(^|_)(depot|warehouse)(_|$)")
+_YES = {"1", "x", "y", "yes", "true", "ja"}
+
+
+class Depots:
+    """Knows a stop by its id or its name, and which stops the table marks as depots."""
+
+    def __init__(self, data: RoutingData, table: Table | None) -> None:
+        self._data = data
+        columns = [] if table is None else [*table.all("id"), *table.all("name")]
+        self._labels: list[Sequence[Name]] = [data.stops, *(each.texts() for each in columns)]
+        self._typed = sorted({row for each in _types(table) for row in _marked(each)})
+
+    def find(self, name: Name) -> int | None:
+        """Return the stop that has an id or a name. Of several rows at one spot, the first."""
+        for names in self._names:
+            if (stop := names.find(name)) is not None:
+                return stop
+        for labels in self._labels:
+            rows = [row for row, label in enumerate(labels) if loosely(label) == loosely(name)]
+            if rows and self._are_one_spot(rows):
+                return rows[0]
+        return None
+
+    def marked(self, is_idle: NDArray[np.bool_]) -> list[int]:
+        """Return the depots by their type, or else by their name. ``is_idle`` have no demand."""
+        if self._typed:
+            return self._typed
+        keys = [[key_of(str(label)) for label in labels] for labels in self._labels]
+        by_row = list(enumerate(zip(*keys, strict=True)))
+        named = [row for row, own in by_row if any(map(_IS_DEPOT.fullmatch, own))]
+        likely = [row for row, own in by_row if any(map(_MAY_BE_DEPOT.search, own))]
+        return named or [row for row in likely if is_idle[row]]
+
+    def beside(self, used: Sequence[int], is_idle: NDArray[np.bool_]) -> list[int]:
+        """Return the depots that no vehicle uses. A mere name counts only at a used one's spot."""
+        if self._typed:
+            return self._typed
+        marked = [row for row in self.marked(is_idle) if is_idle[row]]
+        return [row for row in marked if any(self._are_one_spot([row, each]) for each in used)]
+
+    def only(self, is_idle: NDArray[np.bool_]) -> int:
+        """Return the depot of the vehicles that name none. Refuse if that is unclear."""
+        stops = self._data.stops
+        if self._data.start is not None:
+            return self._data.start
+        marked = self.marked(is_idle)
+        if marked and self._are_one_spot(marked):
+            return marked[0]
+        if marked:
+            raise InputError(
+                f"{listed([stops[row] for row in marked])} could each be the depot; choose with "
+                "--start, or give each vehicle its own in a column 'Depot'"
+            )
+        if is_idle[0] and not is_idle[1:].any() and len(stops) > 2:
+            return 0
+        raise InputError(
+            "no stop is named as the depot; add a row for it, or say which it is, "
+            f'as in --start "{stops[0]}"'
+        )
+
+    @cached_property
+    def _names(self) -> list[Names]:
+        """Those of the stops' labels that tell all stops apart."""
+        return [Names(each) for each in self._labels if len(set(each)) == len(each)]
+
+    def _are_one_spot(self, rows: Sequence[int]) -> bool:
+        return not self._data.legs(np.full(len(rows), rows[0]), np.array(rows)).any()
+
+
+def release_unless_marking(table: Table) -> None:
+    """Take the role from a column of types that marks no depot."""
+    for column in _types(table):
+        if not _marked(column):
+            column.role = None
+
+
+def _types(table: Table | None) -> list[Column]:
+    return [] if table is None else [*table.all("type"), *table.all("depot")]
+
+
+def _marked(column: Column) -> list[int]:
+    """Return the rows that a column of types, or one of yes and no, marks as depots."""
+    keys = list(map(key_of, column.texts()))
+    if column.role == "type":
+        return [row for row, key in enumerate(keys) if _IS_DEPOT.fullmatch(key)]
+    is_flag = set(keys) <= _YES | {"", "0", "n", "no", "false", "nein"}
+    return [row for row, key in enumerate(keys) if is_flag and key in _YES]

@@ -1,0 +1,131 @@
+"""Names the columns of stops and vehicles that state a constraint which we do not honour."""
+
+import re
+from collections.abc import Mapping
+
+from portfolio.io.tables.column import Column, is_nothing
+from portfolio.io.tables.doubts import ignoring
+from portfolio.io.tables.table import Table
+from portfolio.io.tables.titles import key_of, listed, words_of
+
+_PICKUPS = "pickups paired with deliveries"
+_BREAKS = r"(?<!point_)breaks?|lunch|rest|pause|meal"
+_SKILLS = (
+    r"skills?|qualifications?|capabilit(y|ies)|requires?|requirements?|tail_?lift|lift_?gate"
+    r"|refrigerat\w+|reefer|temperature|hazmat|adr"
+)
+_MOST = r"(max|maximum|limit)"
+#: What a column states, with the words that its title then has.
+_OF_STOPS = {
+    _PICKUPS: r"pick_?ups?|collect|collections?|returns?|backhaul|paired|pair|abholung",
+    "drivers' breaks": _BREAKS,
+    "a second time window": r"(opens?|closes?|window|tw|from|to|start|end|hours)_?(2|3|pm)"
+    r"|(second|2nd)_(window|slot)|closed",
+    "skills": _SKILLS,
+    "vehicles assigned to stops": r"^((assigned|allowed|required|preferred|fixed)_(to_?)?)?"
+    r"(vehicle|van|truck|driver|technician)s?(_(id|no|name|type|size))?$|assigned_to",
+    "stops that may be left out": r"optional|mandatory|prize|penalty|profit",
+    "a fixed order of stops": r"^(before|after|precedes|follows)$|(fixed|must_be)_\w+",
+    "a limit at a stop": _MOST,
+}
+_OF_VEHICLES = {
+    "drivers' breaks": _BREAKS,
+    "skills": _SKILLS + r"|zones?|territory|areas?|regions?",
+    "a maximum distance": rf"{_MOST}_(\w+_)?(distance|dist|km|miles|mileage)|range"
+    r"|(distance|km|mileage)_(max|limit)",
+    "a maximum duration": rf"{_MOST}_(\w+_)?(duration|time|hours|h|minutes|min|driving|shift)"
+    r"|(duration|time|hours)_(max|limit)|shift_(length|duration)|overtime",
+    "a cost per distance or time": r"(per|cost|rate|eur|usd|gbp)_(km|mile|mi|hour|hr|h|min|minute)"
+    r"|hourly|(variable|distance|time)_cost|^km$",
+    "reloading": r"reload\w*|trips?|multi_?trip|refill",
+    "a speed per vehicle": r"speed",
+    "a start that is no row of the stops": r"lat|latitude|lon|lng|longitude|^[xy]$|address",
+    "a loading time per vehicle": r"(loading|load|service)_time",
+    "a minimum": r"^(min|minimum)_\w+",
+}
+_SAYS_NO = {"0", "no", "n", "false", "nein"}
+_BINDING_PRIORITY = re.compile(r"must|mandatory|required|optional|first|last|critical")
+_OUT_OF_USE = re.compile(
+    r"no|n|0|false|off|inactive|unavailable|not_\w+|out_of_\w+|(in_)?(repair|workshop|maintenance)"
+    r"|cancell?ed|delivered|done|completed?|on_hold|sick|broken\w*"
+)
+_STATUS = re.compile(r"status|state|active|in_(use|service)")
+_DAY = re.compile(r"((delivery|visit|service|planned|shift|week)_?)?(date|day)|datum")
+
+
+def refuse_in_stops(table: Table) -> None:
+    """Add a doubt for each such column of the stops."""
+    _refuse_by_title(table, _OF_STOPS)
+    for column in [*table.all("type"), *table.others()]:
+        what = _stated_by_cells(column)
+        if what:
+            _refuse(table, [column], what)
+        elif "priority" in column.key:
+            table.notes.append(f"{column.title!r} does not change the plan")
+    rivals = [each for role in ("opens", "closes", "window") for each in table.rivals(role)]
+    _refuse(table, [each for each in rivals if _says_anything(each)], "a second time window")
+
+
+def refuse_in_vehicles(table: Table) -> None:
+    """Add a doubt for each such column of the vehicles."""
+    _refuse_by_title(table, _OF_VEHICLES)
+    for column in table.others():
+        if what := _stated_by_status_or_day(column):
+            _refuse(table, [column], what)
+    roles = ("shift_start", "shift_end", "shift")
+    _refuse(table, [each for role in roles for each in table.rivals(role)], "a second shift")
+
+
+def _refuse_by_title(table: Table, patterns: Mapping[str, str]) -> None:
+    for what, pattern in patterns.items():
+        found = [
+            column
+            for column in table.others()
+            if re.search(rf"(^|_)({pattern})\d*(_|$)", "_".join(words_of(column.title)))
+        ]
+        _refuse(table, [column for column in found if _says_anything(column)], what)
+        for column in found:
+            column.is_ignored = True
+
+
+def _stated_by_cells(column: Column) -> str | None:
+    """Return what a column of the stops states whose title alone is harmless."""
+    if column.role == "type" or re.search(r"type|kind|action|activity|task|^job$", column.key):
+        are_pickups = {bool(re.match(r"pick|collect|p$", word)) for word in _words(column)}
+        others = _words(column) - {"depot", "warehouse"}
+        if True in are_pickups and not all(re.match(r"pick|collect|p$", word) for word in others):
+            return _PICKUPS
+    if "priority" in column.key and any(map(_BINDING_PRIORITY.search, _words(column))):
+        return "priorities that bind"
+    if column.key in ("depot", "warehouse", "hub") and not column.role and len(_words(column)) > 1:
+        return "depots assigned to stops"
+    return _stated_by_status_or_day(column)
+
+
+def _stated_by_status_or_day(column: Column) -> str | None:
+    if _STATUS.fullmatch(column.key) and any(map(_OUT_OF_USE.fullmatch, _words(column))):
+        return "rows that are not to be planned"
+    if _DAY.fullmatch(column.key) and len(_words(column)) > 1:
+        return "several days"
+    return None
+
+
+def _words(column: Column) -> set[str]:
+    return {key_of(text) for text in set(column.texts()) if not is_nothing(text)}
+
+
+def _says_anything(column: Column) -> bool:
+    return bool(_words(column) - _SAYS_NO)
+
+
+def _refuse(table: Table, columns: list[Column], what: str) -> None:
+    if not columns:
+        return
+    titles = [column.title for column in columns]
+    verb = "seems" if len(titles) == 1 else "seem"
+    table.doubt(
+        f"{listed(titles)} {verb} to state {what}, which we do not honour; "
+        f"to solve as if it were not there, {ignoring('--ignore-columns', titles)}"
+    )
+    for column in columns:
+        column.is_ignored = True  # so that no other doubt names it again
