@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from portfolio.core.comparison import Comparison as Comparison
     from portfolio.core.errors import InputError as InputError
     from portfolio.core.errors import InvalidSolution as InvalidSolution
+    from portfolio.core.errors import PartialSolution as PartialSolution
     from portfolio.core.errors import WorkersLost as WorkersLost
     from portfolio.core.result import ArmResult as ArmResult
     from portfolio.core.result import Interrupted as Interrupted
@@ -47,7 +48,7 @@ if TYPE_CHECKING:
 _NAMES = {
     "api": "allocator batch check compare compile load optimise read resume solve",
     "core.comparison": "Comparison",
-    "core.errors": "InputError InvalidSolution WorkersLost",
+    "core.errors": "InputError InvalidSolution PartialSolution WorkersLost",
     "core.result": "ArmResult Interrupted Progress Result",
     "core.spaces": "between one_of",
     "experiments.batch.result": "BatchResult",

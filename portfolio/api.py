@@ -10,13 +10,14 @@ from portfolio.core.arm import Cost
 from portfolio.core.errors import InputError, naming_keywords
 from portfolio.core.parameters import DEFAULT_ALLOCATOR
 from portfolio.core.problem import Problem
-from portfolio.core.result import Progress, Result, signed
+from portfolio.core.result import Progress, Result
 from portfolio.core.settings import Settings
 from portfolio.core.specs import Spec
 from portfolio.problems.own.arguments import Arms, own_definition
 from portfolio.problems.own.definition import OwnDefinition, own_problem
 from portfolio.solving.arguments import (
     experience_sources,
+    full_cost,
     initial_of,
     paths_of,
     problem_of,
@@ -72,9 +73,11 @@ def check(source: Tables | Problem, solution: GivenSolution, **reading: Any) -> 
 
     Raises:
         InvalidSolution: It breaks a rule of the problem.
+        PartialSolution: It keeps every rule, but leaves stops out. This kind of
+            ``InvalidSolution`` holds the ``cost``, and how many are ``unserved``.
     """
     problem = problem_of(source, reading)
-    return signed(problem.cost(solution_of(problem, solution)), problem.sense)
+    return full_cost(problem, solution_of(problem, solution))
 
 
 @naming_keywords()
@@ -107,7 +110,8 @@ def solve(
         source: What ``read`` takes or returns, or a problem from a builder such as ``points``.
         budget: The number of runs. It is 500 if nothing else limits the solve.
         time_limit: In seconds. Compiling does not count.
-        target: Stop at this cost, or any better one.
+        target: Stop at this cost, or any better one. A plan that leaves stops out reaches it
+            only if it is proved that no plan serves more.
         stall: End the runs after so many in a row without a better cost.
         seed: The same seed and budget give the same result, on any workers.
         allocator: ``NAME[:key=value...]``, from ``portfolio list allocators``. Or a class of your

@@ -47,7 +47,8 @@ def batch(
     terminal.show(json.dumps(result.to_json()) if as_json else _summary(result))
     for note in result.notes:
         terminal.tell(note)
-    return int(result.save_error is not None or any(row.error for row in result.results))
+    falls_short = any(row.error or row.unserved for row in result.results)
+    return int(result.save_error is not None or falls_short)
 
 
 def _summary(result: "portfolio.BatchResult") -> str:
@@ -58,6 +59,9 @@ def _summary(result: "portfolio.BatchResult") -> str:
     failures = [row for row in result.results if row.error]
     lines = [table(batch_table(rows), text_columns=2), ""]
     lines += [f"failed: {why}" for why in batch_failures(rows)]
+    partial = sum(row.unserved > 0 for row in result.results)
+    if partial:
+        lines.append(f"partial: {partial} of the plans leave stops out, and so have no gap")
     gaps = [row.gap for row in result.results if row.gap is not None]
     if gaps:
         lines.append(f"mean gap: {sum(gaps) / len(gaps):.3f}%")

@@ -20,14 +20,17 @@ def check(
     **reading: Any,
 ) -> int:
     """Check a solution from any solver, and recount its cost."""
-    from portfolio.core.result import signed
-    from portfolio.solving.arguments import solution_of
+    from portfolio.solving.arguments import full_cost, solution_of
 
     problem = portfolio.read(files, **reading)
     verdict: dict[str, Any] = {"problem": problem.kind, "valid": True, "cost": None, "error": None}
     try:
         given = solution_of(problem, solution)
-        verdict["cost"] = signed(problem.cost(given), problem.sense)
+        verdict["cost"] = full_cost(problem, given)
+    except portfolio.PartialSolution as fault:
+        verdict |= {"valid": False, "error": str(fault)}
+        verdict |= {"cost": fault.cost, "unserved": fault.unserved}
+        text = f"partial: {fault}; its routes keep every rule\ncost: {fault.cost}"
     except portfolio.InvalidSolution as fault:
         verdict |= {"valid": False, "error": str(fault)}
         text = f"invalid: {fault}"

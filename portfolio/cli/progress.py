@@ -35,6 +35,8 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
         announce(progress)
         status = f"{progress.stage}  {progress.seconds:.1f} s  {progress.runs} runs"
         costs = f"best {number(progress.cost)}  lower bound {number(progress.lower_bound)}"
+        if progress.unserved:
+            costs += f"  unserved {progress.unserved}"
         arms = arm_table(progress.arms) if progress.runs else ""
         lines = Text(f"\n{status}  {costs}\n\n{arms}", no_wrap=True, overflow="ellipsis")
         live.update(Group(ProgressBar(1.0, progress.share, width=60), lines), refresh=True)

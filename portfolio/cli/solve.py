@@ -79,4 +79,4 @@ def _report(run: Callable[..., "portfolio.Result"], as_json: bool) -> int:
     if signal is not None:
         return 128 + signal
     has_failed = result.stopped_by in ("interrupt", "error") or result.save_error is not None
-    return int(has_failed or result.solution is None)
+    return int(has_failed or result.solution is None or result.unserved > 0)

@@ -46,6 +46,9 @@ class ArmOutput:
 
     solution: Solution | None = None
     lower_bound: Cost | None = None  #: infinite when no solution exists
+    #: Every solution leaves out at least so much; see ``Problem.unserved``. ``lower_bound`` holds
+    #: for those that leave out exactly that, and is infinite if there are none.
+    least_unserved: int = field(default=0, kw_only=True)
     tie_bound: int | None = None  #: no optimal solution has a lower ``Problem.tie_break``
     near_miss: Solution | None = None  #: for want of a solution; see ``Problem.shortfall``
     cause: str | None = None  #: why no solution exists, for the user

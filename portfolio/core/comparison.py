@@ -128,6 +128,7 @@ class LiveSolve(Row):
     runs: int | None
     seconds: float | None
     folder: str  #: from the comparison's folder
+    unserved: int = 0
 
 
 @dataclass(frozen=True)
@@ -189,6 +190,8 @@ class Comparison:
     folder: Path
     time_limit: float | None = None
     by_arm: list[ArmsOnInstance] = field(default_factory=list)
+    #: How many stops the best plan leaves out, for each instance of which no plan was full.
+    unserved: dict[str, int] = field(default_factory=dict)
     single_best_gap: float | None = None  #: the mean percent behind the virtual best
     friedman: FriedmanTest | None = None  #: it takes two rivals and two instances
     rivals: dict[str, dict[str, Any]] = field(default_factory=dict)  #: if named: their options

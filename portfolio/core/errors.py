@@ -77,6 +77,13 @@ class InvalidSolution(ValueError):
     """A solution that breaks a rule of its problem."""
 
 
+class PartialSolution(InvalidSolution):
+    """A solution that keeps every rule, but leaves ``unserved`` things out. It costs ``cost``."""
+
+    cost: int | float
+    unserved: int
+
+
 class WorkersLost(RuntimeError):
     """The workers can no longer be reached. From a solve, ``result`` holds the best so far."""
 

@@ -47,6 +47,8 @@ class Problem(ABC, Generic[Data]):
     family: ClassVar[str]
     #: The key of ``describe`` that holds the solution itself, such as ``tour``.
     solution_key: ClassVar[str]
+    #: Whether a solution may leave something out. Then there always is one. See ``unserved``.
+    may_be_partial: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -133,6 +135,17 @@ class Problem(ABC, Generic[Data]):
     def requested_arms(self, specs: tuple[ArmSpec, ...] | None) -> tuple[ArmSpec, ...] | None:
         """Return the arms that a user's choice stands for. None leaves the choice to ``plan``."""
         return specs
+
+    def unserved(self, solution: Solution) -> int:
+        """Return how many things, such as stops, a valid solution leaves out.
+
+        Of two solutions, that which leaves out fewer is the better, whatever they cost.
+        """
+        return 0
+
+    def unserved_words(self, solution: Solution) -> str:
+        """Say what a partial solution leaves out, as in ``2 of 80 stops (17, 23)``."""
+        return str(self.unserved(solution))
 
     def tie_break(self, solution: Solution) -> int | None:
         """Return what decides between valid solutions of one cost, if anything. Lower is better."""

@@ -14,7 +14,7 @@ from portfolio.core.topics import Overview, Topic
 if TYPE_CHECKING:
     import pandas
 
-Status = Literal["optimal", "feasible", "infeasible", "unknown"]
+Status = Literal["optimal", "feasible", "partial", "infeasible", "unknown"]
 StopReason = Literal["budget", "time-limit", "target", "stall", "proof", "interrupt", "error"]
 Stage = Literal["compiling", "preparing", "running", "combining"]
 
@@ -29,15 +29,17 @@ class RunRecord(NamedTuple):
     cost: Cost | None
     seconds: float
     parameters: Mapping[str, PlainValue]  #: those that the solve chose
+    unserved: int = 0  #: how much its solution leaves out
 
 
 class Improvement(NamedTuple):
-    """A new best cost, as it is minimised. Records of format 1 lack the last two fields."""
+    """A new best solution, with the cost that is minimised. Format 1 has only two fields."""
 
     seconds: float
     cost: Cost
     source: str | None = None  #: the arm or stage that found it
     runs: int | None = None  #: that had ended by then
+    unserved: int = 0  #: as this falls, the cost may rise
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class ArmResult:
     error: str | None  #: why the arm was dropped, or why all its runs failed
     failures: int = 0  #: runs that ended in an error
     parameters: Mapping[str, PlainValue] = field(default_factory=dict)  #: of its best run
+    #: The least that any of its runs left out. Its costs are those of the runs that did as well.
+    unserved: int = 0
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ class Progress:
     cost: Cost | None = None
     lower_bound: Cost | None = None
     arms: tuple[ArmResult, ...] = ()
+    unserved: int = 0  #: how much the best solution leaves out
 
 
 @dataclass
@@ -74,6 +79,7 @@ class History:
 
     arms: list[str] = field(default_factory=list)  #: per run
     costs: "array[float]" = field(default_factory=lambda: array("d"))
+    unserved: "array[int]" = field(default_factory=lambda: array("q"))
     improvements: Sequence[Improvement] = ()
     topics: Callable[[], list[Topic]] = list  #: of the best solution
     rows: Callable[[], list[dict[str, Any]]] = list  #: of the best solution
@@ -82,6 +88,12 @@ class History:
     def add(self, run: RunRecord) -> None:
         self.arms.append(run.arm)
         self.costs.append(math.nan if run.cost is None else float(run.cost))
+        self.unserved.append(run.unserved)
+
+    def comparable_costs(self, unserved: int) -> list[float]:
+        """Return the runs' costs, with NaN for any that left out more, and may well cost less."""
+        runs = zip(self.costs, self.unserved, strict=True)
+        return [cost if left_out <= unserved else math.nan for cost, left_out in runs]
 
 
 @dataclass(frozen=True)
@@ -113,6 +125,10 @@ class Result:
     solution: dict[str, Any] | None
     #: The values of the winning run's parameters, of those that the solve searched.
     parameters: Mapping[str, PlainValue] = field(default_factory=dict)
+    #: How many stops the solution leaves out. If any, its status is ``partial``, and the other
+    #: costs and the bound are those of solutions that leave out just as many.
+    unserved: int = 0
+    least_unserved: int = 0  #: it is proved that every solution leaves out so many
     #: Every measure that could have been the cost, if the problem has several.
     objectives: Mapping[str, Cost] | None = None
     read: Mapping[str, Any] | None = None  #: what reading made of the user's tables
@@ -130,14 +146,18 @@ class Result:
         return replace(self, save_error=reason, notes=(*self.notes, reason))
 
     def rows(self) -> list[dict[str, Any]]:
-        """Return a row per visit of a tour, or per task of a schedule, with the user's columns."""
+        """Return a row per visit of a route, or per task of a schedule, with the user's columns."""
         return self.history.rows()
 
     def progress(self) -> list[dict[str, Any]]:
-        """Return a row per new best cost: its ``seconds``, ``cost``, ``source`` and ``runs``."""
+        """Return a row per new best solution: its ``seconds``, ``cost``, ``source`` and ``runs``.
+
+        If any of them was partial, the rows have ``unserved`` too.
+        """
         sense = -1 if self.maximises else 1
         improvements = self.history.improvements
-        return [each._replace(cost=signed(each.cost, sense))._asdict() for each in improvements]
+        rows = [each._replace(cost=signed(each.cost, sense))._asdict() for each in improvements]
+        return without_unused(rows, "unserved")
 
     def to_frame(self) -> "pandas.DataFrame":
         """Return ``rows`` as a data frame. This needs pandas."""
@@ -156,6 +176,14 @@ class Result:
             "features": list(self.features),
             "saved": self.saved and str(self.saved),
         }
+
+
+def without_unused(rows: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:
+    """Take a column out of the rows if it is 0 in all of them, and return them."""
+    if not any(row[key] for row in rows):
+        for row in rows:
+            del row[key]
+    return rows
 
 
 def signed(cost: Any, sense: int) -> Any:

@@ -20,6 +20,7 @@ class ArmRecord(msgspec.Struct):
     runs: int = 0
     seconds: float = 0.0
     best: Cost | None = None
+    unserved: int = 0  #: what its best run left out. ``costs`` has only the runs that did as well.
     best_parameters: dict[str, PlainValue] = {}  #: those of its best run
     search: dict[str, np.ndarray] = {}  #: the last snapshot of its parameter search
     costs: Moments = msgspec.field(default_factory=Moments)  #: less ``State.origin``

@@ -62,17 +62,18 @@ class Chooser:
         """Take in the result of a run, which the state has counted already."""
         record = self._state.arms[run.arm]
         work = self._turns.work(result.seconds)
+        cost = self._state.scale.add(result.unserved, result.cost)
         if run.arm in self._searches:
             is_fresh = self._plan.arms[run.arm].role == "fresh"
-            cost = result.cost if is_fresh else cost_from_parent(result.cost, run.parent_cost)
-            self._searches[run.arm].tell(run.position, cost, work)
+            judged_by = cost if is_fresh else cost_from_parent(cost, run.parent_cost)
+            self._searches[run.arm].tell(run.position, judged_by, work)
         if self._plan.arms[run.arm].role == "exact":
             record.last_attempt_improved = has_improved
         elif result.error and record.failures_in_a_row <= _RETRIES:
             # A stray error says nothing of the arm's costs, so another run takes this one's turn.
             record.retries += 1
         else:
-            self._allocator.tell(run.arm, result.cost, work)
+            self._allocator.tell(run.arm, cost, work)
 
     def _attempt(self, arm: int, until: float, is_alone: bool) -> PendingRun | None:
         """Return an attempt of an exact arm, if it is time for one. It starts from the best."""
@@ -88,15 +89,15 @@ class Chooser:
             return None
         record.attempts += 1
         record.total_span += span
-        best = state.incumbent.solution
+        best = state.incumbent
         return PendingRun(
             due=self._pacing.due(state.launched + max(span, self._turns.window)),
             number=state.launched,
             arm=arm,
             effort=self._plan.effort * span,
             progress=self._pacing.progress(state),
-            parents=() if best is None else (best,),
-            parent_cost=state.incumbent.cost,
+            parents=() if best.solution is None else (best.solution,),
+            parent_cost=None if best.cost is None else state.scale.of(best.unserved, best.cost),
             position=self._position(arm, self._pacing.progress(state)),
         )
 
@@ -114,6 +115,7 @@ class Chooser:
             arm = self._allocator.ask(available, progress)
         seed = run_seed(self._seed, state.launched)
         parents = state.pool.sample(self._plan.arms[arm].parents, seed)
+        best = min(parents, key=lambda parent: parent.rank, default=None)
         return PendingRun(
             due=state.launched + self._turns.window,
             number=state.launched,
@@ -121,7 +123,7 @@ class Chooser:
             effort=self._plan.effort,
             progress=progress,
             parents=tuple(parent.solution for parent in parents),
-            parent_cost=min((parent.cost for parent in parents), default=None),
+            parent_cost=None if best is None else state.scale.of(best.unserved, best.cost),
             position=self._position(arm, progress),
         )
 

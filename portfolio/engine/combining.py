@@ -50,7 +50,13 @@ class Combining:
             state.runs_ended_by = None
             best = state.incumbent
             if best.solution is not None and best.cost is not None:
-                state.pool.admit(plan.pool_size, best.cost, best.solution, tie_break=best.tie_break)
+                state.pool.admit(
+                    plan.pool_size,
+                    best.cost,
+                    best.solution,
+                    tie_break=best.tie_break,
+                    unserved=best.unserved,
+                )
         return combiner.cut_short
 
     def take_halted(self) -> None:

@@ -87,12 +87,25 @@ class Loop(msgspec.Struct, frozen=True):
     ) -> None:
         arm = self.plan.arms[run.arm]
         seed = self.in_flight.seed_of(run)
-        self.on_run(
-            RunRecord(run.number, arm.name, arm.role, seed, result.cost, result.seconds, parameters)
+        record = RunRecord(
+            run.number,
+            arm.name,
+            arm.role,
+            seed,
+            result.cost,
+            result.seconds,
+            parameters,
+            result.unserved,
         )
+        self.on_run(record)
         if result.cost is not None and result.solution is not None:
             self.state.pool.offer(
-                self.plan, result.cost, result.solution, run.progress, result.tie_break
+                self.plan,
+                result.cost,
+                result.solution,
+                run.progress,
+                result.tie_break,
+                result.unserved,
             )
 
     def _awaits_result(self, is_in_time: bool) -> bool:

@@ -20,14 +20,15 @@ class Member(msgspec.Struct, frozen=True, eq=False):
     solution: Solution
     key: str  #: a digest of the solution
     tie_break: int = 0
+    unserved: int = 0
 
     @property
-    def rank(self) -> tuple[Cost, int]:
-        return self.cost, self.tie_break
+    def rank(self) -> tuple[int, Cost, int]:
+        return self.unserved, self.cost, self.tie_break
 
 
 class Pool(msgspec.Struct):
-    """Solutions in order of cost."""
+    """Solutions, best first."""
 
     members: list[Member] = []
     #: The mean distance between neighbouring members when the pool was first full.
@@ -53,6 +54,7 @@ class Pool(msgspec.Struct):
         solution: Solution,
         progress: float,
         tie_break: int | None = None,
+        unserved: int = 0,
     ) -> None:
         """Offer a run's solution. The radius within which it competes shrinks with progress."""
         is_full = len(self.members) >= max(plan.pool_size, 2)
@@ -60,7 +62,7 @@ class Pool(msgspec.Struct):
             neighbours = pairwise(self.solutions())
             self.first_distance = fmean(plan.distance(one, other) for one, other in neighbours)
         radius = plan.radius * self.first_distance * (1.0 - progress)
-        self.admit(plan.pool_size, cost, solution, plan.distance, radius, tie_break)
+        self.admit(plan.pool_size, cost, solution, plan.distance, radius, tie_break, unserved)
 
     def admit(
         self,
@@ -70,13 +72,14 @@ class Pool(msgspec.Struct):
         distance: Callable[[Solution, Solution], float] | None = None,
         radius: float = 0.0,
         tie_break: int | None = None,
+        unserved: int = 0,
     ) -> None:
         """Take a solution in if it is new and good enough, and keep at most ``size``.
 
         A newcomer within ``radius`` of some members must be at least as good as they all are, and
         then takes their place. So one good region cannot fill the pool.
         """
-        rank = (cost, tie_break or 0)
+        rank = (unserved, cost, tie_break or 0)
         if len(self.members) >= size and rank > self.members[-1].rank:
             return
         key = solution_key(solution)
@@ -91,7 +94,7 @@ class Pool(msgspec.Struct):
             self.members.pop()
         insort(
             self.members,
-            Member(cost, solution, key, tie_break or 0),
+            Member(cost, solution, key, tie_break or 0, unserved),
             key=lambda member: member.rank,
         )
 

@@ -4,11 +4,11 @@ import math
 import time
 from collections.abc import Callable
 
-from portfolio.core.arm import Cost
 from portfolio.core.result import Progress, Stage, signed
 from portfolio.engine.clock import Clock
 from portfolio.engine.state import State
 from portfolio.engine.summing_up import arm_results
+from portfolio.engine.worker import CheckedRun
 
 OnProgress = Callable[[Progress], None]
 _INTERVAL = 0.1
@@ -18,8 +18,8 @@ class ProgressReporter:
     """Calls the user's function, at most ten times a second."""
 
     def __init__(self, on_progress: OnProgress | None, budget: int | None, sense: int) -> None:
-        #: The cost of a quick construction, which is shown until a run has ended.
-        self.first_cost: Cost | None = None
+        #: A quick construction, which is shown until a run has ended.
+        self.first = CheckedRun(0.0)
         self._on_progress = on_progress
         self._budget = budget or math.inf
         self._sense = sense
@@ -32,14 +32,17 @@ class ProgressReporter:
             return
         self._shown_at = now
         best = state.incumbent
+        shown = self.first if best.cost is None else best
+        bound = best.lower_bound if shown.unserved == best.unserved else None
         share = max(clock.elapsed() / clock.limit, state.told / self._budget)
         progress = Progress(
             stage="compiling" if clock.is_paused else stage,
             seconds=clock.elapsed(),
             share=min(share, 1.0),
             runs=state.told,
-            cost=signed(self.first_cost if best.cost is None else best.cost, self._sense),
-            lower_bound=signed(best.lower_bound, self._sense),
+            cost=signed(shown.cost, self._sense),
+            lower_bound=signed(bound, self._sense),
+            unserved=shown.unserved,
             arms=arm_results(state, self._sense),
         )
         self._on_progress(progress)

@@ -155,7 +155,7 @@ class Solve:
         if plan.compiles:
             if self.clock.was_paused:
                 # More compiling is ahead, so give the user a cost to look at.
-                self._progress.first_cost = checked(self.problem, plan.fallback()).cost
+                self._progress.first = checked(self.problem, plan.fallback())
             _compile_arms(plan)
         return plan, backend
 
@@ -252,14 +252,15 @@ class Solve:
         self.state.seconds = self.clock.elapsed()
 
     def _take_halted_work(self) -> None:
-        """Halt all work and take what it has. With no solution even then, construct a quick one."""
+        """Halt all work and take what it has. Without a full solution, construct a quick one."""
         self.clock.halt_all()
         if self._loop is not None:
             self._loop.tell_halted()
         if self._combining is not None:
             self._combining.take_halted()
         self._offer("initial", ArmOutput(self._initial))
-        if self.state.incumbent.solution is None:
+        best = self.state.incumbent
+        if best.solution is None or best.unserved > best.least_unserved:
             self._offer("construction", self._plan.fallback())
 
     def _polish(self) -> None:
@@ -275,7 +276,11 @@ class Solve:
         self.state.learn(source, found, self.clock.elapsed())
         if joins_pool and found.solution is not None and found.cost is not None:
             self.state.pool.admit(
-                self._plan.pool_size, found.cost, found.solution, tie_break=found.tie_break
+                self._plan.pool_size,
+                found.cost,
+                found.solution,
+                tie_break=found.tie_break,
+                unserved=found.unserved,
             )
 
     def _result(self, reason: StopReason) -> Result:

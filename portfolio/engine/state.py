@@ -10,11 +10,13 @@ import msgspec
 import numpy as np
 
 from portfolio.core.arm import Cost
+from portfolio.core.moments import Moments
 from portfolio.core.result import Improvement, StopReason
 from portfolio.core.spaces import PlainValue
 from portfolio.engine.arm_record import ArmRecord
 from portfolio.engine.incumbent import Incumbent
 from portfolio.engine.pool import Pool
+from portfolio.engine.run_scale import RunScale
 from portfolio.engine.tasks import Task
 from portfolio.engine.worker import CheckedRun
 
@@ -29,6 +31,8 @@ class State(msgspec.Struct):
     #: The first cost of a run. Moments count from it, so a large common part costs no precision.
     origin: float | None = None
     best_fresh_cost: Cost | None = None  #: of the runs that had no parents
+    best_fresh_unserved: int = 0  #: what that run left out
+    scale: RunScale = msgspec.field(default_factory=RunScale)
 
     # Counts of runs.
     launched: int = 0
@@ -67,13 +71,13 @@ class State(msgspec.Struct):
     ) -> bool:
         """Offer a solution and a bound to the incumbent. Return whether anything changed."""
         best = self.incumbent
-        old_bound = best.lower_bound
-        is_better = run.cost is not None and _is_better(run.cost, best.cost)
+        old_bound = (best.least_unserved, best.lower_bound)
+        is_better = best.loses_to(run.unserved, run.cost)
         if is_better:
             assert run.cost is not None
-            improvement = Improvement(round(seconds, 4), run.cost, source, self.told)
+            improvement = Improvement(round(seconds, 4), run.cost, source, self.told, run.unserved)
             best.improve(improvement, run.solution, parameters or {})
-        elif best.loses_tie_to(run.cost, run.tie_break):
+        elif best.loses_tie_to(run.unserved, run.cost, run.tie_break):
             is_better = True
             best.solution = run.solution
             best.source = source
@@ -86,12 +90,12 @@ class State(msgspec.Struct):
         if run.shortfall and (not best.shortfall or run.shortfall.amount < best.shortfall.amount):
             best.shortfall = run.shortfall
         best.cause = best.cause or run.cause
-        if run.lower_bound is not None:
-            best.raise_bound(source, run.lower_bound)
+        if run.lower_bound is not None or run.least_unserved:
+            best.raise_bound(source, run.lower_bound, run.least_unserved)
         if best.refuted:
             for arm in self.arms:
                 arm.error = best.refuted.get(arm.name, arm.error)
-        return is_better or best.lower_bound != old_bound
+        return is_better or (best.least_unserved, best.lower_bound) != old_bound
 
     def count_run(
         self, arm: int, run: CheckedRun, is_fresh: bool, parameters: Mapping[str, PlainValue]
@@ -106,11 +110,16 @@ class State(msgspec.Struct):
             return
         if self.origin is None:
             self.origin = float(run.cost)
-        record.costs.add(float(run.cost) - self.origin)
-        if _is_better(run.cost, record.best):
+        if _is_better(run, record.unserved, record.best):
+            if run.unserved < record.unserved:
+                record.costs = Moments()  # they were those of solutions that left out more
+            record.unserved = run.unserved
             record.best = run.cost
             record.best_parameters = dict(parameters)
-        if is_fresh and _is_better(run.cost, self.best_fresh_cost):
+        if run.unserved == record.unserved:
+            record.costs.add(float(run.cost) - self.origin)
+        if is_fresh and _is_better(run, self.best_fresh_unserved, self.best_fresh_cost):
+            self.best_fresh_unserved = run.unserved
             self.best_fresh_cost = run.cost
 
     def give_up_pending(self) -> None:
@@ -126,5 +135,6 @@ class State(msgspec.Struct):
         self.stalled = 0
 
 
-def _is_better(cost: Cost, best: Cost | None) -> bool:
-    return best is None or cost < best
+def _is_better(run: CheckedRun, unserved: int, cost: Cost | None) -> bool:
+    """Tell whether a run that found a solution beats the best so far, if there is one."""
+    return cost is None or (run.unserved, run.cost) < (unserved, cost)

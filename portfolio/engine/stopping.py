@@ -32,13 +32,15 @@ class Interrupt(msgspec.Struct, frozen=True):
 
 
 class Target(msgspec.Struct, frozen=True):
-    """A solution costs no more than this."""
+    """A solution costs no more than this, and no other can leave out less."""
 
     cost: float
 
     def __call__(self, state: State) -> StopReason | None:
-        best = state.incumbent.cost
-        return "target" if best is not None and best <= self.cost else None
+        best = state.incumbent
+        if best.cost is None or best.unserved > best.least_unserved:
+            return None
+        return "target" if best.cost <= self.cost else None
 
 
 class Proof:

@@ -33,6 +33,7 @@ def sum_up(
     window = settings.window_for(state.workers)
     busy = _busy_share(state)
     history = replace(history, improvements=best.improvements)
+    best_fresh_cost = state.best_fresh_cost if state.best_fresh_unserved == best.unserved else None
     if best.solution is not None:
         history.topics = partial(problem.topics, best.solution)
         history.rows = partial(problem.rows, best.solution)
@@ -45,7 +46,9 @@ def sum_up(
         maximises=problem.sense < 0,
         cost=signed(best.cost, problem.sense),
         lower_bound=signed(best.cost if best.is_proved else best.lower_bound, problem.sense),
-        best_fresh_cost=signed(state.best_fresh_cost, problem.sense),
+        best_fresh_cost=signed(best_fresh_cost, problem.sense),
+        unserved=best.unserved,
+        least_unserved=best.least_unserved,
         winner=best.source,
         parameters=dict(best.parameters),
         runs=state.told,
@@ -63,6 +66,7 @@ def sum_up(
         notes=(
             *notes,
             *_notes_on_no_solution(best),
+            *_notes_on_partial(problem, best),
             *_notes_on_failures(state),
             *_notes_on_idling(busy, window, state.workers),
         ),
@@ -102,12 +106,15 @@ def _arm_result(arm: ArmRecord, origin: float, sense: int) -> ArmResult:
         error=arm.error or (arm.last_failure if arm.has_only_failed else None),
         failures=arm.failures,
         parameters=dict(arm.best_parameters),
+        unserved=arm.unserved,
     )
 
 
 def _status(best: Incumbent) -> Status:
     if best.solution is None:
         return "infeasible" if best.is_proved else "unknown"
+    if best.unserved:
+        return "partial"
     return "optimal" if best.is_proved else "feasible"
 
 
@@ -124,6 +131,18 @@ def _notes_on_no_solution(best: Incumbent) -> list[str]:
     if best.shortfall:
         notes.append(best.shortfall.words)
     return notes
+
+
+def _notes_on_partial(problem: Problem, best: Incumbent) -> list[str]:
+    if best.solution is None or not best.unserved:
+        return []
+    if best.unserved == best.least_unserved:
+        proof = "No plan leaves out fewer."
+    elif best.least_unserved:
+        proof = f"Every plan leaves out at least {best.least_unserved}."
+    else:
+        proof = "It is not proved that no plan serves all; a longer search may find one."
+    return [f"The plan leaves out {problem.unserved_words(best.solution)}. {proof}"]
 
 
 def _notes_on_failures(state: State) -> list[str]:

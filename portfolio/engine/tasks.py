@@ -25,7 +25,7 @@ class PendingRun(_Task, frozen=True, kw_only=True, tag="run"):
     effort: float
     progress: float  #: the share of the solve that had passed when it was decided
     parents: tuple[Solution, ...] = ()
-    parent_cost: Cost | None = None  #: of the best of them
+    parent_cost: Cost | None = None  #: of the best of them, on the ``RunScale``
     position: Position = ()  #: in the arm's space
 
 

@@ -44,6 +44,8 @@ class CheckedRun(msgspec.Struct, frozen=True):
     tie_bound: int | None = None
     shortfall: Shortfall | None = None
     cause: str | None = None
+    unserved: int = 0
+    least_unserved: int = 0
 
 
 def checked(problem: Problem, output: ArmOutput, started: float | None = None) -> CheckedRun:
@@ -51,16 +53,25 @@ def checked(problem: Problem, output: ArmOutput, started: float | None = None) -
     cost = None if output.solution is None else problem.cost(output.solution)
     tie_break = None if output.solution is None else problem.tie_break(output.solution)
     shortfall = None if output.near_miss is None else problem.shortfall(output.near_miss)
+    unserved = 0 if output.solution is None else problem.unserved(output.solution)
+    bound = output.lower_bound
+    least_unserved = output.least_unserved
+    if problem.may_be_partial and bound == math.inf:
+        # No solution leaves out so little, but one that leaves out more is still a solution.
+        bound = None
+        least_unserved += 1
     seconds = 0.0 if started is None else time.perf_counter() - started
     return CheckedRun(
         seconds,
         output.solution,
         cost,
-        output.lower_bound,
+        bound,
         tie_break=tie_break,
         tie_bound=output.tie_bound,
         shortfall=shortfall,
         cause=output.cause,
+        unserved=unserved,
+        least_unserved=least_unserved,
     )
 
 

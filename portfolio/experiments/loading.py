@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from portfolio.core.errors import InputError
-from portfolio.core.result import Result, RunRecord, signed
+from portfolio.core.result import Result, RunRecord, signed, without_unused
 from portfolio.solving.resuming import recall_with_runs
 from portfolio.storage.files import stored
-from portfolio.storage.folder import COMPARISON, RECORD, parameter_column
+from portfolio.storage.folder import COMPARISON, RECORD, UNSERVED, parameter_column
 
 Row = dict[str, Any]
 
@@ -21,6 +21,7 @@ class Loaded:
     Costs are as in a ``Result``: scores, for a problem that is maximised. Every row has the keys
     ``solve``, which is the solve's folder within the loaded one, and ``instance``. Those of a live
     comparison have ``rival`` too. Different instances of one name have their fingerprints added.
+    Where a solution was partial, runs and progress have ``unserved`` too.
     """
 
     #: A row per run: its number, arm, role, seed, cost, seconds, and any searched parameters.
@@ -53,6 +54,7 @@ def load(folder: Path) -> Loaded:
         loaded.progress.extend(labels | row for row in result.progress())
         loaded.settings.append(labels | settings)
         loaded.results.append(result)
+    without_unused(loaded.runs, UNSERVED)
     return loaded
 
 

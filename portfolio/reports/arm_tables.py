@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from portfolio.core.comparison import ArmsOnInstance, Comparison
 from portfolio.core.topics import TextRows
-from portfolio.reports.summary import counted, number, table
+from portfolio.core.words import counted
+from portfolio.reports.summary import number, table
 
 _DIGITS = 6
 _TERMINAL_COLUMNS = 120

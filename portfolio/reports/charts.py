@@ -24,7 +24,8 @@ def _cost_or_score(maximises: bool) -> str:
 
 def draw_progress(result: Result, axes: Axes) -> None:
     """Draw the best cost over time, and the lower bound if it is near."""
-    improvements = result.history.improvements
+    # Solutions that left out more cost less, and would look better.
+    improvements = [x for x in result.history.improvements if x.unserved == result.unserved]
     seconds = np.array([each.seconds for each in improvements])
     costs = np.array([each.cost for each in improvements], np.float64)
     if result.maximises:
@@ -46,12 +47,13 @@ def draw_runs(result: Result, axes: Axes) -> None:
     lane_of_arm = {arm.name: lane for lane, arm in enumerate(result.arms)}
     lanes = np.array([lane_of_arm.get(name) for name in result.history.arms])
     numbers = np.arange(1, len(lanes) + 1)
-    costs = np.nan_to_num(result.history.costs, nan=np.inf)
+    costs = np.nan_to_num(result.history.comparable_costs(result.unserved), nan=np.inf)
     failed = np.isinf(costs)
+    has_partial = max(result.history.unserved, default=0) > result.unserved
     best_before = np.append(np.inf, np.minimum.accumulate(costs)[:-1])
     for chosen, marker, size, colour, label in (
         (~failed, "|", 11, BLUE, "run"),
-        (failed, "x", 4, GREY, "found nothing"),
+        (failed, "x", 4, GREY, "served fewer" if has_partial else "found nothing"),
         (costs < best_before, "o", 4, RED, "best run so far"),
     ):
         if chosen.any():

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from portfolio.core.comparison import Comparison, FriedmanTest, InstanceResult
 from portfolio.core.topics import TextRows
+from portfolio.core.words import counted
 from portfolio.reports.leader import against_leader
-from portfolio.reports.summary import counted, number
+from portfolio.reports.summary import number
 
 
 class _Column(NamedTuple):
@@ -44,9 +45,10 @@ def batch_table(rows: Sequence[Mapping[str, Any]]) -> list[Sequence[str]]:
     for row in rows:
         gap = "" if row["gap"] is None else f"{row['gap']:.3f}"
         seconds = number(row["seconds"], digits=3)
-        lines.append(
-            (row["file"], row["status"], str(row["seed"]), number(row["cost"]), gap, seconds)
-        )
+        status = row["status"]
+        if row.get("unserved"):
+            status += f" ({row['unserved']} unserved)"
+        lines.append((row["file"], status, str(row["seed"]), number(row["cost"]), gap, seconds))
     return lines
 
 
@@ -112,6 +114,12 @@ def comparison_legend(comparison: Comparison) -> dict[str, str]:
         legend["regret"] = "against each instance's best arm, as a share of round robin's"
     if any(row.maximises for row in comparison.results):
         legend["scores"] = "the problem is maximised, so higher results are better"
+    if comparison.unserved:
+        counts = ", ".join(f"{count} on {name}" for name, count in comparison.unserved.items())
+        legend["partial"] = (
+            f"even the best plans leave stops out ({counts}); "
+            "one that leaves out more counts as no solution"
+        )
     if comparison.single_best_gap is not None:
         legend["gap"] = "behind the virtual best, which runs only the best arm (*) of each instance"
         if comparison.overall[0].closed is None:

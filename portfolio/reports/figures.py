@@ -105,7 +105,7 @@ def _runs_chart(result: Result) -> Chart:
 
 def _arms_chart(result: Result) -> Chart:
     arm_of_run = np.array(result.history.arms)
-    costs = np.array(result.history.costs)
+    costs = np.array(result.history.comparable_costs(result.unserved))
     fits = [
         fit_arm(result.instance, arm.name, costs[arm_of_run == arm.name])
         for arm in result.arms

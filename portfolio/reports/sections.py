@@ -92,10 +92,12 @@ def _best_per_file(rows: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]
     best: dict[str, Mapping[str, Any]] = {}
     for row in rows:
         if row["cost"] is not None:
-            better_of = max if row["maximises"] else min
-            so_far = best.get(row["file"], row)
-            best[row["file"]] = better_of(so_far, row, key=lambda each: each["cost"])
+            best[row["file"]] = min(best.get(row["file"], row), row, key=_rank)
     return list(best.values())
+
+
+def _rank(row: Mapping[str, Any]) -> tuple[int, float]:
+    return row.get("unserved", 0), -row["cost"] if row["maximises"] else row["cost"]
 
 
 def comparison_section(comparison: Comparison) -> Section:

@@ -6,6 +6,7 @@ from portfolio.core.account import account_lines
 from portfolio.core.arm import Cost
 from portfolio.core.plain_data import as_json
 from portfolio.core.result import ArmResult, Result
+from portfolio.core.words import counted
 
 _WEAK_BOUND = 3
 _STOPPED_BY = {
@@ -37,13 +38,17 @@ def solution_facts(result: Result) -> dict[str, str]:
     """Return what a solve has found, by label, for the summary and the page."""
     overview = result.history.overview()
     lines = {"instance": f"{result.instance} ({result.description})", **overview.facts}
-    lines["status"] = result.status
+    lines["status"] = _partial_status(result) if result.unserved else result.status
     if result.cost is not None:
         meaning = f" ({overview.cost_meaning})" if overview.cost_meaning else ""
         lines["score" if result.maximises else "cost"] = number(result.cost) + meaning
         if result.status != "optimal" and result.lower_bound is not None:
             if result.maximises:
                 lines["upper bound"] = number(result.lower_bound)
+            elif result.unserved:
+                lines["lower bound"] = (
+                    f"{number(result.lower_bound)} (for plans that serve as many)"
+                )
             else:
                 lines["lower bound"] = _bound_with_gap(result.lower_bound, result.cost)
     return lines
@@ -59,7 +64,8 @@ def search_facts(result: Result) -> dict[str, str]:
         lines["found by"] = str(result.winner)
         if result.parameters:
             lines["with"] = ", ".join(f"{key}={value}" for key, value in result.parameters.items())
-        arm_bests = [(arm.best, arm.name) for arm in result.arms if arm.best is not None]
+        rivals = [arm for arm in result.arms if arm.unserved == result.unserved]
+        arm_bests = [(arm.best, arm.name) for arm in rivals if arm.best is not None]
         if arm_bests and result.winner == "combining":
             best, name = min(arm_bests)
             lines["best arm"] = f"{name}, with {number(best)}"
@@ -68,6 +74,12 @@ def search_facts(result: Result) -> dict[str, str]:
     if result.saved:
         lines["saved"] = str(result.saved)
     return lines
+
+
+def _partial_status(result: Result) -> str:
+    if result.unserved > result.least_unserved:
+        return f"partial ({result.unserved} unserved)"
+    return f"partial ({result.unserved} unserved; no plan serves more)"
 
 
 def _bound_with_gap(bound: Cost, cost: Cost) -> str:
@@ -90,6 +102,10 @@ def arm_rows(arms: Sequence[ArmResult]) -> list[Sequence[str]]:
     for arm in arms:
         estimates = map(_estimate, (arm.mean, arm.gumbel_location, arm.gumbel_scale))
         rows.append((arm.name, str(arm.runs), number(arm.best), *estimates))
+    if any(arm.unserved for arm in arms):
+        counts = [number(None if arm.best is None else arm.unserved) for arm in arms]
+        cells = ["unserved", *counts]
+        rows = [(*row[:2], cell, *row[2:]) for row, cell in zip(rows, cells, strict=True)]
     return rows
 
 
@@ -107,11 +123,6 @@ def number(value: Cost | None, digits: int = 12) -> str:
     if isinstance(value, int):
         return str(value)
     return f"{value:.{digits}g}"
-
-
-def counted(count: int, noun: str) -> str:
-    """Write a count with its noun, as in ``1 run`` and ``2 runs``."""
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from portfolio.core.arm import Solution
-from portfolio.core.errors import InputError, InvalidSolution
+from portfolio.core.arm import Cost, Solution
+from portfolio.core.errors import InputError, InvalidSolution, PartialSolution
 from portfolio.core.parameters import DEFAULT_ALLOCATOR
 from portfolio.core.problem import Problem
-from portfolio.core.result import Result
+from portfolio.core.result import Result, signed
 from portfolio.core.settings import Settings
 from portfolio.core.specs import Spec
 from portfolio.io.tables.sources import is_frame
@@ -64,6 +64,18 @@ def solution_of(problem: Problem, given: Any) -> Solution:
     if isinstance(given, list | tuple | np.ndarray):
         given = {problem.solution_key: given}
     return problem.read_solution(solution_text(given))
+
+
+def full_cost(problem: Problem, solution: Solution) -> Cost:
+    """Return the cost as users see it. Raise ``InvalidSolution``, also for a partial solution."""
+    cost: Cost = signed(problem.cost(solution), problem.sense)
+    unserved = problem.unserved(solution)
+    if unserved:
+        fault = PartialSolution(f"the plan leaves out {problem.unserved_words(solution)}")
+        fault.cost = cost
+        fault.unserved = unserved
+        raise fault
+    return cost
 
 
 def initial_of(problem: Problem, given: Any) -> Solution:

@@ -33,6 +33,8 @@ COMPARISON = "comparison.json"
 RECORDED = "recorded.csv"
 
 RUN_COLUMNS = ("instance", "arm", "cost", "role", "seed", "seconds")
+#: Follows them, and the columns of progress, if any solution was partial.
+UNSERVED = "unserved"
 #: This leaves room for endings, of the 255 bytes that file systems allow.
 _STEM_BYTES = 230
 
@@ -94,7 +96,7 @@ def finished_result(folder: Path) -> dict[str, Any] | None:
 
 def parameter_column(name: str) -> str:
     """Return the title of a parameter's column beside those that every run has."""
-    is_taken = name.lower() in (*RUN_COLUMNS, "number", "solve")
+    is_taken = name.lower() in (*RUN_COLUMNS, UNSERVED, "number", "solve")
     return f"parameter_{name}" if is_taken else name
 
 
@@ -102,16 +104,21 @@ def _runs_csv(result: Result, runs: Iterable[RunRecord]) -> str:
     """Return a row per run, with a column for each parameter that was searched."""
     runs = list(runs)
     names = list(dict.fromkeys(name for run in runs for name in run.parameters))
+    has_partial = any(run.unserved for run in runs)
     rows = []
     for run in runs:
-        values = [run.parameters.get(name) for name in names]
-        rows.append([result.instance, run.arm, run.cost, run.role, run.seed, run.seconds, *values])
-    return csv_text([*RUN_COLUMNS, *map(parameter_column, names)], rows)
+        row = [result.instance, run.arm, run.cost, run.role, run.seed, run.seconds]
+        if has_partial:
+            row.append(run.unserved)
+        rows.append([*row, *(run.parameters.get(name) for name in names)])
+    titles = [*RUN_COLUMNS, UNSERVED] if has_partial else RUN_COLUMNS
+    return csv_text([*titles, *map(parameter_column, names)], rows)
 
 
 def _progress_csv(result: Result) -> str:
-    rows = (each.values() for each in result.progress())
-    return csv_text(Improvement._fields, map(list, rows))
+    rows = result.progress()
+    titles = list(rows[0]) if rows else [x for x in Improvement._fields if x != UNSERVED]
+    return csv_text(titles, (list(row.values()) for row in rows))
 
 
 def _noting(result: Result, note: str | None) -> Result:

@@ -12,7 +12,7 @@ from portfolio.io.tables.guards import unguarded
 from portfolio.io.tables.splitting import records
 from portfolio.io.text import read_text
 from portfolio.storage.files import stored
-from portfolio.storage.folder import RESULT, RUN_COLUMNS, RUNS, parameter_column
+from portfolio.storage.folder import RESULT, RUN_COLUMNS, RUNS, UNSERVED, parameter_column
 
 
 def runs_with_parameters(
@@ -47,7 +47,8 @@ def _parameter_values(path: Path) -> Iterator[dict[str, str]]:
     """Yield each run's values by parameter, or nothing at all if no parameter was searched."""
     rows = (cells for _, cells in records(read_text(path), ","))
     titles = next(rows, [])
-    names = {place: _name(title) for place, title in enumerate(titles) if title not in RUN_COLUMNS}
+    ours = (*RUN_COLUMNS, UNSERVED)
+    names = {place: _name(title) for place, title in enumerate(titles) if title not in ours}
     if not names or tuple(titles[: len(RUN_COLUMNS)]) != RUN_COLUMNS:
         return
     for cells in rows:

@@ -17,7 +17,8 @@ from portfolio.core.specs import AllocatorSpec
 from portfolio.io.tables.rows import Layout, read_rows
 from portfolio.io.text import read_text
 from portfolio.problems.registry import generators
-from portfolio.storage.folder import RECORDED, RESULT, RUNS
+from portfolio.storage.files import stored
+from portfolio.storage.folder import RECORDED, RESULT, RUNS, UNSERVED
 from portfolio.storage.past_parameters import runs_with_parameters
 from portfolio.storage.recordings import recorded_costs
 
@@ -32,15 +33,16 @@ class _Solved:
     features: tuple[float, ...]
 
 
-def runs_in(folder: Path) -> Iterator[tuple[str, float, bool]]:
+def runs_in(folder: Path, unserved: int = 0) -> Iterator[tuple[str, float, bool]]:
     """Yield each run's arm, its cost (infinite if it failed), and whether it was fresh.
 
-    Costs are those that were minimised, so a maximised score is negated.
+    Costs are those that were minimised, so a maximised score is negated. A run that left out more
+    than ``unserved`` counts as failed.
     """
-    columns = {name: name for name in ("arm", "cost", "role")}
+    columns = {name: name for name in ("arm", "cost", "role", UNSERVED)}
     for row in read_rows(read_text(folder / RUNS), Layout(columns, ["arm", "cost"])):
         cost = row.number("cost")
-        if cost is None or not math.isfinite(cost):
+        if cost is None or not math.isfinite(cost) or (row.number(UNSERVED) or 0) > unserved:
             cost = math.inf
         yield row.get("arm") or "", cost, row.get("role") == "fresh"
 
@@ -101,8 +103,9 @@ def _learn_from_solves(experience: Experience, instance: _Solved, folders: Seque
     costs: dict[str, list[float]] = defaultdict(list)
     fresh = set()
     searched: dict[str, list[PastRun]] = defaultdict(list)
+    unserved = min(stored(folder / RESULT).get(UNSERVED, 0) for folder in folders)
     for folder in folders:
-        runs = list(runs_in(folder))
+        runs = list(runs_in(folder, unserved))
         for arm, own in runs_with_parameters(folder, runs).items():
             searched[arm] += own
         for arm, cost, is_fresh in runs:

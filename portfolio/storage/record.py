@@ -24,6 +24,12 @@ _APPLICATION_ID = 0x504F5254
 _SET_VERSION = f"PRAGMA user_version = {FORMAT_VERSION}"
 #: Format 1 lacked this column. It holds JSON, or null for an arm without a space.
 _ADD_PARAMETERS = "ALTER TABLE runs ADD COLUMN parameters TEXT"
+#: Added with the first run that leaves something out, so that other records stay as they were.
+_ADD_UNSERVED = "ALTER TABLE runs ADD COLUMN unserved INTEGER NOT NULL DEFAULT 0"
+_INSERT_RUN = (
+    "INSERT OR REPLACE INTO runs (number, arm, role, seed, cost, seconds, parameters)"
+    " VALUES (?, ?, ?, ?, ?, ?, ?)"
+)
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     _SET_VERSION,
@@ -88,10 +94,10 @@ class Record:
         columns = "*, NULL" if self.version == 1 else "*"
         with self.reading():
             rows = self._db.execute(f"SELECT {columns} FROM runs ORDER BY number")
-            for number, arm, role, seed, cost, seconds, parameters in rows:
+            for number, arm, role, seed, cost, seconds, parameters, *unserved in rows:
                 cost = int(cost) if isinstance(cost, str) else cost
                 values = json.loads(parameters) if parameters else {}
-                yield RunRecord(number, arm, role, seed, cost, seconds, values)
+                yield RunRecord(number, arm, role, seed, cost, seconds, values, *unserved)
 
     def put(self, **documents: Any) -> None:
         """Replace documents. A record of an older format must be given all that differ.
@@ -112,8 +118,18 @@ class Record:
         """Replace the state and add the runs."""
         rows = [_row(run) for run in runs]
         with self._writing():
-            self._db.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+            self._db.executemany(_INSERT_RUN, rows)
+            self._mark_partial([run for run in runs if run.unserved])
             self._put("state", state)
+
+    def _mark_partial(self, runs: Sequence[RunRecord]) -> None:
+        if not runs:
+            return
+        query = "SELECT count(*) FROM pragma_table_info('runs') WHERE name = 'unserved'"
+        if not self._value(query):
+            self._db.execute(_ADD_UNSERVED)
+        rows = [(run.unserved, run.number) for run in runs]
+        self._db.executemany("UPDATE runs SET unserved = ? WHERE number = ?", rows)
 
     def _lock(self) -> bool:
         """Take the file until it is closed or the process dies. Return whether it has tables."""

@@ -28,6 +28,7 @@ class BatchRow:
     seconds: float | None = None
     folder: str | None = None
     maximises: bool = False
+    unserved: int = 0  #: how many stops a partial plan leaves out. Such a plan has no gap.
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,11 @@ def row_of(
     if (result["budget"], result["time_limit"]) != (settings.budget, settings.time_limit):
         return replace(blank, error=f"{folder} has been extended since")
     row = replace(blank, folder=str(folder), **{key: result[key] for key in _FROM_RESULT})
+    row = replace(row, unserved=result.get("unserved", 0))
     is_unsolved = row.cost is None and row.status != "infeasible"
     if is_unsolved or result["stopped_by"] == "error":
         return replace(row, error=" ".join(result["notes"]) or "no solution was found")
-    if row.cost is None or not row.best_known:
+    if row.cost is None or row.unserved or not row.best_known:
         return row
     worse = row.best_known - row.cost if row.maximises else row.cost - row.best_known
     return replace(row, gap=100 * worse / abs(row.best_known))

@@ -50,6 +50,7 @@ class Case:
     fingerprint: str = ""  #: of the instance's data, where that is known
     aliases: Sequence[str] = ()  #: other names by which experience may know the instance
     sense: int = 1  #: -1 if each cost is the negative of a score
+    unserved: int = 0  #: how much the solutions with these costs leave out
 
     def draw(self, rng: np.random.Generator, budget: int) -> Floats:
         """Return ``budget`` costs of each arm: new ones, or recorded ones with replacement."""

@@ -294,6 +294,7 @@ def _sum_up(mode: Mode, findings: Findings, trial: Trial, folder: Path) -> Compa
         folder=folder,
         time_limit=trial.time_limit,
         by_arm=by_arm,
+        unserved={case.name: case.unserved for case in cases if case.unserved},
         single_best_gap=fmean(x.gaps[x.single_best_arm] for x in by_arm) if by_arm else None,
         friedman=friedman.friedman_test(grid.values("mean_best"), trial.allocators),
         solves=[replace(x, folder=os.path.relpath(x.folder, folder)) for x in findings.solves],

@@ -34,12 +34,12 @@ from portfolio.experiments.compare.trial import (
 from portfolio.io.tables.rows import Layout, read_rows
 from portfolio.io.text import read_text
 from portfolio.kernels.jit import Floats
-from portfolio.storage.folder import PROGRESS
+from portfolio.storage.folder import PROGRESS, UNSERVED
 from portfolio.storage.past_solves import runs_in
 
 #: Each arm that is to be solved with alone, and the instances that have it.
 ArmsAlone = dict[ArmSpec, list[str]]
-_PROGRESS = Layout({"seconds": "seconds", "cost": "cost"}, ["seconds", "cost"])
+_PROGRESS = Layout({name: name for name in ("seconds", "cost", UNSERVED)}, ["seconds", "cost"])
 
 
 @dataclass(frozen=True)
@@ -74,26 +74,43 @@ def compare_live(
 ) -> Findings:
     """Solve every instance with every rival, and with each of the arms alone."""
     rows = {rival.name: solver.of_rival(rival) for rival in rivals}
-    bests_alone: dict[str, dict[str, list[float]]] = defaultdict(dict)
+    rows_alone: dict[str, dict[str, list[BatchRow]]] = defaultdict(dict)
     for arm, instances in alone.items():
         rival = _alone(arm, rivals[0])
         for name, repeats in solver.of_arm(rival, instances).items():
-            bests_alone[name][rival.name] = [_cost_of(row) for row in repeats]
+            rows_alone[name][rival.name] = repeats
 
     findings = Findings()
     for name, problem in problems.items():
-        solves = {rival: [_read(row, trial) for row in rows[rival][name]] for rival in rows}
-        case = Case(name, _fresh_runs(solves, rivals), kind=problem.kind, sense=problem.sense)
-        cost_range = _cost_range(name, solves)
+        # Only the solutions that leave out the least have costs that compare.
+        groups = [*(rows[rival][name] for rival in rows), *rows_alone[name].values()]
+        unserved = _least_unserved([row for repeats in groups for row in repeats])
+        solves = {x: [_read(row, trial, unserved) for row in rows[x][name]] for x in rows}
+        fresh = _fresh_runs(solves, rivals)
+        case = Case(name, fresh, kind=problem.kind, sense=problem.sense, unserved=unserved)
+        bests_alone = {
+            arm: [_cost_of(row, unserved) for row in repeats]
+            for arm, repeats in rows_alone[name].items()
+        }
+        cost_range = _cost_range(name, solves, bests_alone)
         findings.cases.append(case)
         findings.results += _sum_up(case, solves, cost_range, trial)
         findings.solves += [
-            LiveSolve(name, rival, row.seed, row.cost, row.runs, row.seconds, str(row.folder))
+            LiveSolve(
+                name,
+                rival,
+                row.seed,
+                row.cost,
+                row.runs,
+                row.seconds,
+                str(row.folder),
+                row.unserved,
+            )
             for rival in rows
             for row in rows[rival][name]
         ]
-        if bests_alone[name]:
-            findings.arms[name] = _means(bests_alone[name], cost_range)
+        if bests_alone:
+            findings.arms[name] = _means(bests_alone, cost_range)
     return findings
 
 
@@ -105,21 +122,29 @@ def _alone(arm: ArmSpec, first: Rival) -> Rival:
     return Rival(arm.text if isinstance(arm, Spec) else arm.name, settings)
 
 
-def _cost_of(row: BatchRow) -> float:
-    """Return the cost that a solve minimised. It is infinite if nothing was found."""
-    return math.inf if row.cost is None else float(signed(row.cost, -1 if row.maximises else 1))
+def _least_unserved(rows: Sequence[BatchRow]) -> int:
+    return min((row.unserved for row in rows if row.cost is not None), default=0)
 
 
-def _read(row: BatchRow, trial: Trial) -> _Solve:
+def _cost_of(row: BatchRow, unserved: int) -> float:
+    """Return the cost that a solve minimised: infinite if it found nothing, or left out more."""
+    if row.cost is None or row.unserved > unserved:
+        return math.inf
+    return float(signed(row.cost, -1 if row.maximises else 1))
+
+
+def _read(row: BatchRow, trial: Trial, unserved: int) -> _Solve:
     folder = Path(str(row.folder))
-    runs = list(runs_in(folder))
+    runs = list(runs_in(folder, unserved))
     costs = np.array([cost for _, cost, _ in runs] or [math.inf])
-    if row.cost is not None:
-        costs[-1] = _cost_of(row)
+    is_solved = _cost_of(row, unserved) < math.inf
+    if is_solved:
+        costs[-1] = _cost_of(row, unserved)
     improvements = np.empty((0, 2))
-    if trial.time_limit is not None and row.cost is not None:
+    if trial.time_limit is not None and is_solved:
         saved = read_rows(read_text(folder / PROGRESS), _PROGRESS)
-        improvements = np.array([(x.number("seconds"), x.number("cost")) for x in saved], float)
+        kept = (x for x in saved if (x.number(UNSERVED) or 0) == unserved)
+        improvements = np.array([(x.number("seconds"), x.number("cost")) for x in kept], float)
         improvements[:, 1] *= -1 if row.maximises else 1
     return _Solve(row, costs, [(arm, cost) for arm, cost, fresh in runs if fresh], improvements)
 
@@ -135,8 +160,13 @@ def _fresh_runs(solves: Mapping[str, list[_Solve]], rivals: Sequence[Rival]) -> 
     return {arm: np.array(own) for arm, own in costs.items()}
 
 
-def _cost_range(instance: str, solves: Mapping[str, list[_Solve]]) -> CostRange:
+def _cost_range(
+    instance: str, solves: Mapping[str, list[_Solve]], bests_alone: Mapping[str, list[float]]
+) -> CostRange:
     costs = np.concatenate([solve.costs for repeats in solves.values() for solve in repeats])
+    if not np.isfinite(costs).any():
+        # An arm alone may have served more than any rival did.
+        costs = np.concatenate([costs, *bests_alone.values()])
     if not np.isfinite(costs).any():
         raise InputError(f"no run found a solution on {instance}; leave it out")
     return CostRange.of(costs)

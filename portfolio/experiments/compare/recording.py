@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 
-import numpy as np
-
 from portfolio.core.arm import RunContext
 from portfolio.core.errors import InputError
 from portfolio.core.plain_data import data_digest, digest
@@ -25,9 +23,10 @@ from portfolio.experiments.compare.cases import Case
 from portfolio.experiments.compare.pieces import Pieces, complete_pieces
 from portfolio.experiments.compare.trial import OnProgress
 from portfolio.experiments.reuse import code_digest
-from portfolio.kernels.jit import Floats, ints
+from portfolio.kernels.jit import ints
 from portfolio.problems.own.plugin import Plugin
 from portfolio.storage.files import make_folder, shortened, stored
+from portfolio.storage.recordings import Run, comparable_costs
 from portfolio.workers.backends import Backend
 
 #: The most runs in a piece.
@@ -107,7 +106,8 @@ def record_cases(
 
     cases = []
     for name, problem in problems.items():
-        costs = {arm: _stored_costs(paths)[:runs] for arm, paths in files[name].items()}
+        recorded = {arm: _stored_runs(paths)[:runs] for arm, paths in files[name].items()}
+        costs, unserved = comparable_costs(recorded)
         case = Case(
             name,
             costs,
@@ -116,13 +116,14 @@ def record_cases(
             fingerprint=data_digest(problem.data),
             aliases=[problem.name],
             sense=problem.sense,
+            unserved=unserved,
         )
         cases.append(case)
     return cases
 
 
-def _stored_costs(paths: Sequence[Path]) -> Floats:
-    return np.array([cost for path in paths for cost in stored(path)], np.float64)
+def _stored_runs(paths: Sequence[Path]) -> list[Run]:
+    return [run for path in paths for run in stored(path)]
 
 
 @lru_cache(maxsize=2)
@@ -133,8 +134,8 @@ def _planned(recorder: _Recorder) -> tuple[Problem, Plan]:
     return problem, problem.plan(PlanRequest(effort=recorder.effort, combine=False, arms=arms))
 
 
-def _run_piece(recorder: _Recorder, arm_number: int, runs: range) -> list[float]:
-    """Return the costs of some runs of one arm. That of a failed run is infinite."""
+def _run_piece(recorder: _Recorder, arm_number: int, runs: range) -> list[Run]:
+    """Return each run's cost, which is infinite if it failed, and how much it left out."""
     problem, plan = _planned(recorder)
     if plan.is_settled:
         raise InputError(
@@ -142,7 +143,7 @@ def _run_piece(recorder: _Recorder, arm_number: int, runs: range) -> list[float]
         )
     arm = plan.arms[arm_number]
     failures = ArmRecord(arm.name)
-    costs = []
+    results: list[Run] = []
     for run in runs:
         seed = seed_for(arm, run_seed(recorder.seed, arm_number << _ARM_BIT | run))
         position = arm.space.random_position(parameter_seed(seed, 0))
@@ -152,5 +153,5 @@ def _run_piece(recorder: _Recorder, arm_number: int, runs: range) -> list[float]
         failures.count_run(checked.error)
         if failures.error:
             raise InputError(f"{arm.name} failed on {problem.name}: {failures.error}")
-        costs.append(math.inf if checked.cost is None else checked.cost)
-    return costs
+        results.append((math.inf if checked.cost is None else checked.cost, checked.unserved))
+    return results
