@@ -22,9 +22,13 @@ def tour_cost(instance: RoutingData, tour: Stops) -> int | float:
 
     Raise ``InvalidSolution`` if it breaks a rule.
     """
-    legs = _checked_legs(instance, tour)
+    return total_cost(_checked_legs(instance, tour))
+
+
+def total_cost(legs: NDArray[np.float64]) -> int | float:
+    """Return a sum of costs: exact if all are whole, and else rounded by ``as_cost``."""
     is_whole = (np.rint(legs) == legs).all()
-    if np.abs(legs).max(initial=0.0) < SMALL_COST / instance.size:
+    if np.abs(legs).max(initial=0.0) < SMALL_COST / (len(legs) + 1):
         return int(legs.sum()) if is_whole else as_cost(math.fsum(legs))
     length = _exact_sum(legs)
     return int(length) if is_whole else as_cost(length)

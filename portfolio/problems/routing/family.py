@@ -5,11 +5,16 @@ from collections.abc import Callable
 from portfolio.io.text import Text
 from portfolio.problems.family import Family, Format, ReadOptions, TableLayout
 from portfolio.problems.routing.data import RoutingData
+from portfolio.problems.routing.fleet.problem import FleetProblem
 from portfolio.problems.routing.formats import choices, solomon, tables, tsplib, tsptw, vrplib
 from portfolio.problems.routing.generate import generate_atsp, generate_tsp
 from portfolio.problems.routing.problem import TourProblem, tour_arms
 
 _TOUR_OPTIONS = ("open", "start", "end", *choices.OPTIONS)
+
+
+def _problem(data: RoutingData) -> TourProblem | FleetProblem:
+    return TourProblem(data) if data.fleet is None else FleetProblem(data)
 
 
 def _read_tsplib(text: Text, options: ReadOptions) -> RoutingData:
@@ -41,7 +46,7 @@ def _of_tables(name: str, summary: str, layouts: list[TableLayout]) -> Format:
 FAMILY = Family(
     name=TourProblem.family,
     data_type=RoutingData,
-    problem=TourProblem,
+    problem=_problem,
     formats=[
         _of_vehicles("vrplib", "VRPLIB .vrp", vrplib.recognises, vrplib.read_vrplib),
         _of_vehicles(

@@ -14,6 +14,7 @@ from portfolio.core.charts import Chart
 from portfolio.core.plan import Plan, PlanRequest
 from portfolio.core.problem import InstanceFile, Problem
 from portfolio.core.topics import TextRows
+from portfolio.core.words import counted
 from portfolio.io.tables.writing import render_rows
 from portfolio.io.text import Text
 from portfolio.problems.routing.checker import tour_cost
@@ -55,11 +56,11 @@ class TourProblem(Problem[RoutingData]):
         shape = "path" if data.open else "round trip"
         if data.directed:
             shape = f"one-way {shape}"
-        parts = [f"{shape} of {_counted(data.size, 'stop')}"]
+        parts = [f"{shape} of {counted(data.size, 'stop')}"]
         if data.metric == SPHERE:
             parts.append("in km")
         if data.forbidden_legs:
-            parts.append(f"with {_counted(data.forbidden_legs, 'forbidden leg')}")
+            parts.append(f"with {counted(data.forbidden_legs, 'forbidden leg')}")
         return ", ".join(parts)
 
     @property
@@ -144,10 +145,6 @@ def tour_arms() -> Sequence[Arm]:
     from portfolio.problems.routing.tour.arms import ARMS
 
     return ARMS
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _spread_of_short_legs(data: RoutingData) -> float:

@@ -278,7 +278,7 @@ def _check_amounts(
     if may_be_infinite:
         is_valid |= amounts == np.inf
     if not is_valid.all():
-        index = is_valid.argmin()
+        index = int(is_valid.argmin())
         raise InputError(f"{what} {names[index]} must be from 0 to 1e15, not {amounts[index]:.15g}")
 
 

@@ -1,0 +1,84 @@
+"""Routes as a file lists them, and how they become a solution."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from portfolio.core.arm import Solution
+from portfolio.core.errors import InvalidSolution
+from portfolio.io.names import Name, Names
+from portfolio.problems.routing.data import RoutingData
+from portfolio.problems.routing.fleet.checker import plan_cost
+from portfolio.problems.routing.fleet.data import Vehicles
+from portfolio.problems.routing.fleet.solution import Route, solution_of
+from portfolio.problems.routing.fleet.timetable import fleet_of
+
+_NUMBERED = re.compile(r"(?s)(.*[^\s#0-9]|.*[0-9](?=[\s#]))[\s#]*[0-9]{1,9}")
+
+
+class ListedRoute(NamedTuple):
+    """A route of a file."""
+
+    label: Name  #: what the file calls it
+    kind: int
+    stops: Sequence[int]  #: perhaps with its depots at the ends
+
+
+def solution_from(instance: RoutingData, listed: Sequence[ListedRoute]) -> Solution:
+    """Return the solution with these routes. Raise ``InvalidSolution``.
+
+    They are checked here, while messages can still call each vehicle what the file calls it.
+    """
+    routes = []
+    labels = []
+    for each in listed:
+        stops = _without_depots(instance, each)
+        if stops:
+            routes.append(Route(each.kind, np.array(stops, np.int64)))
+            labels.append(each.label)
+    in_order = [number for route in routes for number in (-1 - route.kind, *route.stops.tolist())]
+    plan_cost(instance, np.array(in_order, np.int64), labels)
+    return solution_of(routes)
+
+
+def find_stop(instance: RoutingData, name: Name) -> int:
+    """Return the index of a stop. Raise ``InvalidSolution``."""
+    stop = instance.names.find(name)
+    if stop is None:
+        raise InvalidSolution(f"{instance.name} has no stop {str(name)[:60]}")
+    return stop
+
+
+class VehicleFinder:
+    """Finds the kind of vehicle that a file means by a name."""
+
+    def __init__(self, vehicles: Vehicles) -> None:
+        self._vehicles = vehicles
+        self._kinds = Names(vehicles.names)
+
+    def kind(self, name: Name) -> int:
+        """Take a kind's name, with or without a number. With only one kind, any name will do."""
+        if len(self._vehicles) == 1:
+            return 0
+        kind = self._kinds.find(name)
+        if kind is not None:
+            return kind
+        numbered = _NUMBERED.fullmatch(str(name)[:500])
+        kind = self._kinds.find(numbered[1]) if numbered else None
+        if kind is None or self._vehicles.count[kind] == 1:
+            known = ", ".join(map(str, self._vehicles.names[:10]))
+            raise InvalidSolution(f"the fleet has no vehicle {str(name)[:60]}; it has {known}")
+        return kind
+
+
+def _without_depots(instance: RoutingData, route: ListedRoute) -> list[int]:
+    """Drop the vehicle's own depots from the ends of a route. Any other is for the checker."""
+    vehicles = fleet_of(instance).vehicles
+    stops = list(route.stops)
+    if stops and stops[0] == vehicles.start[route.kind]:
+        stops.pop(0)
+    if stops and stops[-1] == vehicles.end[route.kind]:
+        stops.pop()
+    return stops

@@ -1,0 +1,114 @@
+"""Reads a plan from a table with a row for each visit, such as ``routes.csv`` or ``plan.xlsx``."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+from portfolio.io.names import Name, loosely
+from portfolio.io.tables.guards import unguarded
+from portfolio.io.tables.roles import ColumnChoices, Header, Role, TableKind, match_header
+from portfolio.io.tables.sheets import sheets_of_text
+from portfolio.io.tables.table import Table
+from portfolio.io.tables.titles import key_of
+from portfolio.io.text import Text
+from portfolio.problems.routing.data import RoutingData
+from portfolio.problems.routing.fleet.building import MAX_STOPS
+from portfolio.problems.routing.fleet.files.listed import ListedRoute, VehicleFinder, find_stop
+from portfolio.problems.routing.fleet.timetable import fleet_of
+
+_VISITS = TableKind(
+    "visits",
+    [
+        Role("vehicle", "vehicle van truck route driver"),
+        Role("stop", "stop stop_id id customer name"),
+        Role("order", "order position sequence seq"),
+        Role("unserved", "unserved"),
+    ],
+    required=["stop"],
+    max_rows=3 * MAX_STOPS,  # at worst, each customer has a vehicle and two rows for its depot
+)
+
+
+class _Visit(NamedTuple):
+    row: int
+    stop: int
+    order: float  #: NaN if none is given
+
+
+def header_of_visits(instance: RoutingData, text: Text) -> Header | None:
+    """Return the header of the table of visits, if the file has one.
+
+    Of a workbook, only the sheet ``Routes`` is read if it has one.
+    """
+    sheets = sheets_of_text(text)
+    named = [sheet for sheet in sheets if key_of(sheet.name or "") == "routes"]
+    has_one_vehicle = fleet_of(instance).vehicles.count.sum() == 1
+    for sheet in named or sheets:
+        header = match_header(sheet, _VISITS, ColumnChoices(hidden_rows="keep"))
+        if header and not header.missing and (has_one_vehicle or "vehicle" in header.places):
+            return header
+    return None
+
+
+def read_visits(instance: RoutingData, header: Header) -> list[ListedRoute]:
+    """Return the routes. The column ``order`` decides, and else the order of the rows."""
+    table = Table(header)
+    vehicles = fleet_of(instance).vehicles
+    stops = _texts(table, "stop", "")
+    labels = _texts(table, "vehicle", str(vehicles.names[0]))
+    orders = [math.nan] * len(table)
+    if "order" in table:
+        orders = table["order"].numbers(blank=math.nan).tolist()
+
+    known_labels = set(map(str, vehicles.names))
+    first_spelling: dict[str, str] = {}
+    visits: dict[str, list[_Visit]] = {}
+    for row, (name, label, order) in enumerate(zip(stops, labels, orders, strict=True)):
+        is_ordered = not math.isnan(order)
+        if not name and not is_ordered:
+            continue  # a heading, or a row of totals
+        if not name:
+            raise table.error("the stop is missing", row)
+        if not label:
+            if is_ordered or not ("order" in table or "unserved" in table):
+                raise table.error(
+                    f"stop {name} has no vehicle; name one, or delete the row to leave it out", row
+                )
+            continue
+        if label not in known_labels:
+            label = first_spelling.setdefault(loosely(label), label)
+        visits.setdefault(label, []).append(_Visit(row, find_stop(instance, name), order))
+
+    finder = VehicleFinder(vehicles)
+    depots = set(fleet_of(instance).depots.tolist())
+    return [
+        ListedRoute(label, finder.kind(label), _in_order(table, label, own, depots))
+        for label, own in visits.items()
+    ]
+
+
+def _texts(table: Table, role: str, default: str) -> list[str]:
+    if role not in table:
+        return [default] * len(table)
+    return list(map(unguarded, table[role].texts()))
+
+
+def _in_order(table: Table, vehicle: Name, visits: list[_Visit], depots: set[int]) -> list[int]:
+    """Return a vehicle's stops in the order of travel. Refuse one that could be meant two ways."""
+    ordered = [visit for visit in visits if not math.isnan(visit.order)]
+    if all(one.order <= other.order for one, other in pairwise(ordered)):
+        # The rows agree with the numbers, so a row that was put in belongs where it stands.
+        return [visit.stop for visit in visits]
+    unordered = [visit for visit in visits if math.isnan(visit.order)]
+    if unordered:
+        raise table.error(f"this stop of {vehicle} has no order; give it one", unordered[0].row)
+
+    # A stop that was added at the end may have been given the number of the return to the depot.
+    lowest = min(visit.order for visit in visits)
+    visits = sorted(visits, key=lambda x: (x.order, (x.stop in depots) == (x.order > lowest)))
+    for one, other in pairwise(visit for visit in visits if visit.stop not in depots):
+        if one.order == other.order:
+            raise table.error(
+                f"{vehicle} has two stops with the order {one.order:g}; number them anew", other.row
+            )
+    return [visit.stop for visit in visits]

@@ -1,0 +1,167 @@
+"""Routes for a fleet, behind the ``Problem`` seam."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from portfolio.core.arm import Arm, ArmOutput, Cost, Solution
+from portfolio.core.plan import Plan, PlanRequest
+from portfolio.core.problem import InstanceFile, Problem
+from portfolio.core.words import counted
+from portfolio.io.tables.writing import render_rows
+from portfolio.io.text import Text
+from portfolio.problems.routing.data import EXPLICIT, RoutingData
+from portfolio.problems.routing.fleet.checker import plan_cost, unserved_count
+from portfolio.problems.routing.fleet.data import Fleet
+from portfolio.problems.routing.fleet.describing import described, visit_rows
+from portfolio.problems.routing.fleet.files.reading import read_plan
+from portfolio.problems.routing.fleet.files.sol import render_sol
+from portfolio.problems.routing.fleet.instance_json import instance_json
+from portfolio.problems.routing.fleet.solution import solution_of
+from portfolio.problems.routing.fleet.timetable import fleet_of
+from portfolio.problems.routing.fleet.unservable import least_unserved
+from portfolio.problems.routing.fleet.unserved import left_out
+
+_TABLE_FILE = "routes.csv"
+#: A message names so many of the unserved stops.
+_STOPS_NAMED = 5
+
+
+class FleetProblem(Problem[RoutingData]):
+    """Vehicles serve as many customers as they can, at the least cost. See ``solution``."""
+
+    family = "routing"
+    solution_key = "routes"
+    may_be_partial = True
+
+    @property
+    def instance(self) -> RoutingData:
+        """The data, under the name by which users' functions know it."""
+        return self.data
+
+    @property
+    def fleet(self) -> Fleet:
+        """The vehicles, loads and times."""
+        return fleet_of(self.data)
+
+    @property
+    def kind(self) -> str:
+        return "vrp"
+
+    @property
+    def name(self) -> str:
+        return self.data.name
+
+    @property
+    def description(self) -> str:
+        fleet = self.fleet
+        customers = len(fleet.customers)
+        count = int(fleet.vehicles.count.sum())
+        is_unlimited = len(fleet.vehicles) == 1 and count >= customers > 1
+        vehicles = "any number of vehicles" if is_unlimited else counted(count, "vehicle")
+        parts = [f"{counted(customers, 'stop')} for {vehicles}"]
+        if len(fleet.depots) > 1:
+            parts.append(f"from {len(fleet.depots)} depots")
+        limits = []
+        if np.isfinite(fleet.vehicles.capacity).any():
+            limits.append("capacities")
+        if self._share_with_windows():
+            limits.append("time windows")
+        if limits:
+            parts.append(f"with {' and '.join(limits)}")
+        return ", ".join(parts)
+
+    @property
+    def features(self) -> frozenset[str]:
+        return self.data.features
+
+    @property
+    def files(self) -> Sequence[str]:
+        if self.data.solution_format == "tsplib":
+            return [f"{self.name}.sol"]
+        return [_TABLE_FILE]
+
+    def cost(self, solution: Solution) -> Cost:
+        return plan_cost(self.data, solution)
+
+    def unserved(self, solution: Solution) -> int:
+        return unserved_count(self.data, solution)
+
+    def unserved_words(self, solution: Solution) -> str:
+        stops = left_out(self.data, solution).tolist()
+        names = ", ".join(str(self.data.stops[stop]) for stop in stops[:_STOPS_NAMED])
+        if len(stops) > _STOPS_NAMED:
+            names += f" and {len(stops) - _STOPS_NAMED} more"
+        return f"{len(stops)} of {counted(len(self.fleet.customers), 'stop')} ({names})"
+
+    def describe(self, solution: Solution) -> dict[str, Any]:
+        return described(self.data, solution)
+
+    def render(self, solution: Solution) -> dict[str, str]:
+        if self.data.solution_format == "tsplib":
+            return {self.files[0]: render_sol(self.data, solution, self.cost(solution))}
+        return {_TABLE_FILE: render_rows(self.rows(solution))}
+
+    def read_solution(self, text: Text) -> Solution:
+        return read_plan(self.data, text)
+
+    def rows(self, solution: Solution) -> list[dict[str, Any]]:
+        return visit_rows(self.data, solution)
+
+    def written_out(self) -> InstanceFile:
+        return InstanceFile(Path("instance.json"), instance_json(self.data))
+
+    def descriptors(self) -> Sequence[float]:
+        """Return the size, the length of routes, the share of windows, and what else is used."""
+        fleet = self.fleet
+        return [
+            math.log10(len(fleet.customers)) - 2.5,
+            math.log10(self._stops_per_route()) - 1.0,
+            self._share_with_windows(),
+            float(len(fleet.vehicles) > 1),
+            float(self.data.metric == EXPLICIT),
+        ]
+
+    def arms(self) -> Sequence[Arm]:
+        return fleet_arms()
+
+    def plan(self, request: PlanRequest) -> Plan:
+        least = least_unserved(self.data)
+        if least == len(self.fleet.customers):
+            no_routes = ArmOutput(solution_of([]), lower_bound=0, least_unserved=least)
+            return Plan(None, (), known={"reading": no_routes})
+
+        from portfolio.problems.routing.fleet.search.planning import plan_fleet
+
+        plan = plan_fleet(self.data, self.admitted_arms(), request)
+        if not least:
+            return plan
+        return replace(plan, known={**plan.known, "counting": ArmOutput(least_unserved=least)})
+
+    def _share_with_windows(self) -> float:
+        timing = self.fleet.timing
+        if timing is None:
+            return 0.0
+        has_window = np.isfinite(timing.closes) | (timing.opens > 0)
+        return float(has_window[self.fleet.customers].mean())
+
+    def _stops_per_route(self) -> float:
+        """Estimate it from the loads alone."""
+        fleet = self.fleet
+        largest = fleet.vehicles.capacity.max(axis=0)
+        is_carried = largest > 0
+        loads = fleet.demand.sum(axis=0)[is_carried] / largest[is_carried]
+        routes = min(loads.max(initial=1.0), fleet.vehicles.count.sum())
+        return max(len(fleet.customers) / routes, 1.0)
+
+
+def fleet_arms() -> Sequence[Arm]:
+    """Return every arm for fleets."""
+    # Imported late, like the plan, so that reading and checking do not wait for numba.
+    from portfolio.problems.routing.fleet.search.arms import ARMS
+
+    return ARMS

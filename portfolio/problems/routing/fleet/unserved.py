@@ -1,0 +1,78 @@
+"""The customers whom a plan leaves out, each with the reason."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from portfolio.core.arm import Solution
+from portfolio.problems.routing.data import RoutingData
+from portfolio.problems.routing.fleet.data import Fleet, Indices
+from portfolio.problems.routing.fleet.gaps import Gaps
+from portfolio.problems.routing.fleet.timetable import fleet_of
+from portfolio.problems.routing.fleet.unservable import Shortage, unservable, worst_shortage
+from portfolio.problems.routing.fleet.wording import amount_words, vehicle_names
+
+#: Customers are tried in no more gaps than this in all. The rest get a vaguer reason.
+_MOST_TRIES = 5_000_000
+_NOT_PROVED = "it is not proved that no other plan serves it"
+
+
+class Unserved(NamedTuple):
+    """A customer who is in no route."""
+
+    stop: int
+    reason: str
+    proved: bool  #: whether the reason shows that no plan serves all customers
+
+
+def left_out(instance: RoutingData, solution: Solution) -> Indices:
+    """Return the customers who are in no route, in the user's order."""
+    return np.setdiff1d(fleet_of(instance).customers, solution)
+
+
+def unserved_stops(instance: RoutingData, solution: Solution) -> list[Unserved]:
+    """Return the customers whom a valid plan leaves out, in the user's order."""
+    stops = left_out(instance, solution)
+    if not len(stops):
+        return []
+    fleet = fleet_of(instance)
+    hopeless = unservable(instance, stops)
+    shortage = worst_shortage(fleet, list(hopeless))
+    gaps = Gaps(instance, solution)
+    names = vehicle_names(fleet.vehicles, gaps.routes)
+    tries_left = _MOST_TRIES
+
+    unserved = []
+    for stop in stops.tolist():
+        if stop in hopeless:
+            unserved.append(Unserved(stop, hopeless[stop], proved=True))
+            continue
+        if not len(gaps.routes_with_room(stop)):
+            cause = "the fleet is full: no vehicle has room left for it"
+        elif tries_left < len(gaps):
+            cause = "no place was found for it"
+        else:
+            tries_left -= len(gaps)
+            fit = gaps.fit(stop)
+            if fit.route is not None:
+                reason = f"it is in no route, though {names[fit.route]} could serve it"
+                unserved.append(Unserved(stop, reason, proved=False))
+                continue
+            cause = _cause_of_no_fit(fleet, fit.has_road)
+        proof = _NOT_PROVED if shortage is None else _proof(fleet, shortage)
+        unserved.append(Unserved(stop, f"{cause}; {proof}", proved=shortage is not None))
+    return unserved
+
+
+def _cause_of_no_fit(fleet: Fleet, has_road: bool) -> str:
+    vehicle = "vehicle with room" if fleet.loads else "vehicle"
+    if has_road:
+        return f"the fleet is out of time: no {vehicle} can fit it into its route"
+    return f"no {vehicle} has roads to and from it along its route"
+
+
+def _proof(fleet: Fleet, shortage: Shortage) -> str:
+    return (
+        f"no plan serves all, since they need {amount_words(shortage.demand)} of "
+        f"{fleet.loads[shortage.load]} and the fleet carries {amount_words(shortage.capacity)}"
+    )
