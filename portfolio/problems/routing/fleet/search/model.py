@@ -1,6 +1,6 @@
 """Builds the model that every search for a fleet's routes works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,6 +38,13 @@ class FleetModel:
     def size(self) -> int:
         """The number of customers."""
         return len(self.customers)
+
+    def part(self, customers: Ints, counts: Ints) -> "FleetModel":
+        """Return the problem of serving only these customers, with so many vehicles of each kind.
+
+        It shares the network, so it takes no time to make, and its solutions need no translating.
+        """
+        return replace(self, customers=np.require(customers, np.int64, "CW"), counts=counts)
 
     def legs(self, origins: Ints, ends: Ints) -> Ints:
         """Return the whole cost of the leg from each place to its end."""

@@ -1,0 +1,89 @@
+"""The arms for a fleet: ruin and recreate in several forms."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
+from portfolio.core.parameters import Parameter
+from portfolio.kernels.jit import ints
+from portfolio.problems.routing import data
+from portfolio.problems.routing.fleet.search.model import FleetModel
+from portfolio.problems.routing.fleet.search.savings import savings
+from portfolio.problems.routing.fleet.search.searching import COLD, HOT, Search
+from portfolio.problems.routing.fleet.search.step import Tactics
+from portfolio.problems.search.arms import search_arm
+
+Start = Callable[[FleetModel, RunContext], Solution]
+
+#: Every feature that an instance with a fleet can have.
+ALL_FEATURES = frozenset(
+    {
+        data.ONE_WAY_LEGS,
+        data.FORBIDDEN_LEGS,
+        data.CAPACITIES,
+        data.SEVERAL_LOADS,
+        data.TIME_WINDOWS,
+        data.MIXED_FLEET,
+        data.FIXED_COSTS,
+        data.OPEN_ROUTES,
+    }
+)
+#: The work of a standard run, for each customer, and at most.
+_WORK_PER_CUSTOMER = 50_000
+_MOST_WORK = 100_000_000
+
+
+def run_work(model: FleetModel, effort: float) -> int:
+    """Return the work of a run with that effort."""
+    return int(effort * min(_WORK_PER_CUSTOMER * max(model.size, 1), _MOST_WORK))
+
+
+def first_routes(model: FleetModel, seed: int) -> Solution:
+    """Return routes to start from. A ``Search`` inserts the customers that they lack."""
+    return ints(0) if model.net.is_timed else savings(model, seed)
+
+
+def _constructed(model: FleetModel, context: RunContext) -> Solution:
+    return first_routes(model, context.seed)
+
+
+def _member(model: FleetModel, context: RunContext) -> Solution:
+    return context.parents[0]
+
+
+def _run(
+    tactics: Tactics,
+    start: Start,
+    model: FleetModel,
+    context: RunContext,
+    *,
+    heat: float,
+    removed: float,
+) -> ArmOutput:
+    tactics = tactics._replace(removed=removed)
+    search = Search(model, start(model, context), context.seed, context.halt, tactics)
+    work = run_work(model, context.effort)
+    if search.unserved:
+        work = work // 2 + search.serve_all(work // 2, heat)
+    if search.unserved:
+        work = work // 2 + search.serve_more(work // 2, heat)
+    return ArmOutput(search.anneal(work, heat, min(heat, COLD)).best.solution)
+
+
+def _arm(name: str, summary: str, tactics: Tactics, heat: float, *starts: Start) -> Arm:
+    arm = search_arm(
+        name,
+        summary,
+        partial(_run, tactics),
+        starts,
+        heat=Parameter(heat, 0, 100),
+        removed=Parameter(tactics.removed, 1, 30),
+    )
+    return replace(arm, honours=ALL_FEATURES)
+
+
+ARMS: tuple[Arm, ...] = (
+    _arm("strings", "ruin and recreate by strings", Tactics(), HOT, _constructed),
+    _arm("continue", "the same from a member, cool", Tactics(), HOT / 4, _constructed, _member),
+)

@@ -1,0 +1,139 @@
+"""What the parts of one step of ruin and recreate share."""
+
+from typing import NamedTuple
+
+from portfolio.kernels.jit import Ints, Rng, inline, ints, new_rng
+from portfolio.problems.routing.fleet.search.routes import MOST_OPENED, Routes, Totals
+from portfolio.problems.search.structs import new_struct
+
+#: No step takes out more customers. Each of them might get a route of its own.
+MOST_REMOVED = MOST_OPENED - 1
+#: The price of a violation that is not allowed at all. It is above that of an absent customer.
+FORBIDDING = 1e60
+#: The price of an absent customer, which is above any cost.
+ABSENCE = 1e30
+
+
+class Tactics(NamedTuple):
+    """One form of ruin and recreate. A share is the chance that a step does so."""
+
+    removed: float = 10.0  # customers in a step, on average
+    longest: float = 10.0  # string
+    split: float = 0.5  # the share of strings that spare some customers in their middle
+    spared: float = 2.0  # how many, on average
+    # The shares of other ruins than strings.
+    in_time: float = 0.0
+    whole_route: float = 0.002
+    worst: float = 0.0
+    # The shares of changes that come before the ruin.
+    reconnect: float = 0.1
+    vehicle: float = 0.1
+    # How to recreate.
+    new_route: float = 0.01  # the share that gives the first customer a vehicle of its own
+    regret: float = 0.0  # the share that orders customers by what they stand to lose
+    blink: float = 0.01  # the chance of overlooking a position
+    neighbours: float = 20.0  # how many are tried
+    short_route: float = 25.0  # up to so many stops, a changed route is tried everywhere
+    sound: float = 0.5  # the share of steps that should end within all limits; 1 allows no other
+    x1: float = 0.0
+    x2: float = 0.0
+    x3: float = 0.0
+
+
+class Tally:
+    """The numbers that change from step to step."""
+
+    number: int  # of the step
+    removed: int  # the length of the list
+    gaps: int
+    absent: int
+    # What a unit of each violation costs.
+    excess_price: float
+    warp_price: float
+    road_price: float
+    # How much worse the plan may get, and its totals before the step.
+    allowance: float
+    cost: int
+    excess: int
+    warp: int
+    broken: int
+    #: The weight of the absent customers that the step took up, less that of those it left out.
+    gain: int
+
+
+class Step(NamedTuple):
+    """The working memory of a search."""
+
+    tactics: Tactics
+    rng: Rng
+    tally: Tally
+    removed: Ints  # the customers to be inserted
+    keys: Ints  # by which they are sorted
+    gaps: Ints  # the nodes after which something was cut out
+    ruined: Ints  # (slots) the last step that ruined each route
+    beside_gap: Ints  # (nodes) the last step that cut a long route near each node
+    alone: Ints  # (places) no route for a customer alone is cheaper
+    absent: Ints  # the customers in no route, as of the last commit
+    absent_at: Ints  # (places) where each is in that list, or -1
+    weight: Ints  # (places) of each customer's absence
+    stops: Ints  # room for two routes, twice
+
+
+def new_step(routes: Routes, tactics: Tactics, seed: int) -> Step:
+    """Return the memory for a search of a plan."""
+    return Step(
+        Tactics(*map(float, tactics)),
+        new_rng(seed),
+        new_struct(Tally),
+        removed=ints(MOST_REMOVED),
+        keys=ints(MOST_REMOVED),
+        gaps=ints(MOST_REMOVED + 2),
+        ruined=ints(routes.slots),
+        beside_gap=ints(len(routes.nodes)),
+        alone=ints(routes.places),
+        absent=ints(routes.places),
+        absent_at=ints(routes.places, -1),
+        weight=ints(routes.places, 1),
+        stops=ints(2 * routes.places),
+    )
+
+
+@inline
+def begin_step(tally: Tally, totals: Totals, allowance: float) -> None:
+    tally.number += 1
+    tally.removed = 0
+    tally.gaps = 0
+    tally.gain = 0
+    tally.allowance = allowance
+    tally.cost = totals.cost
+    tally.excess = totals.excess
+    tally.warp = totals.warp
+    tally.broken = totals.broken
+
+
+@inline
+def leeway(tally: Tally, totals: Totals) -> float:
+    """Return how much more the step may cost and still be accepted."""
+    rise = (
+        tally.excess_price * (totals.excess - tally.excess)
+        + tally.warp_price * (totals.warp - tally.warp)
+        + tally.road_price * (totals.broken - tally.broken)
+        - ABSENCE * tally.gain
+    )
+    return tally.allowance - (totals.cost - tally.cost) - rise
+
+
+@inline
+def note_presence(step: Step, customer: int, is_absent: bool) -> None:
+    """Keep the list of absent customers up to date."""
+    position = step.absent_at[customer]
+    if is_absent and position < 0:
+        step.absent[step.tally.absent] = customer
+        step.absent_at[customer] = step.tally.absent
+        step.tally.absent += 1
+    elif not is_absent and position >= 0:
+        step.tally.absent -= 1
+        last = step.absent[step.tally.absent]
+        step.absent[position] = last
+        step.absent_at[last] = position
+        step.absent_at[customer] = -1
