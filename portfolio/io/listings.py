@@ -2,13 +2,14 @@
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 
 from portfolio.core.topics import TextRows
 from portfolio.io.tables.titles import key_of
 
 #: A cell's type decides how it is written. Text is never taken for anything else.
-Cell = str | int | float | datetime | date | time | timedelta | None
+#: A ``timedelta`` is a time since midnight, whose hours count on past 24.
+Cell = str | int | float | datetime | date | timedelta | None
 #: What a title of the user's gets in front where it clashes with one of ours, as in our CSV files.
 CLASHING = "input "
 
@@ -62,8 +63,6 @@ def written(cell: Cell) -> str:
         return f"{cell:%a %Y-%m-%d %H:%M}"
     if isinstance(cell, date):
         return f"{cell:%a %Y-%m-%d}"
-    if isinstance(cell, time):
-        return f"{cell:%H:%M}"
     if isinstance(cell, timedelta):
         hours, minutes = divmod(cell // timedelta(minutes=1), 60)
         return f"{hours:02}:{minutes:02}"

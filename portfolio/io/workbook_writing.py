@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Mapping, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from itertools import count
 from typing import Any
 
@@ -26,10 +26,9 @@ _STYLES: dict[type, dict[str, Any]] = {
     float: {},
     datetime: {"num_format": "ddd yyyy-mm-dd hh:mm", "align": "left", "indent": 1},
     date: {"num_format": "ddd yyyy-mm-dd", "align": "left", "indent": 1},
-    time: {"num_format": "hh:mm"},
     timedelta: {"num_format": "[hh]:mm"},
 }
-_DATE_WIDTHS: dict[type, int] = {datetime: 19, date: 14, time: 5, timedelta: 6}
+_DATE_WIDTHS: dict[type, int] = {datetime: 19, date: 14, timedelta: 6}
 _CAPTION = {"bold": True, "font_size": 13, "num_format": "@"}
 _RULED = {"bottom": 1, "bottom_color": "#D0D0D0", "valign": "top"}
 #: Bold, so that it stands out on a grey print too.
@@ -111,7 +110,7 @@ def _write_column(
             sheet.write_blank(row, column, None, formats[float, is_marked])
         elif isinstance(cell, str):
             sheet.write_string(row, column, _encodable(cell), formats[str, is_marked])
-        elif isinstance(cell, date | time | timedelta):
+        elif isinstance(cell, date | timedelta):
             sheet.write_datetime(row, column, cell, formats[type(cell), is_marked])
         else:
             sheet.write_number(row, column, cell, formats[float, is_marked])

@@ -1,5 +1,6 @@
 """One HTML page that holds all it shows, and has no script."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,8 +19,10 @@ _MOST_ROWS = 2500
 #: In characters: the longest cell that is kept on one line, and the width of an upright page.
 _UNBROKEN_CELL = 24
 _PAGE_WIDTH = 125
-#: A cell that is empty or a dash, or whose first word is a number.
-_NUMBER = re.compile(r"[-+−]?[\d.,]*(e[-+]?\d+)?%?( |$)")
+#: A part that is a page stays upright up to this width, for which its long cells are wrapped.
+_WRAPPED_PAGE_WIDTH = 150
+#: A cell that is empty or a dash, or whose first word is a number or a time, but no address.
+_NUMBER = re.compile(r"[-+−]?[\d.,:]*(e[-+]?\d+)?%?( (?![A-Z])|$)")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Section:
     tables: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)
     tables_first: bool = False
     parts: Sequence["Section"] = ()  #: which follow, under smaller headings
+    is_page: bool = False  #: whether a part is printed on a page of its own, with its tables open
 
     @property
     def all_figures(self) -> list[Chart]:
@@ -46,7 +50,9 @@ def render_page(sections: Sequence[Section]) -> str:
     source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.tests["numbers"] = _are_numbers
-    environment.tests["wide"] = _is_wide
+    environment.tests["wide"] = lambda rows: _width(rows) > _PAGE_WIDTH
+    environment.tests["very_wide"] = lambda rows: _width(rows) > _WRAPPED_PAGE_WIDTH
+    environment.filters["lines"] = _lines
     return environment.from_string(source).render(
         sections=sections,
         svg=_inline_svg,
@@ -61,13 +67,18 @@ def _are_numbers(column: Sequence[str]) -> bool:
     return all(map(_NUMBER.match, column[1:]))
 
 
-def _is_wide(rows: Sequence[Sequence[str]]) -> bool:
-    """Tell whether a table is to be printed on pages that lie on their side."""
+def _width(rows: Sequence[Sequence[str]]) -> int:
+    """Return a table's width in characters. A wide one is printed on pages on their side."""
     width = 0
     for title, *cells in zip(*rows, strict=False):
         longest = max(map(len, (*title.split(), *cells)), default=0)
         width += min(longest, _UNBROKEN_CELL) + 2
-    return width > _PAGE_WIDTH
+    return width
+
+
+def _lines(rows: Sequence[Sequence[str]]) -> int:
+    """Return about how many lines a table takes once its long cells are wrapped."""
+    return sum(math.ceil(max(1, *map(len, row)) / _UNBROKEN_CELL) for row in rows)
 
 
 def _inline_svg(figure: Chart) -> Markup:

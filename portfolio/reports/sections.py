@@ -37,10 +37,17 @@ def solve_section(result: Result, notes: Sequence[str]) -> Section:
     about = solution_facts(result)
     about["instance"] = result.description  # its name is the title
     first, *others = result.history.topics() or [Topic()]
-    parts = [Section(each.title, each.facts, (), each.charts, each.tables) for each in others]
+    parts = [_part(topic) for topic in others]
     parts.append(_search_section(result))
     about |= first.facts
+    notes = [*first.notes, *notes]
     return Section(result.instance, about, notes, first.charts, first.tables, parts=parts)
+
+
+def _part(topic: Topic) -> Section:
+    return Section(
+        topic.title, topic.facts, topic.notes, topic.charts, topic.tables, is_page=topic.is_page
+    )
 
 
 def _search_section(result: Result) -> Section:
