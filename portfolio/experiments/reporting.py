@@ -73,7 +73,8 @@ def plot(result: Any, figure: str | None = None, ax: Axes | None = None) -> Axes
         result: What ``solve``, ``batch`` or ``compare`` returned, or the folder of one of them.
         figure: The figure's name, or how that starts. By default it is the first. A solve has
             ``solution``, ``progress``, ``runs`` and ``arms``. A schedule may also have ``load``,
-            ``resources``, and close-ups from ``detail-1`` on. A comparison has
+            ``resources``, and close-ups from ``detail-1`` on. Routes of vehicles have
+            ``timeline`` if there is a clock, and a map each from ``route-1`` on. A comparison has
             ``best-cost``, ``ranks``, ``closed``, ``best-where`` and ``arms``.
         ax: The matplotlib axes to draw on. By default they are those of a new pyplot figure.
     """

@@ -24,6 +24,7 @@ class FlatMap(msgspec.Struct, frozen=True):
     points: NDArray[np.float64]  #: x and y of each stop
     titles: tuple[str, str] | None  #: of the axes; None where points are estimated from a matrix
     aspect: float = 1.0  #: how much longer a unit of y is drawn than one of x
+    is_in_degrees: bool = False
 
     def inches(self, lowest: float, tallest: float) -> float:
         """Return the height of a chart that suits the map's shape, within these limits."""
@@ -57,4 +58,4 @@ def flat_map(instance: RoutingData) -> FlatMap:
     longitude = min(longitude, longitude % 360, key=np.ptp)
     aspect = 1 / max(math.cos(math.radians(latitude.mean())), 0.2)
     points = np.column_stack((longitude, latitude))
-    return FlatMap(points, ("longitude", "latitude"), aspect)
+    return FlatMap(points, ("longitude", "latitude"), aspect, is_in_degrees=True)

@@ -11,6 +11,7 @@ import numpy as np
 from portfolio.core.arm import Arm, ArmOutput, Cost, Solution
 from portfolio.core.plan import Plan, PlanRequest
 from portfolio.core.problem import InstanceFile, Problem
+from portfolio.core.topics import Overview, Topic
 from portfolio.core.words import counted
 from portfolio.io.tables.writing import render_rows
 from portfolio.io.text import Text
@@ -20,15 +21,17 @@ from portfolio.problems.routing.fleet.data import Fleet
 from portfolio.problems.routing.fleet.describing import described, visit_rows
 from portfolio.problems.routing.fleet.files.reading import read_plan
 from portfolio.problems.routing.fleet.files.sol import render_sol
+from portfolio.problems.routing.fleet.handout import geojson, workbook
+from portfolio.problems.routing.fleet.handout.dispatch import Dispatch
+from portfolio.problems.routing.fleet.handout.overview import overview_of
 from portfolio.problems.routing.fleet.instance_json import instance_json
 from portfolio.problems.routing.fleet.solution import solution_of
 from portfolio.problems.routing.fleet.timetable import fleet_of
 from portfolio.problems.routing.fleet.unservable import least_unserved
-from portfolio.problems.routing.fleet.unserved import left_out
+from portfolio.problems.routing.fleet.unserved import unserved_in_words
+from portfolio.problems.routing.formats.geojson import is_on_globe
 
 _TABLE_FILE = "routes.csv"
-#: A message names so many of the unserved stops.
-_STOPS_NAMED = 5
 
 
 class FleetProblem(Problem[RoutingData]):
@@ -83,7 +86,15 @@ class FleetProblem(Problem[RoutingData]):
     def files(self) -> Sequence[str]:
         if self.data.solution_format == "tsplib":
             return [f"{self.name}.sol"]
-        return [_TABLE_FILE]
+        return [_TABLE_FILE, geojson.FILE] if is_on_globe(self.data) else [_TABLE_FILE]
+
+    @property
+    def handouts(self) -> Sequence[str]:
+        return [workbook.FILE] if workbook.is_wanted(self.data) else []
+
+    @property
+    def seconds_for_handouts(self) -> float:
+        return workbook.seconds_to_write(self.data) if self.handouts else 0.0
 
     def cost(self, solution: Solution) -> Cost:
         return plan_cost(self.data, solution)
@@ -92,11 +103,7 @@ class FleetProblem(Problem[RoutingData]):
         return unserved_count(self.data, solution)
 
     def unserved_words(self, solution: Solution) -> str:
-        stops = left_out(self.data, solution).tolist()
-        names = ", ".join(str(self.data.stops[stop]) for stop in stops[:_STOPS_NAMED])
-        if len(stops) > _STOPS_NAMED:
-            names += f" and {len(stops) - _STOPS_NAMED} more"
-        return f"{len(stops)} of {counted(len(self.fleet.customers), 'stop')} ({names})"
+        return unserved_in_words(self.data, solution)
 
     def describe(self, solution: Solution) -> dict[str, Any]:
         return described(self.data, solution)
@@ -104,13 +111,29 @@ class FleetProblem(Problem[RoutingData]):
     def render(self, solution: Solution) -> dict[str, str]:
         if self.data.solution_format == "tsplib":
             return {self.files[0]: render_sol(self.data, solution, self.cost(solution))}
-        return {_TABLE_FILE: render_rows(self.rows(solution))}
+        files = {_TABLE_FILE: render_rows(self.rows(solution))}
+        if geojson.FILE in self.files:
+            files[geojson.FILE] = geojson.plan_geojson(Dispatch(self.data, solution))
+        return files
+
+    def render_handouts(self, solution: Solution) -> dict[str, bytes]:
+        dispatch = Dispatch(self.data, solution)
+        return {name: workbook.plan_workbook(dispatch) for name in self.handouts}
 
     def read_solution(self, text: Text) -> Solution:
         return read_plan(self.data, text)
 
     def rows(self, solution: Solution) -> list[dict[str, Any]]:
         return visit_rows(self.data, solution)
+
+    def overview(self, solution: Solution) -> Overview:
+        return overview_of(Dispatch(self.data, solution))
+
+    def topics(self, solution: Solution) -> list[Topic]:
+        # Imported late, since matplotlib takes long to load.
+        from portfolio.problems.routing.fleet.handout.topics import topics_of
+
+        return topics_of(Dispatch(self.data, solution))
 
     def written_out(self) -> InstanceFile:
         return InstanceFile(Path("instance.json"), instance_json(self.data))

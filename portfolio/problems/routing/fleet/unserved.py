@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.core.arm import Solution
+from portfolio.core.words import counted
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.data import Fleet, Indices
 from portfolio.problems.routing.fleet.gaps import Gaps
@@ -14,6 +15,8 @@ from portfolio.problems.routing.fleet.wording import amount_words, vehicle_names
 
 #: Customers are tried in no more gaps than this in all. The rest get a vaguer reason.
 _MOST_TRIES = 5_000_000
+#: A message names so many of the unserved stops.
+_STOPS_NAMED = 5
 _NOT_PROVED = "it is not proved that no other plan serves it"
 
 
@@ -28,6 +31,15 @@ class Unserved(NamedTuple):
 def left_out(instance: RoutingData, solution: Solution) -> Indices:
     """Return the customers who are in no route, in the user's order."""
     return np.setdiff1d(fleet_of(instance).customers, solution)
+
+
+def unserved_in_words(instance: RoutingData, solution: Solution) -> str:
+    """Return how many customers are in no route, and the first few of them."""
+    stops = left_out(instance, solution).tolist()
+    names = ", ".join(" ".join(str(instance.stops[stop]).split()) for stop in stops[:_STOPS_NAMED])
+    if len(stops) > _STOPS_NAMED:
+        names += f" and {len(stops) - _STOPS_NAMED} more"
+    return f"{len(stops)} of {counted(len(fleet_of(instance).customers), 'stop')} ({names})"
 
 
 def unserved_stops(instance: RoutingData, solution: Solution) -> list[Unserved]:

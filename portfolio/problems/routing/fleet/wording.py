@@ -9,7 +9,7 @@ from portfolio.problems.routing.fleet.data import Timing, Vehicles
 from portfolio.problems.routing.fleet.solution import Route
 
 SECONDS_PER_UNIT = {"second": 1, "minute": 60, "hour": 3600}
-_SHORT_UNITS = {"second": "s", "minute": "min", "hour": "h"}
+SHORT_UNITS = {"second": "s", "minute": "min", "hour": "h"}
 #: No calendar goes on for ever, so a later time is shown as a number.
 _LAST_SECOND = 100 * 365 * 86400
 
@@ -61,7 +61,7 @@ def time_words(timing: Timing, time: float) -> str:
 def duration_words(timing: Timing, duration: float) -> str:
     """Return a length of time for a message, such as ``12.5 min``."""
     amount = amount_words(duration)
-    return amount if timing.unit is None else f"{amount} {_SHORT_UNITS[timing.unit]}"
+    return amount if timing.unit is None else f"{amount} {SHORT_UNITS[timing.unit]}"
 
 
 def amount_words(amount: float) -> str:

@@ -1,0 +1,1 @@
+"""The plan that a dispatcher hands out: its workbook, its report and its GeoJSON."""
