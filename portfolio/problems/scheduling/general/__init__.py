@@ -4,7 +4,7 @@ A *sequencing* is a list of all tasks with a mode each. ``timeline`` decodes it 
 new constraint is met there, with its arrays from ``plant``.
 
 - ``model`` and ``plant``: the instance for the kernels, with ``network`` for the order of tasks.
-- ``working_time``, ``crews`` and ``heaps``: calendars, resources and queues for the kernels.
+- ``working_time`` and ``crews``: calendars and resources for the kernels.
 - ``dispatch``, ``rules`` and ``traits``: build a first sequencing.
 - ``annealing``, ``proposals`` and ``moves``: improve it by small changes.
 - ``reinsertion``, ``insertion`` and ``tails``: improve it by taking jobs out and putting them back.

@@ -11,10 +11,10 @@ import numpy as np
 
 from portfolio.kernels.jit import HUGE, Floats, Ints, at, inline, kernel
 from portfolio.problems.scheduling.data import NO_MACHINE
-from portfolio.problems.scheduling.general import heaps
 from portfolio.problems.scheduling.general.network import EARLIER, LATER, offsets
 from portfolio.problems.scheduling.general.plant import Plant
 from portfolio.problems.scheduling.general.timeline import Timeline, earliest, occupy, rewind
+from portfolio.problems.search import heaps
 from portfolio.problems.search.structs import Structs, new_structs
 
 #: A machine looks at so many tasks from the top of its queue, which keeps long queues cheap.

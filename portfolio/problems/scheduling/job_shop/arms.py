@@ -9,15 +9,15 @@ from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
 from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.job_shop.cp_sat_arms import cp_sat_arms
-from portfolio.problems.scheduling.job_shop.dispatch import (
+from portfolio.problems.scheduling.job_shop.graph import timed
+from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing
+from portfolio.problems.scheduling.job_shop.sampling import (
     LEAST_WORK_DONE,
     MOST_WORK_LEFT,
     SHORTEST_FIRST,
     dispatch,
     rule_weights,
 )
-from portfolio.problems.scheduling.job_shop.graph import timed
-from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing
 from portfolio.problems.scheduling.job_shop.tabu import tabu_search
 from portfolio.problems.search.arms import from_member, rule_arm, search_arm
 from portfolio.problems.search.sampling import Sample, best_sample
