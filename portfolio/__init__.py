@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from portfolio.problems.routing.arrays import matrix as matrix
     from portfolio.problems.routing.arrays import places as places
     from portfolio.problems.routing.arrays import points as points
+    from portfolio.problems.routing.fleet.modelling.model import RoutingModel as RoutingModel
     from portfolio.problems.scheduling.arrays import flow_shop as flow_shop
     from portfolio.problems.scheduling.arrays import job_shop as job_shop
     from portfolio.problems.scheduling.arrays import project as project
@@ -57,6 +58,7 @@ _NAMES = {
     "problems.own.arguments": "arm",
     "problems.own.definition": "own_problem",
     "problems.routing.arrays": "matrix places points",
+    "problems.routing.fleet.modelling.model": "RoutingModel",
     "problems.scheduling.arrays": "flow_shop job_shop project tardiness",
     "problems.scheduling.modelling.model": "SchedulingModel",
 }

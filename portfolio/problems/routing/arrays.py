@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from portfolio.core.errors import InputError
 from portfolio.io.arrays import (
@@ -106,20 +106,25 @@ def matrix(
         start: The name of the first stop.
         end: The name of the last stop. It implies ``open``.
     """
-    labels = _matrix_labels(costs)
-    costs = aligned("costs", costs, columns=labels)
-    values = as_floats("costs", costs, (None, None))
+    values, stops = square_matrix("costs", costs, names, building.LOWEST_COST)
+    data = building.from_matrix("matrix", stops or range(len(values)), values)
+    return _problem(data, open, start, end)
+
+
+def square_matrix(
+    parameter: str, given: Any, names: Named, lowest: float
+) -> tuple[NDArray[np.float64], Named]:
+    """Return a new, checked matrix of legs, and its stops if ``names`` or its labels tell them."""
+    labels = _matrix_labels(parameter, given)
+    given = aligned(parameter, given, columns=labels)
+    values = as_floats(parameter, given, (None, None))
     count = len(values)
-    if values.shape != (count, count) or count > building.MAX_MATRIX_SIZE:
-        raise InputError(
-            f"costs must be square and at most {building.MAX_MATRIX_SIZE} wide, not {values.shape}"
-        )
+    most = building.MAX_MATRIX_SIZE
+    if values.shape != (count, count) or count > most:
+        raise InputError(f"{parameter} must be square and at most {most} wide, not {values.shape}")
     np.fill_diagonal(values, 0.0)
-    refuse_outside("costs", values, building.LOWEST_COST, np.inf)
-    stops = labels or range(count)
-    if names is not None:
-        stops = _given_names("costs", names, labels, count)
-    return _problem(building.from_matrix("matrix", stops, values), open, start, end)
+    refuse_outside(parameter, values, lowest, np.inf)
+    return values, labels if names is None else _given_names(parameter, names, labels, count)
 
 
 def _problem(data: RoutingData, open: bool, start: Name | None, end: Name | None) -> TourProblem:
@@ -144,10 +149,10 @@ def _given_names(parameter: str, names: Named, labels: Named, count: int) -> Seq
     return stops
 
 
-def _matrix_labels(costs: Any) -> Sequence[Name] | None:
+def _matrix_labels(parameter: str, costs: Any) -> Sequence[Name] | None:
     """Return the stops that the rows of a frame stand for, if its labels tell."""
-    rows = row_labels("costs", costs)
-    columns = column_labels("costs", costs)
+    rows = row_labels(parameter, costs)
+    columns = column_labels(parameter, costs)
     if rows is not None or columns is None:
         return rows
     # The rows only count from 0. They stand for the columns in turn, unless those count too.
