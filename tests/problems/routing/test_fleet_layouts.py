@@ -168,7 +168,7 @@ REFUSED = [
     (SOLOMON.replace("40   15", "40"), "line 12: expected 7 values"),
     (SOLOMON.replace("  2         10", "0 10"), "line 5: the number of vehicles must be"),
     (SOLOMON.replace("0   0   0", "0   0   4"), "line 10: the first stop is the depot"),
-    (SOLOMON.replace("READY TIME  DUE DATE", "DUE DATE READY TIME"), "line 8: expected a number"),
+    (SOLOMON.replace("READY TIME  DUE DATE", "DUE DATE READY TIME"), "line 8: the captions must"),
     (LONG[:-2], "line 21: the file seems cut off"),
     (LI_AND_LIM, "line 1: pickups paired with deliveries"),
     (TSPTW.replace("30 40\n", ""), "line 6: 3 stops need .* 15 numbers; found 13"),

@@ -34,6 +34,7 @@ _STOP_CAPTIONS = re.compile(
     r'(?:TIME\W+)?DUE\W+(?:(?:DATE|TIME)\W+)?SERVICE(?:[ \t;,"]+TIME)?[ \t;,"]*$)',
     _FLAGS,
 )
+_OTHER_CAPTION = re.compile(r'[\s;,"]*CUST', re.IGNORECASE)
 _WORDS_OF_CAPTION = re.compile(r"\b(?:VEHICLES?|NUMBER|CAPACITY)\b|:", re.IGNORECASE)
 #: Li and Lim give the fleet, then Solomon's columns and two more, which pair the stops.
 _PAIRED = re.compile(
@@ -102,6 +103,9 @@ def _parts(text: Text) -> tuple[Text, Text]:
     # Stops between two captions must not be passed over.
     is_adjacent = not re.search(r"\d", top[captions[0].end() : captions[-1].start()])
     last_caption = captions[-1] if is_adjacent else captions[0]
+    if other := _OTHER_CAPTION.match(top, last_caption.end()):
+        message = f"the captions must name these columns, in this order: {', '.join(_COLUMNS)}"
+        raise text.error(message, text.line_at(other.end()))
     return Text(numbers, text.path, text.line_at(fleet.start())), text.part(last_caption.end())
 
 
