@@ -26,7 +26,7 @@ def generate(
     ] = 100,
     seed: Seed = 0,
     out: Annotated[
-        Path | None, option("--out", "FILE", "A new file, or folder for a plant. Default: print.")
+        Path | None, option("--out", "FILE", "A new file, or folder for tables. Default: print.")
     ] = None,
     **options: Any,
 ) -> int:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from portfolio.io.text import Text
 from portfolio.problems.family import Family, Format, ReadOptions, TableLayout
 from portfolio.problems.routing.data import RoutingData
-from portfolio.problems.routing.fleet.problem import FleetProblem
+from portfolio.problems.routing.fleet.generate import generate_vrp
+from portfolio.problems.routing.fleet.problem import FleetProblem, fleet_arms
 from portfolio.problems.routing.formats import choices, solomon, tables, tsplib, tsptw, vrplib
 from portfolio.problems.routing.generate import generate_atsp, generate_tsp
 from portfolio.problems.routing.problem import TourProblem, tour_arms
@@ -72,6 +73,6 @@ FAMILY = Family(
         _of_tables("legs", "a table of from,to,distance or from,to,time", tables.LEG_LAYOUTS),
     ],
     adjusted=choices.with_choices,
-    line_ups={"tours": tour_arms},
-    generators={"tsp": generate_tsp, "atsp": generate_atsp},
+    line_ups={"tours": tour_arms, "vehicles": fleet_arms},
+    generators={"tsp": generate_tsp, "atsp": generate_atsp, "vrp": generate_vrp},
 )
