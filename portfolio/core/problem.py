@@ -116,6 +116,10 @@ class Problem(ABC, Generic[Data]):
     def read_solution(self, text: "Text") -> Solution:
         """Read a solution's file, or the JSON of a solve. It is still to be checked."""
 
+    def read_initial(self, text: "Text") -> Solution:
+        """Read a solution to start from, which may be of an earlier version of the instance."""
+        return self.read_solution(text)
+
     @abstractmethod
     def arms(self) -> Sequence[Arm]:
         """Return every arm of this kind of problem, whether it can run here or not."""

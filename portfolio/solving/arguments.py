@@ -56,14 +56,15 @@ def problem_of(source: Any, reading: Mapping[str, Any], arms: Any = None) -> Pro
     return source
 
 
-def solution_of(problem: Problem, given: Any) -> Solution:
+def solution_of(problem: Problem, given: Any, is_initial: bool = False) -> Solution:
     """Return a solution that is still to be checked. That of an own problem may be any object."""
     if isinstance(problem, OwnProblem) and not isinstance(given, str | PathLike | Text):
         is_result = isinstance(given, Result) and given.solution is not None
         return problem.recounted(given.solution["payload"] if is_result else given)
     if isinstance(given, list | tuple | np.ndarray):
         given = {problem.solution_key: given}
-    return problem.read_solution(solution_text(given))
+    read = problem.read_initial if is_initial else problem.read_solution
+    return read(solution_text(given))
 
 
 def full_cost(problem: Problem, solution: Solution) -> Cost:
@@ -81,7 +82,7 @@ def full_cost(problem: Problem, solution: Solution) -> Cost:
 def initial_of(problem: Problem, given: Any) -> Solution:
     """Return a solution to start from, checked."""
     try:
-        solution = solution_of(problem, given)
+        solution = solution_of(problem, given, is_initial=True)
         problem.cost(solution)
     except InvalidSolution as error:
         path = given.path if isinstance(given, Text) else given

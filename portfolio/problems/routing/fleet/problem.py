@@ -19,7 +19,7 @@ from portfolio.problems.routing.data import EXPLICIT, RoutingData
 from portfolio.problems.routing.fleet.checker import plan_cost, unserved_count
 from portfolio.problems.routing.fleet.data import Fleet
 from portfolio.problems.routing.fleet.describing import described, visit_rows
-from portfolio.problems.routing.fleet.files.reading import read_plan
+from portfolio.problems.routing.fleet.files.reading import read_old_plan, read_plan
 from portfolio.problems.routing.fleet.files.sol import render_sol
 from portfolio.problems.routing.fleet.handout import geojson, workbook
 from portfolio.problems.routing.fleet.handout.dispatch import Dispatch
@@ -123,6 +123,9 @@ class FleetProblem(Problem[RoutingData]):
     def read_solution(self, text: Text) -> Solution:
         return read_plan(self.data, text)
 
+    def read_initial(self, text: Text) -> Solution:
+        return read_old_plan(self.data, text)
+
     def rows(self, solution: Solution) -> list[dict[str, Any]]:
         return visit_rows(self.data, solution)
 
@@ -134,6 +137,10 @@ class FleetProblem(Problem[RoutingData]):
         from portfolio.problems.routing.fleet.handout.topics import topics_of
 
         return topics_of(Dispatch(self.data, solution))
+
+    def as_file(self) -> InstanceFile:
+        # A table may lack its vehicles and its speed, which were then given as options.
+        return super().as_file() if self.data.solution_format == "tsplib" else self.written_out()
 
     def written_out(self) -> InstanceFile:
         return InstanceFile(Path("instance.json"), instance_json(self.data))
@@ -159,11 +166,18 @@ class FleetProblem(Problem[RoutingData]):
             return Plan(None, (), known={"reading": no_routes})
 
         from portfolio.problems.routing.fleet.search.planning import plan_fleet
+        from portfolio.problems.routing.fleet.search.searching import Search
 
         plan = plan_fleet(self.data, self.admitted_arms(), request)
-        if not least:
-            return plan
-        return replace(plan, known={**plan.known, "counting": ArmOutput(least_unserved=least)})
+        known = dict(plan.known)
+        if least:
+            known["counting"] = ArmOutput(least_unserved=least)
+        initial = request.initial
+        if initial is not None and self.unserved(initial) > least and not plan.is_settled:
+            # Any full plan would push it out of the pool, so put the new stops into its routes.
+            completed = Search(plan.model, initial, request.seed, request.halt).found()
+            known["initial"] = ArmOutput(completed.solution)
+        return replace(plan, known=known)
 
     def _share_with_windows(self) -> float:
         timing = self.fleet.timing

@@ -1,6 +1,7 @@
 """Routes as a file lists them, and how they become a solution."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from portfolio.core.arm import Solution
 from portfolio.core.errors import InvalidSolution
+from portfolio.core.words import counted
 from portfolio.io.names import Name, Names
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.checker import plan_cost
@@ -15,6 +17,9 @@ from portfolio.problems.routing.fleet.data import Vehicles
 from portfolio.problems.routing.fleet.solution import Route, solution_of
 from portfolio.problems.routing.fleet.timetable import fleet_of
 
+#: A stop's index, or the file's text if the instance has no such stop.
+ListedStop = int | str
+#: A vehicle's name, and then its number.
 _NUMBERED = re.compile(r"(?s)(.*[^\s#0-9]|.*[0-9](?=[\s#]))[\s#]*[0-9]{1,9}")
 
 
@@ -23,7 +28,24 @@ class ListedRoute(NamedTuple):
 
     label: Name  #: what the file calls it
     kind: int
-    stops: Sequence[int]  #: perhaps with its depots at the ends
+    stops: Sequence[ListedStop]  #: perhaps with its depots at the ends
+
+
+def without_unknown(instance: RoutingData, listed: Sequence[ListedRoute]) -> Sequence[ListedRoute]:
+    """Drop the stops that the instance no longer has, unless it has none of the customers."""
+    stops = [stop for route in listed for stop in route.stops]
+    unknown = [stop for stop in stops if isinstance(stop, str)]
+    if not unknown or set(stops) <= {*unknown, *fleet_of(instance).depots.tolist()}:
+        return listed
+    warnings.warn(
+        f"The initial plan has {counted(len(unknown), 'stop')} that {instance.name} lacks, "
+        f"such as {unknown[0]}. The search starts from the others.",
+        stacklevel=1,
+    )
+    return [
+        route._replace(stops=[stop for stop in route.stops if isinstance(stop, int)])
+        for route in listed
+    ]
 
 
 def solution_from(instance: RoutingData, listed: Sequence[ListedRoute]) -> Solution:
@@ -43,12 +65,10 @@ def solution_from(instance: RoutingData, listed: Sequence[ListedRoute]) -> Solut
     return solution_of(routes)
 
 
-def find_stop(instance: RoutingData, name: Name) -> int:
-    """Return the index of a stop. Raise ``InvalidSolution``."""
+def find_stop(instance: RoutingData, name: str) -> ListedStop:
+    """Return the index of a stop, or else the start of its name."""
     stop = instance.names.find(name)
-    if stop is None:
-        raise InvalidSolution(f"{instance.name} has no stop {str(name)[:60]}")
-    return stop
+    return name[:60] if stop is None else stop
 
 
 class VehicleFinder:
@@ -76,7 +96,11 @@ class VehicleFinder:
 def _without_depots(instance: RoutingData, route: ListedRoute) -> list[int]:
     """Drop the vehicle's own depots from the ends of a route. Any other is for the checker."""
     vehicles = fleet_of(instance).vehicles
-    stops = list(route.stops)
+    stops = []
+    for stop in route.stops:
+        if isinstance(stop, str):
+            raise InvalidSolution(f"{instance.name} has no stop {stop}")
+        stops.append(stop)
     if stops and stops[0] == vehicles.start[route.kind]:
         stops.pop(0)
     if stops and stops[-1] == vehicles.end[route.kind]:

@@ -15,6 +15,7 @@ from portfolio.problems.routing.fleet.files.listed import (
     VehicleFinder,
     find_stop,
     solution_from,
+    without_unknown,
 )
 from portfolio.problems.routing.fleet.files.sol import is_sol, read_sol
 from portfolio.problems.routing.fleet.files.visit_table import header_of_visits, read_visits
@@ -29,6 +30,11 @@ _NO_PLAN = (
 def read_plan(instance: RoutingData, text: Text) -> Solution:
     """Return a plan, which may leave customers out. Raise ``InputError`` or ``InvalidSolution``."""
     return solution_from(instance, _listed(instance, text))
+
+
+def read_old_plan(instance: RoutingData, text: Text) -> Solution:
+    """Return a plan from before some stops were added or cancelled."""
+    return solution_from(instance, without_unknown(instance, _listed(instance, text)))
 
 
 def _listed(instance: RoutingData, text: Text) -> list[ListedRoute]:

@@ -14,7 +14,7 @@ from portfolio.core.errors import InvalidSolution
 from portfolio.io.text import Text
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.data import Vehicles
-from portfolio.problems.routing.fleet.files.listed import ListedRoute, find_stop
+from portfolio.problems.routing.fleet.files.listed import ListedRoute, ListedStop, find_stop
 from portfolio.problems.routing.fleet.solution import routes_of
 from portfolio.problems.routing.fleet.timetable import fleet_of
 from portfolio.problems.routing.fleet.unserved import left_out
@@ -65,7 +65,7 @@ def read_sol(instance: RoutingData, text: Text) -> list[ListedRoute]:
     return list(routes.values())
 
 
-def _stop(instance: RoutingData, word: str, text: Text, line: int) -> int:
+def _stop(instance: RoutingData, word: str, text: Text, line: int) -> ListedStop:
     if instance.solution_format != "tsplib":
         # A table's stops are known by their ids, and by no place in a file.
         return find_stop(instance, word)

@@ -13,7 +13,7 @@ from portfolio.io.tables.titles import key_of
 from portfolio.io.text import Text
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.building import MAX_STOPS
-from portfolio.problems.routing.fleet.files.listed import ListedRoute, VehicleFinder, find_stop
+from portfolio.problems.routing.fleet.files.listed import ListedRoute, ListedStop, VehicleFinder, find_stop
 from portfolio.problems.routing.fleet.timetable import fleet_of
 
 _VISITS = TableKind(
@@ -31,7 +31,7 @@ _VISITS = TableKind(
 
 class _Visit(NamedTuple):
     row: int
-    stop: int
+    stop: ListedStop
     order: float  #: NaN if none is given
 
 
@@ -44,7 +44,7 @@ def header_of_visits(instance: RoutingData, text: Text) -> Header | None:
     named = [sheet for sheet in sheets if key_of(sheet.name or "") == "routes"]
     has_one_vehicle = fleet_of(instance).vehicles.count.sum() == 1
     for sheet in named or sheets:
-        header = match_header(sheet, _VISITS, ColumnChoices(hidden_rows="keep"))
+        header = match_header(sheet, _VISITS, ColumnChoices())
         if header and not header.missing and (has_one_vehicle or "vehicle" in header.places):
             return header
     return None
@@ -54,8 +54,10 @@ def read_visits(instance: RoutingData, header: Header) -> list[ListedRoute]:
     """Return the routes. The column ``order`` decides, and else the order of the rows."""
     table = Table(header)
     vehicles = fleet_of(instance).vehicles
-    stops = _texts(table, "stop", "")
-    labels = _texts(table, "vehicle", str(vehicles.names[0]))
+    stops = _texts(table, "stop")
+    labels = _texts(table, "vehicle")
+    if "vehicle" not in header.places:
+        labels = [str(vehicles.names[0])] * len(table)
     orders = [math.nan] * len(table)
     if "order" in table:
         orders = table["order"].numbers(blank=math.nan).tolist()
@@ -70,7 +72,7 @@ def read_visits(instance: RoutingData, header: Header) -> list[ListedRoute]:
         if not name:
             raise table.error("the stop is missing", row)
         if not label:
-            if is_ordered or not ("order" in table or "unserved" in table):
+            if is_ordered or not header.places.keys() & {"order", "unserved"}:
                 raise table.error(
                     f"stop {name} has no vehicle; name one, or delete the row to leave it out", row
                 )
@@ -87,13 +89,13 @@ def read_visits(instance: RoutingData, header: Header) -> list[ListedRoute]:
     ]
 
 
-def _texts(table: Table, role: str, default: str) -> list[str]:
+def _texts(table: Table, role: str) -> list[str]:
     if role not in table:
-        return [default] * len(table)
+        return [""] * len(table)
     return list(map(unguarded, table[role].texts()))
 
 
-def _in_order(table: Table, vehicle: Name, visits: list[_Visit], depots: set[int]) -> list[int]:
+def _in_order(table: Table, vehicle: Name, visits: list[_Visit], depots: set[int]) -> list[ListedStop]:
     """Return a vehicle's stops in the order of travel. Refuse one that could be meant two ways."""
     ordered = [visit for visit in visits if not math.isnan(visit.order)]
     if all(one.order <= other.order for one, other in pairwise(ordered)):
