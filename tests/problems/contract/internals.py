@@ -1,16 +1,19 @@
 """All that the contract tests know of the package's insides. The rest use its public names."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from problems.contract.oracles import Case
+from problems.routing import fleet_oracle
 from problems.scheduling.plant_oracle import random_plant, truth
 
 from portfolio.core.arm import RunContext
 from portfolio.core.plan import PlanRequest
 from portfolio.problems.generating import generated_problem
 from portfolio.problems.registry import families, generators
+from portfolio.problems.routing.fleet.problem import FleetProblem
 from portfolio.problems.scheduling.building import build
 from portfolio.problems.scheduling.problem import SchedulingProblem
 
@@ -41,6 +44,16 @@ def plant_case(rng):
     seed = rng.randrange(80)
     draft = random_plant(seed)
     return Case("", repr(draft), truth(seed).cost, problem=SchedulingProblem(build(draft)))
+
+
+def fleet_case(rng):
+    """Return a tiny fleet that can serve everyone, and its optimum."""
+    seed = rng.randrange(120)
+    while fleet_oracle.truth(seed).unserved:
+        seed += 1
+    sketch = fleet_oracle.random_fleet(seed)
+    problem = FleetProblem(fleet_oracle.build(sketch))
+    return Case("", repr(sketch), fleet_oracle.truth(seed).cost, problem=problem)
 
 
 def report_progress_at_every_chance(monkeypatch):
@@ -88,7 +101,11 @@ class Search:
 
     def _claim(self, outcome):
         cost = None if outcome.solution is None else self._problem.cost(outcome.solution)
-        return Claim(outcome.solution, cost, outcome.lower_bound)
+        # These tests are about full solutions, which a partial one is not.
+        if cost is not None and self._problem.unserved(outcome.solution):
+            cost = math.inf
+        bound = math.inf if outcome.least_unserved else outcome.lower_bound
+        return Claim(outcome.solution, cost, bound)
 
 
 def numbers(claim):

@@ -27,7 +27,7 @@ every_kind = pytest.mark.parametrize("kind", KINDS)
 
 @cache
 def small_cases(kind):
-    oracles = {**ORACLES, "plant": internals.plant_case}
+    oracles = {**ORACLES, "plant": internals.plant_case, "vrp": internals.fleet_case}
     if kind not in oracles:
         pytest.fail(
             f"{kind!r} is in the registry, but has no brute-force oracle. "
