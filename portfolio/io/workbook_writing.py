@@ -29,7 +29,7 @@ _STYLES: dict[type, dict[str, Any]] = {
     timedelta: {"num_format": "[hh]:mm"},
 }
 _DATE_WIDTHS: dict[type, int] = {datetime: 19, date: 14, timedelta: 6}
-_CAPTION = {"bold": True, "font_size": 13, "num_format": "@"}
+_CAPTION = {"bold": True, "font_size": 12}
 _RULED = {"bottom": 1, "bottom_color": "#D0D0D0", "valign": "top"}
 #: Bold, so that it stands out on a grey print too.
 _MARKED = {"bold": True, "font_color": "#9C0006", "bg_color": "#FFE0E0"}

@@ -19,8 +19,9 @@ _MOST_ROWS = 2500
 #: In characters: the longest cell that is kept on one line, and the width of an upright page.
 _UNBROKEN_CELL = 24
 _PAGE_WIDTH = 125
-#: A part that is a page stays upright up to this width, for which its long cells are wrapped.
-_WRAPPED_PAGE_WIDTH = 150
+#: On a part that is a page, cells lie closer, and a long one is wrapped to fewer characters.
+_TIGHT_PAGE_WIDTH = 135
+_TIGHTLY_WRAPPED = 14
 #: A cell that is empty or a dash, or whose first word is a number or a time, but no address.
 _NUMBER = re.compile(r"[-+−]?[\d.,:]*(e[-+]?\d+)?%?( (?![A-Z])|$)")
 
@@ -50,8 +51,8 @@ def render_page(sections: Sequence[Section]) -> str:
     source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.tests["numbers"] = _are_numbers
-    environment.tests["wide"] = lambda rows: _width(rows) > _PAGE_WIDTH
-    environment.tests["very_wide"] = lambda rows: _width(rows) > _WRAPPED_PAGE_WIDTH
+    environment.tests["wide"] = _is_wide
+    environment.tests["very_wide"] = _is_wide_even_if_tight
     environment.filters["lines"] = _lines
     return environment.from_string(source).render(
         sections=sections,
@@ -67,12 +68,23 @@ def _are_numbers(column: Sequence[str]) -> bool:
     return all(map(_NUMBER.match, column[1:]))
 
 
-def _width(rows: Sequence[Sequence[str]]) -> int:
-    """Return a table's width in characters. A wide one is printed on pages on their side."""
+def _is_wide(rows: Sequence[Sequence[str]]) -> bool:
+    """Tell whether a table is to be printed on pages that lie on their side."""
+    return _width(rows, _UNBROKEN_CELL) > _PAGE_WIDTH
+
+
+def _is_wide_even_if_tight(rows: Sequence[Sequence[str]]) -> bool:
+    """Tell the same of the table of a part that is a page."""
+    return _width(rows, _TIGHTLY_WRAPPED) > _TIGHT_PAGE_WIDTH
+
+
+def _width(rows: Sequence[Sequence[str]], wrapped: int) -> int:
+    """Return a table's width in characters, if long cells are wrapped to so many."""
     width = 0
     for title, *cells in zip(*rows, strict=False):
-        longest = max(map(len, (*title.split(), *cells)), default=0)
-        width += min(longest, _UNBROKEN_CELL) + 2
+        lengths = map(len, (*title.split(), *cells))
+        width += max((each if each <= _UNBROKEN_CELL else wrapped for each in lengths), default=0)
+        width += 2
     return width
 
 

@@ -179,7 +179,18 @@ def test_dates_are_in_the_workbook_and_only_above_a_table_of_the_report():
 
     assert columns_of(book_of(problem, solution)["Van"])["Arrive"][1] == MONDAY + at(8, 10)
     assert page.facts["on the road"].startswith("Mon 2027-01-11 08:00")
-    assert page.tables["Stops"][2][:4] == ["1", "007", "1 Elm St", "08:10"]
+    assert page.tables["Stops"][2][:5] == ["1", "007", "A1", "1 Elm St", "08:10"]
+
+
+def test_a_limit_on_stops_is_nothing_to_unload():
+    data = in_the_plane([[0, 0], [1, 0], [2, 0]], [[1, 2]])[0].data
+    vehicles = make_vehicles(["Van"], start=0, end=0, capacity=np.array([[5.0]]))
+    data = with_fleet(data, vehicles, loads=["stops"], demand=np.array([[0.0], [1], [1]]))
+    problem, solution = planned(data, [(0, [1, 2])])
+    page = problem.topics(solution)[-1]
+
+    assert page.facts["stops"] == "2 of 5"
+    assert page.tables["Stops"][0] == ["Order", "Stop", "Leg"]
 
 
 def test_the_overview_names_who_is_left_out():
@@ -249,11 +260,11 @@ def test_a_far_depot_is_left_off_the_map_of_a_cluster():
 def test_a_large_plan_has_pages_for_its_first_routes_only():
     points = np.random.default_rng(0).uniform(0, 100, (151, 2))
     problem, solution = in_the_plane(points, [[stop] for stop in range(1, 151)])
-    _, vehicles, *pages = problem.topics(solution)
+    vehicles, *pages = problem.topics(solution)
 
     assert len(pages) == 10
     assert vehicles.facts["below"] == "the first 10 of 150 routes; plan.xlsx has all"
-    assert len(vehicles.tables["Costs and loads"]) == 1 + 150
+    assert len(vehicles.tables["Vehicles"]) == 1 + 150
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

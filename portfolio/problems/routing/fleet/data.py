@@ -15,6 +15,8 @@ from portfolio.io.names import Name
 
 #: In place of the last depot of a vehicle that does not return.
 NO_DEPOT = -1
+#: The name of the load that stands for a limit on a route's stops. Each customer has 1 of it.
+STOPS = "stops"
 
 Numbers = NDArray[np.float64]
 Indices = NDArray[np.int64]

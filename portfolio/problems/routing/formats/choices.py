@@ -13,7 +13,7 @@ from portfolio.io.tables.titles import listed
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.building import MAX_COUNT, make_vehicles, with_fleet
-from portfolio.problems.routing.fleet.data import NO_DEPOT, Fleet, Vehicles
+from portfolio.problems.routing.fleet.data import NO_DEPOT, STOPS, Fleet, Vehicles
 from portfolio.problems.routing.formats.load_titles import (
     Measure,
     factor,
@@ -25,8 +25,6 @@ from portfolio.problems.routing.formats.load_titles import (
 #: Those that every format takes, and those that only tables do.
 OPTIONS = ("vehicles", "capacity")
 TABLE_OPTIONS = ("no_road", "speed", "time_unit", "date_order")
-#: The load of which every customer has 1.
-STOPS = "stops"
 
 _LIMIT = re.compile(r"(?:(?P<title>[^=]+)=)? *(?P<amount>\d[\d.,]*(?:e\+?\d+)?) *(?P<unit>\D.*)?")
 

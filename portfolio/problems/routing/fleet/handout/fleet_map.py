@@ -94,12 +94,16 @@ def _name_routes(dispatch: Dispatch, whole: FlatMap, axes: Axes) -> None:
     for route, timetable in enumerate(dispatch.timetables):
         stops = timetable.route.stops
         distances, _ = KDTree(np.delete(points, stops, axis=0)).query(points[stops])
+        stop = stops[np.argmax(distances)]
+        # The name lies on the side away from the rest of the route.
+        is_right, is_above = points[stop] >= points[timetable.visits].mean(axis=0)
         axes.annotate(
             plain(timetable.vehicle, 20),
-            tuple(whole.points[stops[np.argmax(distances)]]),
-            (0, 9),
+            tuple(whole.points[stop]),
+            (5 if is_right else -5, 5 if is_above else -5),
             textcoords="offset points",
-            ha="center",
+            ha="left" if is_right else "right",
+            va="bottom" if is_above else "top",
             color="white",
             fontsize=9,
             fontweight="bold",

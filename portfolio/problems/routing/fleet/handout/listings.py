@@ -3,14 +3,15 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
 from portfolio.io.listings import Cell, Listing, titles_beside
 from portfolio.problems.routing.data import RoutingData
-from portfolio.problems.routing.fleet.data import NO_DEPOT, Indices, Numbers, Timing
+from portfolio.problems.routing.fleet.data import NO_DEPOT, STOPS, Fleet, Indices, Numbers, Timing
 from portfolio.problems.routing.fleet.handout.dispatch import Dispatch
+from portfolio.problems.routing.fleet.timetable import fleet_of
 from portfolio.problems.routing.fleet.wording import SHORT_UNITS, moment, tidy
 
 Columns = dict[str, Sequence[Cell]]
@@ -37,7 +38,8 @@ def vehicle_listing(dispatch: Dispatch) -> Listing:
     kinds += idle
     for index, load in enumerate(dispatch.fleet.loads):
         carried = [tidy(each.load[index]) for each in timetables]
-        columns[f"Load: {load}"] = [*carried, *(None for _ in idle)]
+        if load != STOPS:
+            columns[f"Load: {load}"] = [*carried, *(None for _ in idle)]
         capacities = vehicles.capacity[kinds, index].tolist()
         columns[f"Capacity: {load}"] = [None if math.isinf(x) else tidy(x) for x in capacities]
     if len(dispatch.fleet.depots) > 1 or (vehicles.end == NO_DEPOT).any():
@@ -46,7 +48,7 @@ def vehicle_listing(dispatch: Dispatch) -> Listing:
         columns["From"] = [str(stops[start]) for start in vehicles.start[kinds].tolist()]
         columns["To"] = ["last stop" if end == NO_DEPOT else str(stops[end]) for end in ends]
     own = _own_columns(vehicles.extras, kinds)
-    return Listing("Vehicles", _joined(columns, own, "Vehicle"), [False] * len(kinds))
+    return Listing("Vehicles", _joined(columns, own, "Vehicle", _naming(own)), [False] * len(kinds))
 
 
 def visit_listing(dispatch: Dispatch) -> Listing:
@@ -65,7 +67,7 @@ def visit_listing(dispatch: Dispatch) -> Listing:
     timing = dispatch.fleet.timing
     if timing is not None:
         columns |= _visit_times(dispatch, timing, orders) | _windows(timing, visits)
-    for index, load in enumerate(dispatch.fleet.loads):
+    for index, load in _goods(dispatch.fleet):
         columns[f"Unload: {load}"] = [
             tidy(amount) or None for amount in dispatch.fleet.demand[visits, index].tolist()
         ]
@@ -87,7 +89,7 @@ def unserved_listing(dispatch: Dispatch) -> Listing:
     }
     if fleet.timing is not None:
         columns |= _windows(fleet.timing, stops)
-    for index, load in enumerate(fleet.loads):
+    for index, load in _goods(fleet):
         columns[f"Unload: {load}"] = [tidy(each) for each in fleet.demand[stops, index].tolist()]
     return Listing("Unserved", _with_users_columns(columns, instance, stops), [True] * len(stops))
 
@@ -109,8 +111,13 @@ def coordinate_titles(instance: RoutingData) -> Sequence[str]:
 
 
 def rounded(value: float) -> int | float:
-    """Return a cost or a length of time with two decimals, or three digits if that is more."""
-    return tidy(round(value, 2) if abs(value) >= 1 else float(f"{value:.3g}"))
+    """Return a cost or a length of time with two decimals, or three digits if it is tiny."""
+    return tidy(round(value, 2) if abs(value) >= 0.1 else float(f"{value:.3g}"))
+
+
+def _goods(fleet: Fleet) -> list[tuple[int, str]]:
+    """Return the index and name of each load, but not of one that only limits a route's stops."""
+    return [(index, load) for index, load in enumerate(fleet.loads) if load != STOPS]
 
 
 def _idle_vehicles(dispatch: Dispatch) -> dict[int, str]:
@@ -210,18 +217,28 @@ def _with_users_columns(ours: Columns, instance: RoutingData, stops: Indices) ->
     own = _own_columns(instance.extras, stops.tolist())
     for axis, title in enumerate(coordinate_titles(instance)):
         own[title] = [tidy(value) for value in instance.points[stops, axis].tolist()]
-    return _joined(ours, own, "Stop")
+    naming = _naming(own)
+    # Beside a column of ids, that of names comes first among the others, in whatever language.
+    for title, cells in islice(instance.extras.items(), 1):
+        if all(cells[customer] for customer in fleet_of(instance).customers.tolist()):
+            naming.add(title)
+    return _joined(ours, own, "Stop", naming)
 
 
-def _joined(ours: Columns, own: Columns, name_title: str) -> Columns:
-    """Add the user's columns after ours, but those that name a thing after its ``name_title``."""
+def _naming(titles: Iterable[str]) -> set[str]:
+    """Return the titles of the columns that say who or where something is."""
+    return {title for title in titles if _NAMING_WORDS & set(re.findall("[a-z]+", title.lower()))}
+
+
+def _joined(ours: Columns, own: Columns, name_title: str, naming: set[str]) -> Columns:
+    """Add the user's columns after ours, but the ``naming`` ones right after ``name_title``."""
     columns = list(ours.items())
     beside_name = list(ours).index(name_title) + 1
     titles = titles_beside((*ours, *_READ_BACK), list(own))
-    for title, cells in zip(titles, own.values(), strict=True):
-        if not _NAMING_WORDS.isdisjoint(re.findall(r"[a-z]+", title.lower())):
-            columns.insert(beside_name, (title, cells))
+    for shown, (title, cells) in zip(titles, own.items(), strict=True):
+        if title in naming:
+            columns.insert(beside_name, (shown, cells))
             beside_name += 1
         else:
-            columns.append((title, cells))
+            columns.append((shown, cells))
     return dict(columns)

@@ -6,7 +6,7 @@ import numpy as np
 
 from portfolio.core.topics import Overview
 from portfolio.io.listings import titles_beside, written
-from portfolio.problems.routing.fleet.data import Fleet, Timing
+from portfolio.problems.routing.fleet.data import STOPS, Fleet, Timing
 from portfolio.problems.routing.fleet.handout.dispatch import Dispatch
 from portfolio.problems.routing.fleet.handout.listings import moments, rounded
 from portfolio.problems.routing.fleet.timetable import Times
@@ -33,7 +33,7 @@ def route_facts(dispatch: Dispatch, route: int) -> dict[str, str]:
     fleet = dispatch.fleet
     timetable = dispatch.timetables[route]
     kind = timetable.route.kind
-    ours = {"stops": str(len(timetable.route.stops))}
+    ours = {STOPS: str(len(timetable.route.stops))}
     if fleet.timing is not None:
         ours["on the road"] = _hours(fleet.timing, [dispatch.times[route]])
     length = f"{rounded(timetable.length)} {fleet.cost_unit or ''}".rstrip()
@@ -41,7 +41,7 @@ def route_facts(dispatch: Dispatch, route: int) -> dict[str, str]:
     capacities = fleet.vehicles.capacity[kind]
     for name, load, capacity in zip(fleet.loads, timetable.load, capacities, strict=True):
         limit = f" of {tidy(capacity)}" if np.isfinite(capacity) else ""
-        ours[f"load, {name}" if name in ours else name] = f"{tidy(load)}{limit}"
+        ours[name] = f"{tidy(load)}{limit}"
     extras = fleet.vehicles.extras
     titles = titles_beside(ours, list(extras))
     own = {title: cells[kind] for title, cells in zip(titles, extras.values(), strict=True)}

@@ -35,7 +35,10 @@ def topics_of(dispatch: Dispatch) -> list[Topic]:
     whole = flat_map(dispatch.instance)
     visits = _for_report(listings.visit_listing(dispatch), dispatch)
     pages = _number_of_pages(dispatch)
-    topics = [_all_routes(dispatch, whole), _vehicles(dispatch, visits, pages)]
+    topics = [_all_routes(dispatch, whole, pages)]
+    timing = dispatch.fleet.timing
+    if timing is not None and dispatch.timetables:
+        topics.append(_timeline(Day(dispatch, timing), visits))
     visits = visits.without({"Vehicle"})
     return topics + [_drivers_page(dispatch, whole, visits, route) for route in range(pages)]
 
@@ -47,35 +50,34 @@ def _number_of_pages(dispatch: Dispatch) -> int:
     return min(routes, _FIRST_FEW)
 
 
-def _all_routes(dispatch: Dispatch, whole: FlatMap) -> Topic:
-    draw = partial(draw_fleet, dispatch, whole)
-    title = "The route" if len(dispatch.timetables) == 1 else "All routes"
+def _all_routes(dispatch: Dispatch, whole: FlatMap, pages: int) -> Topic:
+    routes = len(dispatch.timetables)
     unserved = _for_report(listings.unserved_listing(dispatch), dispatch)
-    hints = partial(_unserved_hints, whole, dispatch.unserved, unserved)
-    chart = Chart("solution", title, draw, fleet_map_inches(whole), hints)
-    if not len(dispatch.unserved):
-        return Topic(charts=[chart])
-    warning = (
-        f"This plan leaves out {len(dispatch.unserved)} of {len(dispatch.fleet.customers)} stops. "
-        "The map marks them with a red cross, and the table below it says why."
+    chart = Chart(
+        "solution",
+        "The route" if routes == 1 else "All routes",
+        partial(draw_fleet, dispatch, whole),
+        fleet_map_inches(whole),
+        partial(_unserved_hints, whole, dispatch.unserved, unserved),
     )
-    return Topic(charts=[chart], tables={"Unserved stops": unserved.text_rows()}, notes=[warning])
-
-
-def _vehicles(dispatch: Dispatch, visits: Listing, pages: int) -> Topic:
-    charts = []
-    timing = dispatch.fleet.timing
-    if timing is not None and dispatch.timetables:
-        day = Day(dispatch, timing)
-        hints = partial(_day_hints, day, visits)
-        title = "When each drives, waits and serves"
-        charts.append(Chart("timeline", title, partial(draw_day, day), day.inches, hints))
     facts = {}
-    if pages < len(dispatch.timetables):
+    if pages < routes:
         where = workbook.FILE if workbook.is_wanted(dispatch.instance) else "the solution's file"
-        facts["below"] = f"the first {pages} of {len(dispatch.timetables)} routes; {where} has all"
-    table = _for_report(listings.vehicle_listing(dispatch), dispatch).text_rows()
-    return Topic("The vehicles", facts, charts, {"Costs and loads": table})
+        facts["below"] = f"the first {pages} of {routes} routes; {where} has all"
+    notes = []
+    tables = {}
+    if len(dispatch.unserved):
+        notes.append("Not every stop is served. See the red crosses, and the table below the map.")
+        tables["Unserved stops"] = _without_empty_columns(unserved).text_rows()
+    tables["Vehicles"] = _for_report(listings.vehicle_listing(dispatch), dispatch).text_rows()
+    return Topic(facts=facts, charts=[chart], tables=tables, notes=notes)
+
+
+def _timeline(day: Day, visits: Listing) -> Topic:
+    title = "When each vehicle drives, waits and serves"
+    hints = partial(_day_hints, day, visits)
+    chart = Chart("timeline", title, partial(draw_day, day), day.inches, hints)
+    return Topic("Timeline", charts=[chart])
 
 
 def _drivers_page(dispatch: Dispatch, whole: FlatMap, visits: Listing, route: int) -> Topic:

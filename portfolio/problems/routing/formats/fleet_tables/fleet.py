@@ -15,7 +15,7 @@ from portfolio.io.tables.units import length_unit
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.building import with_fleet
-from portfolio.problems.routing.fleet.data import NO_DEPOT, Numbers, Vehicles
+from portfolio.problems.routing.fleet.data import NO_DEPOT, STOPS, Numbers, Vehicles
 from portfolio.problems.routing.formats import choices
 from portfolio.problems.routing.formats.fleet_tables.depots import Depots, release_unless_marking
 from portfolio.problems.routing.formats.fleet_tables.loads import LoadColumns, Loads
@@ -141,7 +141,7 @@ class FleetTables:
         self, data: RoutingData, loads: Loads, notes: list[str]
     ) -> tuple[Vehicles, list[int]]:
         finder = Depots(data, self._stops)
-        demands = loads.demand[:, [name != choices.STOPS for name in loads.names]]
+        demands = loads.demand[:, [name != STOPS for name in loads.names]]
         is_idle = demands.sum(axis=1) == 0
 
         def common_depot() -> int:

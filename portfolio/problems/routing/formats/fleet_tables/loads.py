@@ -13,8 +13,8 @@ from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.titles import key_of, listed
-from portfolio.problems.routing.fleet.data import Numbers
-from portfolio.problems.routing.formats.choices import STOPS, Limit, is_of_stops
+from portfolio.problems.routing.fleet.data import STOPS, Numbers
+from portfolio.problems.routing.formats.choices import Limit, is_of_stops
 from portfolio.problems.routing.formats.load_titles import (
     Measure,
     factor,
