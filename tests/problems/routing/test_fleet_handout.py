@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import openpyxl
 import pytest
+from problems.routing import fleet_oracle
 from scipy.spatial.distance import cdist, pdist
 
 from portfolio.io.text import read_text
@@ -164,6 +165,20 @@ def test_the_workbook_is_read_back_whatever_the_vehicles_are_called(tmp_path, na
     sheets = openpyxl.load_workbook(path).sheetnames
     assert len(set(sheets)) == 5
     assert max(map(len, sheets)) <= 31
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_the_workbook_of_any_fleet_adds_up_and_is_read_back(tmp_path, seed):
+    problem = FleetProblem(fleet_oracle.build(fleet_oracle.random_fleet(seed)))
+    truth = fleet_oracle.truth(seed)
+    solution = fleet_oracle.as_solution(truth.routes)
+    path = tmp_path / "plan.xlsx"
+    path.write_bytes(problem.render_handouts(solution)["plan.xlsx"])
+    vehicles = columns_of(openpyxl.load_workbook(path)["Vehicles"])
+
+    assert problem.read_solution(read_text(path)).tolist() == solution.tolist()
+    assert sum(vehicles["Stops"]) == len(problem.fleet.customers) - truth.unserved
+    assert sum(filter(None, vehicles["Cost"])) == pytest.approx(truth.cost, abs=0.05)
 
 
 def test_an_open_route_ends_at_its_last_stop():
