@@ -25,5 +25,4 @@ class Topic:
     facts: Mapping[str, str] = field(default_factory=dict)
     charts: Sequence[Chart] = ()
     tables: Mapping[str, TextRows] = field(default_factory=dict)  #: by title
-    notes: Sequence[str] = ()  #: warnings, which stand out above the charts
     is_page: bool = False  #: whether it is printed on a page of its own, to be handed out

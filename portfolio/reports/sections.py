@@ -40,14 +40,11 @@ def solve_section(result: Result, notes: Sequence[str]) -> Section:
     parts = [_part(topic) for topic in others]
     parts.append(_search_section(result))
     about |= first.facts
-    notes = [*first.notes, *notes]
     return Section(result.instance, about, notes, first.charts, first.tables, parts=parts)
 
 
 def _part(topic: Topic) -> Section:
-    return Section(
-        topic.title, topic.facts, topic.notes, topic.charts, topic.tables, is_page=topic.is_page
-    )
+    return Section(topic.title, topic.facts, (), topic.charts, topic.tables, is_page=topic.is_page)
 
 
 def _search_section(result: Result) -> Section:

@@ -64,13 +64,11 @@ def _all_routes(dispatch: Dispatch, whole: FlatMap, pages: int) -> Topic:
     if pages < routes:
         where = workbook.FILE if workbook.is_wanted(dispatch.instance) else "the solution's file"
         facts["below"] = f"the first {pages} of {routes} routes; {where} has all"
-    notes = []
     tables = {}
     if len(dispatch.unserved):
-        notes.append("Not every stop is served. See the red crosses, and the table below the map.")
         tables["Unserved stops"] = _without_empty_columns(unserved).text_rows()
     tables["Vehicles"] = _for_report(listings.vehicle_listing(dispatch), dispatch).text_rows()
-    return Topic(facts=facts, charts=[chart], tables=tables, notes=notes)
+    return Topic(facts=facts, charts=[chart], tables=tables)
 
 
 def _timeline(day: Day, visits: Listing) -> Topic:
