@@ -179,6 +179,7 @@ def without_road(origins, ends):
         ),
         ({"costs": without_road(slice(None), 3)}, "no vehicle has a road to it", True),
         ({"costs": without_road(3, slice(None))}, "has a road from there to its depot", True),
+        ({"costs": without_road([0, 1, 2], [3, 3, 1]), "capacity": 9, "count": 2}, "direct", False),
         ({"capacity": 10}, "they need 11 of kg and the fleet carries 10", True),
         ({"times": {}, "shift_end": 35}, "the fleet is out of time", False),
         ({"costs": without_road(0, 3)}, "it is in no route, though Van could serve it", False),

@@ -59,7 +59,9 @@ PLAN = [-1, 2, 1, 3, -2, 4]
 @pytest.mark.parametrize("form", ["table", "tsplib"])
 def test_every_plan_is_read_back_from_its_file_its_rows_and_its_json(form):
     for seed in range(60):
-        problem = FleetProblem(replace(oracle.build(oracle.random_fleet(seed)), solution_format=form))
+        problem = FleetProblem(
+            replace(oracle.build(oracle.random_fleet(seed)), solution_format=form)
+        )
         solution = oracle.as_solution(oracle.truth(seed).routes)
         name = problem.files[0]
         assert read(problem, problem.render(solution)[name], name) == solution.tolist()

@@ -49,18 +49,15 @@ class Shortage(NamedTuple):
 
 def unservable(instance: RoutingData, stops: Indices | None = None) -> dict[int, str]:
     """Return the reason for each customer, of these or of all, whom no plan can serve."""
-    fleet = fleet_of(instance)
-    stops = fleet.customers if stops is None else stops
+    stops = fleet_of(instance).customers if stops is None else stops
     # The direct legs clear nearly all stops, and only the others need the search for detours.
-    direct = _best_attempts(instance, stops, _Ways(instance, with_detours=False))
-    stops = stops[direct.obstacle != _Obstacle.NONE]
-    best = _best_attempts(instance, stops, _Ways(instance, with_detours=True))
-    found = zip(stops.tolist(), best.obstacle.tolist(), best.late_by.tolist(), strict=True)
-    return {
-        stop: _reason(fleet, stop, obstacle, late_by)
-        for stop, obstacle, late_by in found
-        if obstacle != _Obstacle.NONE
-    }
+    suspects = np.array(list(unservable_directly(instance, stops)), np.int64)
+    return _reasons(instance, suspects, _Ways(instance, with_detours=True))
+
+
+def unservable_directly(instance: RoutingData, stops: Indices) -> dict[int, str]:
+    """Return the reason for each of these customers whom no vehicle can serve alone."""
+    return _reasons(instance, stops, _Ways(instance, with_detours=False))
 
 
 def least_unserved(instance: RoutingData) -> int:
@@ -135,6 +132,16 @@ def _direct_is_quickest(instance: RoutingData) -> bool:
     if timing is None:
         return not instance.forbidden_legs
     return timing.travel is None and instance.metric in (PLANE, SPHERE)
+
+
+def _reasons(instance: RoutingData, stops: Indices, ways: _Ways) -> dict[int, str]:
+    best = _best_attempts(instance, stops, ways)
+    found = zip(stops.tolist(), best.obstacle.tolist(), best.late_by.tolist(), strict=True)
+    return {
+        stop: _reason(fleet_of(instance), stop, obstacle, late_by)
+        for stop, obstacle, late_by in found
+        if obstacle != _Obstacle.NONE
+    }
 
 
 def _best_attempts(instance: RoutingData, stops: Indices, ways: _Ways) -> _Attempts:

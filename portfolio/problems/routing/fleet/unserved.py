@@ -10,11 +10,16 @@ from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.data import Fleet, Indices
 from portfolio.problems.routing.fleet.gaps import Gaps
 from portfolio.problems.routing.fleet.timetable import fleet_of
-from portfolio.problems.routing.fleet.unservable import Shortage, unservable, worst_shortage
+from portfolio.problems.routing.fleet.unservable import (
+    Shortage,
+    unservable,
+    unservable_directly,
+    worst_shortage,
+)
 from portfolio.problems.routing.fleet.wording import amount_words, vehicle_names
 
 #: Customers are tried in no more gaps than this in all. The rest get a vaguer reason.
-_MOST_TRIES = 5_000_000
+_MOST_TRIES = 2_000_000
 #: A message names so many of the unserved stops.
 _STOPS_NAMED = 5
 _NOT_PROVED = "it is not proved that no other plan serves it"
@@ -50,6 +55,7 @@ def unserved_stops(instance: RoutingData, solution: Solution) -> list[Unserved]:
     fleet = fleet_of(instance)
     hopeless = unservable(instance, stops)
     shortage = worst_shortage(fleet, list(hopeless))
+    only_by_detour = unservable_directly(instance, stops)
     gaps = Gaps(instance, solution)
     names = vehicle_names(fleet.vehicles, gaps.routes)
     tries_left = _MOST_TRIES
@@ -71,6 +77,8 @@ def unserved_stops(instance: RoutingData, solution: Solution) -> list[Unserved]:
                 unserved.append(Unserved(stop, reason, proved=False))
                 continue
             cause = _cause_of_no_fit(fleet, fit.has_road)
+        if stop in only_by_detour:
+            cause = f"going by the direct legs, {only_by_detour[stop]}"
         proof = _NOT_PROVED if shortage is None else _proof(fleet, shortage)
         unserved.append(Unserved(stop, f"{cause}; {proof}", proved=shortage is not None))
     return unserved

@@ -13,7 +13,12 @@ from portfolio.io.tables.titles import key_of
 from portfolio.io.text import Text
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.building import MAX_STOPS
-from portfolio.problems.routing.fleet.files.listed import ListedRoute, ListedStop, VehicleFinder, find_stop
+from portfolio.problems.routing.fleet.files.listed import (
+    ListedRoute,
+    ListedStop,
+    VehicleFinder,
+    find_stop,
+)
 from portfolio.problems.routing.fleet.timetable import fleet_of
 
 _VISITS = TableKind(
@@ -95,7 +100,9 @@ def _texts(table: Table, role: str) -> list[str]:
     return list(map(unguarded, table[role].texts()))
 
 
-def _in_order(table: Table, vehicle: Name, visits: list[_Visit], depots: set[int]) -> list[ListedStop]:
+def _in_order(
+    table: Table, vehicle: Name, visits: list[_Visit], depots: set[int]
+) -> list[ListedStop]:
     """Return a vehicle's stops in the order of travel. Refuse one that could be meant two ways."""
     ordered = [visit for visit in visits if not math.isnan(visit.order)]
     if all(one.order <= other.order for one, other in pairwise(ordered)):
