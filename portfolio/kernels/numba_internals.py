@@ -10,10 +10,11 @@ against a copy of the package with the use in question replaced by its public co
 import pickle
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numba
-from numba.core import caching, compiler, compiler_lock, serialize
+from numba.core import caching, codegen, compiler, compiler_lock, serialize
 from numba.core.typing.templates import builtin_registry
 from numba.extending import is_jitted
 
@@ -40,7 +41,9 @@ def register_helper(function: Any, options: dict[str, Any]) -> None:
     Gain, with the options that leave out entry points: a first solve of 20 runs, from an empty
     cache, takes 8.6 s instead of 10.1 s, and one of a tour of 1,000 stops 22.7 s instead of 26.1 s.
     """
-    dispatcher = numba.njit(**options, **_NO_ENTRY_FROM_PYTHON)(function)
+    dispatcher = numba.njit(**options, **_NO_ENTRY_FROM_PYTHON, pipeline_class=_HelperCompiler)(
+        function
+    )
     if not is_jitted(dispatcher):  # see ``jit.kernel``
         return
     resolve_call = dispatcher.get_call_template
@@ -48,11 +51,45 @@ def register_helper(function: Any, options: dict[str, Any]) -> None:
     def resolve_call_without_literals(types: Any, keyword_types: Any) -> Any:
         # Numba would compile f(0), f(1) and f(i) apart.
         # Gain: compiling the tabu search takes 4.2 s instead of 6.4 s.
-        return resolve_call([numba.types.unliteral(each) for each in types], keyword_types)
+        return resolve_call([_general(each) for each in types], keyword_types)
 
     dispatcher.get_call_template = resolve_call_without_literals
     builtin_registry.register_global(function, numba.types.Dispatcher(dispatcher))
     _helpers.append(dispatcher)
+
+
+def _general(argument: Any) -> Any:
+    """Return the type for which a helper is compiled. Numba counts in 64 bits anyway."""
+    argument = numba.types.unliteral(argument)
+    return numba.int64 if argument == numba.int32 else argument
+
+
+class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """The code of a helper, which is only ever linked into kernels.
+
+    Numba would optimise each helper with all that it calls, and turn that into machine code which
+    nobody runs. Helpers that lie deep would so be compiled once for each level above them.
+
+    Gain, with ``_general``: the search for a fleet's routes compiles in 14 s instead of 35 s.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class _HelperCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
 
 
 def keep_on_disk(dispatcher: Any) -> None:
