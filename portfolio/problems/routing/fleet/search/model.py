@@ -65,6 +65,7 @@ def build_model(data: RoutingData) -> FleetModel:
     net = Network(
         places=places,
         space=costs.space,
+        costs=costs.space.table,
         no_road=costs.no_road,
         is_directed=_is_one_way(costs.space.table, places) or _is_one_way(clock.times, places),
         is_metric=True,

@@ -7,7 +7,8 @@ which is no distance from any other. Those routes end there.
 import math
 from typing import NamedTuple
 
-from portfolio.kernels.jit import Ints, at, inline
+from portfolio.kernels.jit import Ints, at, helper, inline
+from portfolio.kernels.references import by_reference
 from portfolio.problems.routing.tour.space import Space, distance
 from portfolio.problems.search.structs import Structs
 
@@ -33,11 +34,13 @@ class Kind:
     due: int  # the latest time at its end
 
 
+@by_reference
 class Network(NamedTuple):
     """Places, legs and kinds of vehicle."""
 
     places: int
     space: Space  # gives the costs of legs, from a table or from coordinates
+    costs: Ints  # (places * places) that table, by origin, or empty
     no_road: int  # the cost of a forbidden leg, which is above that of any detour
     is_directed: bool  # whether a leg and the way back may differ, in cost or in time
     is_metric: bool  # whether serving one more customer hardly ever makes a route cheaper
@@ -56,6 +59,13 @@ class Network(NamedTuple):
 @inline
 def leg(net: Network, origin: int, end: int) -> int:
     """Return the cost of the leg between two places."""
+    if len(net.costs):
+        return at(net.costs, origin * net.places + end)
+    return _computed_leg(net, origin, end)
+
+
+@helper
+def _computed_leg(net: Network, origin: int, end: int) -> int:
     return distance(net.space, origin, end)
 
 
@@ -64,6 +74,11 @@ def drive(net: Network, origin: int, end: int, cost: int) -> int:
     """Return the time of the leg between two places, whose cost is known already."""
     if len(net.times):
         return at(net.times, origin * net.places + end)
+    return _computed_drive(net, end, cost)
+
+
+@helper
+def _computed_drive(net: Network, end: int, cost: int) -> int:
     if cost == 0 and end == net.space.dummy:
         return 0
     return math.ceil(min(cost * net.time_per_cost + net.time_margin, NEVER / net.places / 8))

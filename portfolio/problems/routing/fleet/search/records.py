@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from portfolio.kernels.jit import HUGE, Ints, at, inline, ints
+from portfolio.kernels.references import by_reference
 from portfolio.problems.routing.fleet.search.loading import Links, links_of
 from portfolio.problems.routing.fleet.search.routes import Routes, is_sound, list_route
 from portfolio.problems.search.structs import new_struct
@@ -16,6 +17,7 @@ class Score:
     stale: int  # the length of the list of stale nodes
 
 
+@by_reference
 class Best(NamedTuple):
     """The best sound plan so far. Keeping a new one takes only as long as the changes since did."""
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.kernels.jit import Ints, at, helper, inline, ints
+from portfolio.kernels.references import by_reference
 from portfolio.problems.routing.fleet.search.network import Network, Window, demand_of, drive, leg
 from portfolio.problems.search.structs import Structs, new_struct, new_structs
 
@@ -69,6 +70,7 @@ class Totals:
     work: int  # done so far, in units of about a nanosecond
 
 
+@by_reference
 class Routes(NamedTuple):
     """A plan, and what it takes to return to its last commit."""
 

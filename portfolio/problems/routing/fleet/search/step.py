@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from portfolio.kernels.jit import Ints, Rng, inline, ints, new_rng
+from portfolio.kernels.references import by_reference
 from portfolio.problems.routing.fleet.search.routes import MOST_OPENED, Routes, Totals
 from portfolio.problems.search.structs import new_struct
 
@@ -14,6 +15,7 @@ FORBIDDING = 1e60
 ABSENCE = 1e30
 
 
+@by_reference
 class Tactics(NamedTuple):
     """One form of ruin and recreate. A share is the chance that a step does so."""
 
@@ -61,6 +63,7 @@ class Tally:
     gain: int
 
 
+@by_reference
 class Step(NamedTuple):
     """The working memory of a search."""
 
