@@ -108,3 +108,5 @@ class Family(msgspec.Struct, frozen=True):
     solution_from_format_1: Callable[[Problem, Solution], Solution] = _unchanged
     #: Applies the options that all its formats share to the data, and says what that did.
     adjusted: Callable[[Any, ReadOptions], tuple[Any, list[str]]] = _as_read
+    #: Those options, if they also apply to a problem that was not read from a file.
+    adjusting: Sequence[str] = ()

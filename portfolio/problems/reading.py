@@ -25,6 +25,7 @@ from portfolio.problems.recognising import (
     refuse_if_unsure,
     tables_of,
 )
+from portfolio.problems.registry import families
 
 _MOST_TABLES = 20
 
@@ -68,6 +69,20 @@ def read_problem(source: Source, options: ReadOptions) -> Problem:
     )
     # Options may have made another kind of problem of it, as vehicles do of a tour.
     return replace(lead.family.problem(data), file=problem.file, account=account.to_json())
+
+
+def adjusted_problem(problem: Problem, options: ReadOptions) -> Problem:
+    """Apply options to a problem that exists already, and refuse those that are for reading."""
+    family = families().get(problem.family) if options.declared else None
+    allowed = family.adjusting if family else ()
+    refuse_other_options(options, allowed, "an instance that has been read; pass it to read()")
+    if family is None:
+        return problem
+    data, notes = family.adjusted(problem.data, options)
+    account = problem.account
+    if account is not None:
+        account = {**account, "notes": [*account.get("notes", ()), *notes]}
+    return replace(family.problem(data), file=problem.file, account=account)
 
 
 def _read(
@@ -177,7 +192,12 @@ def is_one_instance(folder: Path) -> bool:
         return False
     others = [each for each in readings if each.sheet.path != lead.sheet.path]
     kinds = [tables.kind_of(reading.sheet) for reading in others]
-    # A table that could be solved alone is a part only if its name says so.
+    has_mere_part = any(
+        kind and not each.is_whole for each, kind in zip(others, kinds, strict=True)
+    )
+    if has_mere_part and all(kinds):
+        return True
+    # Otherwise, a table that could be solved alone is a part only if its name says so.
     return any(kinds) and all(
         not reading.is_whole or (kind is not None and kind.is_named_by(reading.sheet))
         for reading, kind in zip(others, kinds, strict=True)

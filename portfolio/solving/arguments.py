@@ -21,7 +21,7 @@ from portfolio.problems.family import ReadOptions
 from portfolio.problems.own.arguments import Arms, arm_specs, own_definition
 from portfolio.problems.own.problem import OwnProblem
 from portfolio.problems.read_options import split_off_reading
-from portfolio.problems.reading import read_problem, refuse_other_options
+from portfolio.problems.reading import adjusted_problem, read_problem
 from portfolio.problems.solution_text import solution_text
 from portfolio.solving.own_allocator import GivenAllocator, allocator_spec
 
@@ -52,8 +52,7 @@ def problem_of(source: Any, reading: Mapping[str, Any], arms: Any = None) -> Pro
         return read_problem(source, options)
     if options.own is not None:
         raise InputError("--problem does not apply to an instance that has been read")
-    refuse_other_options(options, (), "an instance that has been read; pass it to read()")
-    return source
+    return adjusted_problem(source, options)
 
 
 def solution_of(problem: Problem, given: Any, is_initial: bool = False) -> Solution:

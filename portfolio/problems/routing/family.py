@@ -73,6 +73,7 @@ FAMILY = Family(
         _of_tables("legs", "a table of from,to,distance or from,to,time", tables.LEG_LAYOUTS),
     ],
     adjusted=choices.with_choices,
+    adjusting=choices.OPTIONS,
     line_ups={"tours": tour_arms, "vehicles": fleet_arms},
     generators={"tsp": generate_tsp, "atsp": generate_atsp, "vrp": generate_vrp},
 )
