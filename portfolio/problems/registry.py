@@ -25,6 +25,8 @@ _COMMON_READING_OPTIONS = (
     Option("column", "pairs", "Give a column a role. It may be repeated.", "ROLE=TITLE"),
     Option("ignore_sheets", "names", "Sheets that are no part of the problem.", "A,B"),
     Option("hidden_rows", "text", "What to do with a workbook's hidden rows.", "keep|skip"),
+    Option("date_order", "text", "Whether 01/02 has its day or its month first.", "dmy|mdy"),
+    Option("time_unit", "text", "Of durations that state none.", "min|h|day"),
 )
 
 

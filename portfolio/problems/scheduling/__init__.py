@@ -35,8 +35,6 @@ READING_OPTIONS = (
     Option("objective", "text", "What a schedule minimises, such as tardiness+0.1*setups.", "SUM"),
     Option("keep", "solution", "An old plan. What has started by --now stays.", "SCHEDULE"),
     Option("now", "text", "When the plan begins. Nothing new starts earlier.", "TIME"),
-    Option("date_order", "text", "Whether 01/02 has its day or its month first.", "dmy|mdy"),
-    Option("time_unit", "text", "Of durations that state none.", "min|h|day"),
 )
 GENERATING_OPTIONS = (
     Option("resources", "whole", "For projects. Default: 4, or 2 with modes.", "N"),

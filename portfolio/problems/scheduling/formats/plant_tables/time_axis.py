@@ -14,7 +14,7 @@ from portfolio.io.cells import Cell, as_text
 from portfolio.io.numerals import MAX_NUMBER
 from portfolio.io.tables import units
 from portfolio.io.tables.column import Column, is_nothing
-from portfolio.io.tables.dates import ORDERS, Dates, Moment, is_date, seem_swapped, time_of_day
+from portfolio.io.tables.dates import Dates, Moment, is_date, seem_swapped, time_of_day
 from portfolio.io.tables.table import Table
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.scheduling.formats.lot_times import in_unit
@@ -114,8 +114,6 @@ def stated_unit(unit: str | None, options: ReadOptions) -> str | None:
 def dates_of(columns: Sequence[Column], options: ReadOptions) -> Dates:
     """Return the reader of the dates in these columns."""
     order = options.get("date_order")
-    if order is not None and order not in ORDERS:
-        raise InputError(f"--date-order must be dmy or mdy, not {order!r}")
     return Dates((cell for column in columns for cell in column.cells), order)
 
 
