@@ -26,7 +26,7 @@ from portfolio.io.tables.titles import (
     listed,
     unit_in,
 )
-from portfolio.io.tables.units import is_unit, time_unit
+from portfolio.io.tables.units import LOAD_UNITS, is_unit, time_unit
 from portfolio.io.workbook import NO_RESULT
 
 _MAX_CELLS = 30_000_000
@@ -312,4 +312,6 @@ class Table:
 
 def _known(unit: str | None) -> str | None:
     """Return a unit, but not any other remark that a title has in brackets."""
+    if unit in LOAD_UNITS:
+        return unit
     return unit if unit and (time_unit(unit) or any(map(is_unit, unit.split()))) else None

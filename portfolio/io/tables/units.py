@@ -36,6 +36,8 @@ _LENGTH_WORDS = {
 _LENGTH_UNITS = {word: unit for unit, words in _LENGTH_WORDS.items() for word in words.split()}
 METRES = {"mm": 0.001, "cm": 0.01, "ft": 0.3048, "m": 1.0, "km": 1000.0, "mi": 1609.344}
 _OTHER_UNITS = {"deg", "degrees", "dd", "°", "wgs84", "kg", "lb", "lbs", "pcs", "%"}
+#: Of loads. They are too short to be told from the other words of a title.
+LOAD_UNITS = {"g", "t", "tons", "l", "m3", "ft3"}
 #: In a title these are words of their own more often than units: "Due day", "Shift mon".
 _DOUBTFUL = {"day", "week", "month", "year", "mon", "mo", "tag", "w", "dy", "second"}
 

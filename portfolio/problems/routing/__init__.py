@@ -1,10 +1,10 @@
-"""Routing: the travelling salesman problem, symmetric or not, as a round trip or a path."""
+"""Routing: tours of one vehicle, and routes for a fleet with capacities and time windows."""
 
 from portfolio.core.options import Option
 
 READING_OPTIONS = (
-    Option("open", "flag", "A path that does not return to its start."),
-    Option("start", "text", "The first stop.", "STOP"),
+    Option("open", "flag", "A path, or routes, that do not return."),
+    Option("start", "text", "The first stop, or the depot.", "STOP"),
     Option("end", "text", "The last stop; this implies --open.", "STOP"),
     Option("no_road", "text", "The value that forbids a leg in a table.", "VALUE|none"),
     Option("vehicles", "whole", "How many vehicles may be used.", "N"),

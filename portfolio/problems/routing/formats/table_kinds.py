@@ -179,16 +179,20 @@ def _lists_vehicles(sheet: Sheet) -> bool:
     header = match_header(sheet, VEHICLES, ColumnChoices())
     if header is None or re.search(r"break|skill|pause", key_of(sheet.title)):
         return False
-    titles = header.row.titles
-    keys = set(map(key_of, titles))
-    has_capacity = any(names_a_limit(title) for title in titles)
-    has_vehicle = any(key.partition("_")[0] in f"{_VEHICLE} {_DRIVER}".split() for key in keys)
-    has_load = any(measure_of(title).sounds_like_a_load for title in titles)
-    has_shift = any(key.startswith("shift") for key in keys)
-    if keys & {"stop", "stop_id", "customer", "arrival", "order"}:
+    titles = list(filter(None, header.row.titles))
+    keys = list(map(key_of, titles))
+    if {"stop", "stop_id", "customer", "arrival", "order", "distance"} & {*keys} or is_matrix(
+        sheet
+    ):
         return False
-    if has_vehicle:
-        return has_capacity or has_load or has_shift or "depot" in header.places
+    has_capacity = any(map(names_a_limit, titles))
+    has_shift = any(key.startswith("shift") for key in keys)
+    subjects = [key.partition("_")[0] for key in keys]
+    if subjects[0] in _VEHICLE.split():
+        has_load = any(measure_of(title).sounds_like_a_load for title in titles)
+        return has_capacity or has_shift or has_load or "depot" in header.places
+    if {*_VEHICLE.split(), *_DRIVER.split()} & {*subjects}:
+        return has_capacity or has_shift
     return has_capacity and bool(header.places.keys() & {"count", "shift_start", "fixed_cost"})
 
 
@@ -234,6 +238,6 @@ VEHICLES = TableKind(
     ],
     [],
     max_rows=MAX_KINDS,
-    sheet_names=r"(^|_)(vehicles?|vans?|trucks?|lorries|fleet|drivers|fahrzeuge|fuhrpark)$",
+    sheet_names=r"(^|_)(vehicles?|vans?|trucks?|lorries|fleet|fahrzeuge|fuhrpark)$",
     shape=_lists_vehicles,
 )

@@ -1,4 +1,4 @@
-"""Puts time windows, shifts, service and travel on one axis of time."""
+"""Tells what points in time mean: times of day, dates, or plain numbers in some unit."""
 
 import datetime
 import math
@@ -126,8 +126,12 @@ class Clock:
             raise periods.table.error("starts and ends must be in one unit: s, min or h")
         own_unit = next(iter(stated), None)
         is_daily = self.is_on_clock or is_real_place
-        found = None if own_unit else _times_of_day(numbers, is_daily, self._has_times_of_day)
-        if found is not None and (self._given_unit is None or self.is_on_clock):
+        found = None
+        if own_unit == "h" and max(numbers) > 24:
+            found = _times_of_day(numbers, is_daily, has_clock_cells=True)  # as in 1700 hours
+        elif own_unit is None and (self._given_unit is None or self.is_on_clock):
+            found = _times_of_day(numbers, is_daily, self._has_times_of_day)
+        if found is not None:
             form, times = found
             self.is_on_clock = True
             periods.table.notes.append(f"plain numbers under {columns[0].title!r} are {form}")
@@ -196,8 +200,8 @@ def _is_hhmm(number: float) -> bool:
 
 
 def _refuse_minutes_after_a_point(column: Column, numbers: set[float]) -> None:
-    parts = {round(number % 1, 6) for number in numbers} - {0}
-    if parts and parts <= {0.15, 0.3, 0.45}:
+    hundredths = {round(number % 1 * 100, 4) for number in numbers}
+    if hundredths <= set(range(0, 60, 5)) and not hundredths <= {0, 25, 50}:
         raise column.sheet.error(
             f"under {column.title!r}, 8.30 could be 08:30 or 8.3 hours; write it as in 08:30"
         )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.core.errors import InputError
-from portfolio.io.names import Name, Names, loosely
+from portfolio.io.names import Name, loosely
 from portfolio.io.tables.column import Column
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.titles import key_of, listed
@@ -32,11 +32,10 @@ class Depots:
 
     def find(self, name: Name) -> int | None:
         """Return the stop that has an id or a name. Of several rows at one spot, the first."""
-        for names in self._names:
-            if (stop := names.find(name)) is not None:
-                return stop
-        for labels in self._labels:
-            rows = [row for row, label in enumerate(labels) if loosely(label) == loosely(name)]
+        if (stop := self._data.names.find(name)) is not None:
+            return stop
+        for rows_by_label in self._rows_by_label:
+            rows = rows_by_label.get(loosely(name))
             if rows and self._are_one_spot(rows):
                 return rows[0]
         return None
@@ -79,9 +78,12 @@ class Depots:
         )
 
     @cached_property
-    def _names(self) -> list[Names]:
-        """Those of the stops' labels that tell all stops apart."""
-        return [Names(each) for each in self._labels if len(set(each)) == len(each)]
+    def _rows_by_label(self) -> list[dict[str, list[int]]]:
+        found: list[dict[str, list[int]]] = [{} for _ in self._labels]
+        for rows, labels in zip(found, self._labels, strict=True):
+            for row, label in enumerate(labels):
+                rows.setdefault(loosely(label), []).append(row)
+        return found
 
     def _are_one_spot(self, rows: Sequence[int]) -> bool:
         return not self._data.legs(np.full(len(rows), rows[0]), np.array(rows)).any()

@@ -114,6 +114,8 @@ class FleetTables:
             service = self._stops["service"]
             notes.append(f"{service.title!r} limits nothing, as there are no hours or shifts")
             data = replace(data, extras={**data.extras, service.title: service.texts()})
+        if self._has_repeated_stops():
+            notes.append("rows that share a stop are separate orders, each with its own service")
         data = with_fleet(
             data,
             vehicles,
@@ -127,6 +129,11 @@ class FleetTables:
         if options.get("capacity") is None:
             choices.refuse_idle_vehicles(data.fleet)
         return data
+
+    def _has_repeated_stops(self) -> bool:
+        column = self._stops and (self._stops.get("id") or self._stops.get("name"))
+        names = list(filter(None, column.texts())) if column else []
+        return len(set(names)) < len(names)
 
     def _refuse_doubts(self) -> None:
         if not self._doubts:

@@ -50,7 +50,10 @@ def periods_of(table: Table, start: str, end: str, both: str) -> Periods:
             "time window; set one aside with --ignore-columns"
         )
     starts, ends = zip(*whole.parsed(_split, whole.texts()), strict=True)
-    return Periods(table, replace(whole, cells=starts), replace(whole, cells=ends))
+    periods = Periods(table, replace(whole, cells=starts), replace(whole, cells=ends))
+    if whole.unit == "hours":
+        whole.unit = None  # in the account, Opening hours are no number of hours
+    return periods
 
 
 def _split(text: str) -> tuple[str, str]:

@@ -25,10 +25,12 @@ from portfolio.problems.routing.formats.load_titles import (
 )
 
 _WITH_UNIT = re.compile(r"(.*\d) *([^\W\d]+[3³]?)\.?")
+_AMOUNT = re.compile(r"[-−]?[.,]?\d[\d.,'’ \u202f]*(e[-+]?\d+)?([^\W\d]+3?\.?)?|unlimited|inf")
 _NO_LIMIT = {"unlimited", "no_limit", "any", "inf"}
 #: Columns of numbers that nobody would take for a load.
 _LABELS = re.compile(
-    r"(.*_)?(id|no|nr|number|code|zip|postcode|plz|phone|tel|index|ref|priority|zone|floor)|"
+    r"(.*_)?(id|no|nr|number|code|zip|postcode|plz|phone|tel|index|ref|priority|zone|floor"
+    r"|year|address|street|date)|"
 )
 #: No road vehicle carries so many tonnes or cubic metres.
 _MOST_TONNES = 150
@@ -120,9 +122,17 @@ class LoadColumns:
         quantity = _measure(column).quantity
         rivals = [each for each in self._pairs if quantity and _measure(each).quantity == quantity]
         aside = ignoring("--ignore-columns", [column.title])
+        unknown = [] if self._pairs or self._vehicles is None else _amount_columns(self._vehicles)
         if column.role and not any(text.strip("0.,") for text in column.texts()):
             column.role = None
             column.is_ignored = True
+        elif unknown:
+            column.role = "demand"
+            stops.doubt(
+                f"no vehicle has a capacity for {column.title!r}; if it is "
+                f"{listed(unknown, 'or')}, pass --column capacity=TITLE, "
+                f"or if it limits nothing, {aside}"
+            )
         elif column.role or stops.constrains(column):
             column.role = "demand"
             remedy = "give the vehicles one" if self._vehicles else "pass --capacity"
@@ -154,19 +164,24 @@ class LoadColumns:
                 f"it is unclear what {capacity.label} limits; if it is {listed(spare, 'or')}, "
                 f"pass --column demand=TITLE, and else {aside}"
             )
-        elif is_alone and capacity.measure.is_bare:
-            self._of_stops.append(capacity)
-            if table := self._vehicles or stops:
-                table.notes.append(f"no stop has a demand, so {capacity.label} counts stops")
-        elif capacity.column and self._vehicles:
+        elif capacity.column and self._vehicles and self._pairs:
             capacity.column.role = None
             capacity.column.is_ignored = True
             self._vehicles.notes.append(f"{capacity.label} limits nothing, as it has no demand")
+        elif capacity.column and self._vehicles:
+            self._vehicles.doubt(
+                f"no stop has a demand for {capacity.label}; give the stops such a column, or "
+                "title it 'Max stops' if it counts them, or if it limits nothing, "
+                + ignoring("--ignore-columns", [capacity.column.title])
+            )
+        elif is_alone and capacity.measure.is_bare:
+            self._of_stops.append(capacity)
         elif stops:
             stops.doubt(f"no column gives the {capacity.measure.title} that --capacity limits")
-        for column in stops.all("demand") if stops and not spare else ():
-            if stops and column not in self._pairs:
-                self._do_without_capacity(stops, column)
+        if stops and not spare:
+            for column in stops.all("demand"):
+                if column not in self._pairs:
+                    self._do_without_capacity(stops, column)
 
     def _in_unit_of(self, column: Column, demands: Numbers, capacity: _Capacity) -> Numbers:
         """Return a capacity in its demand's unit. Refuse an unstated unit that cannot be that."""
@@ -213,6 +228,12 @@ def _capacities(vehicles: Table | None, limits: Sequence[Limit]) -> list[_Capaci
     return given + [_Capacity(_measure(column), column) for column in columns]
 
 
+def _amount_columns(table: Table) -> list[str]:
+    """Return the titles of the unused columns that could hold amounts."""
+    columns = filter(_has_amounts, table.others())
+    return [column.title for column in columns if not _LABELS.fullmatch(column.key)]
+
+
 def _measure(column: Column) -> Measure:
     in_cells = (_split(cell)[1] for cell in column.cells[:100])
     return measure_of(column.title, load_unit(column.unit) or next(filter(None, in_cells), None))
@@ -232,9 +253,9 @@ def _split(cell: Cell) -> tuple[Cell, str | None]:
 
 
 def _has_amounts(column: Column) -> bool:
-    """Tell whether most cells begin with a number, so that a faulty one is reported as such."""
+    """Tell whether most cells are amounts, so that a faulty one is reported as such."""
     texts = [text for text in column.texts() if not is_nothing(text)]
-    return 2 * sum(bool(re.match(r"[-−]?[.,]?\d", text)) for text in texts) > len(texts)
+    return 2 * sum(bool(_AMOUNT.fullmatch(text[:60])) for text in texts) > len(texts)
 
 
 def _amounts(column: Column, blank: float, lowest: float = 0) -> Numbers:

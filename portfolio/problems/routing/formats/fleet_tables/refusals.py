@@ -7,12 +7,17 @@ from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.titles import key_of, listed, words_of
+from portfolio.io.tables.units import time_unit
 
 _PICKUPS = "pickups paired with deliveries"
-_BREAKS = r"(?<!point_)breaks?|lunch|rest|pause|meal"
+_BREAKS = r"breaks?|lunch|rest|pause|meal"
 _SKILLS = (
     r"skills?|qualifications?|capabilit(y|ies)|requires?|requirements?|tail_?lift|lift_?gate"
     r"|refrigerat\w+|reefer|temperature|hazmat|adr"
+)
+_COST_PER_USE = (
+    r"(per|cost|rate|eur|usd|gbp)_(km|mile|mi|hour|hr|h|min|minute)|hourly"
+    r"|(variable|distance|time)_cost|^km$"
 )
 _MOST = r"(max|maximum|limit)"
 #: What a column states, with the words that its title then has.
@@ -35,14 +40,15 @@ _OF_VEHICLES = {
     r"|(distance|km|mileage)_(max|limit)",
     "a maximum duration": rf"{_MOST}_(\w+_)?(duration|time|hours|h|minutes|min|driving|shift)"
     r"|(duration|time|hours)_(max|limit)|shift_(length|duration)|overtime",
-    "a cost per distance or time": r"(per|cost|rate|eur|usd|gbp)_(km|mile|mi|hour|hr|h|min|minute)"
-    r"|hourly|(variable|distance|time)_cost|^km$",
+    "a cost per distance or time": _COST_PER_USE,
     "reloading": r"reload\w*|trips?|multi_?trip|refill",
     "a speed per vehicle": r"speed",
     "a start that is no row of the stops": r"lat|latitude|lon|lng|longitude|^[xy]$|address",
     "a loading time per vehicle": r"(loading|load|service)_time",
     "a minimum": r"^(min|minimum)_\w+",
 }
+_PICKUP = re.compile(r"pick_?up|collect|p$")
+_TIME_OF_DAY = re.compile(r"(?i)(before |after |by )?\d\d?(:\d\d| ?[ap]\.?m\b)")
 _SAYS_NO = {"0", "no", "n", "false", "nein"}
 _BINDING_PRIORITY = re.compile(r"must|mandatory|required|optional|first|last|critical")
 _OUT_OF_USE = re.compile(
@@ -64,36 +70,56 @@ def refuse_in_stops(table: Table) -> None:
             table.notes.append(f"{column.title!r} does not change the plan")
     rivals = [each for role in ("opens", "closes", "window") for each in table.rivals(role)]
     _refuse(table, [each for each in rivals if _says_anything(each)], "a second time window")
+    _ask_about_times(table, "opens, closes, window or service")
 
 
 def refuse_in_vehicles(table: Table) -> None:
     """Add a doubt for each such column of the vehicles."""
+    cost = table.get("fixed_cost")
+    if cost and not table.is_named("fixed_cost") and _has_words(cost, _COST_PER_USE):
+        cost.role = None
     _refuse_by_title(table, _OF_VEHICLES)
     for column in table.others():
         if what := _stated_by_status_or_day(column):
             _refuse(table, [column], what)
     roles = ("shift_start", "shift_end", "shift")
     _refuse(table, [each for role in roles for each in table.rivals(role)], "a second shift")
+    _ask_about_times(table, "shift_start, shift_end or shift")
 
 
 def _refuse_by_title(table: Table, patterns: Mapping[str, str]) -> None:
     for what, pattern in patterns.items():
-        found = [
-            column
-            for column in table.others()
-            if re.search(rf"(^|_)({pattern})\d*(_|$)", "_".join(words_of(column.title)))
-        ]
+        found = [column for column in table.others() if _has_words(column, pattern)]
         _refuse(table, [column for column in found if _says_anything(column)], what)
         for column in found:
+            column.is_ignored = True
+
+
+def _has_words(column: Column, pattern: str) -> bool:
+    return bool(re.search(rf"(^|_)({pattern})\d*(_|$)", "_".join(words_of(column.title[:200]))))
+
+
+def _ask_about_times(table: Table, roles: str) -> None:
+    """Doubt each column that holds times, though its title does not say what they are."""
+    for column in table.others():
+        texts = [text for text in column.texts() if not is_nothing(text)]
+        has_times = 2 * sum(bool(_TIME_OF_DAY.match(text)) for text in texts) > len(texts)
+        has_durations = time_unit(column.unit) and column.unit != "m" and column.is_numeric
+        if (has_times or has_durations) and not table.constrains(column):
+            table.doubt(
+                f"{column.title!r} holds times; pass --column ROLE=TITLE with the role {roles}, "
+                f"or if they limit nothing, {ignoring('--ignore-columns', [column.title])}"
+            )
             column.is_ignored = True
 
 
 def _stated_by_cells(column: Column) -> str | None:
     """Return what a column of the stops states whose title alone is harmless."""
     if column.role == "type" or re.search(r"type|kind|action|activity|task|^job$", column.key):
-        are_pickups = {bool(re.match(r"pick|collect|p$", word)) for word in _words(column)}
-        others = _words(column) - {"depot", "warehouse"}
-        if True in are_pickups and not all(re.match(r"pick|collect|p$", word) for word in others):
+        kinds = _words(column) - {"depot", "warehouse"}
+        pickups = set(filter(_PICKUP.match, kinds))
+        # A round of pickups alone fills a vehicle just as deliveries empty it.
+        if pickups and (pickups != kinds or any("deliver" in kind for kind in kinds)):
             return _PICKUPS
     if "priority" in column.key and any(map(_BINDING_PRIORITY.search, _words(column))):
         return "priorities that bind"

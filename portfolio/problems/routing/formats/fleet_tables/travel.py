@@ -74,7 +74,7 @@ class TravelReader:
             return None
         example = "25mph" if self._length_unit in ("mi", "ft") else "40 for 40 km/h"
         if self._length_unit is None:
-            example = "1 if a unit of distance takes one of time"
+            example = "1, in units of distance per hour or per unit of plain times"
         return (
             "opening hours and shifts need travel times; add a table of them, or pass the "
             f"average speed, as in --speed {example}"
@@ -149,7 +149,7 @@ class TravelReader:
             speed = np.median(straight / times) * SECONDS["h"] / SECONDS["min"]
             if _SLOWEST <= speed <= _FASTEST:
                 return None
-            return f"as minutes they would mean {speed:.3g} km/h between the coordinates"
+            return f"as minutes they would mean {speed:.1f} km/h between the coordinates"
         if np.quantile(times, 0.9) < _LEAST_LONG_LEG:
             return "they are small enough to be hours"
         return "they are large enough to be seconds" if np.median(times) > _MOST_USUAL_LEG else None

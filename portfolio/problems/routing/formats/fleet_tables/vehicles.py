@@ -40,13 +40,14 @@ def read_vehicles(
     fixed_cost = table["fixed_cost"].numbers(blank=0) if "fixed_cost" in table else np.zeros(1)
     if fixed_cost.any():
         table.notes.append("a fixed cost is added to that of the legs, as if in their unit")
+    counts = [1]
+    if "count" in table:
+        counts = table["count"].parsed(lambda cell: _count(as_text(cell), data.size))
     return make_vehicles(
         _names(table),
         start=starts,
         end=_ends(table, data, depots, starts),
-        count=table["count"].parsed(lambda cell: _count(as_text(cell), data.size))
-        if "count" in table
-        else 1,
+        count=counts,
         capacity=capacity,
         fixed_cost=fixed_cost,
         extras=table.extras(),
@@ -56,13 +57,13 @@ def read_vehicles(
 def claim_numbers(table: Table) -> None:
     """Take a column such as ``Number`` for a count only if it cannot be the vehicles' names."""
     count = table.get("count")
-    if count is None or table.is_named("count") or count.key not in ("number", "available"):
+    if count is None or table.is_named("count") or count.key != "number":
         return
     texts = count.texts()
     are_distinct = len(set(texts)) == len(texts) > 1
-    if count.key == "number" and not count.is_numeric:
+    if not count.is_numeric:
         count.role = None if "vehicle" in table else "vehicle"
-    elif count.key == "number" and are_distinct:
+    elif are_distinct:
         table.doubt(
             f"{count.title!r} could count the vehicles or name them; pass "
             f'--column "count={count.title}" or --column "vehicle={count.title}"'
