@@ -192,6 +192,12 @@ def test_an_unserved_stop_has_its_reason(changes, reason, proved):
     assert unserved.proved == proved
 
 
+def test_each_plan_of_an_instance_has_its_own_reasons():
+    data = village(capacity=10)
+    for route, stop in ((1, 2), 3), ((1, 3), 2), ((1, 2), 3):
+        assert [each.stop for each in unserved_stops(data, plan(route))] == [stop]
+
+
 @pytest.mark.slow
 def test_what_is_called_proved_holds_for_every_plan():
     tight = 0

@@ -59,8 +59,10 @@ class Gaps:
         before = self._before[gaps]
         is_last = self._after[gaps] == NO_DEPOT
         after = np.where(is_last, stop, self._after[gaps])
-        legs = self._instance.legs
-        fits = np.isfinite(legs(before, here) + legs(here, after))
+        fits = np.ones(len(gaps), np.bool_)
+        if self._instance.forbidden_legs:
+            legs = self._instance.legs
+            fits = np.isfinite(legs(before, here) + legs(here, after))
         if not fits.any():
             return Fit(has_room=True, has_road=False, route=None)
 

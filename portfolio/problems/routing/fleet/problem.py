@@ -32,6 +32,8 @@ from portfolio.problems.routing.fleet.unserved import unserved_in_words
 from portfolio.problems.routing.formats.geojson import is_on_globe
 
 _TABLE_FILE = "routes.csv"
+#: How long it takes to write a stop into the table and the map.
+_TABLE_SECONDS_PER_STOP = 1e-4
 
 
 class FleetProblem(Problem[RoutingData]):
@@ -177,6 +179,9 @@ class FleetProblem(Problem[RoutingData]):
             # Any full plan would push it out of the pool, so put the new stops into its routes.
             completed = Search(plan.model, initial, request.seed, request.halt).found()
             known["initial"] = ArmOutput(completed.solution)
+        if self.data.solution_format == "table":
+            seconds = max(plan.wrap_up_seconds, _TABLE_SECONDS_PER_STOP * self.data.size)
+            plan = replace(plan, wrap_up_seconds=seconds)
         return replace(plan, known=known)
 
     def _share_with_windows(self) -> float:

@@ -1,6 +1,7 @@
 """The customers whom a plan leaves out, each with the reason."""
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -33,6 +34,10 @@ class Unserved(NamedTuple):
     proved: bool  #: whether the reason shows that no plan serves all customers
 
 
+#: Each file of a plan asks for the reasons, and for a large one they take a good part of a second.
+_last_answers: WeakKeyDictionary[RoutingData, tuple[bytes, list[Unserved]]] = WeakKeyDictionary()
+
+
 def left_out(instance: RoutingData, solution: Solution) -> Indices:
     """Return the customers who are in no route, in the user's order."""
     return np.setdiff1d(fleet_of(instance).customers, solution)
@@ -49,6 +54,15 @@ def unserved_in_words(instance: RoutingData, solution: Solution) -> str:
 
 def unserved_stops(instance: RoutingData, solution: Solution) -> list[Unserved]:
     """Return the customers whom a valid plan leaves out, in the user's order."""
+    key = solution.tobytes()
+    last_key, unserved = _last_answers.get(instance, (None, []))
+    if key != last_key:
+        unserved = _with_reasons(instance, solution)
+        _last_answers[instance] = (key, unserved)
+    return list(unserved)
+
+
+def _with_reasons(instance: RoutingData, solution: Solution) -> list[Unserved]:
     stops = left_out(instance, solution)
     if not len(stops):
         return []
