@@ -44,6 +44,7 @@ class TableKind:
     #: Tells a sheet of this kind that has no such titles, such as a matrix.
     shape: Callable[[Sheet], bool] | None = None
     across: bool = False  #: whether the titles may also run down the first column
+    only_by_name: bool = False  #: whether a sheet must have one of ``sheet_names`` to be one
 
     def role(self, name: str) -> Role | None:
         """Return the role that a user means by a name."""

@@ -69,6 +69,11 @@ class Table:
     def __getitem__(self, role: str) -> Column:
         return self.all(role)[0]
 
+    @property
+    def roles(self) -> set[str]:
+        """The roles that its own columns have."""
+        return {column.role for column in self.columns if column.role}
+
     def get(self, role: str) -> Column | None:
         """Return the column that has a role, if one does."""
         return next(iter(self.all(role)), None)
@@ -129,6 +134,13 @@ class Table:
             column.cells = [column.cells[row] for row in rows]
             column.lines = self.lines
 
+    def put_first(self, cells: Sequence[Sequence[Cell]]) -> None:
+        """Add rows from elsewhere, given as cells for each column. Their line is the header's."""
+        self.lines = [self.header.row.line] * len(cells[0]) + self.lines
+        for column, own in zip(self.columns, cells, strict=True):
+            column.cells = [*own, *column.cells]
+            column.lines = self.lines
+
     def doubt(self, message: str) -> None:
         """Note something that is unclear, with the option that settles it, for ``settle``."""
         self._doubts.append(message)
@@ -153,7 +165,7 @@ class Table:
             self.sheet.path.name,
             self.sheet.name,
             self.kind.name,
-            len(set(self.lines)),
+            len(set(self.lines) - {self.header.row.line}),
             used,
             [column.label for column in self._unused()],
             unused_rows(self._unused_lines),

@@ -26,6 +26,8 @@ _SHAPE_WEIGHT = 2
 
 def fit(sheet: Sheet, kind: TableKind, choices: ColumnChoices) -> int:
     """Return how well a sheet fits a kind of table by its columns, shape and name, or else 0."""
+    if kind.only_by_name and not kind.is_named_by(sheet):
+        return 0
     header = match_header(sheet, kind, choices)
     score = header.score if header and not header.missing else 0
     if kind.shape and not (score and kind.required):
@@ -63,6 +65,8 @@ class Tables:
             best = max(companions, key=lambda each: fit(sheet, each, self.choices), default=None)
             if best and fit(sheet, best, self.choices):
                 self._kinds[sheet] = best
+        #: Those of ``others`` that fit no kind.
+        self.strangers = [sheet for sheet in others if sheet not in self._kinds]
 
     @property
     def name(self) -> str:

@@ -142,6 +142,8 @@ def test_a_load_without_a_partner_is_accounted_for(read):
         (["Weight||3|5", "Qty||1|1"], "Capacity\nA,9", "unclear what 'Capacity' limits"),
         (["Pallets||1|1"], "Payload\nA,9", "unclear what 'Payload' limits"),
         (["Weight||3|5"], "Room\nA,9", "if it is 'Room', pass --column capacity="),
+        (["Weight||3|5"], "Payload\nA,9\nB,", "line 3: Payload is missing"),
+        (["Note|||"], "Shift\nA,8:00-12:00\nB,", "line 3: this vehicle has no shift"),
         (["Note|||"], "Payload\nA,9", "no stop has a demand for 'Payload'"),
         (["Demand||3|5"], "Shift end\nA,17:00", "no vehicle has a capacity for 'Demand'"),
         (["kg||3|5", "Ice (kg)||1|1"], "Payload\nA,9", "'Ice .kg.' may take up room"),
@@ -171,6 +173,10 @@ def test_the_user_names_columns_that_we_do_not_know(read):
     assert (fleet.demand[1, 0], windows(problem)[1], fleet.timing.service[1]) == (3, (480, 540), 4)
     assert (vans.capacity, vans.shift_start, vans.shift_end) == (9, 420, 960)
     assert (vans.start, vans.fixed_cost, vans.count) == (2, 50, 2)
+
+
+def test_an_empty_demand_is_accounted_for(read):
+    assert "'Demand' is empty, and so 0, on line 4" in said(read(stops("Demand||3|"), capacity=5))
 
 
 def test_a_limit_on_stops_is_a_load(read):
@@ -356,7 +362,7 @@ def test_one_message_asks_for_the_depot_and_the_speed(read):
 
 def test_vehicles_have_their_own_depots_counts_and_costs(read):
     vans = "Type,Count,Payload,Depot,End depot,Fixed cost,Colour\n"
-    vans += "A,2,900,,,10,red\nB,0,900,,,,\nC,,900,Quay,none,,\nD,1,900,quay,Depot,5,blue\n"
+    vans += "A,2,900,,,10,red\nB,0,unlimited,,,,\nC,,900,Quay,none,,\nD,1,900,quay,Depot,5,blue\n"
     fleet = read({"stops": WEIGHED, "fleet": vans}).data.fleet
     kinds = fleet.vehicles
     assert (list(kinds.names), kinds.count.tolist()) == (["A", "C", "D"], [2, 1, 1])
@@ -367,6 +373,35 @@ def test_vehicles_have_their_own_depots_counts_and_costs(read):
     )
     with pytest.raises(InputError, match="line 4: Depot: no stop is named 'Quai'"):
         read({"stops": WEIGHED, "fleet": vans.replace("Quay", "Quai")})
+
+
+def test_depots_may_have_a_table_of_their_own(read):
+    files = {
+        "stops": "ID,Name,Lat,Lon,Weight\nC1,Mill,50.1,8,3\nC2,Quay,50.2,8,4\n",
+        "depots": "Depot,Lat,Lon,Opens,Closes\nNorth,50.3,8,6:00,18:00\nSouth,50,8,,\n",
+        "vans": "Van,Payload,Depot\nA,9,South\n",
+    }
+    problem = read(files, speed=40)
+    fleet = problem.data.fleet
+    assert list(problem.data.stops) == ["North", "South", "C1", "C2"]
+    assert (fleet.depots.tolist(), fleet.vehicles.start) == ([0, 1], 1)
+    assert (windows(problem)[0], fleet.demand.ravel().tolist()) == ((360, 1080), [0, 0, 3, 4])
+    assert [table["rows"] for table in problem.account["tables"]] == [2, 1, 2]
+    with pytest.raises(InputError, match=r"depots\.csv, line 2: Opens: 'dawn'"):
+        read(files | {"depots": files["depots"].replace("6:00", "dawn")}, speed=40)
+    with pytest.raises(InputError, match="must name every stop and depot"):
+        read(files | {"times": "0,9,8,7\n9,0,6,5\n8,6,0,4\n7,5,4,0\n"})
+
+
+@pytest.mark.parametrize(
+    "rows", [[["Customer", "Pallets"], ["Mill", 3]], [["Setting", "Value"], ["Max hours", 8]]]
+)
+def test_limits_in_another_sheet_are_not_passed_over(tmp_path, rows):
+    table = [["Name", "X", "Y"], ["Depot", 0, 0], ["Mill", 1, 1]]
+    path = workbook(tmp_path / "a.xlsx", Stops=table, More=rows)
+    with pytest.raises(InputError, match="limits in 'More' are not honoured"):
+        portfolio.read(path, capacity=5)
+    assert portfolio.read(path).data.fleet is None
 
 
 def test_loading_at_the_depot_delays_the_shift(read):

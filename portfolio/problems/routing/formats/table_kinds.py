@@ -133,6 +133,23 @@ PAIRS = _stops(
 )
 #: Stops without coordinates, beside their legs.
 STOP_LIST = _stops(required=["name id"])
+_AXES = ("x", "y", "z", "lat", "lon")
+#: Depots that are listed apart from the stops. Only the name of their sheet tells them.
+DEPOTS = TableKind(
+    "depots",
+    [
+        *(role for role in (*POINTS.roles, *PLACES.roles) if role.name in _AXES),
+        *(role for role in PAIRS.roles if role.name in ("coordinates", "lon_lat")),
+        Role("name", f"name {with_suffixes('depot warehouse hub', 'name')} location site"),
+        Role("id", f"id {_joined('depot warehouse hub', 'id no code')} code"),
+        *(role for role in FLEET_ROLES if role.name in ("service", "opens", "closes", "window")),
+    ],
+    ["name id"],
+    max_rows=MAX_KINDS,
+    constraints=_STOP_CONSTRAINTS,
+    sheet_names=r"^(depots?|warehouses?|hubs?|lager)$",
+    only_by_name=True,
+)
 
 _ENDS = "id name no code stop city node location point place"
 LEG_LIST = TableKind(

@@ -39,6 +39,7 @@ from portfolio.problems.routing.formats.fleet_tables.fleet import (
 from portfolio.problems.routing.formats.leg_tables import Legs
 from portfolio.problems.routing.formats.roads import Roads, find_roads
 from portfolio.problems.routing.formats.table_kinds import (
+    DEPOTS,
     LEG_LIST,
     MATRIX,
     PAIRS,
@@ -67,6 +68,11 @@ def read_tables(tables: Tables, options: ReadOptions) -> RoutingData:
         fleet = FleetTables(tables, table, options)
     else:
         keep_as_a_tour(table, options)
+        if (depots := tables.sheet(DEPOTS)) and not tables.is_picked:
+            raise depots.error(
+                "a tour has no table of depots; add the depot to the stops, or pick a sheet with "
+                f"--instance: {tables.main.title}, {depots.title}"
+            )
     if table is not None:
         table.settle()
     if table is None or (legs and not fleet and _is_overruled(tables, table, legs)):
@@ -74,6 +80,8 @@ def read_tables(tables: Tables, options: ReadOptions) -> RoutingData:
         stops = legs.names or range(1, len(legs.costs) + 1)
         data = with_given_ends(from_matrix(tables.name, stops, legs.costs), options)
         return fleet.read(data, roads, legs.notes) if fleet else data
+    if legs and fleet and tables.sheets(DEPOTS) and None in _naming_column(table, legs)[1]:
+        raise legs.sheet.error("beside a table of depots, the legs must name every stop and depot")
     data = _listed_stops(tables, table, roads, options, by_id=fleet is not None)
     data = with_given_ends(data, _with_ends_by_name(options, table, data))
     return fleet.read(data, roads, table.notes) if fleet else data
@@ -270,8 +278,8 @@ def _recognises_bare(sheet: Sheet, options: ReadOptions) -> int:
     return INCOMPLETE if is_long and stop_tables.bare_titles(sheet, "xy") else UNLIKE
 
 
-_of_stops = partial(TableLayout, read=read_tables, companions=[LEG_LIST, MATRIX, VEHICLES])
-_BESIDE_LEGS = [POINTS, PLACES, PAIRS, VEHICLES, STOP_LIST, TIME_MATRIX]
+_of_stops = partial(TableLayout, read=read_tables, companions=[LEG_LIST, MATRIX, VEHICLES, DEPOTS])
+_BESIDE_LEGS = [POINTS, PLACES, PAIRS, VEHICLES, DEPOTS, STOP_LIST, TIME_MATRIX]
 _of_legs = partial(TableLayout, read=read_tables, companions=_BESIDE_LEGS)
 
 POINT_LAYOUTS = [

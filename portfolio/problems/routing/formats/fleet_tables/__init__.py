@@ -2,5 +2,6 @@
 
 ``fleet`` puts the parts together. ``loads``, ``depots`` and ``vehicles`` read theirs. ``hours``
 reads the cells that hold points in time, ``travel`` finds how long legs take, and ``clock`` and
-``timing`` put both on one axis. ``refusals`` names what we do not honour.
+``timing`` put both on one axis. ``refusals`` names the columns that we do not honour, and
+``other_sheets`` deals with any further sheet.
 """

@@ -24,11 +24,13 @@ _YES = {"1", "x", "y", "yes", "true", "ja"}
 class Depots:
     """Knows a stop by its id or its name, and which stops the table marks as depots."""
 
-    def __init__(self, data: RoutingData, table: Table | None) -> None:
+    def __init__(self, data: RoutingData, table: Table | None, listed_first: int) -> None:
+        """The first ``listed_first`` rows have come from a table of depots."""
         self._data = data
         columns = [] if table is None else [*table.all("id"), *table.all("name")]
         self._labels: list[Sequence[Name]] = [data.stops, *(each.texts() for each in columns)]
-        self._typed = sorted({row for each in _types(table) for row in _marked(each)})
+        marked = [row for column in _types(table) for row in _marked(column)]
+        self._typed = sorted({*range(listed_first), *marked})
 
     def find(self, name: Name) -> int | None:
         """Return the stop that has an id or a name. Of several rows at one spot, the first."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from portfolio.core.errors import InputError
 from portfolio.core.options import as_flag
+from portfolio.io.tables.column import is_nothing
 from portfolio.io.tables.doubts import ignoring, joined
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
@@ -19,6 +20,10 @@ from portfolio.problems.routing.fleet.data import NO_DEPOT, STOPS, Numbers, Vehi
 from portfolio.problems.routing.formats import choices
 from portfolio.problems.routing.formats.fleet_tables.depots import Depots, release_unless_marking
 from portfolio.problems.routing.formats.fleet_tables.loads import LoadColumns, Loads
+from portfolio.problems.routing.formats.fleet_tables.other_sheets import (
+    put_depots_first,
+    refuse_unread_limits,
+)
 from portfolio.problems.routing.formats.fleet_tables.refusals import (
     refuse_in_stops,
     refuse_in_vehicles,
@@ -27,7 +32,7 @@ from portfolio.problems.routing.formats.fleet_tables.timing import TimeColumns
 from portfolio.problems.routing.formats.fleet_tables.travel import TravelReader
 from portfolio.problems.routing.formats.fleet_tables.vehicles import claim_numbers, read_vehicles
 from portfolio.problems.routing.formats.roads import Roads
-from portfolio.problems.routing.formats.table_kinds import FLEET_ROLES, VEHICLES
+from portfolio.problems.routing.formats.table_kinds import DEPOTS, FLEET_ROLES, VEHICLES
 from portfolio.problems.routing.metrics import SPHERE
 
 #: The roles of a stop's columns that a tour cannot honour.
@@ -81,6 +86,8 @@ class FleetTables:
         sheet = tables.sheet(VEHICLES)
         self._vehicles = vehicles = tables.table(sheet) if sheet else None
         if stops is not None:
+            if len(stops) == 0:
+                stops.settle()
             _release_other_meanings(stops)
             refuse_in_stops(stops)
         if vehicles is not None:
@@ -90,6 +97,12 @@ class FleetTables:
                 vehicles.doubt("--vehicles does not apply beside it; give it a column 'Count'")
         self._loads = LoadColumns(stops, vehicles, choices.given_limits(options))
         _settle([table for table in (stops, vehicles) if table is not None])
+        self._listed_depots = 0
+        if stops is not None and (sheet := tables.sheet(DEPOTS)):
+            depots = tables.table(sheet)
+            put_depots_first(stops, depots, options)
+            self._listed_depots = len(depots)
+        refuse_unread_limits(tables)
 
     def read(self, data: RoutingData, roads: Roads | None, notes: list[str]) -> RoutingData:
         """Return the tour ``data`` with its fleet. ``notes`` are those of the main table."""
@@ -97,6 +110,7 @@ class FleetTables:
         loads = self._loads.read(data.size)
         vehicles, depots = self._vehicles_and_depots(data, loads, notes)
         loads.demand[depots] = 0
+        self._note_empty_demands(depots, notes)
         unit = roads.costs.unit if roads else self._unit_of_coordinates(data)
         timing = None
         times = TimeColumns(self._stops, self._vehicles, options)
@@ -130,6 +144,12 @@ class FleetTables:
             choices.refuse_idle_vehicles(data.fleet)
         return data
 
+    def _note_empty_demands(self, depots: Sequence[int], notes: list[str]) -> None:
+        for column in self._stops.all("demand") if self._stops else ():
+            rows = {row for row, text in enumerate(column.texts()) if is_nothing(text)}
+            if lines := [column.lines[row] for row in sorted(rows.difference(depots))]:
+                notes.append(f"{column.title!r} is empty, and so 0, on line {listed(lines)}")
+
     def _has_repeated_stops(self) -> bool:
         column = self._stops and (self._stops.get("id") or self._stops.get("name"))
         names = list(filter(None, column.texts())) if column else []
@@ -147,7 +167,7 @@ class FleetTables:
     def _vehicles_and_depots(
         self, data: RoutingData, loads: Loads, notes: list[str]
     ) -> tuple[Vehicles, list[int]]:
-        finder = Depots(data, self._stops)
+        finder = Depots(data, self._stops, self._listed_depots)
         demands = loads.demand[:, [name != STOPS for name in loads.names]]
         is_idle = demands.sum(axis=1) == 0
 

@@ -189,6 +189,7 @@ class LoadColumns:
         amounts = np.array([capacity.amount])
         unit = capacity.measure.unit
         if capacity.column:
+            _refuse_gaps(capacity.column)
             amounts = _amounts(capacity.column, math.inf)
             unit = load_unit(capacity.column.unit)
         own = load_unit(column.unit)
@@ -273,6 +274,12 @@ def _amounts(column: Column, blank: float, lowest: float = 0) -> Numbers:
         values = values * factors
         column.unit = unit
     return values
+
+
+def _refuse_gaps(column: Column) -> None:
+    """An empty capacity could be 0, no limit, or forgotten."""
+    is_gap = np.array([is_nothing(text) for text in column.texts()])
+    column.refuse(is_gap, f"{column.label} is missing; write a number, or 'unlimited'")
 
 
 def _demands(column: Column) -> Numbers:

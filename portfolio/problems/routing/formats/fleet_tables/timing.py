@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from portfolio.io.tables.column import is_nothing
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.units import Durations, factor
 from portfolio.problems.family import ReadOptions
@@ -34,6 +35,8 @@ class TimeColumns:
         self._shifts = (
             periods_of(vehicles, "shift_start", "shift_end", "shift") if vehicles else None
         )
+        if self._shifts:
+            _refuse_missing_shifts(self._shifts)
         self._service = stops.get("service") if stops else None
 
     @property
@@ -92,6 +95,20 @@ class TimeColumns:
             column.unit = service_unit(column, service.values, given, self._stops.notes)
             return Durations(service.values, column.unit)
         return service
+
+
+def _refuse_missing_shifts(shifts: Periods) -> None:
+    """Among vehicles with shifts, one that has none could as well be off as always on."""
+    columns = [
+        column
+        for role in ("shift_start", "shift_end", "shift")
+        for column in shifts.table.all(role)
+    ]
+    rows = zip(*(column.texts() for column in columns), strict=True)
+    is_missing = np.array([all(map(is_nothing, texts)) for texts in rows])
+    if is_missing.any() and not is_missing.all():
+        message = "this vehicle has no shift; give it one, write 'any time', or remove the row"
+        raise shifts.table.error(message, is_missing.argmax())
 
 
 def _spans(
