@@ -67,8 +67,10 @@ def read_problem(source: Source, options: ReadOptions) -> Problem:
         unused_sheets=[sheet.title for sheet in sheets if sheet.title not in used],
         notes=notes,
     )
-    # Options may have made another kind of problem of it, as vehicles do of a tour.
-    return replace(lead.family.problem(data), file=problem.file, account=account.to_json())
+    if data is not problem.data:
+        # Options may have made another kind of problem of it, as vehicles do of a tour.
+        problem = replace(lead.family.problem(data), file=problem.file)
+    return replace(problem, account=account.to_json())
 
 
 def adjusted_problem(problem: Problem, options: ReadOptions) -> Problem:
