@@ -17,11 +17,13 @@ from benchmarks import (
     shops,
     tardiness,
     tours,
+    vehicles,
 )
 from benchmarks.harness import PORTFOLIO
 
 _MODULES = (
     tours,
+    vehicles,
     shops,
     projects,
     tardiness,

@@ -34,7 +34,7 @@ class Instance:
     name: str
     path: Path
     size: str
-    best: int | None  #: the best known cost; None if there is no solution
+    best: float | None  #: the best known cost; None if there is no solution
     is_open: bool  #: whether that cost is not known to be optimal
 
 
@@ -60,7 +60,7 @@ def instances(folder: str) -> dict[str, Instance]:
                 row["name"],
                 INSTANCES / folder / row["file"],
                 row["size"],
-                int(row["upper"]) if row["upper"] else None,
+                json.loads(row["upper"]) if row["upper"] else None,
                 row["optimal"] != "true",
             )
             for row in csv.DictReader(file)

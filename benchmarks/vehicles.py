@@ -1,0 +1,151 @@
+"""Routes for vehicles, beside PyVRP."""
+
+import math
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from statistics import fmean
+
+import portfolio
+from benchmarks.harness import (
+    INSTANCES,
+    ROOT,
+    Instance,
+    Measured,
+    instances,
+    publish,
+    scratch_folder,
+    solve,
+    suites,
+)
+
+SECONDS = 10
+LONG_SECONDS = 60
+TSPTW_SECONDS = 5
+LARGE_SECONDS = 120
+#: PyVRP solves on one core, so it gets a solve on each of the two.
+PEER_SEEDS = (1, 2)
+#: The listed costs of ``tsptw`` are rounded to two decimals.
+ROUNDING = 0.005
+
+
+def held_out(folder: str) -> list[Instance]:
+    """Return the twelve largest instances of up to 1,000 customers that no search is tuned on."""
+    every_second = list(instances(folder).values())[1::2]
+    return [each for each in every_second if int(each.size) <= 1000][-12:]
+
+
+def _ours(instance: Instance, seconds: float, *options: object) -> Measured:
+    """Measure a solve. A plan that leaves out a customer has no cost that compares."""
+    measured = solve(instance.path, "--time-limit", seconds, *options)
+    if (measured.output.get("solution") or {}).get("unserved"):
+        measured.output["cost"] = None
+    return measured
+
+
+def _pyvrp_routes(instance: Instance, seconds: float, seed: int) -> str:
+    command = [sys.executable, "-m", "benchmarks.pyvrp_peer", instance.path, seconds, seed]
+    return subprocess.check_output(list(map(str, command)), cwd=ROOT, text=True)
+
+
+def _pyvrp(instance: Instance, seconds: float) -> Measured:
+    """Measure the better of PyVRP's solves, which run at the same time, by our checker's count."""
+    started = time.perf_counter()
+    with ThreadPoolExecutor(len(PEER_SEEDS)) as threads:
+        plans = list(threads.map(partial(_pyvrp_routes, instance, seconds), PEER_SEEDS))
+    took = time.perf_counter() - started
+    costs = []
+    for plan in filter(None, plans):
+        file = scratch_folder() / "pyvrp.sol"
+        file.write_text(plan, encoding="utf-8")
+        costs.append(portfolio.check(instance.path, file))
+    return Measured({"cost": min(costs, default=None)}, took, math.nan)
+
+
+def _with_means(rows: list[tuple[Instance, list[float]]]) -> list[list[object]]:
+    """Return a line for each instance and its figures, and one of their means."""
+    means = [fmean(column) for column in zip(*(figures for _, figures in rows), strict=True)]
+    lines = [(each.name, each.size, figures) for each, figures in rows] + [("mean", "", means)]
+    return [[name, size, *(f"{x:.2f}" for x in figures)] for name, size, figures in lines]
+
+
+def _race(table: str, chosen: list[Instance], seconds: float) -> None:
+    rows = []
+    for each in chosen:
+        ours = _ours(each, seconds)
+        theirs = _pyvrp(each, seconds)
+        rows.append((each, [ours.gap(each), theirs.gap(each), ours.seconds, theirs.seconds]))
+    header = ["instance", "customers", "portfolio", "PyVRP", "portfolio took, s", "PyVRP took, s"]
+    publish(table, header, _with_means(rows))
+
+
+def cvrp() -> None:
+    """Solve instances with capacities."""
+    _race("vehicles-cvrp", held_out("cvrp"), SECONDS)
+
+
+def vrptw() -> None:
+    """Solve instances with capacities and time windows."""
+    _race("vehicles-vrptw", held_out("vrptw"), SECONDS)
+
+
+def minute_cvrp() -> None:
+    """Solve four instances with capacities for longer."""
+    _race("vehicles-minute_cvrp", held_out("cvrp")[2::3], LONG_SECONDS)
+
+
+def minute_vrptw() -> None:
+    """Solve three instances with time windows for longer."""
+    _race("vehicles-minute_vrptw", held_out("vrptw")[0::5], LONG_SECONDS)
+
+
+def tsptw() -> None:
+    """Solve every instance of one vehicle with time windows."""
+    rows = []
+    reached = 0
+    for each in instances("tsptw").values():
+        ours = _ours(each, TSPTW_SECONDS)
+        cost = ours.output.get("cost")
+        reached += cost is not None and cost <= each.best + ROUNDING
+        shown = "none" if cost is None else f"{round(cost, 2):g}"
+        rows.append([each.name, f"{each.best:g}", shown, f"{ours.seconds:.1f}"])
+    rows.append(["as listed, or better", "", f"{reached} of {len(rows)}", ""])
+    publish("vehicles-tsptw", ["instance", "listed", "portfolio", "took, s"], rows)
+
+
+def large() -> None:
+    """Solve 10,000 customers."""
+    each = instances("cvrp")["Ghent1"]
+    ours = _ours(each, LARGE_SECONDS)
+    figures = [f"{ours.gap(each):.2f}", f"{ours.seconds:.1f}", f"{ours.megabytes:.0f}"]
+    header = ["instance", "customers", "gap", "took, s", "MB"]
+    publish("vehicles-large", header, [[each.name, each.size, *figures]])
+
+
+def workbook() -> None:
+    """Solve a dispatcher's workbook, with no option."""
+    path = INSTANCES.parent / "cases" / "plans" / "deliveries.xlsx"
+    ours = solve(path)
+    plan = ours.output["solution"]
+    row = [path.name, ours.output["cost"], len(plan["routes"]), len(plan["unserved"])]
+    header = ["workbook", "minutes of driving", "vans", "unserved", "took, s"]
+    publish("vehicles-workbook", header, [[*row, f"{ours.seconds:.1f}"]])
+
+
+def pyvrp_arm() -> None:
+    """Solve with the default line-up, and with PyVRP's arms added to it."""
+    rows = []
+    for each in held_out("cvrp")[4::5] + held_out("vrptw")[4::5]:
+        default = _ours(each, SECONDS)
+        arms = [arm["name"] for arm in default.output["arms"]]
+        added = _ours(each, SECONDS, "--arms", ",".join([*arms, "pyvrp"]))
+        rows.append((each, [default.gap(each), added.gap(each)]))
+    header = ["instance", "customers", "default", "with `pyvrp`"]
+    publish("vehicles-pyvrp_arm", header, _with_means(rows))
+
+
+SUITES = suites(
+    "vehicles", cvrp, vrptw, minute_cvrp, minute_vrptw, tsptw, large, workbook, pyvrp_arm
+)
