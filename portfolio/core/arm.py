@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any, Literal
 
 import msgspec
@@ -91,6 +92,7 @@ class Arm:
     group: str | None = None  #: a name that selects several arms at once, such as ``ortools``
     uses_kernels: bool = True  #: False for OR-Tools, whose runs are far longer, and for plug-ins
     holds_gil: bool = False
+    extra: str | None = None  #: the optional package that it needs, which names our extra too
     version: str | None = None  #: of a plug-in: a digest of its settings and its code
     timeout: float | None = None  #: in seconds; else it follows from the planned length of a run
 
@@ -98,6 +100,11 @@ class Arm:
     def is_plugin(self) -> bool:
         """Whether it is the user's own solver, whose runs take as long as they take."""
         return self.version is not None
+
+    @property
+    def is_installed(self) -> bool:
+        """Whether the optional package that it needs, if any, is there."""
+        return self.extra is None or find_spec(self.extra) is not None
 
     @property
     def is_library(self) -> bool:

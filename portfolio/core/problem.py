@@ -129,8 +129,8 @@ class Problem(ABC, Generic[Data]):
         """Build the model that the arms search, and choose the line-up."""
 
     def admits(self, arm: Arm) -> bool:
-        """Tell whether an arm honours every feature of this instance, and suits it."""
-        return self.features <= arm.honours and arm.suits(self)
+        """Tell whether an arm honours every feature of this instance, suits it, and can run."""
+        return self.features <= arm.honours and arm.suits(self) and arm.is_installed
 
     def admitted_arms(self) -> list[Arm]:
         """Return the arms that can run on this instance."""

@@ -53,6 +53,12 @@ def _named(problem: Problem, built_in: Sequence[Arm], spec: Spec) -> list[Arm]:
         known = ", ".join(dict.fromkeys(names + groups))
         advice = f"choose from {known}" if known else "this problem has only solvers of your own"
         raise InputError(f"there is no arm {spec.name!r}; {advice}")
+    if not any(arm.is_installed for arm in named):
+        extra = named[0].extra
+        raise InputError(
+            f"{spec.name} needs the package {extra}, which is not installed; "
+            f'in a clone, run: pip install ".[{extra}]"'
+        )
     admitted = [arm for arm in named if problem.admits(arm)]
     if not admitted:
         raise InputError(f"{spec.name} does not suit a {problem.description}")

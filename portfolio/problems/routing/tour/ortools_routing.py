@@ -3,11 +3,10 @@
 Its own seed has no effect on these metaheuristics, so the run's seed picks the first tour.
 """
 
-from typing import Any
-
 import numpy as np
 
 from portfolio.core.arm import ArmOutput, RunContext
+from portfolio.problems.routing.ortools_search import improved_routes
 from portfolio.problems.routing.tour.construct import nearest_neighbour, savings
 from portfolio.problems.routing.tour.search import SECONDS_PER_WORK, TourSearch
 from portfolio.problems.routing.tour.space import FIXED
@@ -16,10 +15,6 @@ from portfolio.problems.routing.tour.space import FIXED
 MAX_STOPS = 3000
 #: At a local optimum, each further step takes about this long per pair of stops.
 _SECONDS_PER_PAIR = 0.6e-6
-#: The solver backtracks about three times per solution, and once more for each fruitless sweep.
-_FAILURES_PER_SOLUTION = 50
-#: In seconds, for a time limit that cannot be left out.
-_NEVER = 10**9
 #: The local search operators that we switch off.
 _IDLE_OPERATORS = ("use_exchange", "use_relocate_expensive_chain", "use_cross")
 
@@ -44,26 +39,19 @@ def run(metaheuristic: str, search: TourSearch, context: RunContext) -> ArmOutpu
     indices = [routing.Start(0), *map(manager.NodeToIndex, stops[1:]), routing.End(0)]
     for leg in np.flatnonzero(table[stops, np.roll(stops, -1)] == FIXED).tolist():
         routing.NextVar(indices[leg]).SetValue(indices[leg + 1])
-    # The solver holds the GIL. Calling back into Python lets other threads run, and see a halt.
-    routing.AddAtSolutionCallback(lambda: routing.CancelSearch() if context.halt[0] else None)
 
-    solution_limit = _solution_limit(len(stops), search.work(context.effort))
-    # A search that finds no more neighbours would never reach the limit on solutions.
-    guard = routing.solver().FailuresLimit(_FAILURES_PER_SOLUTION * solution_limit)
-    routing.AddSearchMonitor(guard)
-    parameters = _parameters(metaheuristic, solution_limit)
-    routing.CloseModelWithParameters(parameters)
-    first = routing.ReadAssignmentFromRoutes([indices[1:-1]], True)
-    found = routing.SolveFromAssignmentWithParameters(first, parameters)
+    found = improved_routes(
+        manager,
+        routing,
+        [stops[1:]],
+        metaheuristic=metaheuristic,
+        idle_operators=_IDLE_OPERATORS,
+        solution_limit=_solution_limit(len(stops), search.work(context.effort)),
+        halt=context.halt,
+    )
     if found is None:
         return search.output(first_order)
-
-    found_stops = []
-    index = routing.Start(0)
-    while not routing.IsEnd(index):
-        found_stops.append(manager.IndexToNode(index))
-        index = found.Value(routing.NextVar(index))
-    return search.output(model.nodes_of(np.array(found_stops, np.int64)))
+    return search.output(model.nodes_of(np.array([stops[0], *found[0]], np.int64)))
 
 
 def _solution_limit(stops: int, work: int) -> int:
@@ -71,21 +59,3 @@ def _solution_limit(stops: int, work: int) -> int:
     descent = 2 + min(stops // 6, 50)
     seconds_per_step = _SECONDS_PER_PAIR * max(stops, 40) ** 2
     return descent + int(work * SECONDS_PER_WORK / seconds_per_step)
-
-
-def _parameters(metaheuristic: str, solution_limit: int) -> Any:
-    """Return parameters under which only counts end a search.
-
-    A clock runs on while a process is suspended, so it would change the result.
-    """
-    from ortools.constraint_solver import pywrapcp, routing_enums_pb2
-    from ortools.util.optional_boolean_pb2 import BOOL_FALSE
-
-    parameters = pywrapcp.DefaultRoutingSearchParameters()
-    metaheuristics = routing_enums_pb2.LocalSearchMetaheuristic
-    parameters.local_search_metaheuristic = getattr(metaheuristics, metaheuristic)
-    for operator in _IDLE_OPERATORS:
-        setattr(parameters.local_search_operators, operator, BOOL_FALSE)
-    parameters.solution_limit = solution_limit
-    parameters.lns_time_limit.FromSeconds(_NEVER)
-    return parameters
