@@ -172,6 +172,7 @@ REFUSED = [
     (LONG[:-2], "line 21: the file seems cut off"),
     (LI_AND_LIM, "line 1: pickups paired with deliveries"),
     (TSPTW.replace("30 40\n", ""), "line 6: 3 stops need .* 15 numbers; found 13"),
+    (TSPTW[:15], "line 3: 3 stops need .* 15 numbers; found 6"),
     (TSPTW.replace("13 12", "13 -12"), "line 4: a time must be from 0"),
     (TSPTW.replace("10 20", "20 10"), "line 6: the due time 10 is before"),
 ]

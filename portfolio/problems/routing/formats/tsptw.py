@@ -11,7 +11,7 @@ import numpy as np
 from portfolio.io.number_stream import Stream
 from portfolio.io.numerals import MAX_NUMBER, Numbers, read_numbers
 from portfolio.io.text import Text
-from portfolio.problems.family import CERTAIN, UNLIKE, ReadOptions
+from portfolio.problems.family import CERTAIN, INCOMPLETE, UNLIKE, ReadOptions
 from portfolio.problems.routing.building import MAX_MATRIX_SIZE, from_matrix
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.building import make_vehicles
@@ -37,12 +37,17 @@ def recognises(text: Text, options: ReadOptions) -> int:
     if not stated or int(stated[1]) < 2:
         return UNLIKE
     size = int(stated[1])
-    for row, line in enumerate(_LINE_OF_NUMBERS.finditer(text.content, stated.end())):
-        if row == 0 and _width(line[0]) != size:
-            break
-        if row == size:
+    lines = _LINE_OF_NUMBERS.finditer(text.content, stated.end())
+    first_row = next(lines, None)
+    if first_row is None or _width(first_row[0]) != size:
+        return UNLIKE
+    rows = 1
+    for line in lines:
+        if rows == size:
             return CERTAIN if _width(line[0]) <= 2 else UNLIKE
-    return UNLIKE
+        rows += 1
+    # A whole matrix with nothing after it is a plain tour's.
+    return INCOMPLETE if rows < size else UNLIKE
 
 
 def _width(line: str) -> int:
