@@ -5,6 +5,7 @@ import threading
 import numpy as np
 import pytest
 from problems.routing.fleet_oracle import build, random_fleet, truth
+from support import SHARED, needs_shared
 
 import portfolio
 from portfolio.core.arm import RunContext
@@ -14,7 +15,7 @@ from portfolio.problems.routing.fleet.checker import plan_cost, unserved_count
 from portfolio.problems.routing.fleet.search import ortools_routing, pyvrp_search
 from portfolio.problems.routing.fleet.search.library_arms import ARMS
 from portfolio.problems.routing.fleet.search.model import build_model
-from portfolio.problems.routing.fleet.solution import solution_of
+from portfolio.problems.routing.fleet.solution import Route, solution_of
 
 RUNNING = np.zeros(1, np.int64)
 HALTED = np.ones(1, np.int64)
@@ -39,6 +40,17 @@ def test_ortools_by_itself_keeps_every_limit_and_mostly_finds_the_best_plan():
         )
         hits += is_best(data, found, seed)
     assert hits >= 0.8 * len(SEEDS)
+
+
+@needs_shared
+@pytest.mark.slow
+def test_ortools_nears_a_published_optimum_under_time_windows():
+    problem = portfolio.read(SHARED / "instances" / "vrptw" / "R201.txt")
+    model = build_model(problem.data)
+    one_each = solution_of(Route(0, model.customers[[stop]]) for stop in range(10))
+    found = ortools_routing.improved(model, one_each, "GUIDED_LOCAL_SEARCH", 1.5, RUNNING)
+    assert unserved_count(problem.data, found) == 0
+    assert plan_cost(problem.data, found) < 1.2 * 1143.2
 
 
 @pytest.mark.slow

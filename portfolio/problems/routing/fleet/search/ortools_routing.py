@@ -120,7 +120,11 @@ def _add_clock(
     vehicles = model.net.kinds[kinds]
     # From the start of one service to the start of the next.
     spans = tables.times[np.ix_(places, places)] + windows["service"][:, None]
-    routing.AddDimension(routing.RegisterTransitMatrix(spans.tolist()), NEVER, NEVER, False, "time")
+    # The solver adds these bounds up along a route. If that overflows, it passes over good moves.
+    longest_wait = int(windows["opens"].max())
+    horizon = max(longest_wait, int(vehicles["leaves"].max())) + int(spans.max(axis=1).sum())
+    transit = routing.RegisterTransitMatrix(spans.tolist())
+    routing.AddDimension(transit, longest_wait, horizon, False, "time")
     clock = routing.GetDimensionOrDie("time")
     for node in range(model.size):
         start = clock.CumulVar(manager.NodeToIndex(node))
