@@ -8,7 +8,6 @@ from portfolio.core.arm import Halt, Solution
 from portfolio.kernels.jit import Ints
 from portfolio.problems.routing.fleet.search.library_tables import LibraryTables, library_tables
 from portfolio.problems.routing.fleet.search.model import FleetModel
-from portfolio.problems.routing.fleet.search.network import NEVER
 from portfolio.problems.routing.fleet.solution import Route, routes_of, solution_of
 from portfolio.problems.routing.ortools_search import improved_routes
 
