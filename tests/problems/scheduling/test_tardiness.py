@@ -1,6 +1,6 @@
 import json
 from contextlib import suppress
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import numpy as np
 import pytest
@@ -141,3 +141,23 @@ def test_damaged_files_are_solved_or_refused(tmp_path_factory, data):
 def test_published_optima_are_reached(name):
     file, best = best_known("wtsds")[name]
     assert portfolio.solve(file, target=best).cost == best
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(25))
+def test_ties_go_to_the_shorter_makespan(seed):
+    rng = np.random.default_rng(seed)
+    size = int(rng.integers(2, 7))
+    durations = rng.integers(0, 6, size).tolist()
+    # Loose due dates and jobs without weight make for many ties.
+    due = rng.integers(0, 15 * size, size).tolist()
+    weights = rng.integers(0, 3, size).tolist()
+    setups = rng.integers(0, 10, (size + 1, size)).tolist()
+
+    def rank(order):
+        changeovers = sum(setups[last][job] for last, job in pairwise((-1, *order)))
+        return cost_of(order, durations, due, weights, setups), sum(durations) + changeovers
+
+    result = portfolio.solve(portfolio.tardiness(durations, due, weights, setups), 12, effort=0.1)
+    best = min(map(rank, permutations(range(size))))
+    assert (result.cost, result.objectives["makespan"]) == best

@@ -14,7 +14,7 @@ from portfolio.problems.scheduling.schedule import Schedule
 _WORK_PER_JOB = 250_000
 _WORK_PER_COUNT = 2.5
 #: Rounding can move a sum of costs by about this share of the highest.
-_ROUNDING = 1e-14
+ROUNDING = 1e-14
 
 
 class Jobs(NamedTuple):
@@ -97,7 +97,7 @@ def build_model(data: SchedulingData) -> TardinessModel:
         stride=stride,
         mean_setup=setup.sum() / size**2,
         # Costs are whole numbers, so a true gain is at least 1.
-        noise=max(0.5, _ROUNDING * _most_tardiness(data, dates) * weight.sum()),
+        noise=max(0.5, ROUNDING * _most_tardiness(data, dates) * weight.sum()),
         bound=float(bound),
     )
     return TardinessModel(data, dates, jobs, bound)

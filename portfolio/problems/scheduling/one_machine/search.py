@@ -60,12 +60,20 @@ class _Search(NamedTuple):
 
 
 def local_search(
-    jobs: Jobs, order: Ints, work: int, most_work: int, rng: Rng, halt: Halt, shifts: bool = True
+    jobs: Jobs,
+    order: Ints,
+    work: int,
+    most_work: int,
+    rng: Rng,
+    halt: Halt,
+    shifts: bool = True,
+    weight: float | None = None,
 ) -> Searched:
     """Descend from ``order``, then kick and descend until ``work`` is spent. Return the best.
 
     With no ``work``, it makes one descent. On thousands of jobs even that is long, so any descent
     ends at ``most_work``. With neither ``shifts`` nor setups, a descent is dynasearch alone.
+    The temperature suits delays of a job with this ``weight``, or else with the mean weight.
     """
     size = len(order)
     # Where due dates are loose, only moves that save setup time pay. Where they are tight, any may.
@@ -75,7 +83,7 @@ def local_search(
         work=work,
         most_work=most_work,
         tolerance=float(jobs.mean_setup * 0.1**strictness),
-        heat=_first_temperature(jobs) if work else 0.0,
+        heat=_first_temperature(jobs, weight or jobs.weight.mean()) if work else 0.0,
         shifts=shifts,
         pending=new_pending(size),
         swaps=new_swap_table(size),
@@ -93,9 +101,9 @@ def local_search(
     return found
 
 
-def _first_temperature(jobs: Jobs) -> float:
+def _first_temperature(jobs: Jobs, weight: float) -> float:
     typical_delay = jobs.mean_setup or jobs.duration.mean()
-    return float(_HEAT * jobs.weight.mean() * typical_delay)
+    return float(_HEAT * weight * typical_delay)
 
 
 @kernel
