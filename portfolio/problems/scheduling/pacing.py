@@ -40,6 +40,10 @@ class RunLength:
         """Return the work of a run with that effort."""
         return int(effort * min(self.work_per_task * self.tasks, _MOST_WORK))
 
+    def seconds(self) -> float:
+        """Return about how long a standard run takes."""
+        return self.work() * _SECONDS_PER_WORK
+
     def counted_work(self, effort: float) -> int:
         """Return that work as the kernels count it."""
         return int(self.work(effort) / self.work_per_count)
@@ -68,7 +72,7 @@ def paced_plan(
     Unless the user chose, the arms are those of ``admitted`` that are named in ``defaults``. Under
     a time limit, ``brevity`` makes runs that many times shorter and more numerous.
     """
-    standard_seconds = length.work() * _SECONDS_PER_WORK
+    standard_seconds = length.seconds()
     standard_runs = request.time_left() * request.workers / standard_seconds
     effort, runs = pace(
         request,

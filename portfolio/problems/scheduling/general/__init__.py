@@ -7,7 +7,10 @@ new constraint is met there, with its arrays from ``plant``.
 - ``working_time`` and ``crews``: calendars and resources for the kernels.
 - ``dispatch``, ``rules`` and ``traits``: build a first sequencing.
 - ``annealing``, ``proposals`` and ``moves``: improve it by small changes.
-- ``reinsertion``, ``insertion`` and ``tails``: improve it by taking jobs out and putting them back.
+- ``reinsertion``: improves it by taking jobs out (``ruin``) and putting them back (``insertion``,
+  which estimates by ``tails`` and ``crowding``).
 - ``improving`` and ``course``: run either search within the work of a run.
+- ``rolling``: breeds a population after the runs, by ``crossover``, in ``stages`` that each have
+  a ``subset`` of the jobs.
 - ``arms``, ``planning`` and ``polishing``: what ``specialists`` asks of every search.
 """

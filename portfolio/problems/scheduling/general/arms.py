@@ -11,6 +11,7 @@ from portfolio.kernels.jit import ints
 from portfolio.problems.scheduling import features, general_cp_sat
 from portfolio.problems.scheduling.general import rules
 from portfolio.problems.scheduling.general.course import Cooling
+from portfolio.problems.scheduling.general.crossover import crossed
 from portfolio.problems.scheduling.general.improving import JOB_MOVES, TASK_MOVES, Improver
 from portfolio.problems.scheduling.general.model import PlantModel
 from portfolio.problems.scheduling.general.polishing import tidied
@@ -28,7 +29,7 @@ _LARGE_DISPATCH_SHARE = 0.6
 #: The last temperature, as a share of the first.
 _ANNEALING_FALL = 0.15
 _REINSERTION_FALL = 0.15
-_JOBS = Parameter(5, 1, 50, whole=True)
+_JOBS = Parameter(6, 1, 50, whole=True)
 #: The work of a schedule that takes no search, which is enough to try each rule on a small plant.
 _FIRST_WORK = 100_000
 
@@ -57,18 +58,9 @@ def _dispatched(model: PlantModel, context: RunContext) -> Sequencing:
 
 
 def _crossed(model: PlantModel, context: RunContext) -> Sequencing:
-    """Take the jobs of one stretch of time from one member, and the other jobs from another."""
-    data = model.data
+    one, other = map(model.placing, context.parents)
     rng = np.random.default_rng(context.seed)
-    one, other = (model.starts(member) for member in context.parents)
-    middle = np.add.reduceat(one + other, data.first_task[:-1]) / np.diff(data.first_task)
-    rank = middle.argsort(kind="stable").argsort()
-    first, last = np.sort(rng.integers(data.num_jobs, size=2))
-    if rng.random() < 0.5:
-        first = 0
-    from_one = ((first <= rank) & (rank <= last))[data.job_of]
-    modes = np.where(from_one, *map(model.modes, context.parents))
-    return model.sequencing(np.where(from_one, one, other), modes)
+    return model.sequencing(*crossed(model.data, one, other, rng))
 
 
 def _improver(start: Start, model: PlantModel, context: RunContext) -> Improver:

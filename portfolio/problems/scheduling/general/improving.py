@@ -59,9 +59,8 @@ class Improver:
 
     def _search(self, share: float, cooling: Cooling, moves: Mix | int) -> None:
         """Spend a share of the work: on the value, and once that is at its bound on ties."""
-        mildness = min(
-            1.0, math.sqrt(self._full_work / _WORK_TO_RECOVER) / self.model.data.num_tasks
-        )
+        tasks = max(self.model.data.num_tasks - len(self.model.pinned), 1)
+        mildness = min(1.0, math.sqrt(self._full_work / _WORK_TO_RECOVER) / tasks)
         cooling = Cooling(mildness * cooling.heat, mildness * cooling.cold)
         left_over = int((1 - share) * self.work)
         is_at_bound = self._stage(self.work - left_over, cooling, moves, Aim.VALUE)

@@ -11,6 +11,12 @@ import numpy as np
 from portfolio.kernels.jit import Ints, Rng, at, inline, uniform
 from portfolio.kernels.vectors import lift
 from portfolio.problems.scheduling.data import NO_MACHINE
+from portfolio.problems.scheduling.general.crowding import (
+    Crowding,
+    crowded_out,
+    new_crowding,
+    with_resources,
+)
 from portfolio.problems.scheduling.general.job_costs import job_score
 from portfolio.problems.scheduling.general.plant import Plant
 from portfolio.problems.scheduling.general.tails import (
@@ -23,6 +29,7 @@ from portfolio.problems.scheduling.general.tails import (
 )
 from portfolio.problems.scheduling.general.timeline import (
     Timeline,
+    after_setup,
     in_working_time,
     overuse,
     ready_after,
@@ -31,16 +38,18 @@ from portfolio.problems.scheduling.general.timeline import (
 from portfolio.problems.search.structs import Structs, new_struct, new_structs
 
 #: How many options are kept per task. One more is held while the worst is found.
-_WIDTH = 16
+_WIDTH = 8
 _ROOM = _WIDTH + 1
 #: The chance of overlooking a place, which varies the results.
 _BLINK = 0.005
+#: The time that a slow mode loses counts this much, against the same time spent on a setup.
+_SLOWNESS_SHARE = 0.5
 
 
 class _Option:
     end: int  # of the task
     cost: float  # the score without this job
-    direct_cost: float  # the part of that for setups and stocks
+    direct_cost: float  # the part of that for setups, slow modes, resources and stocks
     outlook: float  # the score with this job, if it waits no more
     parent: int  # among the options of the task before
     mode: int
@@ -55,9 +64,9 @@ class _Front:
     step: int  # the task's number among those that are inserted
     size: int
     parents: int
-    setup_rate: (
-        float  # the objective's, and a random share of a delay's, since setups cost capacity
-    )
+    # Setups and slow modes use up capacity, so each costs a random share of what a delay does.
+    setup_rate: float  # with the objective's own
+    slow_rate: float
     worst: float  # no option with a higher outlook is wanted
 
 
@@ -77,13 +86,16 @@ class Beam(NamedTuple):
     front: _Front
     options: Structs  # ``_ROOM`` of them for the start, and as many per task
     tails: Tails  # with a row of levels for each option of two tasks
+    crowding: Crowding
+    shortest: Ints  # per task, its least duration
     rest: Ints  # per task, the least time that its job needs after it
 
 
-def new_beam(plant: Plant, line: Timeline, rest: Ints) -> Beam:
+def new_beam(plant: Plant, line: Timeline, shortest: Ints, rest: Ints) -> Beam:
     longest_job = int((plant.jobs["last_task"] - plant.jobs["first_task"]).max()) + 1
     options = new_structs(_Option, (longest_job + 1) * _ROOM)
-    return Beam(new_struct(_Front), options, new_tails(plant, line.totals, 2 * _ROOM), rest)
+    tails = new_tails(plant, line, 2 * _ROOM)
+    return Beam(new_struct(_Front), options, tails, new_crowding(plant), shortest, rest)
 
 
 @inline
@@ -113,6 +125,7 @@ def insert(
     front.size = 1
     thrift = uniform(rng) * line.totals.cost_unit / plant.facts.mean_duration
     front.setup_rate = plant.facts.setup_rate + thrift
+    front.slow_rate = _SLOWNESS_SHARE * thrift
     steps = at(plant.jobs, at(plant.tasks, first).job).last_task + 1 - first
     for step in range(steps):
         number = first + step
@@ -141,9 +154,10 @@ def _try_mode(plant: Plant, line: Timeline, beam: Beam, choice: int, listed: int
     mode = at(plant.modes, choice)
     task = at(plant.tasks, mode.task)
     job = at(plant.jobs, task.job)
-    stock_cost = _stock_cost(plant, line, mode.task, choice)
+    mode_cost = _stock_cost(plant, line, mode.task, choice)
+    mode_cost += front.slow_rate * (mode.duration - at(beam.shortest, mode.task))
     rest = at(beam.rest, mode.task)
-    least_cost = at(beam.options, front.step * _ROOM + front.parents - 1).cost + stock_cost
+    least_cost = at(beam.options, front.step * _ROOM + front.parents - 1).cost + mode_cost
     before = behind = none
     if mode.machine != NO_MACHINE:
         behind = at(beam.tails.first_on, mode.machine)
@@ -167,7 +181,7 @@ def _try_mode(plant: Plant, line: Timeline, beam: Beam, choice: int, listed: int
             gap = _Gap(
                 before, behind, free, setup, listed if behind == none else at(slots, behind).place
             )
-            _try_gap(plant, line, beam, choice, gap, stock_cost, to_beat)
+            _try_gap(plant, line, beam, choice, gap, mode_cost, to_beat)
         if behind == none:
             return
         before = behind
@@ -204,7 +218,7 @@ def _try_gap(
     beam: Beam,
     choice: int,
     gap: _Gap,
-    stock_cost: float,
+    mode_cost: float,
     to_beat: float,
 ) -> None:
     """Offer the options in one gap that cost less than ``to_beat``."""
@@ -219,7 +233,7 @@ def _try_gap(
     next_setup = 0
     if not is_last:
         next_setup = at(plant.setups, at(plant.modes, follower.mode).setup_column + task.setup_row)
-    gap_cost = stock_cost + front.setup_rate * (setup + next_setup - follower.setup)
+    gap_cost = mode_cost + front.setup_rate * (setup + next_setup - follower.setup)
     shared_rate = plant.facts.makespan_rate + plant.facts.lateness_rate
     shares_levels = shared_rate > 0 or line.totals.is_about_the_last
     line.totals.work += 2
@@ -229,15 +243,22 @@ def _try_gap(
             return
         if parent.lowest > highest or (not is_last and parent.end >= follower.end):
             continue
-        _, end = in_working_time(plant, line, choice, max(free, parent.end))
+        ready = max(free, parent.end)
+        if plant.facts.has_resources:
+            ready = with_resources(plant, beam.crowding, choice, ready)
+        start, end = in_working_time(plant, line, choice, ready)
         job_end = end + at(beam.rest, number)
         own = job_score(job, job_end, line.totals.penalty)
         line.totals.work += 1
         if parent.cost + gap_cost + own <= front.worst:
             row = _row(plant, front.step, i)
-            pushed_to = end + next_setup
+            pushed_to = _pushed_to(plant, line, behind, end, next_setup)
             direct_cost = parent.direct_cost + gap_cost
-            cost = score_with(plant, tails, row, behind, pushed_to) + direct_cost
+            cost = score_with(plant, tails, row, behind, pushed_to)
+            if plant.facts.has_resources:
+                other, later = crowded_out(plant, beam.crowding, choice, start, end)
+                direct_cost += max(score_with(plant, tails, row, other, later) - cost, 0.0)
+            cost += direct_cost
             outlook = cost + own
             if shares_levels:
                 outlook += shared_rise(plant, tails, row, behind, pushed_to, job, job_end)
@@ -258,6 +279,21 @@ def _try_gap(
         # Parents that end earlier still would start at the same time, and cost more.
         if parent.end <= free:
             return
+
+
+@inline
+def _pushed_to(plant: Plant, line: Timeline, number: int, free: int, setup: int) -> int:
+    """Return the start of a task whose machine is free at a time, and then needs this setup.
+
+    A task's tail holds the pause that it makes now. If it would make another, the start is shifted
+    by the difference.
+    """
+    if not plant.facts.has_calendars or number == plant.facts.tasks:
+        return free + setup
+    slot = at(line.slots, number)
+    ready = after_setup(plant, line, slot.mode, free, setup)
+    _, end = in_working_time(plant, line, slot.mode, ready)
+    return end - (slot.end - slot.start)
 
 
 @inline
@@ -320,6 +356,9 @@ def _list_best(
     for step in range(steps - 1, -1, -1):
         option = at(beam.options, (step + 1) * _ROOM + chosen)
         start = option.end - at(plant.modes, option.mode).duration
+        if plant.facts.has_resources:
+            # It has reckoned with resources that are freed just then, so it must be first.
+            start -= 1
         is_last = option.pushed == plant.facts.tasks
         highest = listed if is_last else at(line.slots, option.pushed).place
         while place > option.lowest:

@@ -1,6 +1,8 @@
 """A plant for the kernels, and the way between their sequencings and solutions."""
 
-from dataclasses import dataclass
+import math
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,9 +14,10 @@ from portfolio.problems.scheduling import checker
 from portfolio.problems.scheduling.bounds import heads_and_tails
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.general.course import Goal
+from portfolio.problems.scheduling.general.crossover import Placing, placing_distance
 from portfolio.problems.scheduling.general.network import cycle_groups, in_order
 from portfolio.problems.scheduling.general.plant import Plant, build_plant
-from portfolio.problems.scheduling.general.reinsertion import Removable
+from portfolio.problems.scheduling.general.ruin import Removable
 from portfolio.problems.scheduling.general.tails import table_size
 from portfolio.problems.scheduling.general.timeline import (
     Aim,
@@ -51,18 +54,25 @@ class PlantModel:
     empty_state: Ints
     usable: Ints  #: the data's number for each of the plant's modes
     pinned: Ints  #: the tasks with which every list begins
+    is_worth_a_bound: bool = True  #: not for a stage, which is searched too briefly
 
     @cached_property
     def bound(self) -> Goal:
         """No schedule has a lower value or makespan."""
+        if not self.is_worth_a_bound:
+            return Goal(-math.inf if self.plant.facts.lateness_rate else 0.0, 0.0)
         relaxed = relaxation_of(self.data)
         return Goal(float(relaxed.value), float(relaxed.least.makespan))
 
     @cached_property
     def in_given_order(self) -> Sequencing:
         """One job after the other, with each task in its first mode."""
-        first_modes = self.plant.tasks["first_mode"][:-1].copy()
-        return self.sequencing(np.arange(self.data.num_tasks), first_modes)
+        return self.sequencing(np.arange(self.data.num_tasks), self.first_modes.copy())
+
+    @property
+    def first_modes(self) -> Ints:
+        """Per task, among the plant's modes."""
+        return self.plant.tasks["first_mode"][:-1]
 
     @cached_property
     def traits(self) -> Traits:
@@ -91,7 +101,8 @@ class PlantModel:
         tasks = np.flatnonzero(np.arange(data.num_tasks) >= first[data.job_of])
         if len(tasks) <= _LEAST_REMOVABLE * (data.num_tasks - len(self.pinned)):
             return None
-        return Removable(tasks, first, heads_and_tails(data)[2])
+        _, shortest, rest = heads_and_tails(data)
+        return Removable(tasks, first, shortest, rest)
 
     @property
     def run_length(self) -> RunLength:
@@ -100,6 +111,16 @@ class PlantModel:
         by_features = _SLOWER_BY_FEATURE * (int(facts.has_resources) + int(facts.has_calendars))
         by_size = min(_SLOWER_BY_FEATURE * tasks / _TASKS_PER_SLOWING, _MOST_SLOWING)
         return RunLength(tasks, _WORK_PER_TASK, _WORK_PER_COUNT * (1 + by_features + by_size))
+
+    def with_free_tasks(self, sequencing: Sequencing, count: int) -> "PlantModel":
+        """Return the model in which only the last so many tasks of this list can move."""
+        pinned = self.data.num_tasks - count
+        if pinned <= len(self.pinned):
+            return self
+        facts = copy(self.plant.facts)
+        facts.pinned = pinned
+        plant = self.plant._replace(facts=facts)
+        return replace(self, plant=plant, pinned=sequencing.order[:pinned])
 
     def timeline(self, sequencing: Sequencing | None = None, aim: Aim = Aim.VALUE) -> Timeline:
         """Return a new timeline, with the sequencing decoded in it."""
@@ -132,12 +153,11 @@ class PlantModel:
     def starts(self, solution: Solution) -> Ints:
         return Schedule.from_solution(self.data, solution).start
 
+    def placing(self, solution: Solution) -> Placing:
+        return Placing(self.starts(solution), self.modes(solution))
+
     def distance(self, a: Solution, b: Solution) -> float:
-        """Return how far the starts differ, with a mean duration for each change of mode."""
-        tasks = self.data.num_tasks
-        changes = np.count_nonzero(a[:tasks] != b[:tasks])
-        shifts = np.abs(self.starts(a) - self.starts(b)).sum(dtype=np.float64)
-        return float(shifts + changes * self.plant.facts.mean_duration)
+        return placing_distance(self.plant, self.placing(a), self.placing(b))
 
     def encode(self, solution: Solution) -> Sequencing:
         return self.sequencing(self.ranks(solution), self.modes(solution))

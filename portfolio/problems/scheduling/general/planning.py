@@ -1,15 +1,18 @@
 """Fits the general search to an instance's size, and to the runs or the time allowed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from portfolio.core.arm import Arm
+from portfolio.core.arm import Arm, Solution
 from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.general.arms import first_output
 from portfolio.problems.scheduling.general.model import PlantModel, build_model
+from portfolio.problems.scheduling.general.rolling import Breeding, RollingHorizon
+from portfolio.problems.scheduling.general.stages import stage_sizes
 from portfolio.problems.scheduling.pacing import paced_plan, pool_size
 
 #: Up to so many tasks, CP-SAT has a chance of a proof. Projects are easier for it than shops.
@@ -25,6 +28,9 @@ _FEWEST_RUNS = 10
 _CROSSOVER_TASKS = 500
 _POOL_TASKS = 3200
 _LARGEST_POOL = 18
+#: A rolling horizon follows the runs if it has so many stages. The runs then have this share.
+_FEWEST_STAGES = 3
+_RUNS_SHARE = 0.1
 
 
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
@@ -34,7 +40,9 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
     defaults = _heuristics(model)
     if is_provable or _may_have_no_schedule(model):
         defaults.append("cp-sat")
-    paced, runs = paced_plan(model, model.run_length, admitted, defaults, request)
+    rolls = request.combine and request.arms is None and not is_provable and _suits_rolling(model)
+    for_runs = _with_share(request, _RUNS_SHARE) if rolls else request
+    paced, runs = paced_plan(model, model.run_length, admitted, defaults, for_runs)
     if request.budget is None:
         most = runs / (_FEWEST_RUNS * request.workers)
         longer = max(1.0, min(data.num_tasks / _SHORT_RUN_TASKS, most))
@@ -51,7 +59,42 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
         radius=0.5,
         exact={"cp-sat": ExactSchedule(first=runs // 20, span=max(runs // 12, 32), share=share)},
         fallback=partial(first_output, model),
+        combiner=partial(_rolling_horizon, model, request) if rolls else None,
+        runs_share=_RUNS_SHARE if rolls else 1.0,
     )
+
+
+def _suits_rolling(model: PlantModel) -> bool:
+    """Tell whether there are jobs for several stages, each of which has a cost of its own.
+
+    Stocks rule it out, since the first jobs would use them up.
+    """
+    data = model.data
+    rates = data.coefficients
+    if not (rates.tardiness or rates.late_jobs or rates.flow_time) or len(data.stocks):
+        return False
+    return model.removable is not None and len(stage_sizes(data)) >= _FEWEST_STAGES
+
+
+def _with_share(request: PlanRequest, share: float) -> PlanRequest:
+    """Return the request for runs that have only a share of the time, or else of the work."""
+    if request.budget is None:
+        return replace(request, time_left=lambda: share * request.time_left())
+    return replace(request, effort=share * request.effort)
+
+
+def _rolling_horizon(
+    model: PlantModel, request: PlanRequest, pool: Sequence[Solution], saved: Mapping[str, Any]
+) -> RollingHorizon:
+    """Return the combiner, with the rest of the time, or with the rest of the budget's work."""
+    if request.budget is None:
+        breeding = Breeding.timed(model, request.time_left(), request.workers)
+    else:
+        breeding = Breeding.counted(model, (1 - _RUNS_SHARE) * request.budget * request.effort)
+    combiner = RollingHorizon(model, breeding, request.seed, request.halt, pool)
+    if saved:
+        combiner.restore(saved)
+    return combiner
 
 
 def _heuristics(model: PlantModel) -> list[str]:

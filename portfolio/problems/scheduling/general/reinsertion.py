@@ -4,11 +4,9 @@ The other tasks close up in between, so the schedules stay tight however high th
 lets it change which jobs go first, where moves of single tasks are stuck.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from portfolio.kernels.jit import HUGE, Ints, at, below, inline, ints, kernel, shuffle, uniform
+from portfolio.kernels.jit import HUGE, Ints, at, inline, ints, kernel
 from portfolio.problems.scheduling.general.course import (
     Course,
     adapt_penalty,
@@ -17,11 +15,18 @@ from portfolio.problems.scheduling.general.course import (
     note_best,
     temperature,
 )
+from portfolio.problems.scheduling.general.crowding import (
+    Crowding,
+    forget_uses,
+    note_handover,
+    note_uses,
+)
 from portfolio.problems.scheduling.general.insertion import Beam, insert, new_beam
+from portfolio.problems.scheduling.general.job_costs import job_value
 from portfolio.problems.scheduling.general.plant import Plant
+from portfolio.problems.scheduling.general.ruin import Kept, Removable, ruin
 from portfolio.problems.scheduling.general.tails import find_tails
 from portfolio.problems.scheduling.general.timeline import (
-    Sequencing,
     Timeline,
     earliest,
     follow_on_machine,
@@ -33,18 +38,12 @@ from portfolio.problems.scheduling.general.timeline import (
     switch_mode,
 )
 
-#: The jobs that are taken out together lie within so many places per machine of the first.
-_SPREAD = 3
+#: The estimates of insertion can be too high, so they may pass the threshold by so many cost units.
+_MARGIN = 1.5
+#: A job may go before tasks that start up to so many mean durations before it is ready.
+_LOOK_BACK = 2
 #: The penalty is adapted after so many steps.
 _ROUND = 32
-
-
-class Removable(NamedTuple):
-    """The tasks that may be taken out: a job's after the last that is pinned or linked."""
-
-    tasks: Ints
-    first: Ints  # per job; past its last task if there is none
-    rest: Ints  # per task, the least time that its job needs after it
 
 
 def reinsert(plant: Plant, line: Timeline, course: Course, removable: Removable, jobs: int) -> None:
@@ -52,10 +51,9 @@ def reinsert(plant: Plant, line: Timeline, course: Course, removable: Removable,
 
     The result is ``course.best``. The plant must have no loose links, and not one job order.
     """
-    beam = new_beam(plant, line, removable.rest)
-    kept = sequencing_of(line)
-    places = line.slots["place"].copy()
-    _reinsert(plant, line, course, removable, beam, kept, places, ints(jobs))
+    beam = new_beam(plant, line, removable.shortest, removable.rest)
+    kept = Kept(*sequencing_of(line), line.slots["place"].copy())
+    _reinsert(plant, line, course, removable, beam, kept, ints(jobs))
 
 
 @kernel
@@ -65,14 +63,14 @@ def _reinsert(
     course: Course,
     removable: Removable,
     beam: Beam,
-    kept: Sequencing,
-    kept_places: Ints,
+    kept: Kept,
     ruined: Ints,
 ) -> None:
     totals = line.totals
     tasks = plant.facts.tasks
     score = totals.score
     missed = totals.missed
+    early_setups = _early_setups(plant, line)
     steps = 0
     while goes_on(course, totals):
         steps += 1
@@ -82,18 +80,21 @@ def _reinsert(
             score += totals.penalty * missed
         threshold = score + allowance(course, temperature(course, totals))
         _restore(plant, line, kept)
-        count = _ruin(plant, line, course, removable, kept, kept_places, ruined)
-        listed, changed = _close_up(line, kept)
+        count = ruin(plant, line, removable, kept, ruined, course.rng)
+        listed, changed = _close_up(plant, line, kept)
         for turn in range(count + 1):
-            _time(plant, line, changed, listed)
+            _time(plant, line, beam.crowding, changed, listed)
+            totals.setup_time += early_setups
             if turn == count:
                 break
             first = ruined[turn]
             task = at(plant.tasks, first)
             ready = max(task.release, at(line.slots, task.previous).end)
-            find_tails(plant, line, beam.tails, listed, ready - int(2 * plant.facts.mean_duration))
-            # The estimates can be too high, so they may pass the threshold a little.
-            give_up = threshold + totals.cost_unit
+            since = ready - int(_LOOK_BACK * plant.facts.mean_duration)
+            find_tails(plant, line, beam.tails, beam.crowding.heir, listed, since)
+            # The jobs that are still out seldom come back for less than they cost before.
+            to_come = _former_value(plant, line, ruined, turn + 1, count)
+            give_up = threshold + _MARGIN * totals.cost_unit - to_come
             changed = insert(plant, line, beam, first, listed, give_up, course.rng)
             if changed < 0:
                 break
@@ -104,74 +105,55 @@ def _reinsert(
         if totals.score <= threshold:
             score = totals.score
             missed = totals.missed
-            _keep(line, kept, kept_places)
+            _keep(plant, line, kept)
             note_best(course, line)
 
 
 @inline
-def _restore(plant: Plant, line: Timeline, kept: Sequencing) -> None:
-    for number in range(plant.facts.tasks):
+def _restore(plant: Plant, line: Timeline, kept: Kept) -> None:
+    """Give the tasks that can move their kept modes, times and places."""
+    pinned = plant.facts.pinned
+    for i in range(pinned, plant.facts.tasks):
+        number = at(kept.order, i)
         switch_mode(plant, line, number, at(kept.mode, number))
         slot = at(line.slots, number)
         slot.start = slot.kept_start
         slot.end = slot.kept_end
         slot.setup = slot.kept_setup
-        slot.place = 0
-    line.totals.work += 16 + (plant.facts.tasks >> 1)
+        slot.place = i
+    line.totals.work += 16 + ((plant.facts.tasks - pinned) >> 1)
 
 
 @inline
-def _keep(line: Timeline, kept: Sequencing, kept_places: Ints) -> None:
-    for i in range(len(line.order)):
-        slot = at(line.slots, i)
-        kept.order[i] = at(line.order, i)
-        kept.mode[i] = slot.mode
-        kept_places[i] = slot.place
+def _keep(plant: Plant, line: Timeline, kept: Kept) -> None:
+    for i in range(plant.facts.pinned, plant.facts.tasks):
+        number = at(line.order, i)
+        slot = at(line.slots, number)
+        kept.order[i] = number
+        kept.mode[number] = slot.mode
+        kept.place[number] = i
         slot.kept_start = slot.start
         slot.kept_end = slot.end
         slot.kept_setup = slot.setup
 
 
 @inline
-def _ruin(
-    plant: Plant,
-    line: Timeline,
-    course: Course,
-    removable: Removable,
-    kept: Sequencing,
-    kept_places: Ints,
-    ruined: Ints,
-) -> int:
-    """Mark jobs that are under way at one time, note their first tasks, and return how many."""
-    rng = course.rng
-    number = at(removable.tasks, below(rng, len(removable.tasks)))
-    centre = at(kept_places, number)
-    spread = _SPREAD * max(plant.facts.machines, 2 * len(ruined))
-    count = 0
-    for _ in range(1 + below(rng, len(ruined))):
-        job = at(plant.tasks, number).job
-        first = at(removable.first, job)
-        last = at(plant.jobs, job).last_task
-        if first <= last and at(line.slots, last).place != HUGE:
-            for own in range(first, last + 1):
-                at(line.slots, own).place = HUGE
-            ruined[count] = first
-            count += 1
-        place = centre + int((2 * uniform(rng) - 1) * spread)
-        if not 0 <= place < len(kept.order):
-            place = below(rng, min(spread, len(kept.order)))
-            place = place if 2 * centre < len(kept.order) else len(kept.order) - 1 - place
-        number = at(kept.order, place)
-    shuffle(rng, ruined, count)
-    return count
+def _former_value(plant: Plant, line: Timeline, ruined: Ints, first: int, stop: int) -> float:
+    """Return what some of the ruined jobs cost before they were taken out."""
+    value = 0.0
+    for turn in range(first, stop):
+        job = at(plant.jobs, at(plant.tasks, ruined[turn]).job)
+        value += job_value(job, at(line.slots, job.last_task).kept_end)
+    return value
 
 
 @inline
-def _close_up(line: Timeline, kept: Sequencing) -> tuple[int, int]:
+def _close_up(plant: Plant, line: Timeline, kept: Kept) -> tuple[int, int]:
     """List the tasks that are not marked. Return how many, and the first place that changes."""
-    listed = 0
+    listed = plant.facts.pinned
     changed = HUGE
-    for number in kept.order:
+    for i in range(plant.facts.pinned, plant.facts.tasks):
+        number = at(kept.order, i)
         if at(line.slots, number).place == HUGE:
             changed = min(changed, listed)
         else:
@@ -181,11 +163,24 @@ def _close_up(line: Timeline, kept: Sequencing) -> tuple[int, int]:
 
 
 @inline
-def _time(plant: Plant, line: Timeline, changed: int, listed: int) -> None:
-    """Time the listed tasks from a place on, and sort them by start."""
-    rewind(line, 0)
+def _early_setups(plant: Plant, line: Timeline) -> int:
+    """Return the setup time of the tasks that ``_time`` passes over."""
     setup_time = 0
-    for i in range(listed):
+    for i in range(rewind(line, max(plant.facts.pinned - 1, 0))):
+        setup_time += at(line.slots, at(line.order, i)).setup
+    return setup_time
+
+
+@inline
+def _time(plant: Plant, line: Timeline, crowding: Crowding, changed: int, listed: int) -> None:
+    """Time the listed tasks from a place on, and sort them by start.
+
+    It begins at the last saved state among the pinned tasks, and adds up the setups from there.
+    """
+    first = rewind(line, max(plant.facts.pinned - 1, 0))
+    forget_uses(crowding)
+    setup_time = 0
+    for i in range(first, listed):
         number = at(line.order, i)
         slot = at(line.slots, number)
         slot.place = i
@@ -194,8 +189,12 @@ def _time(plant: Plant, line: Timeline, changed: int, listed: int) -> None:
         setup_time += slot.setup
         slot.behind = plant.facts.tasks
         follow_on_machine(plant, line, number)
+        if plant.facts.has_resources:
+            note_handover(plant, line, crowding, number)
         occupy(plant, line, number)
+        if plant.facts.has_resources:
+            note_uses(plant, line, crowding, number)
         if i >= changed:
             sink(plant, line, i)
     line.totals.setup_time = setup_time
-    line.totals.work += (3 * listed - 2 * changed) >> 1
+    line.totals.work += (3 * listed - 2 * changed - first) >> 1

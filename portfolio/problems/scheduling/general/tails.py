@@ -2,8 +2,8 @@
 
 The score is a sum of levels, each with a rate. A level is how far a job ends after a date, or the
 most of that over all jobs. A task's tail is, per level, the longest path from its start to there.
-So a task that starts at some time lifts each level to at least that time plus its tail. Resources
-and time off are left out of the paths, which makes this an estimate where there are any.
+So a task that starts at some time lifts each level to at least that time plus its tail. The paths
+know only today's pauses and waits for resources, which makes this an estimate where there are any.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from portfolio.kernels.jit import Ints, at, inline, ints
 from portfolio.kernels.vectors import LANES, lift, lifted_sum
 from portfolio.problems.scheduling.general.network import LATER, offsets
 from portfolio.problems.scheduling.general.plant import Job, Plant
-from portfolio.problems.scheduling.general.timeline import Timeline, Totals
+from portfolio.problems.scheduling.general.timeline import Timeline
 from portfolio.problems.scheduling.ticks import NEVER
 from portfolio.problems.search.structs import Structs, new_structs
 
@@ -38,6 +38,7 @@ class Tails(NamedTuple):
     terms: Structs  # by job: the levels that its end lifts
     first_term: Ints  # per job, and the total
     first_on: Ints  # per machine, the first task that has a tail
+    settled: float  # the score of the jobs that have no levels
 
 
 def table_size(plant: Plant) -> int:
@@ -62,13 +63,20 @@ def _own_levels(plant: Plant, penalty: float) -> list[tuple[Ints, Ints, np.ndarr
     return levels
 
 
-def new_tails(plant: Plant, totals: Totals, spare_rows: int) -> Tails:
+def new_tails(plant: Plant, line: Timeline, spare_rows: int) -> Tails:
     """Return room for the tails, and for so many more rows of levels."""
     facts = plant.facts
     none = facts.tasks
+    totals = line.totals
     job, date, rate, cap = map(
         np.concatenate, zip(*_own_levels(plant, totals.penalty), strict=True)
     )
+    # A job that ends among the pinned tasks needs no level, since its cost cannot change.
+    last = line.slots[plant.jobs["last_task"][job]]
+    is_open = last["place"] >= facts.pinned
+    costs = np.minimum(rate * np.maximum(last["end"] - date, 0), cap)
+    settled = float(costs[~is_open].sum())
+    job, date, rate, cap = (column[is_open] for column in (job, date, rate, cap))
     levels = _SHARED + len(job)
     table = np.zeros((none + SPARE + spare_rows, -(-levels // LANES) * LANES), np.float32)
     table[none] = _LOWEST
@@ -82,12 +90,17 @@ def new_tails(plant: Plant, totals: Totals, spare_rows: int) -> Tails:
     table[none + _FLOOR, _LATENESS] = -due[due != NEVER].max(initial=0)
     order = job.argsort(kind="stable")
     terms = new_structs(_Term, len(job), level=_SHARED + order, date=date[order])
-    return Tails(table, terms, offsets(job, len(plant.jobs)), ints(facts.machines + 1))
+    return Tails(table, terms, offsets(job, len(plant.jobs)), ints(facts.machines + 1), settled)
 
 
 @inline
-def find_tails(plant: Plant, line: Timeline, tails: Tails, listed: int, since: int) -> None:
-    """Work out the tails of the listed tasks that start from a time on, and the levels reached."""
+def find_tails(
+    plant: Plant, line: Timeline, tails: Tails, heir: Ints, listed: int, since: int
+) -> None:
+    """Work out the tails of the listed tasks that start from a time on, and the levels reached.
+
+    ``heir`` has, per task, the one that waits for its resources.
+    """
     table = tails.table
     slots = line.slots
     network = plant.network
@@ -107,6 +120,8 @@ def find_tails(plant: Plant, line: Timeline, tails: Tails, listed: int, since: i
         length = slot.end - slot.start
         in_job = task.next if at(slots, task.next).place < listed else none
         lift(table, number, in_job, length, slot.behind, length + at(slots, slot.behind).setup)
+        if plant.facts.has_resources and at(heir, number) != none:
+            lift(table, number, number, 0, at(heir, number), length)
         if plant.facts.has_links:
             for arc in range(network.first[LATER, number], network.first[LATER, number + 1]):
                 other = network.neighbour[LATER, arc]
@@ -136,7 +151,7 @@ def _lift_by_job(plant: Plant, tails: Tails, row: int, job: Job, end: int) -> No
 def score_with(plant: Plant, tails: Tails, row: int, pushed: int, start: int) -> float:
     """Return the score of a row of levels, if the task ``pushed`` starts no earlier than this."""
     none = plant.facts.tasks
-    return lifted_sum(tails.table, row, pushed, start, none + _RATE, none + _CAP)
+    return tails.settled + lifted_sum(tails.table, row, pushed, start, none + _RATE, none + _CAP)
 
 
 @inline

@@ -318,11 +318,18 @@ def ready_after(plant: Plant, line: Timeline, last: int, choice: int) -> tuple[i
     """Return when a machine is set up for a mode after this task, and the time of that setup."""
     mode = at(plant.modes, choice)
     setup = at(plant.setups, mode.setup_column + at(plant.tasks, last).setup_row)
-    free = max(at(line.slots, last).end, mode.earliest_setup)
+    return after_setup(plant, line, choice, at(line.slots, last).end, setup), setup
+
+
+@inline
+def after_setup(plant: Plant, line: Timeline, choice: int, free: int, setup: int) -> int:
+    """Return when a setup for a mode ends, if its machine is free from this time."""
+    mode = at(plant.modes, choice)
+    begin = max(free, mode.earliest_setup)
     if plant.facts.has_calendars:
         stretch = at(line.stretches, 2 * choice + 1)
-        return after(plant.time_off, mode.setup_calendar, stretch, free, setup), setup
-    return free + setup, setup
+        return after(plant.time_off, mode.setup_calendar, stretch, begin, setup)
+    return begin + setup
 
 
 @inline
