@@ -26,6 +26,7 @@ _OUTLIER_RATIO = 30
 class FleetModel:
     """An instance in whole numbers, or a part of one. Stops and kinds keep the user's indices."""
 
+    data: RoutingData  #: the whole instance, as read
     net: Network
     customers: Ints  #: those to be served
     counts: Ints  #: how many vehicles of each kind can be used
@@ -95,6 +96,7 @@ def build_model(data: RoutingData) -> FleetModel:
     short_leg = _short_leg(net, customers)
     counts = np.minimum(vehicles.count, len(customers)) * can_set_out(fleet.timing, vehicles)
     return FleetModel(
+        data,
         net._replace(is_metric=_is_metric(costs, short_leg, data.size)),
         customers,
         counts,

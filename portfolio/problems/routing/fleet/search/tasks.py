@@ -1,0 +1,122 @@
+"""The pieces of work that the second stage hands to threads."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from portfolio.core.arm import Halt
+from portfolio.kernels.jit import Ints
+from portfolio.problems.routing.fleet.search.breeding import bred
+from portfolio.problems.routing.fleet.search.model import FleetModel
+from portfolio.problems.routing.fleet.search.partitioning import partitioned
+from portfolio.problems.routing.fleet.search.regions import Region, split
+from portfolio.problems.routing.fleet.search.route_sets import RouteSet, costed, joined
+from portfolio.problems.routing.fleet.search.searching import COLD, HOT, Search
+from portfolio.problems.routing.fleet.search.seen import logged_routes
+
+OnEveryThread = Callable[[Callable[[], None]], None]
+
+#: The cells of a task's log of routes.
+_LOG_SIZE = 400_000
+#: Routes are stored once this share of the cooling is over. Hotter ones seldom fit a good plan.
+_STORED_FROM = 0.4
+#: Heat alone keeps a plan less far above its best than so many temperatures for each customer.
+_SPOILT = 0.4
+#: Until this share of the cooling is over, half of the work goes to any who are unserved.
+_SERVING_UNTIL = 0.5
+#: Set partitioning takes on so many customers at a time, once for about so much other work.
+_PARTITIONED_SIZE = 600
+_WORK_PER_PARTITIONING = 100_000_000
+
+
+class Outcome(NamedTuple):
+    """What a task has made of a plan or a region."""
+
+    last: RouteSet  #: from which a cooling goes on
+    best: RouteSet
+    seen: RouteSet
+
+
+@dataclass(frozen=True)
+class Cooling:
+    """Anneals a region through a stretch of the whole cooling."""
+
+    region: Region
+    begin: float  #: the share of the cooling that is over
+    end: float
+    work: int
+    stores_routes: bool
+
+    def __call__(self, rng: np.random.Generator, halt: Halt) -> Outcome:
+        model = self.region.model
+        hot = HOT * (COLD / HOT) ** self.begin
+        cold = HOT * (COLD / HOT) ** self.end
+        search = Search(model, self.region.routes.solution(), int(rng.integers(2**63)), halt)
+        work = self.work
+        if search.unserved and self.begin < _SERVING_UNTIL:
+            serve = search.serve_all if rng.random() < 0.5 else search.serve_more
+            work = work // 2 + serve(work // 2, hot)
+        log = _new_log(_LOG_SIZE if self.stores_routes and self.begin > _STORED_FROM else 1)
+        last, best = search.anneal(work, hot, cold, log=log)
+        # A stretch that ends beyond a limit is mended by force, which can undo much.
+        is_spoilt = last.cost - best.cost > _SPOILT * hot * model.short_leg * model.size
+        if is_spoilt or last.unserved > best.unserved:
+            last = best
+        seen = logged_routes(log)
+        return Outcome(costed(model, last.solution), costed(model, best.solution), seen)
+
+
+@dataclass(frozen=True)
+class Breeding:
+    """Improves a plan with routes of the store, and then with those of other plans."""
+
+    model: FleetModel
+    plan: RouteSet
+    donors: Sequence[RouteSet]
+    store: RouteSet
+    work: int
+
+    def __call__(self, rng: np.random.Generator, halt: Halt) -> Outcome:
+        plan = self.plan
+        if rng.random() < self.work / _WORK_PER_PARTITIONING:
+            plan = partition_a_region(self.model, plan, self.store, rng, halt)
+        log = _new_log(_LOG_SIZE)
+        plan = bred(self.model, plan, self.donors, self.work, rng, halt, log)
+        return Outcome(plan, plan, logged_routes(log))
+
+
+def partition_a_region(
+    model: FleetModel, plan: RouteSet, store: RouteSet, rng: np.random.Generator, halt: Halt
+) -> RouteSet:
+    """Improve a plan by set partitioning: all of it, or a random region of a large one."""
+    first, *others = split(model, plan, math.ceil(model.size / _PARTITIONED_SIZE), rng)
+    improved = partitioned(first.model, first.routes, store, halt)
+    return joined([improved, *(region.routes for region in others)])
+
+
+def do_all(
+    tasks: Sequence[Cooling | Breeding],
+    rng: np.random.Generator,
+    halt: Halt,
+    on_every_thread: OnEveryThread,
+) -> list[Outcome]:
+    """Return the outcome of each task. Each has random numbers of its own, whoever does it."""
+    rngs = rng.spawn(len(tasks))
+    waiting = iter(range(len(tasks)))
+    outcomes = {}
+
+    def take_tasks() -> None:
+        for index in waiting:
+            outcomes[index] = tasks[index](rngs[index], halt)
+
+    on_every_thread(take_tasks)
+    return [outcomes[index] for index in range(len(tasks))]
+
+
+def _new_log(size: int) -> Ints:
+    log = np.empty(size, np.int64)
+    log[0] = 0
+    return log
