@@ -97,7 +97,8 @@ def line(tmp_path):
 @pytest.mark.slow
 def test_a_cheap_partial_run_misleads_nothing(tmp_path, line):
     out = tmp_path / "out"
-    result = portfolio.solve(line, 6, arms=[lazy, wasteful], target=5, out=out, **IN_TURN)
+    arms = [lazy, wasteful]
+    result = portfolio.solve(line, 6, arms=arms, combine=False, target=5, out=out, **IN_TURN)
     assert (result.status, result.cost, result.stopped_by) == ("feasible", 22, "budget")
     assert result.best_fresh_cost == 22
     assert [(arm.unserved, arm.best, arm.mean) for arm in result.arms] == [(2, 2, 2), (0, 22, 22)]

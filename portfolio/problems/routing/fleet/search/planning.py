@@ -24,7 +24,7 @@ _LIBRARY_EFFORT = 20
 _RUNS_SHARE = 0.05
 _CHOSEN_RUNS_SHARE = 0.5
 #: In that time, each worker makes so many runs.
-_RUNS_PER_WORKER = 6
+_RUNS_PER_WORKER = 8
 #: With a budget, combining does so many times the work of that many standard runs.
 _COMBINING_WORK = 1.0
 #: How long it takes to write a stop out.
@@ -38,23 +38,19 @@ def plan_fleet(data: RoutingData, arms: Sequence[Arm], request: PlanRequest) -> 
     if request.arms is None and is_enumerable(data):
         known["enumeration"] = enumerate_plans(data, request.halt)
     is_proved = any(output.solution is not None for output in known.values())
-    if request.initial is not None and not is_proved:
-        # The plan may be of a day with fewer stops.
-        mended = Search(model, request.initial, request.seed, request.halt).found()
-        known["initial"] = ArmOutput(mended.solution)
 
     runs_share = _runs_share(request)
     standard_seconds = run_work(model, 1.0) * SECONDS_PER_WORK
     standard_runs = runs_share * request.time_left() * request.workers / standard_seconds
     timed_effort = standard_runs / (_RUNS_PER_WORKER * request.workers)
-    effort, _ = pace(request, standard_runs, _LIBRARY_EFFORT, lambda: timed_effort)
+    effort, runs = pace(request, standard_runs, _LIBRARY_EFFORT, lambda: timed_effort)
     return Plan(
         model,
         request.arms or _line_up(arms, request),
         effort=effort,
         run_seconds=effort * standard_seconds,
         compiles=not is_proved,
-        pool_size=MOST_MEMBERS if request.combine else 1,
+        pool_size=max(2, min(runs // 2, MOST_MEMBERS)) if request.combine else 1,
         known=known,
         combiner=partial(_combiner, model, request) if request.combine else None,
         runs_share=runs_share,
