@@ -47,6 +47,7 @@ class _Counts:
     valid_ends: int  # the last row of ends that is up to date
     valid_tails: int
     work: int
+    draws_ties: bool  # or else a job takes the first of its best places
 
 
 class _PartialOrder(NamedTuple):
@@ -86,6 +87,15 @@ def neh(model: FlowShopModel, seed: int, noise: float, halt: Halt) -> Built:
     return Built(partial.order, makespan, int(partial.counts.work))
 
 
+def textbook_neh(model: FlowShopModel, halt: Halt) -> Ints:
+    """Return NEH's order with no noise, in which ties go to the first job and the first place."""
+    longest_first = np.argsort(-model.times.sum(axis=1), kind="stable")
+    partial = _new_partial_order(model, longest_first, 0, seed=0)
+    partial.counts.draws_ties = False
+    _insert_all(partial, halt)
+    return partial.order
+
+
 def iterated_greedy(
     model: FlowShopModel, order: Ints, removed: int, heat: float, work: int, seed: int, halt: Halt
 ) -> Ints:
@@ -113,6 +123,7 @@ def _new_partial_order(model: FlowShopModel, order: Ints, placed: int, seed: int
     jobs, machines = model.times.shape
     counts = new_struct(_Counts)
     counts.jobs = placed
+    counts.draws_ties = True
     return _PartialOrder(
         machines=machines,
         times=model.times.ravel(),
@@ -209,7 +220,7 @@ def _insert(partial: _PartialOrder, job: int, limit: int, position: int) -> int:
         if makespan <= limit:
             ties = 1 if makespan < limit else ties + 1
             limit = makespan
-            if below(partial.rng, ties) == 0:
+            if below(partial.rng, ties) == 0 and (counts.draws_ties or ties == 1):
                 position = place
     for i in range(jobs, position, -1):
         partial.order[np.uint64(i)] = at(partial.order, i - 1)

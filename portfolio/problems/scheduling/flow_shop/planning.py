@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from portfolio.core.arm import Arm, ArmOutput
+from portfolio.core.arm import Arm, ArmOutput, Halt
 from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
+from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling.data import SchedulingData
-from portfolio.problems.scheduling.flow_shop.model import build_model
+from portfolio.problems.scheduling.flow_shop.insertion import textbook_neh
+from portfolio.problems.scheduling.flow_shop.model import FlowShopModel, build_model
 from portfolio.problems.scheduling.pacing import paced_plan
 
 #: CP-SAT is left out: an exhaustive beam proves far more in the same time.
@@ -18,6 +20,9 @@ _DEFAULT_ARMS = ("iterated-greedy", "beam", "continue", "relink", "beam-below", 
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
     """Plan the search. By default, iterated greedy and beams work on a small pool."""
     model = build_model(data)
+    known = {"bound": ArmOutput(lower_bound=data.in_units(model.bound))}
+    if request.arms is None:
+        known["construction"] = ArmOutput(model.timed(_best_textbook_order(model, request.halt)))
     paced, runs = paced_plan(model, model.run_length, admitted, _DEFAULT_ARMS, request)
     return replace(
         paced,
@@ -25,6 +30,18 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
         distance=model.distance,
         radius=0.3,
         exact={"wide-beam": ExactSchedule(first=0, span=max(runs // 32, 2), share=1.0)},
-        known={"bound": ArmOutput(lower_bound=data.in_units(model.bound))},
+        known=known,
         fallback=lambda: ArmOutput(model.timed(np.arange(data.num_jobs))),
     )
+
+
+def _best_textbook_order(model: FlowShopModel, halt: Halt) -> Ints:
+    """Return the best of the orders by FIFO, SPT, LPT, Palmer's slope and NEH."""
+    jobs, machines = model.times.shape
+    lengths = model.times.sum(axis=1)
+    slope = model.times @ np.linspace(1.0, -1.0, machines)
+    orders = [np.argsort(key, kind="stable") for key in (np.arange(jobs), lengths, -lengths, slope)]
+    best = min(orders, key=model.makespan)
+    if model.makespan(best) <= model.bound:
+        return best
+    return min(best, textbook_neh(model, halt), key=model.makespan)
