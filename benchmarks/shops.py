@@ -17,6 +17,7 @@ from benchmarks.harness import (
 from portfolio import read
 
 SECONDS = 10
+LARGE_SECONDS = 30
 #: None of these was used for tuning. Each set spans the sizes of its family.
 SETS = {
     "Taillard job shops, 20x15 to 30x20": ("jobshop", "ta13 ta18 ta23 ta28 ta34 ta39 ta44 ta47"),
@@ -112,4 +113,27 @@ def sizes() -> None:
     publish("shops-sizes", ["instance", "limit", "status", "gap", "took, s", "MB"], rows)
 
 
-SUITES = suites("shops", race, arms, small, sizes)
+def _alone(table: str, folder: str, seconds: int) -> None:
+    """Publish our gap, and that of our bound, on every instance of a folder."""
+    rows = []
+    gaps = []
+    for each in instances(folder).values():
+        measured = solve(each.path, "--time-limit", seconds)
+        gaps.append(measured.gap(each))
+        bound = measured.gap(each, "lower_bound")
+        figures = f"{gaps[-1]:.2f}", f"{bound:.2f}", f"{measured.seconds:.1f}"
+        rows.append([each.name, each.size, *figures])
+    rows.append(["mean", "", f"{fmean(gaps):.2f}", "", ""])
+    publish(table, ["instance", "size", "gap", "our bound", "took, s"], rows)
+
+
+def hybrid() -> None:
+    """Every second instance, from the first on, was used for tuning."""
+    _alone("shops-hybrid", "hybrid", SECONDS)
+
+
+def large() -> None:
+    _alone("shops-large", "jobshop-large", LARGE_SECONDS)
+
+
+SUITES = suites("shops", race, arms, small, sizes, hybrid, large)

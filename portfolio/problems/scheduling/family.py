@@ -123,6 +123,7 @@ FAMILY = Family(
         "tardiness": one_machine.generate_tardiness,
         "jobshop": shops.generate_jobshop,
         "fjsp": shops.generate_fjsp,
+        "hybrid": shops.generate_hybrid,
         "flowshop": shops.generate_flowshop,
         "multimode": projects.generate_multimode,
         "plant": plants.generate_plant,

@@ -35,7 +35,7 @@ class SchedulingProblem(Problem[SchedulingData]):
 
     @property
     def generator(self) -> str:
-        return specialist_for(self.data).generator or self.kind
+        return specialist_for(self.data).generator_for(self.data)
 
     @property
     def name(self) -> str:

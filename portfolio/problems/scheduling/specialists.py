@@ -27,6 +27,12 @@ class Specialist:
         """Whether it is the search for all that no other honours."""
         return self.package == "general"
 
+    def generator_for(self, data: SchedulingData) -> str:
+        """Return the generator of instances that need the same kernels as this one."""
+        if data.kind == "fjsp" and self.package == "job_shop":
+            return "hybrid" if self._module("staged.stages").find_stages(data) else "fjsp"
+        return self.generator or data.kind
+
     def arms(self) -> Sequence[Arm]:
         return self._module("arms").ARMS
 

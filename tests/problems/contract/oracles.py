@@ -98,6 +98,17 @@ def job_shop(rng, flexible):
     return Case("small.csv", lines(rows, ","), shortest_shop(jobs, 3))
 
 
+def hybrid_flow_shop(rng):
+    times = iter(durations(rng, 8))
+    jobs = [[dict.fromkeys(stage, next(times)) for stage in ([0, 1], [2])] for _ in range(3)]
+    jobs.append([{2: next(times)}])
+    rows = [("job", "operation", "machine", "duration")]
+    for job, route in enumerate(jobs):
+        for step, operation in enumerate(route):
+            rows += [(job, step, machine, time) for machine, time in operation.items()]
+    return Case("small.csv", lines(rows, ","), shortest_shop(jobs, 3))
+
+
 def flow_shop(rng):
     jobs = rng.randint(4, 6)
     times = [durations(rng, jobs) for _ in range(rng.randint(2, 4))]
@@ -246,6 +257,7 @@ ORACLES = {
     "atsp": partial(tour, directed=True),
     "jobshop": partial(job_shop, flexible=False),
     "fjsp": partial(job_shop, flexible=True),
+    "hybrid": hybrid_flow_shop,
     "flowshop": flow_shop,
     "rcpsp": project,
     "rcpspmax": project_with_lags,

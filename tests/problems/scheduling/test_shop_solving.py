@@ -61,6 +61,24 @@ def test_small_flexible_shops_match_brute_force(tmp_path, jobs, arms):
 
 
 @pytest.mark.slow
+def test_the_bound_of_like_machines_never_passes_brute_force():
+    rng = np.random.default_rng(0)
+    met = 0
+    for _ in range(60):
+        groups = [[1, 2], [3], [4, 5, 6]]
+        lengths = rng.permutation([2, 2, 1, 1])
+        jobs = [
+            [dict.fromkeys(groups[g], int(rng.integers(9))) for g in rng.choice([0, 0, 0, 1, 2], n)]
+            for n in lengths
+        ]
+        optimum = best_makespan(jobs, [0] * len(jobs), {})
+        bound = load_bound(portfolio.job_shop(jobs).data)
+        assert bound <= optimum
+        met += bound == optimum
+    assert met > 30
+
+
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.integers(0, 10**6), st.sampled_from([1, 3]))
 def test_search_never_closes_a_cycle_with_zero_times_and_repeated_machines(tmp_path, seed, options):
@@ -77,7 +95,7 @@ def test_search_never_closes_a_cycle_with_zero_times_and_repeated_machines(tmp_p
     model = structs.replace(model, shop=model.shop._replace(bound=0))  # so that no run ends early
     found = []
     for arm in JOB_SHOP_ARMS:
-        if not arm.group:
+        if not arm.group and arm.suits(problem):
             found.append(arm.run(model, RunContext(seed, 0.2, ints(1), tuple(found[-2:]))).solution)
             assert problem.cost(found[-1]) >= load_bound(problem.data)
 

@@ -7,6 +7,8 @@ import numpy as np
 from portfolio.core.errors import InputError
 from portfolio.problems.scheduling.limits import MAX_MACHINES, MAX_OPERATIONS
 
+_PER_STAGE = 3
+
 
 def generate_jobshop(size: int, rng: np.random.Generator, machines: int = 10) -> str:
     times = _times(size, machines, rng)
@@ -26,6 +28,18 @@ def generate_fjsp(size: int, rng: np.random.Generator, machines: int = 10) -> st
             rows[-1] += [len(able), *pairs.ravel().tolist()]
             options += len(able)
     return _lines([[size, machines, round(options / (size * machines), 2)], *rows])
+
+
+def generate_hybrid(size: int, rng: np.random.Generator, machines: int = 15) -> str:
+    """A flow shop whose stages have three like machines each, and the last one those left."""
+    stage_times = _times(size, machines, rng)[:, ::_PER_STAGE]
+    stages = np.split(np.arange(1, machines + 1), range(_PER_STAGE, machines, _PER_STAGE))
+    rows = []
+    for times in stage_times.tolist():
+        rows.append([len(stages)])
+        for stage, time in zip(stages, times, strict=True):
+            rows[-1] += [len(stage), *(x for machine in stage.tolist() for x in (machine, time))]
+    return _lines([[size, machines, round(machines / len(stages), 2)], *rows])
 
 
 def generate_flowshop(size: int, rng: np.random.Generator, machines: int = 10) -> str:

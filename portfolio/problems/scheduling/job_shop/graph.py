@@ -58,11 +58,26 @@ def new_graph(model: JobShopModel, sequencing: Sequencing) -> Graph:
     return graph
 
 
+def narrowed(graph: Graph, low: int, high: int) -> Graph:
+    """Return a window on a graph, in which only the operations of ``order[low:high]`` move.
+
+    Those before it keep their ends, and those after it their tails, so a move is retimed within the
+    window alone. Their positions lie outside its order. It writes to the graph's own arrays.
+    """
+    return graph._replace(order=graph.order[low:high], position=graph.position - low)
+
+
 def timed(model: JobShopModel, sequencing: Sequencing) -> Solution:
     """Return the solution in which every operation starts as early as it can."""
     graph = new_graph(model, sequencing)
     starts = graph.end - graph.duration
     return np.concatenate((graph.option[model.numbers], starts[model.numbers]))
+
+
+@inline
+def lies_beyond(graph: Graph, operation: int) -> bool:
+    """Tell whether an operation is none, or comes after the graph's window."""
+    return (operation == NO_OPERATION) | (at(graph.position, operation) >= len(graph.order))
 
 
 @helper

@@ -13,10 +13,15 @@ from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Floats, Ints, ints
 from portfolio.problems.scheduling.bounds import load_bound
 from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.job_shop.balancing import balanced_choices
+from portfolio.problems.scheduling.job_shop.staged.stages import Stages, find_stages
+from portfolio.problems.scheduling.job_shop.stations import Stations, find_stations
 from portfolio.problems.scheduling.pacing import RunLength
 from portfolio.problems.scheduling.schedule import Schedule
 
 _WORK_PER_OPERATION = 90_000
+#: Beyond so many operations, tabu search gains more in windows than on the whole schedule.
+_LARGE = 2500
 #: In the distance between schedules, a change of machine counts as a shift by so many places.
 _MACHINE_DISTANCE = 2
 
@@ -45,10 +50,25 @@ class JobShopModel(msgspec.Struct, frozen=True, eq=False):
     data: SchedulingData
     shop: Shop
     numbers: Ints  #: the operation's number here, for each task of the data
+    stations: Stations
+    balanced: Ints  #: per operation or gap: a choice of station, such that the loads are even
+    stages: Stages | None  #: if it is a staged shop
 
     @property
     def run_length(self) -> RunLength:
         return RunLength(self.data.num_tasks, _WORK_PER_OPERATION)
+
+    @property
+    def is_large(self) -> bool:
+        return self.data.num_tasks > _LARGE
+
+    @property
+    def has_choice_of_stations(self) -> bool:
+        return len(self.stations.station) > len(self.numbers)
+
+    def first_steps(self, direction: int) -> Ints:
+        """Return each job's first operation, or its last for a direction below 0."""
+        return self.shop.job_starts if direction > 0 else self.numbers[self.data.last_task]
 
     def ranks(self, solution: Solution) -> Ints:
         """Return each task's place when they are sorted by time."""
@@ -101,4 +121,6 @@ def build_model(data: SchedulingData) -> JobShopModel:
         machines=data.num_machines,
         bound=load_bound(data),
     )
-    return JobShopModel(data, shop, numbers)
+    stations = find_stations(data, numbers)
+    balanced = balanced_choices(stations, numbers)
+    return JobShopModel(data, shop, numbers, stations, balanced, find_stages(data))

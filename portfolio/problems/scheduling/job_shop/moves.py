@@ -15,6 +15,7 @@ from portfolio.problems.scheduling.job_shop.graph import (
     NO_MACHINE,
     NO_OPERATION,
     Graph,
+    lies_beyond,
 )
 from portfolio.problems.scheduling.job_shop.model import Shop
 
@@ -58,6 +59,9 @@ class Search(NamedTuple):
     """What tabu search keeps beside the graph."""
 
     path: Ints  # the operations of a critical path
+    entries: Ints  # the first operation that may move, of each job that has one
+    anchors: Ints  # per machine: its last operation before the window, if any
+    is_window: bool  # whether some operations may not move
     arc_tabu: Ints  # by ``arc_slot``: the step until which a machine arc may not come back
     option_tabu: Ints  # per option: the step until which it may not come back
     chosen: Move
@@ -77,13 +81,13 @@ def choose_move(shop: Shop, graph: Graph, search: Search, length: int) -> None:
         ends_path = last + 1 == length
         if ends_path or graph.successor[path[last]] != path[last + 1]:
             if first < last:
-                # A shift at the very start or end of the path cannot shorten it.
-                if first > 0:
+                # A shift at the very start or end of the whole path cannot shorten it.
+                if first > 0 or search.is_window:
                     _weigh_shifts(graph, search, first, last, FORWARD)
-                if not ends_path or first == 0:
+                if not ends_path or first == 0 or search.is_window:
                     _weigh_shifts(graph, search, last, first, BACKWARD)
             first = last + 1
-    is_flexible = len(shop.machine) > len(graph.order)
+    is_flexible = len(shop.machine) > len(graph.option) - len(shop.job_starts) - 1
     if is_flexible:
         for source in range(length):
             _weigh_other_machines(shop, graph, search, source)
@@ -171,27 +175,34 @@ def _weigh_other_machines(shop: Shop, graph: Graph, search: Search, source: int)
             limit = min(limit, search.progress.shortest - 1)
         if machine == graph.machine[operation] or ready + duration + rest > limit:
             continue
-        previous, estimate, work = _best_place(graph, operation, machine, duration)
+        anchor = at(search.anchors, machine)
+        previous, estimate, work = _best_place(graph, operation, machine, anchor, duration)
         search.progress.work += work
         if previous != _NO_PLACE:
             _offer(search, estimate, tabu_until, source, previous, option)
 
 
 @inline
-def _best_place(graph: Graph, operation: int, machine: int, duration: int) -> tuple[int, int, int]:
+def _best_place(
+    graph: Graph, operation: int, machine: int, anchor: int, duration: int
+) -> tuple[int, int, int]:
     """Return what an operation should follow on a machine, the estimate there, and the work.
 
-    The first is ``_NO_PLACE`` if every place might close a cycle.
+    The first is ``_NO_PLACE`` if every place after ``anchor`` might close a cycle.
     """
     end = graph.end
     tail = graph.tail
     ready = at(end, operation - 1)
     rest = at(tail, operation + 1)
     work = _MACHINE_WORK
-    previous = NO_OPERATION
-    following = at(graph.first, machine)
+    previous = anchor
+    following = at(graph.first, machine) if anchor == NO_OPERATION else at(graph.successor, anchor)
     # Going after an operation costs nothing if it has ended by the time that the job is ready.
-    while following != NO_OPERATION and at(end, following) <= ready and at(tail, following) > rest:
+    while (
+        not lies_beyond(graph, following)
+        and at(end, following) <= ready
+        and at(tail, following) > rest
+    ):
         previous = following
         following = at(graph.successor, following)
         work += _PASS_WORK
@@ -200,7 +211,7 @@ def _best_place(graph: Graph, operation: int, machine: int, duration: int) -> tu
     while _no_path(graph, end, tail, FORWARD, operation + 1, previous) or previous == NO_OPERATION:
         estimate = max(ready, at(end, previous)) + duration + max(rest, at(tail, following))
         work += _PLACE_WORK
-        is_last = following == NO_OPERATION
+        is_last = lies_beyond(graph, following)
         if estimate < lowest and (
             is_last or _no_path(graph, end, tail, FORWARD, following, operation - 1)
         ):

@@ -10,33 +10,55 @@ from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.job_shop.arms import first_schedule
 from portfolio.problems.scheduling.job_shop.cp_sat_arms import FEW_MODES
-from portfolio.problems.scheduling.job_shop.model import build_model
+from portfolio.problems.scheduling.job_shop.graph import timed
+from portfolio.problems.scheduling.job_shop.model import JobShopModel, build_model
+from portfolio.problems.scheduling.job_shop.rules import best_textbook_pass
 from portfolio.problems.scheduling.pacing import paced_plan, pool_size
 
 #: Up to so many operations, CP-SAT often proves in seconds what tabu search has found.
 _PROVABLE = 120
+#: On a large shop there is time to improve only one schedule.
+_LARGE_POOL = 1
 _FLOW_NOTE = (
     "All jobs have one route. To keep one job order on all machines, use --format flowshop."
 )
 
 
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
-    """Plan the search. By default, tabu search fills the pool and relinking combines it."""
+    """Plan the search. Unless the user chose the arms, it begins with the textbook rules."""
     model = build_model(data)
-    defaults = ["tabu", "relink"]
-    if data.num_tasks <= _PROVABLE and data.num_modes <= 2 * FEW_MODES:
-        defaults.append("cp-sat")
+    known = {"bound": ArmOutput(lower_bound=data.in_units(model.shop.bound))}
+    if request.arms is None:
+        known["construction"] = ArmOutput(timed(model, best_textbook_pass(model, request.halt)))
+    defaults = _default_arms(model)
     paced, runs = paced_plan(model, model.run_length, admitted, defaults, request)
     return replace(
         paced,
-        pool_size=pool_size(runs, most=10),
+        pool_size=_LARGE_POOL if model.is_large else pool_size(runs, most=10),
         distance=model.distance,
         radius=0.4,
         exact={"cp-sat": ExactSchedule(first=runs // 20, span=max(runs // 3, 32), share=0.8)},
-        known={"bound": ArmOutput(lower_bound=data.in_units(model.shop.bound))},
+        known=known,
         notes=[_FLOW_NOTE] if _may_be_flow_shop(data) else [],
         fallback=lambda: ArmOutput(first_schedule(model, seed=0)),
     )
+
+
+def _default_arms(model: JobShopModel) -> list[str]:
+    """Return the names of the line-up.
+
+    An arm that often hands its parent back looks as good as the pool to the allocator. So those
+    that search on from a member join only where a run is too short to exhaust one.
+    """
+    data = model.data
+    names = ["tabu", "relink", "projection", "passes"]
+    if model.stages is not None:
+        names += ["order", "mirror", "re-order", "re-mirror", "re-passes"]
+    if model.is_large:
+        names += ["feeding", "tight-fit", "windows", "continue", "re-passes"]
+    if data.num_tasks <= _PROVABLE and data.num_modes <= 2 * FEW_MODES:
+        names.append("cp-sat")
+    return names
 
 
 def _may_be_flow_shop(data: SchedulingData) -> bool:

@@ -1,4 +1,8 @@
-"""Builds schedules by value-biased sampling of dispatch rules (Cicirello and Smith)."""
+"""Builds schedules by value-biased sampling of dispatch rules (Cicirello and Smith).
+
+Every step looks at all open jobs, and gives each the machine on which it would end first. That is
+far slower than the queues of ``dispatch``, but it chooses machines at the last moment.
+"""
 
 from typing import NamedTuple
 
@@ -17,6 +21,7 @@ from portfolio.kernels.jit import (
     uniform,
 )
 from portfolio.problems.scheduling.bounds import heads_and_tails
+from portfolio.problems.scheduling.job_shop.dispatch import Rule
 from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing, Shop
 
 #: Only so many jobs are open, that is, compete at a time. That keeps huge shops near linear.
@@ -34,10 +39,18 @@ SHORTEST_FIRST = 1
 LEAST_WORK_DONE = 2
 
 
-class Dispatched(NamedTuple):
+class Drawn(NamedTuple):
     sequencing: Sequencing
     makespan: int
     work: int
+
+
+class _Preference(NamedTuple):
+    """How to choose among the operations that can start first."""
+
+    values: Floats  # per operation: its weight in a draw, or else its key as in ``Rule``
+    is_drawn: bool
+    arrival: float = 0.0  # as in ``Rule``
 
 
 class _Floor(NamedTuple):
@@ -63,31 +76,54 @@ def rule_weights(model: JobShopModel, rule: int, degree: float) -> Floats:
     return weights
 
 
-def dispatch(model: JobShopModel, weights: Floats, seed: int) -> Dispatched:
+def draw_schedule(model: JobShopModel, weights: Floats, seed: int) -> Drawn:
     """Draw a schedule in which no machine idles while work waits.
 
     Of the operations that can start first, each is drawn with a chance in proportion to its weight.
     """
     shop = model.shop
-    jobs = len(shop.job_starts)
     heaviest_first = np.argsort(-weights[shop.job_starts], kind="stable")
-    floor = _Floor(shop.job_starts[heaviest_first], ints(jobs), ints(jobs), ints(shop.machines))
-    open_jobs = min(jobs, max(_FEWEST_OPEN, _OPEN_PER_MACHINE * shop.machines), _MOST_OPEN)
+    most_open = min(max(_FEWEST_OPEN, _OPEN_PER_MACHINE * shop.machines), _MOST_OPEN)
+    return _built(model, _Preference(weights, True), heaviest_first, most_open, seed)
+
+
+def follow_rule(model: JobShopModel, rule: Rule) -> Drawn:
+    """Make a forward pass by a rule's ranks, with all jobs open. It takes O(jobs * options)."""
+    jobs = model.data.num_jobs
+    return _built(model, _Preference(rule.keys, False, rule.arrival), np.arange(jobs), jobs, seed=0)
+
+
+def _built(
+    model: JobShopModel, preference: _Preference, job_order: Ints, most_open: int, seed: int
+) -> Drawn:
+    """Build a schedule, and open the jobs in the order given."""
+    shop = model.shop
+    jobs = len(job_order)
+    floor = _Floor(shop.job_starts[job_order], ints(jobs), ints(jobs), ints(shop.machines))
+    open_jobs = min(jobs, most_open)
     sequencing = Sequencing(ints(len(model.numbers)), ints(len(shop.first_option) - 1))
-    _dispatch(shop, weights, floor, open_jobs, sequencing, new_rng(seed))
+    _draw(shop, preference, floor, open_jobs, sequencing, new_rng(seed))
     work = _SCHEDULE_WORK + _OPTION_WORK * open_jobs * len(shop.machine)
-    return Dispatched(sequencing, int(floor.machine_free.max()), work)
+    return Drawn(sequencing, int(floor.machine_free.max()), work)
 
 
 @kernel
-def _dispatch(
-    shop: Shop, weights: Floats, floor: _Floor, open_jobs: int, sequencing: Sequencing, rng: Rng
+def _draw(
+    shop: Shop,
+    preference: _Preference,
+    floor: _Floor,
+    open_jobs: int,
+    sequencing: Sequencing,
+    rng: Rng,
 ) -> None:
     """Fill in ``sequencing``, and use up ``floor``."""
     admitted = open_jobs
     for position in range(len(sequencing.order)):
         now = _choose_options(shop, floor, open_jobs, sequencing.option)
-        slot = _draw_slot(floor, weights, open_jobs, now, rng)
+        if preference.is_drawn:
+            slot = _draw_slot(floor, preference.values, open_jobs, now, rng)
+        else:
+            slot = _first_slot(floor, preference, open_jobs, now)
         operation = floor.operation[slot]
         option = sequencing.option[operation]
         end = now + shop.duration[option]
@@ -143,3 +179,18 @@ def _draw_slot(floor: _Floor, weights: Floats, open_jobs: int, now: int, rng: Rn
             if uniform(rng) * total <= weight:
                 drawn = slot
     return drawn
+
+
+@inline
+def _first_slot(floor: _Floor, preference: _Preference, open_jobs: int, now: int) -> int:
+    """Return the job with the lowest rank of those that can start now."""
+    first = 0
+    lowest = np.inf
+    for slot in range(open_jobs):
+        if at(floor.start, slot) == now:
+            key = at(preference.values, at(floor.operation, slot))
+            rank = key + preference.arrival * at(floor.job_free, slot)
+            if rank < lowest:
+                lowest = rank
+                first = slot
+    return first

@@ -1,10 +1,11 @@
 """Tabu search on a job shop: find a critical path, make the best move on it, forbid its undoing."""
 
+import numpy as np
+
 from portfolio.core.arm import Halt
 from portfolio.kernels.jit import (
     HUGE,
     Ints,
-    Rng,
     at,
     below,
     halted,
@@ -14,7 +15,15 @@ from portfolio.kernels.jit import (
     new_rng,
     random_bits,
 )
-from portfolio.problems.scheduling.job_shop.graph import NO_OPERATION, Graph, move, new_graph
+from portfolio.problems.scheduling.job_shop.graph import (
+    NO_MACHINE,
+    NO_OPERATION,
+    Graph,
+    lies_beyond,
+    move,
+    narrowed,
+    new_graph,
+)
 from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing, Shop
 from portfolio.problems.scheduling.job_shop.moves import (
     NO_MOVE,
@@ -27,7 +36,6 @@ from portfolio.problems.scheduling.job_shop.moves import (
     arc_slot,
     choose_move,
 )
-from portfolio.problems.search.copying import copy
 from portfolio.problems.search.structs import new_struct
 
 #: The work of a step: a fixed part, per operation on the path, and per operation retimed.
@@ -50,17 +58,50 @@ def tabu_search(
     A move may not be undone for one to two times ``tenure`` steps. With ``heat``, a temperature
     in ticks that falls to nothing, moves are drawn by Boltzmann's rule instead of taking the best.
     """
+    graph = new_graph(model, start)
+    return search_window(model, graph, 0, len(start.order), work, seed, halt, tenure, heat)
+
+
+def search_window(
+    model: JobShopModel,
+    graph: Graph,
+    low: int,
+    high: int,
+    work: int,
+    seed: int,
+    halt: Halt,
+    tenure: int,
+    heat: float,
+) -> Sequencing:
+    """Do as ``tabu_search`` does, but move only ``graph.order[low:high]``. It uses up the graph."""
+    best = Sequencing(graph.order.copy(), graph.option.copy())
+    window = narrowed(graph, low, high)
+    previous_step = window.order - 1
+    is_entry = (window.position[previous_step] < 0) | (graph.machine[previous_step] == NO_MACHINE)
     search = Search(
-        path=ints(len(start.order)),
+        path=ints(high - low),
+        entries=np.sort(window.order[is_entry]),
+        anchors=_anchors(graph, low),
+        is_window=high - low < len(graph.order),
         arc_tabu=ints(TABU_SLOTS),
         option_tabu=ints(len(model.shop.machine)),
         chosen=new_struct(Move),
         progress=new_struct(Progress),
         rng=new_rng(seed),
     )
-    best = Sequencing(start.order.copy(), start.option.copy())
-    _search(model.shop, new_graph(model, start), search, best, work, tenure, float(heat), halt)
+    best_in_window = Sequencing(best.order[low:high], best.option)
+    _search(model.shop, window, search, best_in_window, work, tenure, float(heat), halt)
     return best
+
+
+def _anchors(graph: Graph, low: int) -> Ints:
+    """Return each machine's last operation before a position in the order, or ``NO_OPERATION``."""
+    earlier = graph.order[:low]
+    following = graph.successor[earlier]
+    last = earlier[(following == NO_OPERATION) | (graph.position[following] >= low)]
+    anchors = ints(len(graph.first), NO_OPERATION)
+    anchors[graph.machine[last]] = last
+    return anchors
 
 
 @kernel
@@ -78,17 +119,19 @@ def _search(
     progress = search.progress
     progress.shortest = HUGE
     while True:
-        makespan, length = _critical_path(shop, graph, search.path, search.rng)
-        if makespan < progress.shortest:
+        makespan, length = _critical_path(graph, search)
+        # A window that ends elsewhere at the same makespan gives the next one something new.
+        if makespan < progress.shortest or (search.is_window and makespan == progress.shortest):
             progress.shortest = makespan
-            copy(graph.order, best.order)
-            copy(graph.option, best.option)
+            for position, operation in enumerate(graph.order):
+                best.order[position] = operation
+                best.option[np.uint64(operation)] = at(graph.option, operation)
         if makespan <= shop.bound or progress.work >= work or halted(halt):
             return
         progress.step += 1
         progress.temperature = int(TEMPERATURE_SCALE * heat * (1 - progress.work / work))
         choose_move(shop, graph, search, length)
-        progress.work += _STEP_WORK + _PATH_WORK * length + len(shop.job_starts)
+        progress.work += _STEP_WORK + _PATH_WORK * length + len(search.entries)
         if search.chosen.source != NO_MOVE:
             tabu_until = progress.step + tenure + below(search.rng, tenure + 1)
             retimed = _make_chosen_move(shop, graph, search, tabu_until)
@@ -96,20 +139,36 @@ def _search(
 
 
 @inline
-def _critical_path(shop: Shop, graph: Graph, path: Ints, rng: Rng) -> tuple[int, int]:
-    """Fill ``path`` with a random longest path. Return the makespan and the path's length."""
+def _critical_path(graph: Graph, search: Search) -> tuple[int, int]:
+    """Fill ``search.path`` with a random longest path, as far as it lies in the window.
+
+    Return its time from the schedule's start to its end, and the number of its operations.
+    """
+    path = search.path
+    rng = search.rng
+    end = graph.end
     tail = graph.tail
     coins = random_bits(rng)
     makespan = -1
-    for first in shop.job_starts:
-        makespan = max(makespan, at(tail, first))
+    for first in search.entries:
+        makespan = max(makespan, at(end, first - 1) + at(tail, first))
     operation = NO_OPERATION
-    for first in shop.job_starts:
-        if at(tail, first) == makespan and (operation == NO_OPERATION or random_bits(rng) & 1):
+    for first in search.entries:
+        is_critical = at(end, first - 1) + at(tail, first) == makespan
+        if is_critical and (operation == NO_OPERATION or random_bits(rng) & 1):
             operation = first
-    remaining = makespan
+    if search.is_window:
+        # A path can also enter along a machine.
+        for anchor in search.anchors:
+            first = at(graph.successor, anchor)
+            if anchor != NO_OPERATION and not lies_beyond(graph, first):
+                through = at(end, anchor) + at(tail, first)
+                if through > makespan or (through == makespan and random_bits(rng) & 1):
+                    makespan = through
+                    operation = first
+    remaining = at(tail, operation)
     length = 0
-    while remaining:
+    while remaining and not lies_beyond(graph, operation):
         path[length] = operation
         length += 1
         remaining -= at(graph.duration, operation)
