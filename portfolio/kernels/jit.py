@@ -93,6 +93,26 @@ def _atomic_increment(_typing: Any, cell: Any) -> Any:
     return numba.int64(cell), emit
 
 
+def _select(_typing: Any, condition: Any, one: Any, other: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return numba.int64(numba.boolean, numba.int64, numba.int64), emit
+
+
+def _trailing_zeros(_typing: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, True))
+
+    return numba.int64(numba.int64), emit
+
+
+#: The position of the lowest bit that is set in an integer other than 0.
+lowest_bit: Callable[[int], int] = intrinsic(_trailing_zeros)
+#: ``pick(condition, one, other)`` is ``one if condition else other``, but never by a branch.
+pick: Callable[[bool, int, int], int] = intrinsic(_select)
 #: Read a flag that another thread may set. A plain read would be hoisted out of the loop.
 halted: Callable[[Ints], int] = intrinsic(_atomic_load)
 #: Return a counter shared between threads, and add one to it.

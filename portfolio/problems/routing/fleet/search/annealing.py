@@ -60,6 +60,7 @@ def run_course(net: Network, routes: Routes, step: Step, best: Best, course: Cou
         centre = course.seeds[below(step.rng, len(course.seeds))]
         overloaded = 0
         late = 0
+        is_loose = step.tactics.x4 > 0 and progress < step.tactics.x5 and not course.ends_when_served
         for _ in range(_ROUND):
             begin_step(tally, totals, -temperature * math.log(uniform(step.rng)))
             _change(net, routes, step, _seed(net, routes, step, centre))
@@ -71,14 +72,19 @@ def run_course(net: Network, routes: Routes, step: Step, best: Best, course: Cou
             else:
                 roll_back(net, routes)
             totals.work += 250
-            overloaded += totals.excess > 0
-            late += totals.warp > 0
+            if is_loose:
+                state = routes.states[below(step.rng, totals.ever_used)]
+                overloaded += state.excess > 0
+                late += state.warp > 0
+            else:
+                overloaded += totals.excess > 0
+                late += totals.warp > 0
             if course.ends_when_served and is_sound(totals) and not tally.absent:
                 return
         if first_excess_price < FORBIDDING:
-            sound = step.tactics.sound
-            tally.excess_price = _adapted(tally.excess_price, first_excess_price, overloaded, sound)
-            tally.warp_price = _adapted(tally.warp_price, first_warp_price, late, sound)
+            sound = 1 - step.tactics.x4 if is_loose else step.tactics.sound
+            tally.excess_price = _adapted(tally.excess_price, first_excess_price, overloaded, sound, step.tactics.x6)
+            tally.warp_price = _adapted(tally.warp_price, first_warp_price, late, sound, step.tactics.x6)
         if course.counts_absences:
             for _ in range(min(tally.absent, _ROUND)):
                 step.weight[step.absent[below(step.rng, tally.absent)]] += 1
@@ -140,7 +146,7 @@ def _keep(routes: Routes, step: Step) -> None:
 
 
 @inline
-def _adapted(price: float, first_price: float, unsound: int, sound_share: float) -> float:
+def _adapted(price: float, first_price: float, unsound: int, sound_share: float, rate: float) -> float:
     """Return a violation's price after a round, of which so many steps ended with it."""
-    price *= 1 + _PRICE_RATE * (unsound / _ROUND - (1 - sound_share))
+    price *= 1 + rate * (unsound / _ROUND - (1 - sound_share))
     return min(max(price, first_price / _PRICE_RANGE), first_price * _PRICE_RANGE)

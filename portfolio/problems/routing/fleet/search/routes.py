@@ -24,6 +24,8 @@ ABSENT = -1
 OUTSIDE = -2
 #: So many routes may be opened between two commits, beyond those that the plan can have.
 MOST_OPENED = 128
+#: The room of a closed route.
+_CLOSED = -(2**61)
 
 
 class Node:
@@ -67,6 +69,7 @@ class Totals:
     saved_nodes: int
     saved_routes: int
     free: int
+    ever_used: int  # no route from this one on has been open
     work: int  # done so far, in units of about a nanosecond
 
 
@@ -91,7 +94,7 @@ def empty_routes(net: Network, customers: Ints, counts: Ints) -> Routes:
     """Return a plan in which these customers are absent, with so many vehicles of each kind."""
     slots = min(int(counts.sum()), len(customers)) + MOST_OPENED
     indices = np.arange(net.places + 2 * slots)
-    nodes = new_structs(Node, len(indices), index=indices, place=indices, route=OUTSIDE)
+    nodes = _aligned(new_structs(Node, len(indices), index=indices, place=indices, route=OUTSIDE))
     nodes["route"][customers] = ABSENT
     totals = new_struct(Totals)
     totals.free = slots
@@ -100,14 +103,23 @@ def empty_routes(net: Network, customers: Ints, counts: Ints) -> Routes:
         slots,
         nodes,
         new_structs(RouteState, slots, index=np.arange(slots)),
-        ints(net.loads * slots),
+        ints(net.loads * slots, _CLOSED),
         counts.copy(),
         np.arange(slots)[::-1].copy(),
         totals,
-        new_structs(Node, len(indices) + 1),
+        _aligned(new_structs(Node, len(indices) + 1)),
         new_structs(RouteState, slots),
         ints(slots * net.loads),
     )
+
+
+def _aligned(nodes: Structs) -> Structs:
+    """Return a copy in which no node straddles two lines of the cache."""
+    memory = np.empty(nodes.nbytes + nodes.itemsize, np.uint8)
+    start = -memory.ctypes.data % nodes.itemsize
+    memory = memory[start : start + nodes.nbytes]
+    memory[:] = nodes.view(np.uint8)
+    return memory.view(nodes.dtype)
 
 
 @inline
@@ -165,6 +177,7 @@ def open_route(net: Network, routes: Routes, kind: int) -> int:
     """Open a route with a spare vehicle, and return it. It must be given a customer at once."""
     routes.totals.free -= 1
     route = routes.free[routes.totals.free]
+    routes.totals.ever_used = max(routes.totals.ever_used, route + 1)
     _set_out(net, routes, route, kind)
     return route
 
@@ -360,6 +373,7 @@ def _close(routes: Routes, state: RouteState) -> None:
     state.excess = 0
     state.warp = 0
     state.broken = 0
+    routes.room[state.index] = _CLOSED
 
 
 @inline

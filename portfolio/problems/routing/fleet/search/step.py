@@ -35,11 +35,15 @@ class Tactics(NamedTuple):
     regret: float = 0.0  # the share that orders customers by what they stand to lose
     blink: float = 0.01  # the chance of overlooking a position
     neighbours: float = 20.0  # how many are tried
+    strangers: float = 12.0  # how many other routes are asked for room
     short_route: float = 25.0  # up to so many stops, a changed route is tried everywhere
     sound: float = 0.5  # the share of steps that should end within all limits; 1 allows no other
     x1: float = 0.0
     x2: float = 0.0
     x3: float = 0.0
+    x4: float = 0.0
+    x5: float = 0.85
+    x6: float = 0.03
 
 
 class Tally:
@@ -74,6 +78,8 @@ class Step(NamedTuple):
     keys: Ints  # by which they are sorted
     gaps: Ints  # the nodes after which something was cut out
     ruined: Ints  # (slots) the last step that ruined each route
+    scanned: Ints  # (slots) the last step that tried all of each route
+    positions: Ints  # those to be tried for a customer
     beside_gap: Ints  # (nodes) the last step that cut a long route near each node
     alone: Ints  # (places) no route for a customer alone is cheaper
     absent: Ints  # the customers in no route, as of the last commit
@@ -92,6 +98,8 @@ def new_step(routes: Routes, tactics: Tactics, seed: int) -> Step:
         keys=ints(MOST_REMOVED),
         gaps=ints(MOST_REMOVED + 2),
         ruined=ints(routes.slots),
+        scanned=ints(routes.slots),
+        positions=ints(4 * MOST_OPENED),
         beside_gap=ints(len(routes.nodes)),
         alone=ints(routes.places),
         absent=ints(routes.places),
