@@ -6,19 +6,24 @@ from typing import NamedTuple
 from portfolio.core.arm import Halt
 from portfolio.kernels.jit import Ints, below, halted, helper, inline, kernel, uniform
 from portfolio.problems.routing.fleet.search.network import Network
-from portfolio.problems.routing.fleet.search.records import Best, log_routes, note_changes
+from portfolio.problems.routing.fleet.search.records import (
+    Copy,
+    is_better,
+    log_routes,
+    note_changes,
+)
 from portfolio.problems.routing.fleet.search.recreate import recreate
 from portfolio.problems.routing.fleet.search.reshaping import change_vehicle, reconnect, shed
 from portfolio.problems.routing.fleet.search.routes import (
     ABSENT,
+    OUTSIDE,
     Routes,
     commit,
     is_sound,
     roll_back,
 )
-from portfolio.problems.routing.fleet.search.ruin import ruin
+from portfolio.problems.routing.fleet.search.ruin import ruin, take_up_absent
 from portfolio.problems.routing.fleet.search.step import (
-    FORBIDDING,
     Step,
     begin_step,
     note_presence,
@@ -28,9 +33,11 @@ from portfolio.problems.routing.fleet.search.step import (
 #: neighbourhood, which therefore stays in the processor's cache.
 _ROUND = 32
 #: By so much a price can change in a round.
-_PRICE_RATE = 0.03
-#: A price stays within this factor of the one at the start.
-_PRICE_RANGE = 1e4
+_PRICE_RATE = 0.01
+#: A price stays within this factor of the usual one.
+_PRICE_RANGE = 300.0
+#: While customers are absent, this share of the steps tries to serve them.
+_SERVING_SHARE = 0.3
 
 
 class Course(NamedTuple):
@@ -38,97 +45,109 @@ class Course(NamedTuple):
 
     hot: float  # the first temperature, in whole costs
     cold: float  # the last
-    work: int  # it ends when the plan's count of work gets here
+    begins: int  # the plan's count of work at its start
+    ends: int
     seeds: Ints  # the customers around whom to ruin
     halt: Halt
     log: Ints  # for ``log_routes``, or empty
+    usual_excess_price: float
+    usual_warp_price: float
+    #: So many rounds in a row may end with a limit broken, before the course is broken off.
+    patience: int
     counts_absences: bool  # whether a customer weighs more for each round of being absent
     ends_when_served: bool  # whether it ends once the plan is sound and nobody is absent
 
 
 @kernel
-def run_course(net: Network, routes: Routes, step: Step, best: Best, course: Course) -> None:
-    """Anneal a plan."""
+def run_course(
+    net: Network, routes: Routes, step: Step, course: Course, last: Copy, best: Copy
+) -> bool:
+    """Anneal a plan, and keep the last and the best sound one. Return False if it got stuck."""
     tally = step.tally
     totals = routes.totals
-    began = totals.work
-    first_excess_price = tally.excess_price
-    first_warp_price = tally.warp_price
-    while totals.work < course.work and not halted(course.halt):
-        progress = (totals.work - began) / (course.work - began)
+    prices = step.prices
+    is_strict = step.tactics.sound >= 1 or course.counts_absences
+    unsound_rounds = 0
+    while totals.work < course.ends and not halted(course.halt):
+        progress = (totals.work - course.begins) / (course.ends - course.begins)
         temperature = course.hot * (course.cold / course.hot) ** progress if course.hot else 0.0
         centre = course.seeds[below(step.rng, len(course.seeds))]
         overloaded = 0
         late = 0
-        is_loose = step.tactics.x4 > 0 and progress < step.tactics.x5 and not course.ends_when_served
+        unsound_rounds += 1
         for _ in range(_ROUND):
-            begin_step(tally, totals, -temperature * math.log(uniform(step.rng)))
-            _change(net, routes, step, _seed(net, routes, step, centre))
+            serves = tally.absent > 0 and is_sound(totals)
+            serves = serves and (is_strict or uniform(step.rng) < _SERVING_SHARE)
+            allowance = -temperature * math.log(uniform(step.rng))
+            begin_step(step, totals, allowance, is_strict or serves)
+            _change(net, routes, step, centre, serves)
             if recreate(net, routes, step, False):
-                note_changes(best, routes)
+                note_changes(last, routes, is_sound(totals))
+                note_changes(best, routes, is_sound(totals) and is_better(routes, best))
                 if len(course.log):
                     log_routes(course.log, routes)
                 _keep(routes, step)
             else:
                 roll_back(net, routes)
             totals.work += 250
-            if is_loose:
-                state = routes.states[below(step.rng, totals.ever_used)]
-                overloaded += state.excess > 0
-                late += state.warp > 0
-            else:
-                overloaded += totals.excess > 0
-                late += totals.warp > 0
-            if course.ends_when_served and is_sound(totals) and not tally.absent:
-                return
-        if first_excess_price < FORBIDDING:
-            sound = 1 - step.tactics.x4 if is_loose else step.tactics.sound
-            tally.excess_price = _adapted(tally.excess_price, first_excess_price, overloaded, sound, step.tactics.x6)
-            tally.warp_price = _adapted(tally.warp_price, first_warp_price, late, sound, step.tactics.x6)
+            overloaded += totals.excess > 0
+            late += totals.warp > 0
+            if is_sound(totals):
+                unsound_rounds = 0
+                if course.ends_when_served and not tally.absent:
+                    return True
+        prices.excess = _adapted(step, prices.excess, course.usual_excess_price, overloaded)
+        prices.warp = _adapted(step, prices.warp, course.usual_warp_price, late)
+        if unsound_rounds > course.patience:
+            return False
         if course.counts_absences:
             for _ in range(min(tally.absent, _ROUND)):
                 step.weight[step.absent[below(step.rng, tally.absent)]] += 1
+    return True
 
 
 @kernel
-def make_sound(net: Network, routes: Routes, step: Step) -> None:
-    """Take customers out until no route breaks a limit."""
-    for route in range(routes.slots):
+def mend(
+    net: Network,
+    routes: Routes,
+    step: Step,
+    customers: Ints,
+    is_strict: bool,
+    thorough_work: int,
+    halt: Halt,
+) -> None:
+    """Insert those of the customers who are absent, in this order.
+
+    If it ``is_strict``, customers are first taken out until no route breaks a limit, and only those
+    who fit go in. Until the plan's count of work gets to ``thorough_work``, all routes are tried
+    for one who finds no position nearby.
+    """
+    for route in range(routes.totals.ever_used if is_strict else 0):
         while not is_sound(routes.states[route]):
-            begin_step(step.tally, routes.totals, 0.0)
+            begin_step(step, routes.totals, math.inf, is_strict)
             shed(net, routes, step, route)
             _keep(routes, step)
-
-
-@kernel
-def insert_each(
-    net: Network, routes: Routes, step: Step, customers: Ints, thorough_work: int, halt: Halt
-) -> None:
-    """Insert those of the customers who are absent, in this order, if they fit at today's prices.
-
-    Until the plan's count of work gets to ``thorough_work``, all routes are tried if need be.
-    """
     for customer in customers:
-        if routes.nodes[customer].route == ABSENT and not halted(halt):
-            begin_step(step.tally, routes.totals, math.inf)
+        if routes.nodes[customer].route == ABSENT:
+            begin_step(step, routes.totals, math.inf, is_strict)
             step.removed[0] = customer
             step.tally.removed = 1
-            recreate(net, routes, step, routes.totals.work < thorough_work)
+            if not halted(halt):
+                recreate(net, routes, step, routes.totals.work < thorough_work)
             _keep(routes, step)
 
 
 @inline
-def _seed(net: Network, routes: Routes, step: Step, centre: int) -> int:
-    """Draw the customer around whom to ruin: one near the centre, or one who is absent."""
-    if step.tally.absent and below(step.rng, 4) == 0:
-        return step.absent[below(step.rng, step.tally.absent)]
+def _change(net: Network, routes: Routes, step: Step, centre: int, serves: bool) -> None:
+    """Ruin the plan somewhere near the centre or, in a step that ``serves``, near someone absent."""
     seed = net.near[centre, below(step.rng, net.near.shape[1])]
     # A customer who is nobody's neighbour must get a turn too.
-    return centre if routes.nodes[seed].route < ABSENT or below(step.rng, 8) == 0 else seed
-
-
-@inline
-def _change(net: Network, routes: Routes, step: Step, seed: int) -> None:
+    if routes.nodes[seed].route == OUTSIDE or below(step.rng, 8) == 0:
+        seed = centre
+    if serves:
+        if below(step.rng, 2):
+            seed = step.absent[below(step.rng, step.tally.absent)]
+        take_up_absent(net, routes, step, seed)
     draw = uniform(step.rng)
     if draw < step.tactics.reconnect:
         reconnect(net, routes, step, seed)
@@ -146,7 +165,7 @@ def _keep(routes: Routes, step: Step) -> None:
 
 
 @inline
-def _adapted(price: float, first_price: float, unsound: int, sound_share: float, rate: float) -> float:
+def _adapted(step: Step, price: float, usual: float, unsound: int) -> float:
     """Return a violation's price after a round, of which so many steps ended with it."""
-    price *= 1 + rate * (unsound / _ROUND - (1 - sound_share))
-    return min(max(price, first_price / _PRICE_RANGE), first_price * _PRICE_RANGE)
+    price *= 1 + step.tactics.x6 * (unsound / _ROUND - (1 - step.tactics.sound))
+    return min(max(price, usual / _PRICE_RANGE), usual * _PRICE_RANGE)

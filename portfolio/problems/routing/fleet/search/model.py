@@ -12,6 +12,7 @@ from portfolio.problems.routing.fleet.search.costs import Costs, whole_costs
 from portfolio.problems.routing.fleet.search.neighbours import find_neighbours
 from portfolio.problems.routing.fleet.search.network import Kind, Network, Window
 from portfolio.problems.routing.fleet.search.units import Unit, find_unit
+from portfolio.problems.routing.fleet.unservable import unservable
 from portfolio.problems.routing.tour.space import edge_lengths
 from portfolio.problems.search.structs import new_structs
 
@@ -28,7 +29,7 @@ class FleetModel:
 
     data: RoutingData  #: the whole instance, as read
     net: Network
-    customers: Ints  #: those to be served
+    customers: Ints  #: those to be served, without any whom no plan can serve
     counts: Ints  #: how many vehicles of each kind can be used
     cost_unit: Unit  #: a whole cost over its ``scale`` is the user's
     has_exact_limits: bool  #: whether loads and times are exact, so that no plan is lost
@@ -57,7 +58,7 @@ def build_model(data: RoutingData) -> FleetModel:
     fleet = data.fleet
     assert fleet is not None
     vehicles = fleet.vehicles
-    customers = fleet.customers
+    customers = np.setdiff1d(fleet.customers, np.array(list(unservable(data)), np.int64))
     is_open = vehicles.end == NO_DEPOT
     places = data.size + int(is_open.any())
     costs = whole_costs(data, vehicles.fixed_cost, places)

@@ -1,25 +1,31 @@
-"""What a search keeps of the plans that it passes: the best one, and a log of routes."""
+"""What a search keeps of the plans that it passes: copies of sound ones, and a log of routes."""
 
 from typing import NamedTuple
 
-from portfolio.kernels.jit import HUGE, Ints, at, inline, ints
+from portfolio.kernels.jit import Ints, at, helper, inline, ints
 from portfolio.kernels.references import by_reference
 from portfolio.problems.routing.fleet.search.loading import Links, links_of
-from portfolio.problems.routing.fleet.search.routes import Routes, is_sound, list_route
+from portfolio.problems.routing.fleet.search.routes import (
+    Routes,
+    first_node,
+    is_customer,
+    is_sound,
+    list_route,
+)
 from portfolio.problems.search.structs import new_struct
 
 
 class Score:
-    """Of the best plan."""
+    """Of a copy."""
 
-    served: int  # -1 until there is one
+    served: int  # -1 while there is none
     cost: int
     stale: int  # the length of the list of stale nodes
 
 
 @by_reference
-class Best(NamedTuple):
-    """The best sound plan so far. Keeping a new one takes only as long as the changes since did."""
+class Copy(NamedTuple):
+    """A sound plan that the search has passed. Renewing it takes as long as the changes did."""
 
     links: Links
     score: Score
@@ -27,45 +33,52 @@ class Best(NamedTuple):
     is_stale: Ints
 
 
-def new_best(routes: Routes) -> Best:
+def new_copy(routes: Routes) -> Copy:
     """Begin with the present plan, if it is sound."""
     score = new_struct(Score)
     score.served = routes.totals.served if is_sound(routes.totals) else -1
-    score.cost = routes.totals.cost if is_sound(routes.totals) else HUGE
-    return Best(links_of(routes), score, ints(len(routes.nodes) + 1), ints(len(routes.nodes)))
+    score.cost = routes.totals.cost
+    return Copy(links_of(routes), score, ints(len(routes.nodes) + 1), ints(len(routes.nodes)))
 
 
 @inline
-def note_changes(best: Best, routes: Routes) -> None:
-    """Take note of a step that is about to be committed, and keep the plan if it is the best."""
-    score = best.score
+def is_better(routes: Routes, copy: Copy) -> bool:
+    """Tell whether the plan serves more customers than the copy, or as many for less."""
+    return (-routes.totals.served, routes.totals.cost) < (-copy.score.served, copy.score.cost)
+
+
+@helper
+def note_changes(copy: Copy, routes: Routes, renews: bool) -> None:
+    """Take note of a step that is about to be committed, and perhaps renew the copy."""
+    score = copy.score
     totals = routes.totals
     for i in range(totals.saved_nodes):
-        _mark_stale(best, at(routes.node_trail, i).index)
+        _mark_stale(copy, at(routes.node_trail, i).index)
     for i in range(totals.saved_routes):
-        _mark_stale(best, routes.places + 2 * at(routes.route_trail, i).index)
-    if not is_sound(totals) or (-totals.served, totals.cost) >= (-score.served, score.cost):
+        _mark_stale(copy, first_node(routes, at(routes.route_trail, i).index))
+    totals.work += 2 * totals.saved_nodes
+    if not renews:
         return
     for i in range(score.stale):
-        node = best.stale[i]
-        best.is_stale[node] = 0
-        best.links.after[node] = routes.nodes[node].after
-        if node >= routes.places:
+        node = copy.stale[i]
+        copy.is_stale[node] = 0
+        copy.links.after[node] = routes.nodes[node].after
+        if not is_customer(routes, node):
             state = routes.states[(node - routes.places) >> 1]
-            best.links.kinds[state.index] = state.kind if state.size else -1
+            copy.links.kinds[state.index] = state.kind if state.size else -1
     score.stale = 0
     score.served = totals.served
     score.cost = totals.cost
 
 
 @inline
-def _mark_stale(best: Best, node: int) -> None:
-    best.stale[best.score.stale] = node
-    best.score.stale += 1 - at(best.is_stale, node)
-    best.is_stale[node] = 1
+def _mark_stale(copy: Copy, node: int) -> None:
+    copy.stale[copy.score.stale] = node
+    copy.score.stale += 1 - at(copy.is_stale, node)
+    copy.is_stale[node] = 1
 
 
-@inline
+@helper
 def log_routes(log: Ints, routes: Routes) -> None:
     """Append the sound routes that a step has changed, while there is room.
 

@@ -22,12 +22,10 @@ _APART = 3
 _MOST_TAKEN_UP = 4
 
 
-@inline
+@helper
 def ruin(net: Network, routes: Routes, step: Step, seed: int) -> None:
     """Ruin the plan in one of the ways that the tactics call for."""
     tactics = step.tactics
-    if step.tally.absent:
-        _take_up_absent(net, routes, step, seed)
     if routes.totals.used == 0:
         return
     draw = uniform(step.rng)
@@ -174,7 +172,7 @@ def _remove_singly(net: Network, routes: Routes, step: Step, seed: int, by_time:
 
 
 @helper
-def _take_up_absent(net: Network, routes: Routes, step: Step, seed: int) -> None:
+def take_up_absent(net: Network, routes: Routes, step: Step, seed: int) -> None:
     """Add one absent customer from anywhere, and a few from near the seed, to those removed."""
     tally = step.tally
     anyone = step.absent[below(step.rng, tally.absent)]

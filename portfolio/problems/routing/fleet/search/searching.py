@@ -1,33 +1,34 @@
 """Ruin and recreate as Python calls it: from a solution to a better one."""
 
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from portfolio.core.arm import Halt, Solution
-from portfolio.kernels.jit import Ints, ints
+from portfolio.kernels.jit import HUGE, Ints, ints
 from portfolio.problems.routing.fleet.search.annealing import (
     Course,
-    insert_each,
-    make_sound,
+    mend,
     run_course,
 )
 from portfolio.problems.routing.fleet.search.loading import load, unload
 from portfolio.problems.routing.fleet.search.model import FleetModel
-from portfolio.problems.routing.fleet.search.records import new_best
+from portfolio.problems.routing.fleet.search.records import Copy, new_copy
 from portfolio.problems.routing.fleet.search.routes import is_sound
-from portfolio.problems.routing.fleet.search.step import FORBIDDING, Tactics, new_step
+from portfolio.problems.routing.fleet.search.step import Tactics, new_step
 
 #: A unit of work takes about this long on a current core.
-SECONDS_PER_WORK = 2e-9
+SECONDS_PER_WORK = 1.6e-9
 #: The first and the last temperature of a whole cooling, in the model's ``short_leg``.
-HOT = 1.0
-COLD = 0.03
+HOT = 2.0
+COLD = 0.06
 #: For each customer, so much work may go into trying absent ones in every route.
 _THOROUGH_WORK = 20_000
-#: A stretch may take this share more work, to end at a plan that breaks no limit.
-_OVERTIME = 0.05
+#: What it takes to go back to an earlier plan, besides loading that.
+_RETURNING_WORK = 200_000
 _USUAL = Tactics()
+_by_rank = attrgetter("rank")
 
 
 class Found(NamedTuple):
@@ -96,12 +97,20 @@ class Search:
         """Take a solution in, drop what breaks a limit, and insert whoever is absent and fits."""
         self._model = model
         self._halt = halt
-        self._tactics = tactics
         self._rng = np.random.default_rng(seed)
-        self._restart(solution)
+        self._routes = load(model, solution)
+        self._step = new_step(self._routes, tactics, int(self._rng.integers(2**63)))
+        net = model.net
+        usual_demand = max(float(net.demand.mean()), 1.0)
+        self._excess_price = tactics.x5 * model.short_leg / usual_demand
+        self._warp_price = tactics.x5 * model.cost_per_time
+        self._step.prices.excess = self._excess_price
+        self._step.prices.warp = self._warp_price
+        self._mend(is_strict=True)
 
     @property
     def unserved(self) -> int:
+        """How many of the model's customers are in no route."""
         return self._model.size - int(self._routes.totals.served)
 
     def found(self) -> Found:
@@ -117,98 +126,86 @@ class Search:
         log: Ints | None = None,
     ) -> Stretch:
         """Anneal the plan. The function ``anneal`` describes the arguments."""
-        self._set_prices(may_break_limits=not self.unserved and self._tactics.sound < 1)
-        self._best = new_best(self._routes)
-        course = self._course(work, hot, cold)
+        course = self._course(work, hot, cold)._replace(patience=int(self._step.tactics.x4))
         if around is not None and len(around):
             course = course._replace(seeds=np.require(around, np.int64, "CW"))
-        self._run(course if log is None else course._replace(log=log))
-        for _ in range(4):
-            if is_sound(self._routes.totals):
-                break
-            self._step.tally.excess_price *= 3
-            self._step.tally.warp_price *= 3
-            overtime = self._course(int(_OVERTIME / 4 * work), cold, cold)
-            self._run(overtime._replace(ends_when_served=True))
-        best = self._best_found()
-        if not is_sound(self._routes.totals):
-            self._restart(unload(self._routes))
-            if self.unserved > best.unserved:
-                self._restart(best.solution)
-        last = self.found()
-        return Stretch(last, min(last, best, key=lambda found: found.rank))
+        if log is not None:
+            course = course._replace(log=log)
+        best = self.found()
+        is_done = False
+        while not is_done:
+            is_done, last, lately = self._run(course)
+            best = min(best, self._found_in(lately), key=_by_rank)
+            if not is_sound(self._routes.totals):
+                self._go_to(unload(self._routes, last.links))
+        present = self.found()
+        return Stretch(present, min(best, present, key=_by_rank))
 
     def serve_all(self, work: int, temperature: float) -> int:
         """Force the absent customers in, and search until no limit is broken. Return the work left.
 
-        If the work runs out first, the plan is no worse than it was.
+        If the work runs out first, the plan serves no fewer than it did.
         """
         before = self.found()
-        self._set_prices(may_break_limits=True)
-        self._insert_absent()
-        self._best = new_best(self._routes)
-        course = self._course(work, temperature, temperature)
-        if not is_sound(self._routes.totals):
-            self._run(course._replace(ends_when_served=True))
-        left = max(0, course.work - int(self._routes.totals.work))
-        if not is_sound(self._routes.totals):
-            self._restart(unload(self._routes))
+        course = self._course(work, temperature, temperature)._replace(ends_when_served=True)
+        self._mend(is_strict=False)
+        self._run(course)
+        self._mend(is_strict=True)
         if self.unserved > before.unserved:
-            self._restart(before.solution)
-        return left
+            self._go_to(before.solution)
+        return self._work_left(course)
 
     def serve_more(self, work: int, temperature: float) -> int:
-        """Serve as many as can be, by preferring those who were long absent. Return the work left."""
-        self._set_prices(may_break_limits=False)
-        self._best = new_best(self._routes)
+        """Serve as many as can be, preferring those who were long absent. Return the work left."""
         course = self._course(work, temperature, temperature)
-        self._run(course._replace(counts_absences=True, ends_when_served=True))
-        left = max(0, course.work - int(self._routes.totals.work))
-        self._restart(self._best_found().solution)
-        return left
-
-    def _restart(self, solution: Solution) -> None:
-        self._routes = load(self._model, solution)
-        self._step = new_step(self._routes, self._tactics, int(self._rng.integers(2**63)))
-        self._set_prices(may_break_limits=False)
-        make_sound(self._model.net, self._routes, self._step)
-        self._insert_absent()
-
-    def _insert_absent(self) -> None:
-        model = self._model
-        customers = model.customers
-        absent = self._rng.permutation(customers[self._routes.nodes["route"][customers] < 0])
-        thorough_work = int(self._routes.totals.work) + _THOROUGH_WORK * model.size
-        insert_each(model.net, self._routes, self._step, absent, thorough_work, self._halt)
-
-    def _set_prices(self, may_break_limits: bool) -> None:
-        tally = self._step.tally
-        tally.excess_price = tally.warp_price = tally.road_price = FORBIDDING
-        if may_break_limits:
-            model = self._model
-            usual_demand = max(model.net.demand.sum() / model.net.loads / model.net.places, 1.0)
-            tally.excess_price = 10 * model.short_leg / usual_demand
-            tally.warp_price = 10 * model.cost_per_time
-            # A forbidden leg's own cost is price enough.
-            tally.road_price = 0.0
+        _, _, best = self._run(course._replace(counts_absences=True, ends_when_served=True))
+        self._step.weight[:] = 1
+        self._go_to(unload(self._routes, best.links))
+        return self._work_left(course)
 
     def _course(self, work: int, hot: float, cold: float) -> Course:
         model = self._model
+        begins = int(self._routes.totals.work)
         return Course(
             hot=float(hot * model.short_leg),
             cold=float(cold * model.short_leg),
-            work=int(self._routes.totals.work) + (int(work) if model.size else 0),
+            begins=begins,
+            ends=min(begins + int(work), HUGE) if model.size else begins,
             seeds=model.customers,
             halt=self._halt,
             log=ints(0),
+            usual_excess_price=self._excess_price,
+            usual_warp_price=self._warp_price,
+            patience=HUGE,
             counts_absences=False,
             ends_when_served=False,
         )
 
-    def _run(self, course: Course) -> None:
-        run_course(self._model.net, self._routes, self._step, self._best, course)
+    def _work_left(self, course: Course) -> int:
+        return max(0, course.ends - int(self._routes.totals.work))
 
-    def _best_found(self) -> Found:
-        score = self._best.score
-        solution = unload(self._routes, self._best.links)
-        return Found(solution, self._model.size - int(score.served), int(score.cost))
+    def _run(self, course: Course) -> tuple[bool, Copy, Copy]:
+        """Return whether the course came to its end, and its last and its best sound plan."""
+        last = new_copy(self._routes)
+        best = new_copy(self._routes)
+        is_done = run_course(self._model.net, self._routes, self._step, course, last, best)
+        return is_done, last, best
+
+    def _go_to(self, solution: Solution) -> None:
+        """Go on from another sound plan."""
+        work = self._routes.totals.work
+        self._routes = load(self._model, solution)
+        self._routes.totals.work += work + _RETURNING_WORK
+        self._step.absent_at[:] = -1
+        self._step.tally.absent = 0
+        self._mend(is_strict=True)
+
+    def _mend(self, is_strict: bool) -> None:
+        model = self._model
+        customers = self._rng.permutation(model.customers)
+        thorough_work = int(self._routes.totals.work) + _THOROUGH_WORK * model.size
+        mend(model.net, self._routes, self._step, customers, is_strict, thorough_work, self._halt)
+
+    def _found_in(self, copy: Copy) -> Found:
+        unserved = self._model.size - int(copy.score.served)
+        return Found(unload(self._routes, copy.links), unserved, int(copy.score.cost))

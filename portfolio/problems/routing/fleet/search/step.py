@@ -10,7 +10,7 @@ from portfolio.problems.search.structs import new_struct
 #: No step takes out more customers. Each of them might get a route of its own.
 MOST_REMOVED = MOST_OPENED - 1
 #: The price of a violation that is not allowed at all. It is above that of an absent customer.
-FORBIDDING = 1e60
+_FORBIDDING = 1e60
 #: The price of an absent customer, which is above any cost.
 ABSENCE = 1e30
 
@@ -19,10 +19,10 @@ ABSENCE = 1e30
 class Tactics(NamedTuple):
     """One form of ruin and recreate. A share is the chance that a step does so."""
 
-    removed: float = 10.0  # customers in a step, on average
+    removed: float = 13.0  # customers in a step, on average
     longest: float = 10.0  # string
     split: float = 0.5  # the share of strings that spare some customers in their middle
-    spared: float = 2.0  # how many, on average
+    spared: float = 12.0  # how many, on average
     # The shares of other ruins than strings.
     in_time: float = 0.0
     whole_route: float = 0.002
@@ -32,18 +32,24 @@ class Tactics(NamedTuple):
     vehicle: float = 0.1
     # How to recreate.
     new_route: float = 0.01  # the share that gives the first customer a vehicle of its own
-    regret: float = 0.0  # the share that orders customers by what they stand to lose
     blink: float = 0.01  # the chance of overlooking a position
-    neighbours: float = 20.0  # how many are tried
+    neighbours: float = 16.0  # how many are tried
     strangers: float = 12.0  # how many other routes are asked for room
     short_route: float = 25.0  # up to so many stops, a changed route is tried everywhere
     sound: float = 0.5  # the share of steps that should end within all limits; 1 allows no other
-    x1: float = 0.0
+    x1: float = 1.0
     x2: float = 0.0
     x3: float = 0.0
-    x4: float = 0.0
-    x5: float = 0.85
-    x6: float = 0.03
+    x4: float = 50.0
+    x5: float = 10.0
+    x6: float = 0.01
+
+
+class Prices:
+    """What a unit of each violation costs."""
+
+    excess: float
+    warp: float
 
 
 class Tally:
@@ -53,7 +59,7 @@ class Tally:
     removed: int  # the length of the list
     gaps: int
     absent: int
-    # What a unit of each violation costs.
+    # What a unit of each violation costs in this step.
     excess_price: float
     warp_price: float
     road_price: float
@@ -74,6 +80,7 @@ class Step(NamedTuple):
     tactics: Tactics
     rng: Rng
     tally: Tally
+    prices: Prices
     removed: Ints  # the customers to be inserted
     keys: Ints  # by which they are sorted
     gaps: Ints  # the nodes after which something was cut out
@@ -94,6 +101,7 @@ def new_step(routes: Routes, tactics: Tactics, seed: int) -> Step:
         Tactics(*map(float, tactics)),
         new_rng(seed),
         new_struct(Tally),
+        new_struct(Prices),
         removed=ints(MOST_REMOVED),
         keys=ints(MOST_REMOVED),
         gaps=ints(MOST_REMOVED + 2),
@@ -110,7 +118,14 @@ def new_step(routes: Routes, tactics: Tactics, seed: int) -> Step:
 
 
 @inline
-def begin_step(tally: Tally, totals: Totals, allowance: float) -> None:
+def begin_step(step: Step, totals: Totals, allowance: float, is_strict: bool) -> None:
+    """Begin a step that may cost so much. A strict one cannot afford to break any limit."""
+    tally = step.tally
+    prices = step.prices
+    tally.excess_price = _FORBIDDING if is_strict else prices.excess
+    tally.warp_price = _FORBIDDING if is_strict else prices.warp
+    # A forbidden leg's own cost is price enough.
+    tally.road_price = _FORBIDDING if is_strict else 0.0
     tally.number += 1
     tally.removed = 0
     tally.gaps = 0

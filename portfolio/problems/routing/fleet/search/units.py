@@ -21,6 +21,8 @@ _MOST_DECIMALS = 22
 _NOISE = 1e-15
 #: A rounded limit is this share wider, so that three thirds fit a whole. The checker allows more.
 _SLACK = 1e-10
+#: Neither grows any further for numbers above this.
+_LARGE = 1e6
 #: So many numbers mostly settle whether all are whole.
 _SAMPLE = 500
 
@@ -45,7 +47,7 @@ class Unit(NamedTuple):
         """Convert finite limits."""
         if self.is_exact:
             return self.nearest(values)
-        return np.floor(values * self.scale * (1 + _SLACK)).astype(np.int64)
+        return np.floor((values + _SLACK * np.minimum(values, _LARGE)) * self.scale).astype(np.int64)
 
 
 def largest_term(terms: int) -> int:
@@ -64,13 +66,12 @@ def find_unit(groups: Sequence[Floats], terms: int) -> Unit:
     finest = largest_term(terms) / max(largest, 1e-280)
     for power in range(min(math.floor(math.log10(finest)), _MOST_DECIMALS) + 1):
         scale = 10.0**power
-        samples = (group.ravel()[:_SAMPLE] for group in groups)
-        if all(_is_whole(each * scale) for each in samples) and all(
-            _is_whole(group * scale) for group in groups
-        ):
+        samples = [group.ravel()[:_SAMPLE] for group in groups]
+        if all(_is_whole(group, scale) for group in (*samples, *groups)):
             return Unit(scale, is_exact=True)
     return Unit(finest, is_exact=False)
 
 
-def _is_whole(values: Floats) -> bool:
-    return bool((np.abs(np.rint(values) - values) <= _NOISE * values).all())
+def _is_whole(values: Floats, scale: float) -> bool:
+    misses = np.abs(np.rint(values * scale) / scale - values)
+    return not misses.any() or bool((misses <= _NOISE * np.minimum(values, _LARGE)).all())
