@@ -139,7 +139,7 @@ def mend(
 
 @inline
 def _change(net: Network, routes: Routes, step: Step, centre: int, serves: bool) -> None:
-    """Ruin the plan somewhere near the centre or, in a step that ``serves``, near someone absent."""
+    """Ruin the plan near the centre or, in a step that ``serves``, near someone absent."""
     seed = net.near[centre, below(step.rng, net.near.shape[1])]
     # A customer who is nobody's neighbour must get a turn too.
     if routes.nodes[seed].route == OUTSIDE or below(step.rng, 8) == 0:

@@ -28,7 +28,7 @@ class Links(NamedTuple):
 def load(model: FleetModel, solution: Solution) -> Routes:
     """Return a plan with the routes of a solution, numbered in its order. They may break limits."""
     routes = empty_routes(model.net, model.customers, model.counts)
-    _load(model.net, routes, np.require(solution, np.int64, "CW"))
+    _load(model.net, routes, np.array(solution, np.int64))
     return routes
 
 

@@ -46,7 +46,7 @@ class FleetModel:
 
         It shares the network, so it takes no time to make, and its solutions need no translating.
         """
-        return replace(self, customers=np.require(customers, np.int64, "CW"), counts=counts)
+        return replace(self, customers=np.array(customers, np.int64), counts=counts)
 
     def legs(self, origins: Ints, ends: Ints) -> Ints:
         """Return the whole cost of the leg from each place to its end."""
@@ -117,7 +117,7 @@ def _whole_loads(fleet: Fleet, places: int) -> tuple[Ints, Ints, bool]:
     for load in range(loads):
         amounts = fleet.demand[:, load]
         limits = fleet.vehicles.capacity[:, load]
-        # Neither a capacity beyond all demand nor a demand beyond all capacity may coarsen the unit.
+        # No capacity beyond all demand may coarsen the unit, nor a demand beyond all capacity.
         is_limit = limits < amounts.sum()
         if is_limit.all():
             amounts = np.minimum(amounts, 2 * limits.max(initial=0.0) or 1.0)

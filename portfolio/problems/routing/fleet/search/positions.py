@@ -101,7 +101,7 @@ def _best_in_route(
 def _beside_neighbours(
     net: Network, routes: Routes, step: Step, customer: int, price: float, count: int
 ) -> int:
-    """Add to the list of positions, in routes whose first load leaves a chance. Return its length."""
+    """List positions in the routes whose first load leaves a chance. Return the new count."""
     demand = demand_of(net, customer, 0)
     affordable = price / step.tally.excess_price
     least_room = demand - int(max(affordable, 0.0)) if affordable < demand else -(2**60)
@@ -113,7 +113,7 @@ def _beside_neighbours(
         route = at(routes.nodes, at(near, rank)).route
         has_room = at(routes.room, max(route, 0)) >= least_room
         is_new = at(step.scanned, max(route, 0)) != number
-        chances |= np.int64((route >= 0) & has_room & is_new) << rank
+        chances |= int((route >= 0) & has_room & is_new) << rank
     while chances:
         node = at(routes.nodes, at(near, lowest_bit(chances)))
         chances &= chances - 1
@@ -134,7 +134,7 @@ def _beside_depots(net: Network, routes: Routes, step: Step, customer: int, coun
     chances = 0
     for i in range(looked_at):
         has_room = at(routes.room, lowest + i) >= demand
-        chances |= np.int64(has_room & (at(step.scanned, lowest + i) != number)) << i
+        chances |= int(has_room & (at(step.scanned, lowest + i) != number)) << i
     most = count + 2 * _MOST_STRANGERS
     while chances and count < most:
         first = first_node(routes, lowest + lowest_bit(chances))

@@ -10,7 +10,7 @@ Change a plan with ``open_route``, ``insert``, ``cut`` and ``rewrite``. Then ``c
 ``roll_back``, which take only as long as the changes did.
 """
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -27,16 +27,21 @@ MOST_OPENED = 128
 #: The room of a closed route.
 _CLOSED = -(2**61)
 
+if TYPE_CHECKING:
+    _Index = int
+else:
+    _Index = np.int32
+
 
 class Node:
     """A visit. It fills one line of the cache."""
 
-    index: np.int32
-    place: np.int32
-    route: np.int32
-    before: np.int32
-    after: np.int32
-    next_place: np.int32
+    index: _Index
+    place: _Index
+    route: _Index
+    before: _Index
+    after: _Index
+    next_place: _Index
     is_saved: int  # whether the trail has its state at the last commit
     leg: int  # the cost of the way to the next
     drive: int  # the time of that way

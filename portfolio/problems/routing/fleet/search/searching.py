@@ -128,7 +128,7 @@ class Search:
         """Anneal the plan. The function ``anneal`` describes the arguments."""
         course = self._course(work, hot, cold)._replace(patience=int(self._step.tactics.x4))
         if around is not None and len(around):
-            course = course._replace(seeds=np.require(around, np.int64, "CW"))
+            course = course._replace(seeds=np.array(around, np.int64))
         if log is not None:
             course = course._replace(log=log)
         best = self.found()

@@ -47,7 +47,9 @@ class Unit(NamedTuple):
         """Convert finite limits."""
         if self.is_exact:
             return self.nearest(values)
-        return np.floor((values + _SLACK * np.minimum(values, _LARGE)) * self.scale).astype(np.int64)
+        return np.floor((values + _SLACK * np.minimum(values, _LARGE)) * self.scale).astype(
+            np.int64
+        )
 
 
 def largest_term(terms: int) -> int:
