@@ -26,6 +26,7 @@ from portfolio.solving.arguments import (
     solution_of,
     with_allocator,
 )
+from portfolio.solving.long_solve import logged_notice
 from portfolio.solving.own_allocator import GivenAllocator, allocator_spec
 from portfolio.storage.folder import NewFolderIn
 
@@ -128,7 +129,8 @@ def solve(
             learn from. By default it has the shipped experience of the built-in arms, which
             ``"none"`` turns off.
         out: The folder for the record and the result. Without it, nothing is written.
-        on_progress: Is called with a ``Progress`` about ten times a second.
+        on_progress: Is called with a ``Progress`` about ten times a second. Without it, a
+            long solve says once how long it will take, as a warning of the logger ``portfolio``.
         started: The ``time.perf_counter`` reading from which the time limit counts.
         reading: As for ``read``, ``problem`` included.
 
@@ -160,6 +162,7 @@ def solve(
 
     learnt = allocation.experience_for(problem, settings, experience_sources(experience))
     folder = out if out is None or isinstance(out, NewFolderIn) else Path(out)
+    on_progress = on_progress or logged_notice()
     return starting.start(problem, settings, first, folder, on_progress, started, learnt)
 
 
@@ -270,6 +273,7 @@ def resume(
         scheduler=scheduler,
     )
     again = None if allocator is None else with_allocator(given, allocator).allocator
+    on_progress = on_progress or logged_notice()
     return resuming.resume(
         Path(folder), budget, time_limit, given, on_progress, started, own, instance, again
     )

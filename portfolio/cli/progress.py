@@ -7,20 +7,26 @@ from contextlib import contextmanager, nullcontext
 from portfolio.core.errors import Terminated
 from portfolio.core.result import Progress
 from portfolio.reports.summary import arm_table, number
+from portfolio.solving.long_solve import LongSolveNotice, rough_time
 
 _COMPILING = "Compiling the search for this machine. This happens once, and is not timed."
 
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[Progress], None]]:
-    """Yield a function that shows progress on stderr: live on a terminal, else only compiling."""
+    """Yield a function that shows progress on stderr.
+
+    A terminal shows it live. A log gets only a line on compiling, and one if the solve is long.
+    """
     announced = False
+    tell_if_long = LongSolveNotice(lambda line: print(line, file=sys.stderr))
 
     def announce(progress: Progress) -> None:
         nonlocal announced
         if progress.stage == "compiling" and not announced:
             announced = True
             print(_COMPILING, file=sys.stderr)
+        tell_if_long(progress)
 
     if not sys.stderr.isatty():
         yield announce
@@ -34,6 +40,8 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
     def show(progress: Progress) -> None:
         announce(progress)
         status = f"{progress.stage}  {progress.seconds:.1f} s  {progress.runs} runs"
+        if progress.seconds_left and not progress.may_take_longer:
+            status += f"  {rough_time(progress.seconds_left)} left"
         costs = f"best {number(progress.cost)}  lower bound {number(progress.lower_bound)}"
         if progress.unserved:
             costs += f"  unserved {progress.unserved}"

@@ -46,8 +46,13 @@ def naming_keywords() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        error.args = (_FLAG.sub(_as_keyword, error.with_flags),)
+        error.args = (with_keywords(error.with_flags),)
         raise
+
+
+def with_keywords(message: str) -> str:
+    """Return a message with Python's keywords in place of the command's flags."""
+    return _FLAG.sub(_as_keyword, message)
 
 
 def _as_keyword(found: re.Match[str]) -> str:

@@ -86,6 +86,9 @@ class Plan:
     combiner: Callable[[Sequence[Solution], Mapping[str, Any]], Combiner] | None = None
     wrap_up_seconds: float = 0.0  #: kept back from a time limit, to write a large solution out
     runs_share: float = 1.0  #: of a time limit; the rest is for the combiner
+    #: Under a budget, about how many runs take as long as the combiner, to tell users how long a
+    #: solve will take. By default the two stages are taken to share the time as under a limit.
+    combining_runs: float | None = None
     fallback: Callable[[], ArmOutput] = ArmOutput  #: for a solve that ends before any run does
 
     @property

@@ -71,6 +71,11 @@ class Progress:
     lower_bound: Cost | None = None
     arms: tuple[ArmResult, ...] = ()
     unserved: int = 0  #: how much the best solution leaves out
+    #: About how long it will go on, unless a proof or a target ends it. None while it prepares.
+    seconds_left: float | None = None
+    #: Whether that is only the least to expect: no run has ended yet, or only a stall will end it.
+    may_take_longer: bool = False
+    time_limit: float | None = None
 
 
 @dataclass

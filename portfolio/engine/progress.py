@@ -5,7 +5,9 @@ import time
 from collections.abc import Callable
 
 from portfolio.core.result import Progress, Stage, signed
+from portfolio.core.settings import Settings
 from portfolio.engine.clock import Clock
+from portfolio.engine.forecast import Forecast
 from portfolio.engine.state import State
 from portfolio.engine.summing_up import arm_results
 from portfolio.engine.worker import CheckedRun
@@ -17,11 +19,13 @@ _INTERVAL = 0.1
 class ProgressReporter:
     """Calls the user's function, at most ten times a second."""
 
-    def __init__(self, on_progress: OnProgress | None, budget: int | None, sense: int) -> None:
+    def __init__(self, on_progress: OnProgress | None, settings: Settings, sense: int) -> None:
         #: A quick construction, which is shown until a run has ended.
         self.first = CheckedRun(0.0)
+        self.forecast: Forecast | None = None  #: once the runs have begun
         self._on_progress = on_progress
-        self._budget = budget or math.inf
+        self._settings = settings
+        self._budget = settings.budget or math.inf
         self._sense = sense
         self._shown_at = -math.inf
 
@@ -44,5 +48,19 @@ class ProgressReporter:
             lower_bound=signed(bound, self._sense),
             unserved=shown.unserved,
             arms=arm_results(state, self._sense),
+            seconds_left=self._seconds_left(clock),
+            may_take_longer=self._may_take_longer(),
+            time_limit=self._settings.time_limit,
         )
         self._on_progress(progress)
+
+    def _seconds_left(self, clock: Clock) -> float | None:
+        until_limit = max(clock.left(), 0.0)
+        if self._settings.is_timed:
+            return until_limit
+        if self.forecast is None:
+            return None
+        return min(self.forecast.seconds_left(clock.elapsed()), until_limit)
+
+    def _may_take_longer(self) -> bool:
+        return not self._settings.is_timed and self.forecast is not None and self.forecast.is_floor

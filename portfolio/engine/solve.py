@@ -20,6 +20,7 @@ from portfolio.engine.chooser import Chooser
 from portfolio.engine.clock import Clock
 from portfolio.engine.combining import Combining
 from portfolio.engine.executor import Executor
+from portfolio.engine.forecast import Forecast
 from portfolio.engine.in_flight import InFlight, runners_of
 from portfolio.engine.line_up import choose_arms
 from portfolio.engine.loop import Loop
@@ -82,7 +83,7 @@ class Solve:
     ) -> Result:
         """Solve. Without a back end, use threads, or processes if an arm holds the GIL."""
         self._checkpoints = Checkpoints(store)
-        self._progress = ProgressReporter(on_progress, self.settings.budget, self.problem.sense)
+        self._progress = ProgressReporter(on_progress, self.settings, self.problem.sense)
         self.state.workers = worker_count(self.settings, backend)
         executor = Executor(local_threads(self.settings, backend), self.clock, self._on_tick)
         with self.clock.running(), closing(executor):
@@ -180,6 +181,7 @@ class Solve:
             in_flight=InFlight(plan, state, executor, self.clock, settings),
             on_run=self._on_run,
         )
+        self._progress.forecast = Forecast(plan, settings, state, self.clock.elapsed())
         loop.begin()
         self._loop = loop
         self._combining = Combining(

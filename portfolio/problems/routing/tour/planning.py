@@ -57,6 +57,8 @@ _TIMED_GENERATIONS = 200
 #: Members are left out rather than cool in fewer generations than this.
 _FEWEST_GENERATIONS = 25
 _FEWEST_MEMBERS = 4
+#: Under a budget, crossover takes about as long as so many standard runs for each member.
+_RUNS_PER_MEMBER = 0.25
 #: How long it takes to write a solution out, by its format.
 _SECONDS_PER_STOP = {"tsplib": 2e-6, "table": 2e-5}
 _ROUNDED_METRICS = ("EUC_2D", "EUC_3D", "MAN_2D", "MAN_3D", "MAX_2D", "MAX_3D", "CEIL_2D", "ATT")
@@ -110,6 +112,7 @@ def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest
         bound=_slow_bound(search, runs) if ascent_steps > 0 else None,
         combiner=partial(_combiner, search, request) if request.combine else None,
         runs_share=runs.time_share,
+        combining_runs=_RUNS_PER_MEMBER * _pool_size(model.size, request) / runs.effort,
         wrap_up_seconds=_SECONDS_PER_STOP[instance.solution_format] * instance.size,
         fallback=partial(_fallback, search, first_tour),
     )
