@@ -1,5 +1,6 @@
 """The errors that users are meant to see, each as one line."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,9 +11,13 @@ if TYPE_CHECKING:
     from portfolio.core.result import Result
 
 
+#: ``--column`` with a role and a title, in each of the ways that a shell takes them.
+_COLUMN = r"""--column[ ] (?: "\w+=[^"]*" | \w+="[^"]*" | \w+=[^\s;:()]*[^\s;:().,] )"""
 _FLAG = re.compile(
-    r"""
+    rf"""
     (?<!\w) '[^']*'                   # A quoted text of the user's, which stays as it is. Or else
+    | (?: ^ | (?<=:[ ]) ) (?P<echo> --column[ ] \w+=.+? ) (?=:[ ])   # their own option, unquoted,
+    | (?P<columns> {_COLUMN} (?: [ ] {_COLUMN} )* )                  # roles for columns, or
     | (?<![\w/.-]) --(?P<name> [a-z]+ (?:-[a-z]+)* ) \b   # a flag,
       (?: [ ] (?P<value>              # perhaps with its value:
           "[^"]*" | '[^']*'           # in quotes, or a word that ends a phrase
@@ -56,6 +61,13 @@ def with_keywords(message: str) -> str:
 
 
 def _as_keyword(found: re.Match[str]) -> str:
+    if found["echo"]:
+        return _column_keyword([found["echo"].removeprefix("--column ")])
+    if found["columns"]:
+        options = re.findall(_COLUMN, found["columns"], re.VERBOSE)
+        return _column_keyword(
+            [each.removeprefix("--column ").replace('"', "") for each in options]
+        )
     name = found["name"]
     if name is None:
         return found[0]
@@ -67,6 +79,16 @@ def _as_keyword(found: re.Match[str]) -> str:
         return f"`{keyword}`"
     is_literal = re.fullmatch(r"""-?[0-9.]+|["'].*""", value)
     return f"`{keyword}={value}`" if is_literal else f'`{keyword}="{value}"`'
+
+
+def _column_keyword(choices: list[str]) -> str:
+    """Return the keyword for some ``ROLE=TITLE``. A role with several titles gets a list."""
+    titles: dict[str, list[str]] = {}
+    for choice in choices:
+        role, _, title = choice.partition("=")
+        titles.setdefault(role, []).append(title)
+    value = {role: own[0] if len(own) == 1 else own for role, own in titles.items()}
+    return f"`column={json.dumps(value, ensure_ascii=False)}`"
 
 
 def one_line(error: BaseException) -> str:

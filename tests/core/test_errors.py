@@ -10,7 +10,20 @@ from portfolio.core.errors import InputError, naming_keywords
         ("pass --no-road 0, or --no-road none", 'pass `no_road=0`, or `no_road="none"`'),
         ("--scheduler needs --backend dask", '`scheduler` needs `backend="dask"`'),
         ("(--format names another)", "(`format` names another)"),
-        ("pass --column due=Date; or not", 'pass `column="due=Date"`; or not'),
+        ("pass --column due=Date; or not", 'pass `column={"due": "Date"}`; or not'),
+        ('pass --column due="Finish date".', 'pass `column={"due": "Finish date"}`.'),
+        ('or --column "id=Bob\'s N°", if', 'or `column={"id": "Bob\'s N°"}`, if'),
+        (
+            "with --column from=TITLE --column to=TITLE --format legs",
+            'with `column={"from": "TITLE", "to": "TITLE"}` `format="legs"`',
+        ),
+        ("--column machine=A --column machine=B", '`column={"machine": ["A", "B"]}`'),
+        ("--column id=A or --column job=A", '`column={"id": "A"}` or `column={"job": "A"}`'),
+        (
+            'a.csv: --column due=Due "by" (h): no column has that title',
+            'a.csv: `column={"due": "Due \\"by\\" (h)"}`: no column has that title',
+        ),
+        ("--column does not apply", "`column` does not apply"),
         (
             'pass --ignore-columns "Due Date,Note" then',
             'pass `ignore_columns="Due Date,Note"` then',
