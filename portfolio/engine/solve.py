@@ -191,23 +191,25 @@ class Solve:
     # Searching.
 
     def _search(self) -> StopReason:
-        """Make runs, then combine. A timed solve goes round again while time is left."""
+        """Make runs, then combine. If the clock ended the runs, go round again in the time left."""
         if self._loop is None or self._combining is None:
             return "interrupt"
         stopping = self._loop.stopping
+        was_cut_short = False
         while True:
             until = self.clock.elapsed() + self.clock.left() * self._plan.runs_share
             runs_ended_by = self.state.runs_ended_by or self._loop.run(until)
-            was_cut_short = False
             if not stopping.of_the_solve():
-                was_cut_short = self._combining.run(runs_ended_by)
+                was_cut_short |= self._combining.run(runs_ended_by)
             reason = stopping.of_the_solve()
             if reason is not None:
                 return reason
             if runs_ended_by == "budget" and was_cut_short:
+                # The clock has had a say, so the result is not that of the budget alone.
                 return "time-limit"
-            if runs_ended_by != "time-limit" or not self.settings.is_timed:
+            if runs_ended_by != "time-limit" or stopping.is_budget_spent():
                 return runs_ended_by
+            was_cut_short = True
 
     def _on_run(self, run: RunRecord) -> None:
         self._checkpoints.add(run)
