@@ -11,6 +11,8 @@ from portfolio.core.spaces import PlainValue
 _MOST_FAILURES_IN_A_ROW = 20
 #: If none of its runs has ever worked, it is dropped sooner.
 _MOST_FAILURES_FROM_THE_START = 3
+#: A seeded arm may be stuck after so many runs in a row that end at their parent's cost.
+_FEWEST_REPEATS = 20
 
 
 class ArmRecord(msgspec.Struct):
@@ -31,6 +33,9 @@ class ArmRecord(msgspec.Struct):
     retries: int = 0  #: runs that it is owed, in place of failed ones
     error: str | None = None  #: why it was dropped
 
+    #: For a user's seeded arm: the runs in a row that ended at the cost of their best parent.
+    repeats: int = 0
+
     # For an exact arm.
     attempts: int = 0
     total_span: int = 0  #: the length of all its attempts, in runs
@@ -40,6 +45,11 @@ class ArmRecord(msgspec.Struct):
     def has_only_failed(self) -> bool:
         """Whether it has run, and every run ended in an error."""
         return 0 < self.failures == self.runs
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether the later half of its runs, and not just a few, only repeated a parent's cost."""
+        return self.repeats >= max(_FEWEST_REPEATS, self.runs / 2)
 
     def count_run(self, error: str | None) -> None:
         """Count a run, which failed if there is an error. Drop the arm if it keeps failing."""

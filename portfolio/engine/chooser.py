@@ -63,6 +63,8 @@ class Chooser:
         record = self._state.arms[run.arm]
         work = self._turns.work(result.seconds)
         cost = self._state.scale.add(result.unserved, result.cost)
+        if self._plan.arms[run.arm].is_plugin and run.parent_cost is not None:
+            record.repeats = record.repeats + 1 if cost == run.parent_cost else 0
         if run.arm in self._searches:
             is_fresh = self._plan.arms[run.arm].role == "fresh"
             judged_by = cost if is_fresh else cost_from_parent(cost, run.parent_cost)
@@ -103,7 +105,8 @@ class Chooser:
 
     def _heuristic_run(self, heuristics: list[int]) -> PendingRun | None:
         state = self._state
-        offered = self._turns.offered(state, self._with_enough_parents(heuristics))
+        ready = self._without_stuck(self._with_enough_parents(heuristics))
+        offered = self._turns.offered(state, ready)
         if offered is None:
             return None
         progress = self._pacing.progress(state)
@@ -138,6 +141,16 @@ class Chooser:
         has_been_filled = self._state.launched >= self._plan.pool_size
         members = len(self._state.pool) if has_been_filled else 0
         return [arm for arm in arms if self._plan.arms[arm].parents <= members]
+
+    def _without_stuck(self, arms: list[int]) -> list[int]:
+        """Hold stuck arms to an equal share of the runs, by offering them only now and then.
+
+        An arm that hands back the best cost looks better to an allocator than any that explores.
+        """
+        moving = [arm for arm in arms if not self._state.arms[arm].is_stuck]
+        if not moving or self._state.launched % len(arms) == 0:
+            return arms
+        return moving
 
     def _retried(self, arms: list[int]) -> int | None:
         """Return an arm that is owed a run, if there is one, and count that run."""
