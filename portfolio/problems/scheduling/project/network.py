@@ -3,7 +3,7 @@
 Arcs are rows of two activities and a lag: the second starts at least that long after the first.
 """
 
-from collections import deque
+import heapq
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -44,8 +44,8 @@ def ordering(arcs: Indices, size: int) -> tuple[Indices, int]:
 def earliest_starts(arcs: Indices, order: Indices) -> Indices:
     """Return the earliest start that the lags allow each activity, or raise ``Cycle``.
 
-    These are longest paths, by Bellman and Ford. In an ``order`` that follows most arcs, most
-    activities are looked at only once.
+    These are longest paths, by Bellman and Ford. Within a round, the queue goes by ``order``. If
+    that follows most arcs, a maximum lag is settled before all that follows is pushed on.
     """
     size = len(order)
     arcs_from: list[list[tuple[int, int]]] = [[] for _ in range(size)]
@@ -53,11 +53,13 @@ def earliest_starts(arcs: Indices, order: Indices) -> Indices:
         arcs_from[first].append((second, lag))
     start = [0] * size
     pushed_by: list[int | None] = [None] * size
-    queue = deque(order.tolist())
+    position = order.argsort().tolist()
+    queue = [(0, position[activity], activity) for activity in order.tolist()]
+    round_length = 4 * size
     is_queued = [True] * size
     steps = 0
     while queue:
-        first = queue.popleft()
+        _, _, first = heapq.heappop(queue)
         is_queued[first] = False
         for second, lag in arcs_from[first]:
             if start[first] + lag > start[second]:
@@ -65,10 +67,10 @@ def earliest_starts(arcs: Indices, order: Indices) -> Indices:
                 pushed_by[second] = first
                 if not is_queued[second]:
                     is_queued[second] = True
-                    queue.append(second)
+                    heapq.heappush(queue, (steps // round_length, position[second], second))
         steps += 1
         # A cycle would keep the queue from emptying. Looking for one is too slow for every step.
-        if steps % (2 * size) == 0:
+        if steps % round_length == 0:
             _refuse_cycle(pushed_by)
     return np.array(start, np.int64)
 
