@@ -10,6 +10,7 @@ from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.pacing import paced_plan, pool_size
 from portfolio.problems.scheduling.project.arms import first_schedule
+from portfolio.problems.scheduling.project.dispatching import best_dispatched
 from portfolio.problems.scheduling.project.model import build_model
 from portfolio.problems.scheduling.project.network import Cycle
 from portfolio.problems.scheduling.project.structures import Clash
@@ -37,13 +38,17 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
     paced, runs = paced_plan(model, model.run_length, admitted, _DEFAULT_ARMS, request, brevity=3)
     # With maximum lags, CP-SAT may be the only arm to find a schedule or to prove there is none.
     share = 0.25 if model.project.tied else 0.1
+    known = {"bound": ArmOutput(lower_bound=data.in_units(data.release + model.bound))}
+    # Whoever names arms wants to see what those find.
+    if request.arms is None:
+        known["priority rules"] = ArmOutput(model.solution(best_dispatched(model, request.halt)))
     return replace(
         paced,
         pool_size=pool_size(runs, most=16),
         distance=model.distance,
         radius=0.7,
         exact={"cp-sat": ExactSchedule(first=runs // 30, span=max(32, runs // 30), share=share)},
-        known={"bound": ArmOutput(lower_bound=data.in_units(data.release + model.bound))},
+        known=known,
         fallback=lambda: ArmOutput(first_schedule(model)),
     )
 
