@@ -26,6 +26,8 @@ from portfolio.workers.mapping import default_backend, map_unordered
 
 #: The stops, jobs or activities of the instances that are generated.
 _SIZE = 40
+#: Planning settles an instance of this size by kernels that larger ones do not use.
+_SMALL_SIZE = 12
 
 
 def compile_all(workers: int | None, on_progress: Callable[[int, int], None] | None) -> Path:
@@ -101,6 +103,7 @@ def compile_problem(kind: str) -> None:
             arm.run(plan.model, RunContext(0, plan.effort, ints(1)))
     if first is not None:
         problem.polished(first)
+    generated_problem(kind, _SMALL_SIZE, 0).plan(PlanRequest(effort=0.01))
 
 
 if __name__ == "__main__":

@@ -40,9 +40,12 @@ def jobs(draw):
 @settings(max_examples=100)
 @given(jobs())
 def test_a_solve_agrees_with_brute_force(given):
-    result = portfolio.solve(portfolio.tardiness(*given), 12, effort=0.1)
+    arms = "rules,iterated,crossover"
+    result = portfolio.solve(portfolio.tardiness(*given), 12, effort=0.1, arms=arms)
     best = min(cost_of(order, *given) for order in permutations(range(len(given[0]))))
     assert result.cost == best
+    proved = portfolio.solve(portfolio.tardiness(*given))
+    assert (proved.cost, proved.status) == (best, "optimal")
     assert max(raw_bounds(portfolio.tardiness(*given))) <= best
     assert not any(arm.error for arm in result.arms)
 

@@ -149,7 +149,7 @@ def _descend(
     first = max(first - _MARGIN, 1)
     stop = min(stop + _MARGIN, len(sequence.order) - 1)
     while sequence.counts.work < search.most_work and not halted(halt):
-        if search.shifts and reinsert(jobs, sequence, first, stop):
+        if search.shifts and reinsert(jobs, sequence, first, stop, halt):
             continue
         if not dynasearch(jobs, sequence, search.swaps, first, stop):
             return

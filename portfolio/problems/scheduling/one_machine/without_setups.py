@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.kernels.jit import Floats, Ints, at, helper, inline, ints
+from portfolio.core.arm import Halt
+from portfolio.kernels.jit import Floats, Ints, at, halted, helper, inline, ints
 from portfolio.problems.scheduling.one_machine.model import Jobs
 from portfolio.problems.scheduling.one_machine.sequence import (
     REACH,
@@ -37,10 +38,12 @@ def new_swap_table(size: int) -> SwapTable:
 
 
 @helper
-def reinsert(jobs: Jobs, sequence: TimedSequence, first: int, stop: int) -> bool:
+def reinsert(jobs: Jobs, sequence: TimedSequence, first: int, stop: int, halt: Halt) -> bool:
     """Move each job of a stretch to its best place there. Tell whether any moved."""
     any_moved = False
     for source in range(first, stop):
+        if halted(halt):
+            break
         target = _best_place(jobs, sequence, source, first, stop)
         sequence.counts.work += stop - first
         if target != source:
