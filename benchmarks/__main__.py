@@ -8,6 +8,7 @@ from benchmarks import (
     coverage,
     everything,
     experience,
+    limits,
     live,
     paper,
     parameters,
@@ -35,6 +36,7 @@ _MODULES = (
     coverage,
     live,
     everything,
+    limits,
     scaling,
 )
 SUITES = {name: suite for module in _MODULES for name, suite in module.SUITES.items()}
