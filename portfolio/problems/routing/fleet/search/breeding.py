@@ -1,6 +1,7 @@
 """Improves one plan with routes from others, each time followed by annealing around the seam."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,17 +11,34 @@ from portfolio.problems.routing.fleet.search.exchange import Cross, better_group
 from portfolio.problems.routing.fleet.search.model import FleetModel
 from portfolio.problems.routing.fleet.search.route_sets import RouteSet, costed
 from portfolio.problems.routing.fleet.search.searching import COLD, HOT, anneal
+from portfolio.problems.routing.fleet.search.step import Tactics
 
+#: The forms of annealing that members and children take turns with. One keeps within every limit.
+#: The other may break limits on the way, which packs tight routes better but loses spare ones.
+TACTICS = (Tactics(sound=1), Tactics())
 #: The most routes that a child takes from a donor.
 _MOST_GIVEN = 10
 #: The share of children that have no donor, and are only heated around a customer.
-_REHEATED = 0.15
+_REHEATED = 0.05
 _REHEATED_NEIGHBOURS = 30
-#: A child is annealed with this much work for each customer of its seam, and for a few more.
-_WORK_PER_CUSTOMER = 400_000
+#: Of so many crosses, the one with the shortest seam is annealed.
+_CROSSES = 2
+#: A seam counts as so many customers longer, since even the shortest takes some work.
 _EXTRA_CUSTOMERS = 5
-#: Its first temperature is drawn from between these shares of the way from COLD to HOT.
-_HEAT = (0.2, 0.7)
+
+
+class _Annealing(NamedTuple):
+    """How a child is annealed."""
+
+    work: int  #: for each customer of its seam
+    #: Its first temperature lies between these shares of the way from ``COLD`` to ``HOT``.
+    least_heat: float
+    most_heat: float
+
+
+#: A cross only needs mending, whereas heat alone has to lead somewhere new.
+_OF_CROSS = _Annealing(200_000, 0.05, 0.55)
+_OF_REHEATED = _Annealing(500_000, 0.4, 0.9)
 
 
 def bred(
@@ -38,18 +56,22 @@ def bred(
     """
     while work > 0 and not halt[0]:
         child = _child(model, plan, donors, rng)
-        child_work = _WORK_PER_CUSTOMER * (len(child.seam) + _EXTRA_CUSTOMERS)
+        annealing = _OF_REHEATED if child.routes is plan else _OF_CROSS
+        child_work = annealing.work * (len(child.seam) + _EXTRA_CUSTOMERS)
         # A last child takes what is left, unless that is enough for another.
         if work < 1.5 * child_work:
             child_work = work
         work -= child_work
-        heat = COLD * (HOT / COLD) ** rng.uniform(*_HEAT)
+        heat = COLD * (HOT / COLD) ** rng.uniform(annealing.least_heat, annealing.most_heat)
         seed = int(rng.integers(2**63))
         start = child.routes.solution()
-        stretch = anneal(
-            model, start, child_work, heat, COLD, seed, halt, around=child.seam, log=log
+        tactics = TACTICS[rng.integers(len(TACTICS))]
+        last, best = anneal(
+            model, start, child_work, heat, COLD, seed, halt, tactics=tactics, around=child.seam, log=log
         )
-        plan = better_groups(model, plan, costed(model, stretch.best.solution))
+        # Where the plan was only heated, the best is often the start. The last may gain in parts.
+        found = best if best.cost != plan.rank[1] else last
+        plan = better_groups(model, plan, costed(model, found.solution))
     return plan
 
 
@@ -58,9 +80,12 @@ def _child(
 ) -> Cross:
     most = min(_MOST_GIVEN, plan.size // 2)
     if donors and most and rng.random() > _REHEATED:
-        donor = donors[int(rng.integers(len(donors)))]
-        child = cross(model, plan, donor, int(rng.integers(most)) + 1, rng)
-        if child is not None:
-            return child
+        children = []
+        for donor in rng.integers(len(donors), size=_CROSSES).tolist():
+            child = cross(model, plan, donors[donor], int(rng.integers(most)) + 1, rng)
+            if child is not None:
+                children.append(child)
+        if children:
+            return min(children, key=lambda child: len(child.seam))
     centre = rng.choice(model.customers)
     return Cross(plan, np.append(model.net.near[centre, :_REHEATED_NEIGHBOURS], centre))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.core.arm import Halt, Solution
+from portfolio.problems.routing.fleet.search.breeding import TACTICS
 from portfolio.problems.routing.fleet.search.exchange import better_groups
 from portfolio.problems.routing.fleet.search.model import FleetModel
 from portfolio.problems.routing.fleet.search.regions import split
@@ -104,8 +105,8 @@ class FleetCombiner:
         splits = [split(model, member, schedule.regions, rng) for member in self._members]
         work = schedule.work // sum(map(len, splits))
         tasks = [
-            Cooling(region, begin, end, work, stores_routes=schedule.cooling < 1)
-            for regions in splits
+            Cooling(region, begin, end, work, tactics, precedes_breeding=schedule.cooling < 1)
+            for regions, tactics in zip(splits, cycle(TACTICS))
             for region in regions
         ]
         outcomes = do_all(tasks, rng, self._halt, on_every_thread)

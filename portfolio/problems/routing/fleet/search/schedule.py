@@ -4,8 +4,10 @@ import math
 from typing import NamedTuple
 
 MOST_MEMBERS = 32
-#: There is one member at this much work for each customer, and more as the work grows.
-_WORK_FOR_ONE = 2_000_000
+#: There is one member at this much work, times the customers to this power. As the work grows,
+#: members become more, and each also gets more of it.
+_WORK_FOR_ONE = 62_000
+_SIZE_POWER = 1.6
 _GROWTH = 0.7
 #: With more customers, a single plan is cooled all the way.
 _MOST_BRED = 1500
@@ -36,6 +38,7 @@ class Schedule(NamedTuple):
 
 def schedule_for(customers: int, work: float, threads: int | None = None) -> Schedule:
     """Return the schedule for so much work. With ``threads``, that only estimates the time left."""
+    customers = max(customers, 1)
     lanes = threads or _COUNTED_LANES
     members = _members(customers, work, lanes)
     regions = math.ceil(customers / _LARGEST_REGION)
@@ -52,7 +55,8 @@ def _members(customers: int, work: float, lanes: int) -> int:
     """Return a number of members that divides the lanes, or is a multiple of them."""
     wanted = 1
     if customers <= _MOST_BRED:
-        wanted = min(round((work / customers / _WORK_FOR_ONE) ** _GROWTH), MOST_MEMBERS)
+        work_for_one = _WORK_FOR_ONE * customers**_SIZE_POWER
+        wanted = min(round((work / work_for_one) ** _GROWTH), MOST_MEMBERS)
     members = max(wanted, math.ceil(lanes / math.ceil(customers / _SMALLEST_REGION)))
     while members % lanes and lanes % members:
         members += 1

@@ -16,6 +16,7 @@ from portfolio.problems.routing.fleet.search.regions import Region, split
 from portfolio.problems.routing.fleet.search.route_sets import RouteSet, costed, joined
 from portfolio.problems.routing.fleet.search.searching import COLD, HOT, Search
 from portfolio.problems.routing.fleet.search.seen import logged_routes
+from portfolio.problems.routing.fleet.search.step import Tactics
 
 OnEveryThread = Callable[[Callable[[], None]], None]
 
@@ -23,8 +24,8 @@ OnEveryThread = Callable[[Callable[[], None]], None]
 _LOG_SIZE = 400_000
 #: Routes are stored once this share of the cooling is over. Hotter ones seldom fit a good plan.
 _STORED_FROM = 0.4
-#: Heat alone keeps a plan less far above its best than so many temperatures for each customer.
-_SPOILT = 0.4
+#: Breeding anneals too, and takes the plans the rest of the way.
+_COLDEST_BEFORE_BREEDING = 2 * COLD
 #: Until this share of the cooling is over, half of the work goes to any who are unserved.
 _SERVING_UNTIL = 0.5
 #: Set partitioning takes on so many customers at a time, once for about so much other work.
@@ -48,23 +49,22 @@ class Cooling:
     begin: float  #: the share of the cooling that is over
     end: float
     work: int
-    stores_routes: bool
+    tactics: Tactics
+    precedes_breeding: bool
 
     def __call__(self, rng: np.random.Generator, halt: Halt) -> Outcome:
         model = self.region.model
-        hot = HOT * (COLD / HOT) ** self.begin
-        cold = HOT * (COLD / HOT) ** self.end
-        search = Search(model, self.region.routes.solution(), int(rng.integers(2**63)), halt)
+        coldest = _COLDEST_BEFORE_BREEDING if self.precedes_breeding else COLD
+        hot = HOT * (coldest / HOT) ** self.begin
+        cold = HOT * (coldest / HOT) ** self.end
+        seed = int(rng.integers(2**63))
+        search = Search(model, self.region.routes.solution(), seed, halt, self.tactics)
         work = self.work
         if search.unserved and self.begin < _SERVING_UNTIL:
             serve = search.serve_all if rng.random() < 0.5 else search.serve_more
             work = work // 2 + serve(work // 2, hot)
-        log = _new_log(_LOG_SIZE if self.stores_routes and self.begin > _STORED_FROM else 1)
+        log = _new_log(_LOG_SIZE if self.precedes_breeding and self.begin > _STORED_FROM else 1)
         last, best = search.anneal(work, hot, cold, log=log)
-        # A stretch that ends beyond a limit is mended by force, which can undo much.
-        is_spoilt = last.cost - best.cost > _SPOILT * hot * model.short_leg * model.size
-        if is_spoilt or last.unserved > best.unserved:
-            last = best
         seen = logged_routes(log)
         return Outcome(costed(model, last.solution), costed(model, best.solution), seen)
 
