@@ -52,10 +52,14 @@ def due() -> None:
 
 
 def seeds() -> None:
-    """Solve the plants of 40 jobs with five seeds."""
+    """Solve plants of 40 jobs with five seeds. The search was not tuned on the generated ones."""
+    paths = {name: instances("plant")[name].path for name in ("setup40", "down40", "crew40")}
+    for number in 11, 12:
+        folder = scratch_folder() / f"plant-{number}"
+        measure(*PORTFOLIO, "generate", "plant", "--size", 40, "--seed", number, "--out", folder)
+        paths[f"generated, seed {number}"] = folder
     rows = []
-    for name in "setup40", "down40", "crew40":
-        path = instances("plant")[name].path
+    for name, path in paths.items():
         solves = [solve(path, "--time-limit", SECONDS, "--seed", seed) for seed in range(1, 6)]
         costs = [each.output["cost"] for each in solves]
         rows.append([name, *map(_cost, solves), f"{100 * (max(costs) / min(costs) - 1):.1f}"])
