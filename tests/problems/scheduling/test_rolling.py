@@ -27,6 +27,8 @@ from portfolio.problems.scheduling.general.rolling import Breeding, RollingHoriz
 from portfolio.problems.scheduling.general.stages import Stage, stage_sizes
 from portfolio.problems.scheduling.general.subset import with_only_jobs
 from portfolio.problems.scheduling.general.timeline import rank
+from portfolio.problems.scheduling.generators.plants import generate_plant
+from portfolio.problems.scheduling.objectives import NAMES
 from portfolio.problems.scheduling.schedule import Schedule
 
 SMALL = Breeding(members=3, generations=2, work=20_000, most_work=20_000)
@@ -38,8 +40,8 @@ def here(call):
 
 
 def rolling_horizon(seed):
-    """Return a random plant of 40 jobs, and a way to make its combiner."""
-    model = build_model(build(random_draft(seed, WITHOUT_LIMITS, jobs=40)))
+    """Return a random plant of 50 jobs, and a way to make its combiner."""
+    model = build_model(build(random_draft(seed, WITHOUT_LIMITS, jobs=50)))
     pool = [model.output(model.in_given_order).solution] * 2
     return model, lambda: RollingHorizon(model, SMALL, seed, ints(1), pool)
 
@@ -122,10 +124,11 @@ def test_a_horizon_that_is_behind_the_clock_goes_to_its_last_stage():
     assert combiner.cut_short
 
 
-def test_chosen_arms_and_no_combine_leave_the_horizon_out():
+def test_one_run_chosen_arms_and_no_combine_leave_the_horizon_out():
     problem = generated_problem("plant", 40, 0)
     request = PlanRequest(budget=10)
     assert problem.plan(request).combiner is not None
+    assert problem.plan(replace(request, budget=1)).combiner is None
     assert problem.plan(replace(request, combine=False)).combiner is None
     assert problem.plan(replace(request, arms=tuple(problem.arms()[:1]))).combiner is None
 
@@ -136,3 +139,17 @@ def test_a_counted_solve_is_the_same_on_any_workers():
     one, two = (portfolio.solve(problem, 12, workers=workers) for workers in (1, 2))
     assert one.cost == two.cost
     assert one.solution == two.solution
+
+
+@pytest.mark.slow
+def test_each_objective_is_best_served_by_its_own_solve(tmp_path):
+    for name, text in generate_plant(30, np.random.default_rng(0)).items():
+        (tmp_path / name).write_text(text)
+    problems = {name: portfolio.read(tmp_path, objective=name) for name in NAMES}
+    own = {name: portfolio.solve(problem, 20, workers=1) for name, problem in problems.items()}
+    by_rule = [
+        portfolio.solve(problems["tardiness"], 1, arms=[rule], effort=0.01)
+        for rule in ("atcs", "edd", "slack", "wspt", "same-family")
+    ]
+    for name, result in own.items():
+        assert result.cost == min(each.objectives[name] for each in [*own.values(), *by_rule])

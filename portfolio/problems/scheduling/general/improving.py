@@ -16,7 +16,7 @@ from portfolio.problems.scheduling.general.timeline import Aim, Sequencing
 TASK_MOVES = Mix(machine=0.3, exchange=0.15, batch=0.05, job=0.06, swap=0.03)
 JOB_MOVES = Mix(machine=0.2, exchange=0.1, batch=0.2, job=0.25, swap=0.1)
 #: After ruin and recreate, single tasks are settled with this share of the work.
-_SETTLING_SHARE = 0.15
+_SETTLING_SHARE = 0.2
 _SETTLING = Cooling(0.2, 0.04)
 #: The share of the work for a shorter makespan at the same value, where ties go to that.
 _TIE_SHARE = 0.02

@@ -31,16 +31,17 @@ _LARGEST_POOL = 18
 #: A rolling horizon follows the runs if it has so many stages. The runs then have this share.
 _FEWEST_STAGES = 3
 _RUNS_SHARE = 0.1
+_LEAST_BUDGET = 10
 
 
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
-    """Plan the search. By default, fresh runs fill the pool and seeded ones improve it."""
+    """Plan the search. By default, runs fill the pool, and a rolling horizon may follow them."""
     model = build_model(data)
     is_provable = data.num_tasks <= (_PROVABLE if data.num_machines else _PROVABLE_PROJECT)
     defaults = _heuristics(model)
     if is_provable or _may_have_no_schedule(model):
         defaults.append("cp-sat")
-    rolls = request.combine and request.arms is None and not is_provable and _suits_rolling(model)
+    rolls = not is_provable and _allows_rolling(request) and _suits_rolling(model)
     for_runs = _with_share(request, _RUNS_SHARE) if rolls else request
     paced, runs = paced_plan(model, model.run_length, admitted, defaults, for_runs)
     if request.budget is None:
@@ -62,6 +63,12 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
         combiner=partial(_rolling_horizon, model, request) if rolls else None,
         runs_share=_RUNS_SHARE if rolls else 1.0,
     )
+
+
+def _allows_rolling(request: PlanRequest) -> bool:
+    """Tell whether the user leaves the search to us, with enough runs to fill a pool."""
+    has_runs = request.budget is None or request.budget >= _LEAST_BUDGET
+    return request.combine and request.arms is None and has_runs
 
 
 def _suits_rolling(model: PlantModel) -> bool:

@@ -30,13 +30,13 @@ OnEveryThread = Callable[[Callable[[], None]], None]
 #: The best temperature differs between plants, so a generation's first ones span this range.
 _HEATS = (1.2, 2.2)
 #: The last temperature, as a share of the first.
-_FALL = 0.17
+_FALL = 0.14
 _RUINED_JOBS = 6
 #: The search covers so many windows: when jobs have just joined, and after a cross.
 _JOINING_FOCUS = 1.7
-_CROSSING_FOCUS = 2.5
+_CROSSING_FOCUS = 3.0
 #: Members keep this share of the distance that they had when the stage began.
-_RADIUS = 0.3
+_RADIUS = 0.4
 #: A stage has a member, and a generation, for every so many standard runs of its work.
 _EFFORT_PER_MEMBER = 4.5
 _EFFORT_PER_GENERATION = 8.0

@@ -15,13 +15,13 @@ from portfolio.problems.scheduling.general.timeline import Sequencing
 from portfolio.problems.scheduling.ticks import NEVER
 
 #: A window has at least so many jobs, jobs per machine, and tasks.
-_WINDOW_JOBS = 14
+_WINDOW_JOBS = 16
 _WINDOW_JOBS_PER_MACHINE = 1.2
 _WINDOW_TASKS = 64
 #: Each stage adds this share of a window.
-_STEP = 0.3
+_STEP = 0.35
 #: When a job joins depends this much on its dates, and otherwise on when it runs in the pool.
-_DATES_SHARE = 0.7
+_DATES_SHARE = 0.3
 
 
 def window_jobs(data: SchedulingData) -> int:
