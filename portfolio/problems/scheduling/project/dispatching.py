@@ -63,6 +63,8 @@ def _schedules(model: ProjectModel) -> Iterator[Ints | None]:
     """Yield each rule's starts: first in the parallel scheme, which wins on large projects."""
     project = model.project
     ranks = [values.argsort(kind="stable").argsort() for values in priorities(model).values()]
+    # With few links many rules agree, and just there a pass is slow.
+    ranks = list({rank.tobytes(): rank for rank in ranks}.values())
     for rank in ranks:
         order, start = schedule_in_parallel(project, rank, model.least_lag)
         # Only the serial scheme mends maximum lags.
