@@ -160,7 +160,7 @@ def test_links_and_lags(tmp_path, link, length):
         ("Task,Duration,Predecessors\nA,2,\nB,2,0\nC,1,1", "from 0"),
         (",Task,Duration,Predecessors\n0,A,2,\n1,B,2,\n2,C,1,1", "could count the rows from 1"),
         ("Task,Predecessors,a,m,b\nA,,3,2,9", "line 2: m must lie between"),
-        ("Task,Predecessors,Optimistic,Most likely\nA,,1,2", "pessimistic=TITLE"),
+        ("Task,Predecessors,Optimistic,Most likely\nA,,1,2", '"pessimistic": "TITLE"'),
         ("Task,Predecessors,Effort\nA,,1", "no column gives the duration"),
         ("ID,WBS,Duration,Predecessors\n1,2,5,\n2,2.3,5,\n3,3,1,2.3", "'2.3' is no task"),
         ("WBS,Task,Duration,Predecessors\n,S,2,\n1.1,A,2,", "line 2: .* the summary of 1.1"),
@@ -187,7 +187,7 @@ def test_what_is_unclear_is_refused_by_name(tmp_path, text, message):
 
 def test_a_number_may_be_a_row_or_an_outline_number(tmp_path):
     text = "WBS,Task,Duration,Predecessors\n1,S,,\n1.1,A,2,\n2,B,7,\n3,C,1,2"
-    with pytest.raises(portfolio.InputError, match=r"line 5: .*wbs=WBS"):
+    with pytest.raises(portfolio.InputError, match=r'line 5: .*"wbs": "WBS"'):
         read(tmp_path, text)
     assert earliest_end(read(tmp_path, text, column={"wbs": "WBS"})) == 8
 
@@ -222,7 +222,7 @@ def test_resources_must_be_listed_and_their_column_known(tmp_path):
         read(tmp_path, "Task,Duration,Predecessors,Resources\nA,1,,Hoist", CREWS)
     with pytest.raises(portfolio.InputError, match="'Crane/Fitters' is not in the table"):
         read(tmp_path, "Task,Duration,Predecessors,Resources\nA,1,,Crane/Fitters", CREWS)
-    with pytest.raises(portfolio.InputError, match="resource=Needs"):
+    with pytest.raises(portfolio.InputError, match='"resource": "Needs"'):
         read(tmp_path, "Task,Duration,Predecessors,Needs\nA,1,,Crane", CREWS)
 
 
