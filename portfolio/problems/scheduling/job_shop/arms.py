@@ -40,6 +40,7 @@ from portfolio.problems.search.sampling import Sample, best_sample
 Start = Callable[[JobShopModel, RunContext], Sequencing]
 
 _TENURE = Parameter(6, 0, 1000, whole=True)
+_WINDOW_TENURE = Parameter(3, 0, 1000, whole=True)
 #: The bias of dispatching: strong for a schedule that must do as it is, weak for varied starts.
 _STRONG_DEGREE = 10.0
 _START_DEGREE = 3.0
@@ -53,7 +54,7 @@ _SHIFT = 0.1
 #: Both parameters of the beta distribution for relinking. Below 1, it favours its ends.
 _RELINK_SHAPE = 0.2
 #: The share of a run for dispatching passes, or for a job order. Tabu search has the rest.
-_PASSES_SHARE = 0.6
+_PASSES_SHARE = 0.5
 _ORDER_SHARE = 0.8
 #: The first temperature for a job order, as a share of the mean duration: a random order's, and
 #: the range for a member's.
@@ -116,8 +117,9 @@ def _finished(
 ) -> ArmOutput:
     """Spend the rest of a run on tabu search."""
     search = search_windows if model.is_large else tabu_search
+    tenure = _WINDOW_TENURE if model.is_large else _TENURE
     work = model.run_length.work((1 - share_spent) * context.effort)
-    best = search(model, start, work, context.seed, context.halt, int(_TENURE.default))
+    best = search(model, start, work, context.seed, context.halt, int(tenure.default))
     return ArmOutput(timed(model, best))
 
 
@@ -232,7 +234,7 @@ _ARMS = (
         "tabu search on one stretch of a member after another",
         _windows,
         [_dispatched, from_member],
-        tenure=_TENURE,
+        tenure=_WINDOW_TENURE,
     ),
     Arm("feeding", "dispatching that feeds starving machines, with learnt weights", _feeding),
     *_with_seeded_twin(Arm("passes", "dispatching forward and backward in turn", _to_and_fro)),

@@ -17,8 +17,9 @@ from portfolio.problems.scheduling.pacing import paced_plan, pool_size
 
 #: Up to so many operations, CP-SAT often proves in seconds what tabu search has found.
 _PROVABLE = 120
-#: On a large shop there is time to improve only one schedule.
-_LARGE_POOL = 1
+_MOST_MEMBERS = 10
+#: To improve one schedule of a large shop in windows takes this work, times its operations squared.
+_WORK_PER_MEMBER = 1000
 _FLOW_NOTE = (
     "All jobs have one route. To keep one job order on all machines, use --format flowshop."
 )
@@ -34,7 +35,7 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
     paced, runs = paced_plan(model, model.run_length, admitted, defaults, request)
     return replace(
         paced,
-        pool_size=_LARGE_POOL if model.is_large else pool_size(runs, most=10),
+        pool_size=_pool_size(model, paced, runs),
         distance=model.distance,
         radius=0.4,
         exact={"cp-sat": ExactSchedule(first=runs // 20, span=max(runs // 3, 32), share=0.8)},
@@ -59,6 +60,15 @@ def _default_arms(model: JobShopModel) -> list[str]:
     if data.num_tasks <= _PROVABLE and data.num_modes <= 2 * FEW_MODES:
         names.append("cp-sat")
     return names
+
+
+def _pool_size(model: JobShopModel, paced: Plan, runs: int) -> int:
+    """Return how many schedules there is time to improve. On a large shop, that is often one."""
+    members = pool_size(runs, _MOST_MEMBERS)
+    if model.is_large and any(arm.name == "windows" for arm in paced.arms):
+        work = runs * model.run_length.work(paced.effort)
+        return min(members, max(1, work // (_WORK_PER_MEMBER * model.data.num_tasks**2)))
+    return members
 
 
 def _may_be_flow_shop(data: SchedulingData) -> bool:

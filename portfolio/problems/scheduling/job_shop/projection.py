@@ -18,8 +18,10 @@ from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencin
 _ROUND_WORK = 80_000
 _OPERATION_WORK = 110
 _MOST_ROUNDS = 400
-#: The noise on a job's first starts, as a share of the time that it can spare.
-_NOISE = 0.05
+#: The range of the noise on a job's first starts, as a share of the time that it can spare.
+_NOISE = (0.005, 0.05)
+#: Without reflection, a horizon down to this share of the bound packs more machines tightly.
+_LEAST_HORIZON = 0.94
 
 
 class _Tasks(NamedTuple):
@@ -38,10 +40,12 @@ def projected(
     """
     data = model.data
     machine = data.machine[options]
-    tasks = _Tasks(data.duration[options].astype(float), model.shop.bound + 1.0)
+    rng = np.random.default_rng(seed)
+    share = 1.0 if reflection else rng.uniform(_LEAST_HORIZON, 1.0)
+    tasks = _Tasks(data.duration[options].astype(float), share * model.shop.bound + 1)
     head, shortest, tail = heads_and_tails(data)
     length = head + shortest + tail
-    noise = np.random.default_rng(seed).normal(0, _NOISE, data.num_jobs)[data.job_of]
+    noise = rng.normal(0, rng.uniform(*_NOISE), data.num_jobs)[data.job_of]
     starts = head + (tasks.horizon - length) * ((head + shortest / 2) / (length + 1) + noise)
 
     in_routes = np.arange(data.num_tasks)

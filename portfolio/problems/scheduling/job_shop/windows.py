@@ -14,7 +14,7 @@ from portfolio.problems.scheduling.job_shop.tabu import search_window
 #: The range of a window's operations, for each machine.
 _PER_MACHINE = (8, 25)
 #: The work of a window: per operation in it, and to set it up per operation of the shop.
-_SEARCH_WORK = 6000
+_SEARCH_WORK = 3000
 _SETUP_WORK = 60
 
 
