@@ -2,12 +2,16 @@
 
 Numba hands a tuple on field by field, and an array as seven words. With thirty arrays that makes
 a call cost more than a helper's work, and compiling several times as slow.
+
+This adds a type to numba through its interface for extensions, and writes LLVM's instructions. Like
+``numba_internals``, it is a reason to run ``tests/kernels`` before allowing a new version.
 """
 
 import hashlib
 from typing import Any, TypeVar
 
-from numba.core import cgutils, types
+import numba
+from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
@@ -29,7 +33,7 @@ def by_reference(named_tuple: _Tuple) -> _Tuple:
     return named_tuple
 
 
-class _Reference(types.Type):  # type: ignore[misc]
+class _Reference(numba.types.Type):  # type: ignore[misc]
     """The address of a named tuple, which lasts as long as the call from Python."""
 
     def __init__(self, target: Any) -> None:
@@ -40,7 +44,7 @@ class _Reference(types.Type):  # type: ignore[misc]
 
 
 def _layout(field: Any) -> object:
-    if isinstance(field, types.BaseNamedTuple):
+    if isinstance(field, numba.types.BaseNamedTuple):
         return list(zip(field.fields, map(_layout, field.types), strict=True))
     return str(field)
 
