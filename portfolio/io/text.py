@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -32,7 +33,7 @@ class Text:
     @property
     def stem(self) -> str:
         """The name of an instance that is read from this file."""
-        return self.path.name.partition(".")[0] or "instance"
+        return stem_of(self.path)
 
     def is_named(self, *endings: str) -> bool:
         return self.path.name.lower().removesuffix(".gz").endswith(endings)
@@ -45,6 +46,11 @@ class Text:
 
     def part(self, start: int, end: int | None = None) -> "Text":
         return Text(self.content[start:end], self.path, self.line_at(start))
+
+
+def stem_of(path: Path) -> str:
+    """Return a file's name without its endings. A number, as in ``rc_205.3.txt``, is no ending."""
+    return re.split(r"\.(?!\d)", path.name)[0] or "instance"
 
 
 def read_text(path: Path) -> Text:

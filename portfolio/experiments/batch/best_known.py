@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from portfolio.io.tables.rows import Layout, read_rows
-from portfolio.io.text import read_text
+from portfolio.io.text import read_text, stem_of
 
 
 class BestKnown:
@@ -31,7 +31,7 @@ class BestKnown:
         """Match the longest end of the path, else the bare name. Rows that disagree give None."""
         parts = file.absolute().as_posix().lower().split("/")
         keys = ["/".join(parts[i:]) for i in range(len(parts))]
-        for key in *keys, parts[-1].removesuffix(".gz"), parts[-1].partition(".")[0]:
+        for key in *keys, parts[-1].removesuffix(".gz"), stem_of(file).lower():
             if costs := self._costs.get(key):
                 if len(costs) > 1:
                     return None

@@ -35,7 +35,7 @@ from portfolio.experiments.compare.trial import Findings, OnProgress, Trial
 from portfolio.experiments.inputs import expanded, instance_files
 from portfolio.experiments.reuse import code_digest, experiment_folder
 from portfolio.io.tables.splitting import SUFFIXES
-from portfolio.io.text import Text, read_text
+from portfolio.io.text import Text, read_text, stem_of
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.read_options import stated_reading
 from portfolio.problems.reading import is_instance, read_problem
@@ -205,7 +205,7 @@ def _gather(sources: Sequence[Path], are_own: bool) -> tuple[list[Case], dict[st
 
 def _by_name(files: Sequence[Path], taken: Sequence[str]) -> dict[str, Path]:
     """Name each file by its stem, or by its whole path where the stem would be ambiguous."""
-    stems = {path: path.name.partition(".")[0] for path in files}
+    stems = {path: stem_of(path) for path in files}
     uses = Counter([*stems.values(), *taken])
     return {stem if uses[stem] == 1 else str(path): path for path, stem in stems.items()}
 

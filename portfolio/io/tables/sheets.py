@@ -13,7 +13,7 @@ from portfolio.io.cells import Cell, as_text
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.splitting import SEPARATORS, SUFFIXES, TITLE_ROWS, first_records, records
 from portfolio.io.tables.titles import squeezed
-from portfolio.io.text import Text
+from portfolio.io.text import Text, stem_of
 from portfolio.io.workbook import Worksheet, as_csv
 
 #: The number of a row's line, and its cells.
@@ -55,7 +55,7 @@ class Sheet(ABC):
     @property
     def stem(self) -> str:
         """The name of an instance that is read from this sheet."""
-        return self.path.name.partition(".")[0] or "instance"
+        return stem_of(self.path)
 
     @property
     def title(self) -> str:
