@@ -32,3 +32,11 @@ def test_a_number_that_is_no_date_stays_a_number(tmp_path, capfd, style, value):
     book.save(tmp_path / "a.xlsx")
     assert read_text(tmp_path / "a.xlsx").content == f"{value:.15g},9999-12-31\n"
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "stem"), [("rc_205.3.txt", "rc_205.3"), ("a.vrp.gz", "a"), (".csv", "instance")]
+)
+def test_an_instance_is_named_by_its_file_without_the_endings(tmp_path, name, stem):
+    (tmp_path / name).write_text("1 2\n")
+    assert read_text(tmp_path / name).stem == stem

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import compress, zip_longest
@@ -16,7 +16,7 @@ from portfolio.io.tables.column import Column
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.doubts import constraint_doubts, joined, workbook_doubts
 from portfolio.io.tables.roles import Header
-from portfolio.io.tables.sheets import Record, is_footnote
+from portfolio.io.tables.sheets import Record, TitleRow, is_footnote
 from portfolio.io.tables.splitting import is_commented_out
 from portfolio.io.tables.titles import (
     is_row_of_units,
@@ -39,8 +39,13 @@ class Table:
     calls ``settle``, so that one message names all that is unclear.
     """
 
-    def __init__(self, header: Header, constraints: str = "(?!)") -> None:
-        """``constraints`` is found in the key of a column that must not be passed over."""
+    def __init__(
+        self, header: Header, constraints: str = "(?!)", names: Collection[str] = ()
+    ) -> None:
+        """``constraints`` is found in the key of a column that must not be passed over.
+
+        A row that begins with any of ``names`` is never taken for a comment.
+        """
         self.header = header
         self.sheet = header.sheet
         self.kind = header.kind
@@ -50,7 +55,7 @@ class Table:
         self._constraints = constraints
         self._doubts: list[str] = []
         self._unused_lines: dict[int, str] = {}  #: with the reason
-        rows = self._body()
+        rows = self._body(names)
         self._take_footnotes(rows)
         self.lines = [line for line, _ in rows]
         self.columns = self._columns([cells for _, cells in rows])
@@ -175,7 +180,7 @@ class Table:
     def _unused(self) -> list[Column]:
         return [column for column in self.columns if not column.role and not column.is_empty]
 
-    def _body(self) -> list[Record]:
+    def _body(self, names: Collection[str]) -> list[Record]:
         row = self.header.row
         width = len(row.titles)
         most = min(self.kind.max_rows, _MAX_CELLS // max(width, 1))
@@ -183,7 +188,7 @@ class Table:
         rows: list[Record] = []
         for line, cells in below:
             first = cells[0]
-            if is_commented_out(first):
+            if is_commented_out(first) and first not in names and _may_be_comment(cells, row):
                 self._unused_lines[line] = "comment"
             elif first == row.titles[0] and list(map(as_text, cells[:width])) == row.titles:
                 self._unused_lines[line] = "the header again"
@@ -320,6 +325,11 @@ class Table:
     def _workbook_doubts(self) -> list[str]:
         places = {column.place for column in self.columns if column.is_ignored}
         return workbook_doubts(self.sheet, self.header.row.line, self._unused_lines, places)
+
+
+def _may_be_comment(cells: Sequence[Cell], header: TitleRow) -> bool:
+    """In a workbook or a data frame, ``# spare`` beside other cells is a name."""
+    return bool(header.separator) or not any(map(as_text, cells[1:]))
 
 
 def _known(unit: str | None) -> str | None:

@@ -153,7 +153,13 @@ def test_the_workbook_opens_on_the_unserved_stops():
 
 
 @pytest.mark.parametrize(
-    "names", [("Van", "Bike", "Spare"), ("Routes", "a/b:[c]", "x"), ("x" * 40, "x" * 41, "007")]
+    "names",
+    [
+        ("Van", "Bike", "Spare"),
+        ("Routes", "a/b:[c]", "x"),
+        ("x" * 40, "x" * 41, "007"),
+        ("# spare", "Unserved", "x"),
+    ],
 )
 @pytest.mark.parametrize("end", [0, NO_DEPOT])
 def test_the_workbook_is_read_back_whatever_the_vehicles_are_called(tmp_path, names, end):

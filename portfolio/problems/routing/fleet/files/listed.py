@@ -27,12 +27,34 @@ class ListedRoute(NamedTuple):
     """A route of a file."""
 
     label: Name  #: what the file calls it
-    kind: int
+    kind: int | None  #: None if the fleet has no such vehicle
     stops: Sequence[ListedStop]  #: perhaps with its depots at the ends
 
 
 def without_unknown(instance: RoutingData, listed: Sequence[ListedRoute]) -> Sequence[ListedRoute]:
-    """Drop the stops that the instance no longer has, unless it has none of the customers."""
+    """Drop the vehicles and the stops that the instance no longer has."""
+    return _without_unknown_stops(instance, _without_unknown_vehicles(instance, listed))
+
+
+def _without_unknown_vehicles(
+    instance: RoutingData, listed: Sequence[ListedRoute]
+) -> Sequence[ListedRoute]:
+    """Drop their routes, unless that leaves none."""
+    gone = [route.label for route in listed if route.kind is None]
+    if len(gone) in (0, len(listed)):
+        return listed
+    warnings.warn(
+        f"The initial plan has {counted(len(gone), 'vehicle')} that {instance.name} lacks, "
+        f"such as {gone[0]}. The search starts from the other routes.",
+        stacklevel=1,
+    )
+    return [route for route in listed if route.kind is not None]
+
+
+def _without_unknown_stops(
+    instance: RoutingData, listed: Sequence[ListedRoute]
+) -> Sequence[ListedRoute]:
+    """Drop them, unless the instance has none of the customers."""
     stops = [stop for route in listed for stop in route.stops]
     unknown = [stop for stop in stops if isinstance(stop, str)]
     if not unknown or set(stops) <= {*unknown, *fleet_of(instance).depots.tolist()}:
@@ -56,7 +78,13 @@ def solution_from(instance: RoutingData, listed: Sequence[ListedRoute]) -> Solut
     routes = []
     labels = []
     for each in listed:
-        stops = _without_depots(instance, each)
+        if not each.stops:
+            continue
+        if each.kind is None:
+            known = ", ".join(map(str, fleet_of(instance).vehicles.names[:10]))
+            label = str(each.label)[:60]
+            raise InvalidSolution(f"the fleet has no vehicle {label}; it has {known}")
+        stops = _without_depots(instance, each.kind, each.stops)
         if stops:
             routes.append(Route(each.kind, np.array(stops, np.int64)))
             labels.append(each.label)
@@ -78,7 +106,7 @@ class VehicleFinder:
         self._vehicles = vehicles
         self._kinds = Names(vehicles.names)
 
-    def kind(self, name: Name) -> int:
+    def kind(self, name: Name) -> int | None:
         """Take a kind's name, with or without a number. With only one kind, any name will do."""
         if len(self._vehicles) == 1:
             return 0
@@ -87,22 +115,19 @@ class VehicleFinder:
             return kind
         numbered = _NUMBERED.fullmatch(str(name)[:500])
         kind = self._kinds.find(numbered[1]) if numbered else None
-        if kind is None or self._vehicles.count[kind] == 1:
-            known = ", ".join(map(str, self._vehicles.names[:10]))
-            raise InvalidSolution(f"the fleet has no vehicle {str(name)[:60]}; it has {known}")
-        return kind
+        return None if kind is None or self._vehicles.count[kind] == 1 else kind
 
 
-def _without_depots(instance: RoutingData, route: ListedRoute) -> list[int]:
+def _without_depots(instance: RoutingData, kind: int, listed: Sequence[ListedStop]) -> list[int]:
     """Drop the vehicle's own depots from the ends of a route. Any other is for the checker."""
     vehicles = fleet_of(instance).vehicles
     stops = []
-    for stop in route.stops:
+    for stop in listed:
         if isinstance(stop, str):
             raise InvalidSolution(f"{instance.name} has no stop {stop}")
         stops.append(stop)
-    if stops and stops[0] == vehicles.start[route.kind]:
+    if stops and stops[0] == vehicles.start[kind]:
         stops.pop(0)
-    if stops and stops[-1] == vehicles.end[route.kind]:
+    if stops and stops[-1] == vehicles.end[kind]:
         stops.pop()
     return stops

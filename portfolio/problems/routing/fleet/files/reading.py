@@ -7,6 +7,7 @@ from typing import Any
 
 from portfolio.core.arm import Solution
 from portfolio.core.errors import InvalidSolution
+from portfolio.io.tables.sheets import sheets_of_text
 from portfolio.io.tables.writing import render_rows
 from portfolio.io.text import Text
 from portfolio.problems.routing.data import RoutingData
@@ -18,6 +19,10 @@ from portfolio.problems.routing.fleet.files.listed import (
     without_unknown,
 )
 from portfolio.problems.routing.fleet.files.sol import is_sol, read_sol
+from portfolio.problems.routing.fleet.files.vehicle_sheets import (
+    is_vehicle_sheet,
+    with_vehicle_sheets,
+)
 from portfolio.problems.routing.fleet.files.visit_table import header_of_visits, read_visits
 from portfolio.problems.routing.fleet.timetable import fleet_of
 
@@ -42,9 +47,9 @@ def _listed(instance: RoutingData, text: Text) -> list[ListedRoute]:
         return _read_json(instance, text)
     if not text.sheets and not text.is_named(".csv") and is_sol(text):
         return read_sol(instance, text)
-    header = header_of_visits(instance, text)
-    if header is not None:
-        return read_visits(instance, header)
+    routes = _read_tables(instance, text)
+    if routes is not None:
+        return routes
     if is_sol(text):
         return read_sol(instance, text)
     if fleet_of(instance).vehicles.count.sum() > 1:
@@ -53,6 +58,16 @@ def _listed(instance: RoutingData, text: Text) -> list[ListedRoute]:
     has_words = any(isinstance(stop, str) for stop in instance.stops)
     names = re.split(r"\s*\n\s*" if has_words else r"[\s,;]+", text.content.strip())
     return _with_vehicles(instance, [[name for name in names if name]], text)
+
+
+def _read_tables(instance: RoutingData, text: Text) -> list[ListedRoute] | None:
+    """Read a table of visits and, in a workbook, the vehicles' own sheets."""
+    sheets = [sheet for sheet in sheets_of_text(text) if not is_vehicle_sheet(sheet)]
+    header = header_of_visits(instance, sheets)
+    routes = read_visits(instance, header) if header else None
+    if not text.sheets:
+        return routes
+    return with_vehicle_sheets(instance, text, routes) or routes
 
 
 def _read_json(instance: RoutingData, text: Text) -> list[ListedRoute]:

@@ -1,16 +1,16 @@
 """Reads a plan from a table with a row for each visit, such as ``routes.csv`` or ``plan.xlsx``."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from portfolio.io.names import Name, loosely
 from portfolio.io.tables.guards import unguarded
 from portfolio.io.tables.roles import ColumnChoices, Header, Role, TableKind, match_header
-from portfolio.io.tables.sheets import sheets_of_text
+from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.titles import key_of
-from portfolio.io.text import Text
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.building import MAX_STOPS
 from portfolio.problems.routing.fleet.files.listed import (
@@ -21,7 +21,11 @@ from portfolio.problems.routing.fleet.files.listed import (
 )
 from portfolio.problems.routing.fleet.timetable import fleet_of
 
-_VISITS = TableKind(
+#: What stands in place of an order beside the depots on a vehicle's sheet.
+FIRST_VISIT = "start"
+LAST_VISIT = "end"
+UNSERVED_SHEET = "Unserved"
+VISITS = TableKind(
     "visits",
     [
         Role("vehicle", "vehicle van truck route driver"),
@@ -40,16 +44,17 @@ class _Visit(NamedTuple):
     order: float  #: NaN if none is given
 
 
-def header_of_visits(instance: RoutingData, text: Text) -> Header | None:
-    """Return the header of the table of visits, if the file has one.
+def is_named_routes(sheet: Sheet) -> bool:
+    """Tell the sheet of a workbook that has the visits of all vehicles."""
+    return key_of(sheet.name or "") == "routes"
 
-    Of a workbook, only the sheet ``Routes`` is read if it has one.
-    """
-    sheets = sheets_of_text(text)
-    named = [sheet for sheet in sheets if key_of(sheet.name or "") == "routes"]
+
+def header_of_visits(instance: RoutingData, sheets: Sequence[Sheet]) -> Header | None:
+    """Return the header of the table of visits. In a workbook, ``Routes`` comes before others."""
+    named = list(filter(is_named_routes, sheets))
     has_one_vehicle = fleet_of(instance).vehicles.count.sum() == 1
-    for sheet in named or sheets:
-        header = match_header(sheet, _VISITS, ColumnChoices())
+    for sheet in named or [each for each in sheets if each.name != UNSERVED_SHEET]:
+        header = match_header(sheet, VISITS, ColumnChoices())
         if header and not header.missing and (has_one_vehicle or "vehicle" in header.places):
             return header
     return None
@@ -57,15 +62,13 @@ def header_of_visits(instance: RoutingData, text: Text) -> Header | None:
 
 def read_visits(instance: RoutingData, header: Header) -> list[ListedRoute]:
     """Return the routes. The column ``order`` decides, and else the order of the rows."""
-    table = Table(header)
     vehicles = fleet_of(instance).vehicles
+    table = Table(header, names={*map(str, vehicles.names), *map(str, instance.stops)})
     stops = _texts(table, "stop")
     labels = _texts(table, "vehicle")
     if "vehicle" not in header.places:
         labels = [str(vehicles.names[0])] * len(table)
-    orders = [math.nan] * len(table)
-    if "order" in table:
-        orders = table["order"].numbers(blank=math.nan).tolist()
+    orders = _orders(table)
 
     known_labels = set(map(str, vehicles.names))
     first_spelling: dict[str, str] = {}
@@ -92,6 +95,29 @@ def read_visits(instance: RoutingData, header: Header) -> list[ListedRoute]:
         ListedRoute(label, finder.kind(label), _in_order(table, label, own, depots))
         for label, own in visits.items()
     ]
+
+
+def read_one_route(
+    instance: RoutingData, header: Header, vehicle: Name
+) -> tuple[list[ListedStop], list[ListedStop]]:
+    """Return the stops on one vehicle's sheet: by the column ``order``, and as the rows stand."""
+    table = Table(header)
+    marks = enumerate(_texts(table, "order"))
+    table.leave_out([row for row, mark in marks if mark in (FIRST_VISIT, LAST_VISIT)], None)
+    visits = []
+    for row, (name, order) in enumerate(zip(_texts(table, "stop"), _orders(table), strict=True)):
+        if name:
+            visits.append(_Visit(row, find_stop(instance, name), order))
+        elif not math.isnan(order):
+            raise table.error("the stop is missing", row)
+    depots = set(fleet_of(instance).depots.tolist())
+    return _in_order(table, vehicle, visits, depots), [visit.stop for visit in visits]
+
+
+def _orders(table: Table) -> list[float]:
+    if "order" not in table:
+        return [math.nan] * len(table)
+    return list(table["order"].numbers(blank=math.nan).tolist())
 
 
 def _texts(table: Table, role: str) -> list[str]:

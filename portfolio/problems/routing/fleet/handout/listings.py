@@ -10,6 +10,11 @@ import numpy as np
 from portfolio.io.listings import Cell, Listing, titles_beside
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.data import NO_DEPOT, STOPS, Fleet, Indices, Numbers, Timing
+from portfolio.problems.routing.fleet.files.visit_table import (
+    FIRST_VISIT,
+    LAST_VISIT,
+    UNSERVED_SHEET,
+)
 from portfolio.problems.routing.fleet.handout.dispatch import Dispatch
 from portfolio.problems.routing.fleet.timetable import fleet_of
 from portfolio.problems.routing.fleet.wording import SHORT_UNITS, moment, tidy
@@ -58,7 +63,9 @@ def visit_listing(dispatch: Dispatch) -> Listing:
     visits = dispatch.visits
     orders: list[Cell] = []
     for each in timetables:
-        orders += ["start", *range(1, len(each.route.stops) + 1), "end"][: len(each.visits)]
+        orders += [FIRST_VISIT, *range(1, len(each.route.stops) + 1), LAST_VISIT][
+            : len(each.visits)
+        ]
     columns: Columns = {
         "Vehicle": [str(each.vehicle) for each in timetables for _ in each.visits],
         "Order": orders,
@@ -74,7 +81,7 @@ def visit_listing(dispatch: Dispatch) -> Listing:
         on_board = _in_a_row(each.on_board[:, index] for each in timetables)
         columns[f"On board: {load}"] = [tidy(amount) for amount in on_board]
     legs = _rounded(_in_a_row(each.legs for each in timetables))
-    columns[with_cost_unit("Leg", dispatch)] = _except_at("start", orders, legs)
+    columns[with_cost_unit("Leg", dispatch)] = _except_at(FIRST_VISIT, orders, legs)
     return Listing("Routes", _with_users_columns(columns, instance, visits), [False] * len(visits))
 
 
@@ -91,7 +98,9 @@ def unserved_listing(dispatch: Dispatch) -> Listing:
         columns |= _windows(fleet.timing, stops)
     for index, load in _goods(fleet):
         columns[f"Unload: {load}"] = [tidy(each) for each in fleet.demand[stops, index].tolist()]
-    return Listing("Unserved", _with_users_columns(columns, instance, stops), [True] * len(stops))
+    return Listing(
+        UNSERVED_SHEET, _with_users_columns(columns, instance, stops), [True] * len(stops)
+    )
 
 
 def with_cost_unit(title: str, dispatch: Dispatch) -> str:
@@ -165,14 +174,14 @@ def _route_times(dispatch: Dispatch) -> Columns:
 def _visit_times(dispatch: Dispatch, timing: Timing, orders: Sequence[Cell]) -> Columns:
     times = dispatch.times
     arrivals = moments(timing, _in_a_row(each.arrival for each in times))
-    columns: Columns = {"Arrive": _except_at("start", orders, arrivals)}
+    columns: Columns = {"Arrive": _except_at(FIRST_VISIT, orders, arrivals)}
     waits = _rounded(_in_a_row(each.wait for each in times))
     columns[with_time_unit("Wait", timing)] = [wait or None for wait in waits]
     if timing.service.any():
         services = _rounded(timing.service[dispatch.visits].tolist())
         columns[with_time_unit("Service", timing)] = [service or None for service in services]
     departures = moments(timing, _in_a_row(each.departure for each in times))
-    columns["Leave"] = _except_at("end", orders, departures)
+    columns["Leave"] = _except_at(LAST_VISIT, orders, departures)
     return columns
 
 

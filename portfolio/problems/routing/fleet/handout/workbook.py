@@ -9,6 +9,7 @@ from portfolio.io.listings import Listing
 from portfolio.io.workbook_writing import seconds_for_workbook, workbook_bytes
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.data import Fleet
+from portfolio.problems.routing.fleet.files.vehicle_sheets import route_code
 from portfolio.problems.routing.fleet.handout import listings
 from portfolio.problems.routing.fleet.handout.dispatch import Dispatch
 from portfolio.problems.routing.fleet.handout.overview import overview_of, route_facts
@@ -33,7 +34,7 @@ def is_wanted(instance: RoutingData) -> bool:
 
 
 def plan_workbook(dispatch: Dispatch) -> bytes:
-    """Return the workbook. Its sheet ``Routes`` can be read back as a solution."""
+    """Return the workbook. It can be read back as a solution, with any edits."""
     sheets = []
     if len(dispatch.unserved):
         # As the first sheet, it is the one that the workbook opens on.
@@ -66,7 +67,8 @@ def _drivers_sheets(dispatch: Dispatch, visits: Listing) -> list[Listing]:
     sheets = []
     for route, rows in enumerate(dispatch.visits_by_route):
         name = str(dispatch.timetables[route].vehicle)
-        caption = f"{name}  |  {_in_one_line(route_facts(dispatch, route))}"
+        code = route_code(dispatch.instance, dispatch.timetables[route].route.stops.tolist())
+        caption = f"{name}  |  {_in_one_line(route_facts(dispatch, route))}  |  route code: {code}"
         sheets.append(replace(visits.only(rows, name), caption=caption))
     return sheets
 
