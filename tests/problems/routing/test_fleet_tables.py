@@ -533,6 +533,18 @@ def test_a_sheet_of_breaks_is_refused_by_name(read):
         read(files)
 
 
+@pytest.mark.parametrize(
+    ("legs", "minutes"),
+    [
+        ({"times": LEGS.format(4, 7)}, 4),
+        ({"legs": "from,to,time,distance\nDepot,Mill,1.5,1\nMill,Quay,3,2\n"}, 1.5),
+    ],
+)
+def test_short_legs_are_minutes_if_hours_do_not_fit(read, legs, minutes):
+    problem = read({"stops": named("Window|8:00-18:00|9:00-12:00|"), **legs})
+    assert minutes_to_the_mill(problem) == minutes
+
+
 STOP_SAMPLES = [
     stops("Weight (kg)||300|0.5 t", "Service|0|5|10", "Window|6-18|8am-noon|22:00-02:00"),
     stops("Demand|0|3|4", "Opens||2027-03-01 8:00|", "Closes||2027-03-01 9:00|17:00"),

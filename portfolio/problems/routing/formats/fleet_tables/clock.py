@@ -22,6 +22,7 @@ from portfolio.problems.routing.formats.fleet_tables.hours import (
 _HOUR = SECONDS["h"]
 #: A period that ends before it starts runs over midnight, if it then is no longer than this.
 _LONGEST_NIGHT = 16 * _HOUR
+_USUAL_DAY_HOURS = 8
 #: In minutes. Service times without a unit that are all shorter may be hours.
 _LEAST_SERVICE = 5
 #: In minutes. If most are longer, they may be seconds.
@@ -64,6 +65,15 @@ class Clock:
     def midnight(self) -> datetime.datetime | None:
         """The date of time 0, if there are dates."""
         return None if self._first_day is None else Moment(self._first_day).at()
+
+    @property
+    def day_hours(self) -> float:
+        """The hours from the first time of day to the last: at least a usual day, or infinite."""
+        points = (point for own in self._points.values() for point in own)
+        seconds = [point.seconds for point in points if isinstance(point, TimeOfDay)]
+        if not seconds or self._moments:
+            return math.inf
+        return max((max(seconds) - min(seconds)) / _HOUR, _USUAL_DAY_HOURS)
 
     @property
     def states_a_unit(self) -> bool:

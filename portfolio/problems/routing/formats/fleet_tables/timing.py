@@ -55,7 +55,7 @@ class TimeColumns:
         clock = Clock(self._periods, self._options)
         service = self._service.durations(blank=0) if self._service else None
         needs_unit = clock.states_a_unit or legs.states_a_unit or bool(service and service.unit)
-        travel = legs.read(needs_unit, given_unit(self._options))
+        travel = legs.read(needs_unit, given_unit(self._options), clock.day_hours)
         service = self._with_unit(service, needs_unit, legs.size)
         # Plain numbers for hours are in the unit of the durations, and so are the results.
         stated = service.unit if service.values.any() else travel.unit

@@ -9,7 +9,7 @@ import numpy as np
 from portfolio.core.errors import InputError
 from portfolio.io.tables.units import METRES, SECONDS
 from portfolio.problems.routing.data import RoutingData
-from portfolio.problems.routing.fleet.data import Numbers
+from portfolio.problems.routing.fleet.data import Indices, Numbers
 from portfolio.problems.routing.formats.roads import Roads
 from portfolio.problems.routing.metrics import METRICS, SPHERE
 
@@ -80,8 +80,11 @@ class TravelReader:
             f"average speed, as in --speed {example}"
         )
 
-    def read(self, needs_unit: bool, given_unit: str | None) -> Travel:
-        """Return the times. ``given_unit`` is that of ``--time-unit``."""
+    def read(self, needs_unit: bool, given_unit: str | None, day_hours: float) -> Travel:
+        """Return the times.
+
+        ``given_unit`` is that of ``--time-unit``, and ``day_hours`` the length of the working day.
+        """
         roads = self._roads
         if self._speed is not None:
             return self._at_speed(self._speed, needs_unit)
@@ -97,7 +100,7 @@ class TravelReader:
         unit = legs.unit or given_unit
         if unit is None and needs_unit:
             unit = "min"
-            if doubt := self._doubt_about_minutes():
+            if doubt := self._doubt_about_minutes(day_hours):
                 raise legs.sheet.error(
                     f"the travel times state no unit, and {doubt}; name the unit in the title or "
                     "the sheet's name, or pass --time-unit s, min or h"
@@ -140,24 +143,42 @@ class TravelReader:
                 "name their unit in the title or the sheet's name, as in 'Distance (m)'"
             )
 
-    def _doubt_about_minutes(self) -> str | None:
+    def _doubt_about_minutes(self, day_hours: float) -> str | None:
         """Say why times without a unit may not be minutes, if they may not."""
         times, straight = self._sample()
         if not len(times):
             return None
         if straight is not None:
-            speed = np.median(straight / times) * SECONDS["h"] / SECONDS["min"]
+            speed = _speed(straight, times)
             if _SLOWEST <= speed <= _FASTEST:
                 return None
             return f"as minutes they would mean {speed:.1f} km/h between the coordinates"
-        if np.quantile(times, 0.9) < _LEAST_LONG_LEG:
-            return "they are small enough to be hours"
-        return "they are large enough to be seconds" if np.median(times) > _MOST_USUAL_LEG else None
+        if np.median(times) > _MOST_USUAL_LEG:
+            return "they are large enough to be seconds"
+        # As hours, such a leg and the way back would not fit into the day.
+        is_whole = (times == times.round()).all()
+        long_leg = min(day_hours / 2, _LEAST_LONG_LEG) if is_whole else _LEAST_LONG_LEG
+        if np.quantile(times, 0.9) >= long_leg or self._distances_suit_minutes():
+            return None
+        return "they are small enough to be hours"
+
+    def _distances_suit_minutes(self) -> bool:
+        """Tell whether the distances, in km or miles if they state no unit, make a usual speed."""
+        if self._times is None:
+            return False
+        origins, ends = self._sampled_legs()
+        times = self._times[origins, ends]
+        km = self._data.legs(origins, ends) * METRES[self._length_unit or "km"] / METRES["km"]
+        counts = (times > 0) & np.isfinite(times) & np.isfinite(km)
+        return bool(counts.any()) and _SLOWEST <= _speed(km[counts], times[counts]) <= _FASTEST
+
+    def _sampled_legs(self) -> Indices:
+        return np.random.default_rng(0).integers(self.size, size=(2, _SAMPLES))
 
     def _sample(self) -> tuple[Numbers, Numbers | None]:
         """Return the values of some legs, and if the stops are on the globe, how many km apart."""
         data = self._data
-        origins, ends = np.random.default_rng(0).integers(data.size, size=(2, _SAMPLES))
+        origins, ends = self._sampled_legs()
         values = data.legs(origins, ends) if self._times is None else self._times[origins, ends]
         counts = (values > 0) & (values < np.inf)
         if self.is_on_the_globe:
@@ -166,3 +187,8 @@ class TravelReader:
                 counts &= straight > 0
                 return values[counts], straight[counts]
         return values[counts], None
+
+
+def _speed(km: Numbers, minutes: Numbers) -> float:
+    """Return the median speed of some legs, in km/h."""
+    return float(np.median(km / minutes)) * SECONDS["h"] / SECONDS["min"]
