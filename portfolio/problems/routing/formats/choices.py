@@ -147,7 +147,7 @@ def _with_limits(fleet: Fleet, limits: list[Limit], notes: list[str]) -> Fleet:
     for limit, place in zip(limits, places, strict=True):
         if place is None or (demands[place].title == STOPS and limit.measure.quantity):
             raise InputError(
-                f"the loads are {listed(fleet.loads)}; say which --capacity limits, "
+                f"the loads are {listed(fleet.loads)}; say which is limited, "
                 f'as in --capacity "{fleet.loads[0]}={limit.amount:g}"'
             )
         amount = limit.amount * factor(limit.measure.unit, demands[place].unit)

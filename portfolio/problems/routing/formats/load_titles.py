@@ -81,13 +81,19 @@ class Measure:
 
 def measure_of(title: str, unit: str | None = None) -> Measure:
     """Return what a title counts. ``unit`` is one that is stated elsewhere, such as in a cell."""
-    words = words_of(title)
+    words = [part for word in words_of(title) for part in _without_number(word)]
     own = load_unit(unit) or next(filter(None, map(load_unit, words)), None)
     named = next((_QUANTITIES[word] for word in words if word in _QUANTITIES), None)
     others = (word for word in words if word not in _QUANTITIES and word not in _SPELLINGS)
     things = {_singular(word) for word in others if word not in _LIMITS} - _AMOUNTS
     things = {word for word in things if not _FILLERS.fullmatch(word)}
     return Measure(title, _QUANTITY_OF_UNIT[own] if own else named, own, frozenset(things))
+
+
+def _without_number(word: str) -> list[str]:
+    """Return ``capacity`` and ``2`` for ``capacity2``, but leave ``m3`` whole."""
+    stem = word.rstrip("0123456789")
+    return [stem, word[len(stem) :]] if stem != word and stem in _LIMITS | _AMOUNTS else [word]
 
 
 def _singular(word: str) -> str:

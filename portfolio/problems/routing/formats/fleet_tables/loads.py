@@ -67,6 +67,7 @@ class LoadColumns:
         capacities = [each for each in capacities if each not in self._of_stops]
         self._pairs: dict[Column, list[_Capacity]] = {}
         unpaired = self._pair(stops, capacities) if stops else capacities
+        self._pairs = dict(sorted(self._pairs.items(), key=lambda pair: pair[0].place))
         for capacity in unpaired:
             self._do_without_demand(capacity, is_alone=len(capacities) == 1)
 
@@ -177,7 +178,7 @@ class LoadColumns:
         elif is_alone and capacity.measure.is_bare:
             self._of_stops.append(capacity)
         elif stops:
-            stops.doubt(f"no column gives the {capacity.measure.title} that --capacity limits")
+            stops.doubt(f"no column gives the {capacity.measure.title} for --capacity")
         if stops and not spare:
             for column in stops.all("demand"):
                 if column not in self._pairs:
@@ -254,9 +255,12 @@ def _split(cell: Cell) -> tuple[Cell, str | None]:
 
 
 def _has_amounts(column: Column) -> bool:
-    """Tell whether most cells are amounts, so that a faulty one is reported as such."""
+    """Tell a column of amounts, some of which may be faulty and are then reported as such."""
     texts = [text for text in column.texts() if not is_nothing(text)]
-    return 2 * sum(bool(_AMOUNT.fullmatch(text[:60])) for text in texts) > len(texts)
+    amounts = sum(bool(_AMOUNT.fullmatch(text[:60])) for text in texts)
+    # A Unit may be a part of an address.
+    is_titled = measure_of(column.title).sounds_like_a_load and column.key != "unit"
+    return 2 * amounts > len(texts) or (amounts > 0 and is_titled)
 
 
 def _amounts(column: Column, blank: float, lowest: float = 0) -> Numbers:
