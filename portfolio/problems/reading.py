@@ -52,6 +52,8 @@ def read_problem(source: Source, options: ReadOptions) -> Problem:
         problem, accounts = _read(lead, tables, own_options)
     except InputError as error:
         strangers = [each for each in others if not (tables and tables.kind_of(each.sheet))]
+        if "--ignore-sheets" in str(error):
+            strangers = [each for each in strangers if repr(each.sheet.title) not in str(error)]
         doubts = doubts_about(strangers, lead, options) if lead.is_whole else []
         raise InputError(joined([_explained(error, lead, options), *doubts])) from None
     unread = [each for each in others if not (tables and tables.has_read(each.sheet))]

@@ -82,7 +82,7 @@ class Column:
     def texts(self) -> list[str]:
         """Return the cells as text."""
         if self.separator:
-            return list(map(str.strip, self.cells))  # type: ignore[arg-type]
+            return list(map(str.strip, map(str, self.cells)))
         return [" ".join(as_text(cell).split()) for cell in self.cells]
 
     def words(self) -> list[str]:

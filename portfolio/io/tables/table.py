@@ -52,6 +52,7 @@ class Table:
         self.notes: list[str] = []  #: how something was read, for the account
         self.may_be_empty = False  #: whether a header without rows says that there is none
         self._borrowed: list[tuple[Column, Table]] = []
+        self._joined: list[Table] = []
         self._constraints = constraints
         self._doubts: list[str] = []
         self._unused_lines: dict[int, str] = {}  #: with the reason
@@ -101,6 +102,8 @@ class Table:
         """Tell whether the user has chosen the column of a role."""
         if any(column.role == role and lender.is_named(role) for column, lender in self._borrowed):
             return True
+        if any(other.is_named(role) for other in self._joined):
+            return True
         return any(self.kind.role(name) is self.kind.role(role) for name, _ in self.header.named)
 
     def borrow(self, other: "Table", role: str, rows: Sequence[int]) -> None:
@@ -109,6 +112,19 @@ class Table:
         cells = [column.cells[row] for row in rows]
         lines = [column.lines[row] for row in rows]
         self._borrowed.append((replace(column, cells=cells, lines=lines), other))
+
+    def join(self, other: "Table", key: Column, rows: Sequence[int | None]) -> None:
+        """Move another table's columns here, but for ``key``, given its row for each row here."""
+        lines = [other.header.row.line if row is None else other.lines[row] for row in rows]
+        for column in other.columns:
+            if column is not key and not column.is_empty:
+                cells = ["" if row is None else column.cells[row] for row in rows]
+                self.columns.append(
+                    replace(column, place=len(self.columns), cells=cells, lines=lines)
+                )
+        self._joined.append(other)
+        other.columns = [key]
+        other.notes.append(f"its other columns are listed with those of {self.sheet.title!r}")
 
     def extras(self) -> dict[str, list[str]]:
         """Return the unused columns, to hand back with the solution, each by a title of its own."""
@@ -137,14 +153,16 @@ class Table:
         self.lines = [self.lines[row] for row in rows]
         for column in self.columns:
             column.cells = [column.cells[row] for row in rows]
-            column.lines = self.lines
+            is_joined = column.sheet is not self.sheet
+            column.lines = [column.lines[row] for row in rows] if is_joined else self.lines
 
     def put_first(self, cells: Sequence[Sequence[Cell]]) -> None:
         """Add rows from elsewhere, given as cells for each column. Their line is the header's."""
-        self.lines = [self.header.row.line] * len(cells[0]) + self.lines
+        first = [self.header.row.line] * len(cells[0])
+        self.lines = first + self.lines
         for column, own in zip(self.columns, cells, strict=True):
             column.cells = [*own, *column.cells]
-            column.lines = self.lines
+            column.lines = [*first, *column.lines]
 
     def doubt(self, message: str) -> None:
         """Note something that is unclear, with the option that settles it, for ``settle``."""
@@ -324,6 +342,7 @@ class Table:
 
     def _workbook_doubts(self) -> list[str]:
         places = {column.place for column in self.columns if column.is_ignored}
+        places |= self.header.ignored - {column.place for column in self.columns}
         return workbook_doubts(self.sheet, self.header.row.line, self._unused_lines, places)
 
 

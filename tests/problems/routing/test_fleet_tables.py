@@ -150,6 +150,8 @@ def test_a_load_without_a_partner_is_accounted_for(read):
         (["Weight (kg)||300|500"], "Payload\nA,1.2", "do not seem both to be in kg"),
         (["Weight (t)||0.3|0.5"], "Payload\nA,1200", "do not seem both to be in t"),
         (["Weight||0.3|0.5"], "Payload (kg)\nA,1200", "do not seem both to be in kg"),
+        (["Weight||tbc|5"], "Payload\nA,9", "line 3: Weight: expected a number"),
+        (["Qty||3|5", "Unit||boxes|pallets"], "Capacity\nA,9", "counts 'boxes' and 'pallets'"),
         (["Weight||3|-5"], "Payload\nA,9", "line 4: .* negative demands"),
         (["Weight||3|5"], "Payload\nA,9\nB,lots\nC,9", "line 3: Payload: expected a number"),
     ],
@@ -252,6 +254,7 @@ def test_windows_fall_on_the_day_of_the_shift(read, shift, expected):
         (["Window||10:00|"], "line 3: .* is no period"),
         (["Opens||8:00|", "Cut-off||9:00|"], "'Cut-off' holds times; pass --column"),
         (["Opens||8:00|", "Halt (min)||9|"], "'Halt .min.' holds times"),
+        (["Opens||8:00|", "When||morning|PM"], "'When' holds times"),
         (["Opens||soon|"], "line 3: Opens: 'soon' is no time of day"),
         (["Opens||8.30|9", "Closes||12|17"], "could be times of day"),
         (["Opens (h)||8.30|9"], "could be 08:30 or 8.3 hours"),
@@ -345,6 +348,7 @@ def test_a_tour_takes_the_distances_of_two_matrices_unless_one_is_picked(read):
         ("name,x,y,demand,type\nA,0,0,1,shop\nB,1,1,1,shop\nC,2,2,0,Depot\n", {}, 2),
         ("name,x,y,demand,depot\nA,0,0,1,no\nB,1,1,0,yes\nC,2,2,1,no\n", {}, 1),
         ("id,name,x,y,demand\n7,A,0,0,1\n8,B,1,1,1\n9,C,2,2,1\n", {"start": "c"}, 2),
+        ("id,x,y,demand\n0,0,0,0\n1,1,1,2\n2,2,1,0\n", {}, 0),
         ("x,y,demand\n0,0,0\n1,1,1\n2,2,1\n", {}, 0),
     ],
 )
@@ -531,6 +535,42 @@ def test_a_sheet_of_breaks_is_refused_by_name(read):
     files = {"stops": WEIGHED, "vans": "Van,Payload\nA,900\n", "breaks": "Van,Start\nA,12:00\n"}
     with pytest.raises(InputError, match="'breaks' seems to be a part"):
         read(files)
+
+
+def test_a_column_may_give_each_rows_unit(read):
+    table = stops("Weight||0.3|500", "Unit||t|kg", "Service||0.5|10", "Time unit||h|min")
+    files = {"stops": table, "vans": "Van,Capacity,UoM,Shift\nA,0.9,t,8:00-12:00\n"}
+    fleet = read(files, speed=40).data.fleet
+    assert (fleet.demand.ravel() / fleet.vehicles.capacity[0] * 900).tolist() == pytest.approx(
+        [0, 300, 500]
+    )
+    assert fleet.timing.service.tolist() == [0, 30, 10]
+
+
+def test_jobs_with_latitudes_are_no_schedule(read):
+    table = stops("Weight||3|5", "Duration||10|20", "Ready||8:00|", "Due||9:00|")
+    assert windows(read(table.replace("name", "Job"), speed=40))[1] == (480, 540)
+
+
+def test_loads_and_windows_may_be_numbered(read):
+    table = stops("demand1||3|5", "demand2||1|2", "TimeWindowEnd1||9:00|", "TimeWindowEnd2|||")
+    problem = read({"stops": table, "vans": "Van,capacity2,capacity1\nA,4,9\n"}, speed=40)
+    assert problem.data.fleet.vehicles.capacity.tolist() == [[9, 4]]
+    assert windows(problem)[1] == (0, 540)
+
+
+@pytest.mark.parametrize(
+    ("vans", "counts"),
+    [
+        ("Type,Number,Payload\nVan,3,900\nTruck,1,2000\n", [3, 1]),
+        ("Type,No.,Payload\nVan,3,900\nTruck,1,2000\n", [3, 1]),
+        ("No.,Type,Payload\n1,Van,900\n2,Truck,2000\n", [1, 1]),
+        ("Van,No. of vans,Payload,MOT due\nA,2,900,2027-05-01\n", [2]),
+        ("Van,Active,Payload\nA,FALSE,900\nB,TRUE,900\n", [1]),
+    ],
+)
+def test_vehicles_are_counted(read, vans, counts):
+    assert read({"stops": WEIGHED, "vans": vans}).data.fleet.vehicles.count.tolist() == counts
 
 
 @pytest.mark.parametrize(

@@ -33,9 +33,14 @@ _STRAY = 20
 _OPEN_SEA = 4
 
 
+def naming_column(table: Table) -> Column | None:
+    """Return the column by which a tour's stops go, if there is one."""
+    return table.get("name") or table.get("id") or _first_column_of_words(table)
+
+
 def name_stops(table: Table) -> Sequence[Name]:
     """Return a name for each row. Those that have none count from 1, or as their frame does."""
-    column = table.get("name") or table.get("id") or _first_column_of_words(table)
+    column = naming_column(table)
     for other in table.all("id"):
         if other is not column:
             other.role = None  # so that it is handed back

@@ -5,7 +5,7 @@ import re
 from portfolio.io.tables.outline import is_matrix
 from portfolio.io.tables.roles import ColumnChoices, Role, TableKind, match_header
 from portfolio.io.tables.sheets import Sheet
-from portfolio.io.tables.titles import key_of, with_suffixes
+from portfolio.io.tables.titles import key_of, with_suffixes, words_of
 from portfolio.problems.routing.building import MAX_MATRIX_SIZE, MAX_POINTS
 from portfolio.problems.routing.fleet.building import MAX_KINDS
 from portfolio.problems.routing.formats.coordinate_pairs import has_pairs
@@ -38,6 +38,13 @@ def _joined(firsts: str, seconds: str) -> str:
 
 _WINDOW = "window time_window tw delivery_window slot time_slot delivery_slot"
 _VISIT = "deliver delivery arrive arrival visit"
+
+
+def _or_first(titles: str) -> str:
+    """Add ``tw_start_1`` to ``tw_start``, as programs title the first of several windows."""
+    return f"{titles} {_joined(titles, '1')}"
+
+
 #: What a stop needs of a fleet. Loads with other titles are found by the vehicles' capacities.
 FLEET_ROLES = [
     Role("demand", "demand demands load bedarf", repeats=True, is_telling=False),
@@ -50,25 +57,35 @@ FLEET_ROLES = [
     ),
     Role(
         "opens",
-        f"opens open opening opening_time open_time opens_at open_from earliest earliest_time "
-        f"{_joined(_WINDOW, 'start from open opens begin early')} {_joined('earliest', _VISIT)} "
-        f"earliest_start ready ready_time not_before time_from from_time available_from "
-        f"{_joined(_VISIT, 'from after')} start_time start from offnet von",
+        _or_first(
+            f"opens open opening opening_time open_time opens_at open_from earliest earliest_time "
+            f"{_joined(_WINDOW, 'start from open opens begin early')} "
+            f"{_joined('earliest', _VISIT)} "
+            f"earliest_start ready ready_time not_before time_from from_time available_from "
+            f"{_joined(_VISIT, 'from after')} start_time start from offnet von "
+            "zeitfenster_von zeit_von"
+        ),
         is_telling=False,
     ),
     Role(
         "closes",
-        f"closes close closing closing_time close_time closes_at open_until open_to latest "
-        f"latest_time {_joined(_WINDOW, 'end to close closes until late')} "
-        f"{_joined('latest', _VISIT)} latest_start due due_time due_date due_by deadline not_after "
-        f"time_to to_time available_to available_until {_joined(_VISIT, 'by before until to')} "
-        "must_deliver_by must_arrive_by end_time end until to schliesst bis",
+        _or_first(
+            f"closes close closing closing_time close_time closes_at open_until open_to latest "
+            f"latest_time {_joined(_WINDOW, 'end to close closes until late')} "
+            f"{_joined('latest', _VISIT)} latest_start due due_time due_date due_by "
+            "deadline not_after time_to to_time available_to available_until "
+            f"{_joined(_VISIT, 'by before until to')} "
+            "must_deliver_by must_arrive_by end_time end until to schliesst bis "
+            "zeitfenster_bis zeit_bis"
+        ),
         is_telling=False,
     ),
     Role(
         "window",
-        f"{_WINDOW} time_windows opening_hours opening_times open_hours business_hours store_hours "
-        "shop_hours delivery_hours receiving_hours hours zeitfenster offnungszeiten",
+        _or_first(
+            f"{_WINDOW} time_windows opening_hours opening_times open_hours business_hours "
+            "store_hours shop_hours delivery_hours receiving_hours hours zeitfenster offnungszeiten"
+        ),
         is_telling=False,
     ),
     Role("type", "type stop_type location_type node_type kind role category typ", is_telling=False),
@@ -191,6 +208,14 @@ _VEHICLE = "vehicle van truck lorry car bike fahrzeug lkw"
 _DRIVER = "driver technician courier fahrer"
 
 
+#: The coordinates that a vehicle's row may have, with their spellings.
+_OWN_AXES = {"lat": "lat latitude", "lon": "lon lng long longitude", "x": "x", "y": "y"}
+
+
+def _position(end: str, axis: str, prefixes: str, others: str = "") -> Role:
+    return Role(f"{end}_{axis}", f"{_joined(prefixes, _OWN_AXES[axis])} {others}")
+
+
 def _lists_vehicles(sheet: Sheet) -> bool:
     """Tell a table of vehicles from one that only mentions them, such as last week's plan."""
     header = match_header(sheet, VEHICLES, ColumnChoices())
@@ -225,13 +250,14 @@ VEHICLES = TableKind(
         Role(
             "shift_start",
             "shift_start shift_from shift_begin start_time available_from earliest_start "
-            "work_start tw_start departure departure_time earliest start starts from "
-            "schichtbeginn beginn von",
+            "work_start work_from working_from tw_start departure departure_time "
+            "earliest start starts from schichtbeginn beginn von",
         ),
         Role(
             "shift_end",
             "shift_end shift_to shift_finish end_time available_until available_to latest_end "
-            "latest_return work_end tw_end return_by back_by return_time finish_time latest end "
+            "latest_return work_end work_to work_until working_to tw_end return_by back_by "
+            "return_time finish_time latest end "
             "ends finish until to schichtende ende bis",
         ),
         Role("shift", "shift_hours working_hours shift hours time_window arbeitszeit schicht"),
@@ -250,11 +276,49 @@ VEHICLES = TableKind(
         Role(
             "count",
             "count number_of_vehicles num_vehicles number_available vehicles vans trucks quantity "
-            "qty how_many available number anzahl",
+            f"{_joined('number_of no_of num n', 'vehicles vans trucks')} vehicle_count fleet_size "
+            "qty how_many available number anzahl active in_use in_service enabled",
         ),
+        *(
+            _position("start", axis, "start depot home base origin", _OWN_AXES[axis])
+            for axis in _OWN_AXES
+        ),
+        *(_position("end", axis, "end finish return") for axis in _OWN_AXES),
     ],
     [],
     max_rows=MAX_KINDS,
     sheet_names=r"(^|_)(vehicles?|vans?|trucks?|lorries|fleet|fahrzeuge|fuhrpark)$",
     shape=_lists_vehicles,
 )
+
+#: The names of sheets that may stand apart from the stops' places. Others may be last week's.
+ORDER_SHEETS = re.compile(
+    r"((today|todays|today_s|open|customer|delivery)_)?"
+    r"(orders?|deliveries|shipments|consignments|jobs|demands?|auftrage|bestellungen)"
+    r"(_(lines?|list|export|[a-z]+day))?(_[a-z]{0,9}_?\d\w*)?"  # as in Orders 5 Jan
+)
+HOUR_SHEETS = re.compile(
+    r"((opening|delivery|customer|time)_)?(hours|windows)|(opening|service)_times|zeitfenster"
+    r"|offnungszeiten"
+)
+
+
+def name_key(sheet: Sheet) -> str:
+    """Return a sheet's name in its plain form, in which ``Opening hours`` keeps its last word."""
+    return "_".join(words_of(sheet.title))
+
+
+def _lists_details(sheet: Sheet) -> bool:
+    """Tell a sheet of orders or hours that only names its stops."""
+    if not (ORDER_SHEETS.fullmatch(name_key(sheet)) or HOUR_SHEETS.fullmatch(name_key(sheet))):
+        return False
+    headers = (match_header(sheet, kind, ColumnChoices()) for kind in (POINTS, PLACES, LEG_LIST))
+    is_whole = any(header and not header.missing for header in headers)
+    own = match_header(sheet, STOP_LIST, ColumnChoices())
+    has_hours = own is not None and bool(own.places.keys() & {"opens", "closes"})
+    has_legs = is_matrix(sheet) and not has_hours
+    return not (is_whole or has_legs or has_pairs(sheet) or _lists_vehicles(sheet))
+
+
+#: Orders or hours apart from the stops.
+DETAILS = _stops(required=[], shape=_lists_details)

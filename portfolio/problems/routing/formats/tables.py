@@ -1,6 +1,6 @@
 """Reads the user's own tables: stops, legs or both, and perhaps vehicles."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.core.errors import InputError
-from portfolio.io.names import Name, Names
+from portfolio.io.names import Name, Names, loosely
 from portfolio.io.tables.column import Column
 from portfolio.io.tables.decimals import is_number
 from portfolio.io.tables.outline import is_matrix, outline
@@ -36,10 +36,15 @@ from portfolio.problems.routing.formats.fleet_tables.fleet import (
     keep_as_a_tour,
     states_a_fleet,
 )
+from portfolio.problems.routing.formats.fleet_tables.joining import (
+    is_detail,
+    refuse_orders_of_a_tour,
+)
 from portfolio.problems.routing.formats.leg_tables import Legs
 from portfolio.problems.routing.formats.roads import Roads, find_roads
 from portfolio.problems.routing.formats.table_kinds import (
     DEPOTS,
+    DETAILS,
     LEG_LIST,
     MATRIX,
     PAIRS,
@@ -65,9 +70,10 @@ def read_tables(tables: Tables, options: ReadOptions) -> RoutingData:
     table = _stop_table(tables, legs, options)
     fleet = None
     if states_a_fleet(tables, table, options):
-        fleet = FleetTables(tables, table, options)
+        fleet = FleetTables(tables, table, legs is not None, options)
     else:
         keep_as_a_tour(table, options)
+        refuse_orders_of_a_tour(tables, table)
         if (depots := tables.sheet(DEPOTS)) and not tables.is_picked:
             raise depots.error(
                 "a tour has no table of depots; add the depot to the stops, or pick a sheet with "
@@ -80,26 +86,32 @@ def read_tables(tables: Tables, options: ReadOptions) -> RoutingData:
         stops = legs.names or range(1, len(legs.costs) + 1)
         data = with_given_ends(from_matrix(tables.name, stops, legs.costs), options)
         return fleet.read(data, roads, legs.notes) if fleet else data
-    if legs and fleet and tables.sheets(DEPOTS) and None in _naming_column(table, legs)[1]:
-        raise legs.sheet.error("beside a table of depots, the legs must name every stop and depot")
-    data = _listed_stops(tables, table, roads, options, by_id=fleet is not None)
+    if legs and fleet and not fleet.keeps_rows and None in _naming_column(table, legs)[1]:
+        raise legs.sheet.error(
+            "beside a table of depots or orders, the legs must name every stop and depot"
+        )
+    data = _listed_stops(tables, table, roads, options, fleet)
     data = with_given_ends(data, _with_ends_by_name(options, table, data))
     return fleet.read(data, roads, table.notes) if fleet else data
 
 
 def _listed_stops(
-    tables: Tables, table: Table, roads: Roads | None, options: ReadOptions, by_id: bool
+    tables: Tables,
+    table: Table,
+    roads: Roads | None,
+    options: ReadOptions,
+    fleet: FleetTables | None,
 ) -> RoutingData:
     """Return the stops of a table, in its order. A fleet's go by their ids, if they have any."""
     coordinates = None if roads else stop_tables.read_coordinates(table, options.format)
-    names = stop_tables.identify_stops(table) if by_id else stop_tables.name_stops(table)
+    names = stop_tables.identify_stops(table) if fleet else stop_tables.name_stops(table)
     extras = table.extras()
     if "id" in table and "name" in table:
         extras = {table["name"].label: table["name"].texts()} | extras
     if roads is None:
         assert coordinates is not None
         return from_coordinates(tables.name, names, coordinates, extras=extras)
-    costs = _costs_between(tables, table, names, roads)
+    costs = _costs_between(tables, table, names, roads, fleet.without_orders if fleet else ())
     return from_matrix(tables.name, names, costs, coordinates=_map(table, options), extras=extras)
 
 
@@ -118,7 +130,8 @@ def _with_ends_by_name(options: ReadOptions, table: Table, data: RoutingData) ->
 def _stop_table(tables: Tables, legs: Legs | None, options: ReadOptions) -> Table | None:
     sheet = tables.sheet(POINTS) or tables.sheet(PLACES) or tables.sheet(PAIRS)
     if sheet is None and legs is not None:
-        sheet = next((each for each in tables.sheets(STOP_LIST) if _shares_names(each, legs)), None)
+        lists = sorted(tables.sheets(STOP_LIST), key=is_detail)
+        sheet = next((each for each in lists if _shares_names(each, legs)), None)
     if sheet is None:
         return None
     kind = tables.kind_of(sheet)
@@ -168,17 +181,18 @@ def _is_overruled(tables: Tables, table: Table, legs: Legs) -> bool:
 
 
 def _costs_between(
-    tables: Tables, table: Table, names: Sequence[Name], roads: Roads
+    tables: Tables, table: Table, names: Sequence[Name], roads: Roads, idle: Collection[str]
 ) -> NDArray[np.float64]:
-    """Return the legs between the stops of a table, in its order."""
+    """Return the legs between the stops of a table, in its order. ``idle`` have no order."""
     legs = roads.costs
     places = _places_among_legs(table, legs)
     lacking = sorted(set(range(len(legs.costs))) - set(places))
     if None in places:
         row = places.index(None)
         raise table.error(f"{legs.sheet.title!r} has no legs for the stop {names[row]!r}", row)
-    if lacking:
-        _leave_out(tables, table, legs, [(legs.names or ())[place] for place in lacking])
+    spare = [(legs.names or ())[place] for place in lacking]
+    if unlisted := [name for name in spare if loosely(name) not in idle]:
+        _leave_out(tables, table, legs, unlisted)
     if places == list(range(len(legs.costs))):
         return legs.costs
     order = np.array(places)
@@ -278,7 +292,9 @@ def _recognises_bare(sheet: Sheet, options: ReadOptions) -> int:
     return INCOMPLETE if is_long and stop_tables.bare_titles(sheet, "xy") else UNLIKE
 
 
-_of_stops = partial(TableLayout, read=read_tables, companions=[LEG_LIST, MATRIX, VEHICLES, DEPOTS])
+_of_stops = partial(
+    TableLayout, read=read_tables, companions=[LEG_LIST, MATRIX, VEHICLES, DEPOTS, DETAILS]
+)
 _BESIDE_LEGS = [POINTS, PLACES, PAIRS, VEHICLES, DEPOTS, STOP_LIST, TIME_MATRIX]
 _of_legs = partial(TableLayout, read=read_tables, companions=_BESIDE_LEGS)
 

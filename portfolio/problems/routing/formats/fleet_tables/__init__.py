@@ -2,6 +2,7 @@
 
 ``fleet`` puts the parts together. ``loads``, ``depots`` and ``vehicles`` read theirs. ``hours``
 reads the cells that hold points in time, ``travel`` finds how long legs take, and ``clock`` and
-``timing`` put both on one axis. ``refusals`` names the columns that we do not honour, and
-``other_sheets`` deals with any further sheet.
+``timing`` put both on one axis. ``refusals`` names the columns that we do not honour.
+``joining`` adds sheets of orders, hours or drivers, and ``other_sheets`` deals with the rest.
+``own_depots`` reads the vehicles' coordinates, and ``unit_columns`` each row's unit.
 """

@@ -1,7 +1,7 @@
 """Finds which stops are depots."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,8 @@ class Depots:
         self._data = data
         columns = [] if table is None else [*table.all("id"), *table.all("name")]
         self._labels: list[Sequence[Name]] = [data.stops, *(each.texts() for each in columns)]
+        #: The field numbers a depot 0, and its customers from 1.
+        self._counts_from_zero = any(each.texts()[:2] == ["0", "1"] for each in columns)
         marked = [row for column in _types(table) for row in _marked(column)]
         self._typed = sorted({*range(listed_first), *marked})
 
@@ -72,7 +74,8 @@ class Depots:
                 f"{listed([stops[row] for row in marked])} could each be the depot; choose with "
                 "--start, or give each vehicle its own in a column 'Depot'"
             )
-        if is_idle[0] and not is_idle[1:].any() and len(stops) > 2:
+        is_alone_idle = not is_idle[1:].any() and len(stops) > 2
+        if is_idle[0] and (is_alone_idle or self._counts_from_zero):
             return 0
         raise InputError(
             "no stop is named as the depot; add a row for it, or say which it is, "
@@ -89,6 +92,19 @@ class Depots:
 
     def _are_one_spot(self, rows: Sequence[int]) -> bool:
         return not self._data.legs(np.full(len(rows), rows[0]), np.array(rows)).any()
+
+
+def likely_depots(table: Table, given: Sequence[str], busy: Collection[int]) -> list[int]:
+    """Return the rows that may be depots, before the stops are read. ``busy`` rows have orders."""
+    labels = [column.texts() for column in (*table.all("id"), *table.all("name"))]
+    by_row = list(enumerate(zip(*labels, strict=True)))
+    wanted = set(map(loosely, given))
+    found = {row for column in _types(table) for row in _marked(column)}
+    found.update(row for row, own in by_row if not wanted.isdisjoint(map(loosely, own)))
+    for is_named in _IS_DEPOT.fullmatch, _MAY_BE_DEPOT.search, "0".__eq__:
+        named = (row for row, own in by_row if any(map(is_named, map(key_of, own))))
+        found = found or {row for row in named if row not in busy}
+    return sorted(found)
 
 
 def release_unless_marking(table: Table) -> None:

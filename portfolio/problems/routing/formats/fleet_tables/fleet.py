@@ -19,10 +19,19 @@ from portfolio.problems.routing.fleet.building import with_fleet
 from portfolio.problems.routing.fleet.data import NO_DEPOT, STOPS, Numbers, Vehicles
 from portfolio.problems.routing.formats import choices
 from portfolio.problems.routing.formats.fleet_tables.depots import Depots, release_unless_marking
+from portfolio.problems.routing.formats.fleet_tables.joining import (
+    has_hours_apart,
+    join_details,
+    vehicle_table,
+)
 from portfolio.problems.routing.formats.fleet_tables.loads import LoadColumns, Loads
 from portfolio.problems.routing.formats.fleet_tables.other_sheets import (
     put_depots_first,
     refuse_unread_limits,
+)
+from portfolio.problems.routing.formats.fleet_tables.own_depots import (
+    add_own_depots,
+    release_unusable_positions,
 )
 from portfolio.problems.routing.formats.fleet_tables.refusals import (
     refuse_in_stops,
@@ -30,6 +39,10 @@ from portfolio.problems.routing.formats.fleet_tables.refusals import (
 )
 from portfolio.problems.routing.formats.fleet_tables.timing import TimeColumns
 from portfolio.problems.routing.formats.fleet_tables.travel import TravelReader
+from portfolio.problems.routing.formats.fleet_tables.unit_columns import (
+    apply_unit_columns,
+    refuse_mixed_packages,
+)
 from portfolio.problems.routing.formats.fleet_tables.vehicles import claim_numbers, read_vehicles
 from portfolio.problems.routing.formats.roads import Roads
 from portfolio.problems.routing.formats.table_kinds import DEPOTS, FLEET_ROLES, VEHICLES
@@ -46,7 +59,9 @@ def states_a_fleet(tables: Tables, stops: Table | None, options: ReadOptions) ->
     """
     if tables.sheets(VEHICLES) or choices.asks_for_a_fleet(options):
         return True
-    return bool(_limiting_titles(stops, options))
+    return bool(_limiting_titles(stops, options)) or (
+        not tables.is_picked and has_hours_apart(tables, stops)
+    )
 
 
 def _limiting_titles(stops: Table | None, options: ReadOptions) -> list[str]:
@@ -78,31 +93,47 @@ def keep_as_a_tour(stops: Table | None, options: ReadOptions) -> None:
 class FleetTables:
     """The stops and the vehicles. Making it gives the columns their roles, or refuses them."""
 
-    def __init__(self, tables: Tables, stops: Table | None, options: ReadOptions) -> None:
+    def __init__(
+        self, tables: Tables, stops: Table | None, has_legs: bool, options: ReadOptions
+    ) -> None:
         self._stops = stops
         self._options = options
         self._main = tables.main
         self._doubts: list[str] = []  #: what no table says, and an option could
-        sheet = tables.sheet(VEHICLES)
-        self._vehicles = vehicles = tables.table(sheet) if sheet else None
+        self._vehicles = vehicles = vehicle_table(tables)
+        #: The ids and names, loosely, of the stops that have no order.
+        self.without_orders: set[str] = set()
+        #: Whether the stops are still the rows of their own sheet, in order.
+        self.keeps_rows = not tables.sheets(DEPOTS)
         if stops is not None:
             if len(stops) == 0:
                 stops.settle()
+            lines = stops.lines
+            self.without_orders = join_details(tables, stops, vehicles, options)
+            self.keeps_rows &= stops.lines == lines
+            apply_unit_columns(stops)
             _release_other_meanings(stops)
             refuse_in_stops(stops)
         if vehicles is not None:
             claim_numbers(vehicles)
+            apply_unit_columns(vehicles)
+            release_unusable_positions(stops, vehicles, has_legs)
             refuse_in_vehicles(vehicles)
             if options.get("vehicles") is not None:
                 vehicles.doubt("--vehicles does not apply beside it; give it a column 'Count'")
+        refuse_unread_limits(tables)
         self._loads = LoadColumns(stops, vehicles, choices.given_limits(options))
+        if stops is not None:
+            refuse_mixed_packages(stops)
         _settle([table for table in (stops, vehicles) if table is not None])
         self._listed_depots = 0
         if stops is not None and (sheet := tables.sheet(DEPOTS)):
             depots = tables.table(sheet)
             put_depots_first(stops, depots, options)
             self._listed_depots = len(depots)
-        refuse_unread_limits(tables)
+        if stops is not None and vehicles is not None:
+            added = add_own_depots(stops, vehicles, self._listed_depots)
+            self._listed_depots += added if self._listed_depots else 0
 
     def read(self, data: RoutingData, roads: Roads | None, notes: list[str]) -> RoutingData:
         """Return the tour ``data`` with its fleet. ``notes`` are those of the main table."""

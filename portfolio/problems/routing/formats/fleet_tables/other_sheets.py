@@ -8,7 +8,7 @@ from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.sheets import Sheet
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.tables import Tables
-from portfolio.io.tables.titles import listed, words_of
+from portfolio.io.tables.titles import key_of, listed, words_of
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.routing.formats import stop_tables
 from portfolio.problems.routing.formats.fleet_tables.hours import periods_of, points_in
@@ -39,9 +39,7 @@ def put_depots_first(stops: Table, depots: Table, options: ReadOptions) -> None:
 def _check_depots(stops: Table, depots: Table, options: ReadOptions) -> None:
     """Report a fault in the depots on their own sheet, and refuse what cannot be joined."""
     depots.settle()
-    if "id" not in stops and "name" not in stops:
-        stop_tables.name_stops(stops)  # finds a first column of words
-    if "id" not in stops and "name" not in stops:
+    if stop_tables.naming_column(stops) is None:
         raise stops.error("beside a table of depots, the stops need a column of names")
     has_other_axes = any((role in stops) != (role in depots) for role in _COORDINATE_ROLES)
     has_other_hours = any(
@@ -63,14 +61,23 @@ def _check_depots(stops: Table, depots: Table, options: ReadOptions) -> None:
 
 
 def refuse_unread_limits(tables: Tables) -> None:
-    """Refuse a sheet that has no part, but states amounts or limits, as one of orders does."""
+    """Refuse a sheet that has no part, but states amounts or limits, as one of settings does."""
     sheets = [] if tables.is_picked else list(filter(_states_limits, tables.strangers))
+    if paired := next(filter(_pairs_stops, sheets), None):
+        raise paired.error(
+            "this seems to state pickups paired with deliveries, which we do not honour"
+        )
     if sheets:
         titles = [sheet.title for sheet in sheets]
         raise sheets[0].error(
             f"the loads or limits in {listed(titles)} are not honoured; move them to the stops or "
-            f"the vehicles, or to solve without them, {ignoring('--ignore-sheets', titles)}"
+            "the vehicles, or if these are the day's orders, name the sheet 'Orders'. "
+            f"To solve without them, {ignoring('--ignore-sheets', titles)}"
         )
+
+
+def _pairs_stops(sheet: Sheet) -> bool:
+    return any(key_of(title).startswith(("pickup", "pick_up")) for title in sheet.top[0][1])
 
 
 def _states_limits(sheet: Sheet) -> bool:

@@ -8,6 +8,7 @@ from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.titles import key_of, listed, words_of
 from portfolio.io.tables.units import time_unit
+from portfolio.problems.routing.formats.fleet_tables.own_depots import has_own_depots
 
 _PICKUPS = "pickups paired with deliveries"
 _BREAKS = r"breaks?|lunch|rest|pause|meal"
@@ -43,12 +44,17 @@ _OF_VEHICLES = {
     "a cost per distance or time": _COST_PER_USE,
     "reloading": r"reload\w*|trips?|multi_?trip|refill",
     "a speed per vehicle": r"speed",
-    "a start that is no row of the stops": r"lat|latitude|lon|lng|longitude|^[xy]$|address",
+    "a start that is no row of the stops": r"lat|latitude|lon|lng|long|longitude|address"
+    r"|^((start|end|depot|home|base)_)?[xy]$",
     "a loading time per vehicle": r"(loading|load|service)_time",
     "a minimum": r"^(min|minimum)_\w+",
 }
 _PICKUP = re.compile(r"pick_?up|collect|p$")
 _TIME_OF_DAY = re.compile(r"(?i)(before |after |by )?\d\d?(:\d\d| ?[ap]\.?m\b)")
+_PART_OF_DAY = re.compile(r"(?i)([ap]\.?m\.?|morning|afternoon|evening|vormittags?|nachmittags?)$")
+#: Dates in a vehicle's papers, which limit no route.
+_PAPERS = r"(mot|tax|insurance|inspection|service|tuv)_(due|expiry)"
+_NOT_PLANNED = "rows that are not to be planned"
 _SAYS_NO = {"0", "no", "n", "false", "nein"}
 _BINDING_PRIORITY = re.compile(r"must|mandatory|required|optional|first|last|critical")
 _OUT_OF_USE = re.compile(
@@ -78,9 +84,13 @@ def refuse_in_vehicles(table: Table) -> None:
     cost = table.get("fixed_cost")
     if cost and not table.is_named("fixed_cost") and _has_words(cost, _COST_PER_USE):
         cost.role = None
+    for column in table.others() if has_own_depots(table) else ():
+        column.is_ignored = "address" in column.key  # the coordinates say where it is
     _refuse_by_title(table, _OF_VEHICLES)
     for column in table.others():
-        if what := _stated_by_status_or_day(column):
+        if _has_words(column, _PAPERS):
+            column.is_ignored = True
+        elif what := _stated_by_status_or_day(column):
             _refuse(table, [column], what)
     roles = ("shift_start", "shift_end", "shift")
     _refuse(table, [each for role in roles for each in table.rivals(role)], "a second shift")
@@ -103,7 +113,8 @@ def _ask_about_times(table: Table, roles: str) -> None:
     """Doubt each column that holds times, though its title does not say what they are."""
     for column in table.others():
         texts = [text for text in column.texts() if not is_nothing(text)]
-        has_times = 2 * sum(bool(_TIME_OF_DAY.match(text)) for text in texts) > len(texts)
+        times = [text for text in texts if _TIME_OF_DAY.match(text) or _PART_OF_DAY.match(text)]
+        has_times = 2 * len(times) > len(texts)
         has_durations = time_unit(column.unit) and column.unit != "m" and column.is_numeric
         if (has_times or has_durations) and not table.constrains(column):
             table.doubt(
@@ -130,7 +141,7 @@ def _stated_by_cells(column: Column) -> str | None:
 
 def _stated_by_status_or_day(column: Column) -> str | None:
     if _STATUS.fullmatch(column.key) and any(map(_OUT_OF_USE.fullmatch, _words(column))):
-        return "rows that are not to be planned"
+        return _NOT_PLANNED
     if _DAY.fullmatch(column.key) and len(_words(column)) > 1:
         return "several days"
     return None
@@ -149,9 +160,14 @@ def _refuse(table: Table, columns: list[Column], what: str) -> None:
         return
     titles = [column.title for column in columns]
     verb = "seems" if len(titles) == 1 else "seem"
+    remedy = "to solve as if it were not there"
+    if what == _NOT_PLANNED:
+        remedy = "remove those rows, or to plan them too"
+    sheets = {column.sheet for column in columns}
+    where = "" if table.sheet in sheets else f" in {columns[0].sheet.title!r}"
     table.doubt(
-        f"{listed(titles)} {verb} to state {what}, which we do not honour; "
-        f"to solve as if it were not there, {ignoring('--ignore-columns', titles)}"
+        f"{listed(titles)}{where} {verb} to state {what}, which we do not honour; "
+        f"{remedy}, {ignoring('--ignore-columns', titles)}"
     )
     for column in columns:
         column.is_ignored = True  # so that no other doubt names it again

@@ -19,6 +19,8 @@ from portfolio.problems.routing.formats.stop_tables import told_apart
 _NOWHERE = {"none", "open", "any", "anywhere", "no", "no_return", "last_stop"}
 _YES = {"yes", "y", "true", "1", "x", "ja"}
 _NO = {"no", "n", "false", "0", "nein"}
+#: From here on, a number is likelier to be painted on a vehicle than to count those of a type.
+_LEAST_FLEET_NUMBER = 50
 _UNLIMITED = {"unlimited", "any", "inf", "no_limit"}
 
 
@@ -56,18 +58,30 @@ def read_vehicles(
 
 def claim_numbers(table: Table) -> None:
     """Take a column such as ``Number`` for a count only if it cannot be the vehicles' names."""
+    has_types = "vehicle" in table and table["vehicle"].key.endswith("type")
+    for column in table.others() if has_types and "count" not in table else ():
+        # A first column of that title numbers the rows.
+        if column.key in ("no", "nr") and column.place > table["vehicle"].place:
+            column.role = "count"
     count = table.get("count")
-    if count is None or table.is_named("count") or count.key != "number":
+    if count is None or table.is_named("count") or count.key not in ("number", "no", "nr"):
         return
     texts = count.texts()
     are_distinct = len(set(texts)) == len(texts) > 1
     if not count.is_numeric:
         count.role = None if "vehicle" in table else "vehicle"
-    elif are_distinct:
+    elif are_distinct and not (has_types and _lists_types(table, count)):
         table.doubt(
             f"{count.title!r} could count the vehicles or name them; pass "
             f'--column "count={count.title}" or --column "vehicle={count.title}"'
         )
+
+
+def _lists_types(table: Table, count: Column) -> bool:
+    """Tell ``Van, 3`` and ``Truck, 1`` from vehicles that have a number and a type."""
+    types = table["vehicle"].texts()
+    is_small = count.numbers(blank=1).max() < _LEAST_FLEET_NUMBER
+    return bool(is_small) and len(set(types)) == len(types) and count.place > table["vehicle"].place
 
 
 def _names(table: Table) -> Sequence[Name]:
