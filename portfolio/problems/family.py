@@ -57,6 +57,7 @@ class TableLayout:
     #: How sure it is of a main table that is not known by its titles alone.
     recognises: Callable[[Sheet, ReadOptions], int] | None = None
     on_request: bool = False  #: whether it is tried only when ``--format`` names its format
+    is_telltale: bool = False  #: whether its required titles rule out the other families' tables
 
 
 @dataclass(frozen=True)

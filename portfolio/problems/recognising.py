@@ -67,6 +67,9 @@ class Reading:
 def best_reading(sheet: Sheet, options: ReadOptions) -> Reading:
     """Return the surest reading of a sheet, which may be no likely one."""
     readings = list(_readings(sheet, options))
+    headed = [each for each in readings if each.sureness == HEADED]
+    if told := [each.family for each in headed if each.layout and each.layout.is_telltale]:
+        readings = [each for each in readings if each.family in told or each.sureness == CERTAIN]
     best = max(readings, key=lambda reading: reading.rank)
     ties = [each.format.name for each in readings if each.rank == best.rank]
     return replace(best, ties=[name for name in dict.fromkeys(ties) if name != best.format.name])

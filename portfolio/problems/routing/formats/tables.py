@@ -304,7 +304,8 @@ POINT_LAYOUTS = [
     _of_stops(PAIRS, recognises=_recognises_pairs, on_request=True),
 ]
 PLACE_LAYOUTS = [
-    _of_stops(PLACES),
+    # With latitudes, a table of jobs, durations and due times is one of stops.
+    _of_stops(PLACES, is_telltale=True),
     _of_stops(PLACES, recognises=_recognises_bare, on_request=True),
     _of_stops(PAIRS, recognises=_recognises_pairs),
 ]
