@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 from itertools import count
@@ -16,19 +17,23 @@ _ILLEGAL_IN_NAMES = re.compile(r"[\[\]:*?/\\\x00-\x1f\ud800-\udfff\ufffe\uffff]"
 _RESERVED_NAME = "history"
 _HEADING_LENGTH = 100
 #: In characters. Longer text is wrapped.
-_WIDEST_COLUMN = 45
-_FILTER_BUTTON_WIDTH = 2
+_WIDEST_COLUMN = 42
+#: In characters: the indent, and room for wide letters.
+_PADDING = 3
+#: In points.
+_LINE_HEIGHT = 15
+_TALLEST_ROW = 409
 _A4 = 9
 _SECONDS_PER_CELL = 1.1e-5
 _SECONDS_PER_SHEET = 2e-3
 _STYLES: dict[type, dict[str, Any]] = {
-    str: {"num_format": "@", "text_wrap": True, "indent": 1},
+    str: {"num_format": "@", "text_wrap": True, "align": "left", "indent": 1},
     float: {},
     datetime: {"num_format": "ddd yyyy-mm-dd hh:mm", "align": "left", "indent": 1},
     date: {"num_format": "ddd yyyy-mm-dd", "align": "left", "indent": 1},
     timedelta: {"num_format": "[hh]:mm"},
 }
-_DATE_WIDTHS: dict[type, int] = {datetime: 19, date: 14, timedelta: 6}
+_DATE_WIDTHS: dict[type, int] = {datetime: 19, date: 14, timedelta: 5}
 _CAPTION = {"bold": True, "font_size": 12}
 _RULED = {"bottom": 1, "bottom_color": "#D0D0D0", "valign": "top"}
 #: Bold, so that it stands out on a grey print too.
@@ -48,6 +53,9 @@ def workbook_bytes(title: str, listings: Sequence[Listing]) -> bytes:
     with Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"created": _CREATED})
         header = book.add_format(_STYLES[str] | _HEADER)
+        header_of_numbers = book.add_format(
+            _STYLES[str] | _HEADER | {"align": "right", "indent": 0}
+        )
         caption = book.add_format(_CAPTION)
         formats = {
             (kind, is_marked): book.add_format(style | _RULED | (_MARKED if is_marked else {}))
@@ -59,10 +67,13 @@ def workbook_bytes(title: str, listings: Sequence[Listing]) -> bytes:
             sheet = book.add_worksheet(name)
             if listing.caption:
                 sheet.write_string(0, 0, _encodable(listing.caption), caption)
+            widths = [_width(label, cells) for label, cells in listing.columns.items()]
             for column, (label, cells) in enumerate(listing.columns.items()):
-                sheet.set_column(column, column, _width(label, cells))
-                sheet.write_string(_header_row(listing), column, _encodable(label), header)
+                sheet.set_column(column, column, widths[column] + _PADDING)
+                style = header_of_numbers if _has_numbers(cells) else header
+                sheet.write_string(_header_row(listing), column, _encodable(label), style)
                 _write_column(sheet, column, cells, listing, formats)
+            _fit_rows(sheet, listing, widths)
             _set_up(sheet, listing, title)
     return file.getvalue()
 
@@ -120,8 +131,30 @@ def _width(title: str, cells: Sequence[Cell]) -> int:
     widths = (_DATE_WIDTHS.get(type(cell)) or len(str(cell)) for cell in cells if cell is not None)
     # A title is wrapped, so that a narrow column stays narrow.
     longest_word = max(map(len, title.split()), default=0)
-    widest = max(longest_word + _FILTER_BUTTON_WIDTH, max(widths, default=0))
-    return min(widest + 3, _WIDEST_COLUMN)
+    return min(max(longest_word, max(widths, default=0), 1), _WIDEST_COLUMN)
+
+
+def _has_numbers(cells: Sequence[Cell]) -> bool:
+    """Tell a column whose cells stand on the right, as its title then must."""
+    return any(isinstance(cell, int | float | timedelta) for cell in cells)
+
+
+def _fit_rows(sheet: Any, listing: Listing, widths: Sequence[int]) -> None:
+    """Give wrapped text its height. LibreOffice would print it over the next row."""
+    header_row = _header_row(listing)
+    # The header's last line is left to the buttons of the filter.
+    titles = zip(listing.columns, widths, strict=True)
+    lines = {header_row: 1 + max(_lines(title, width + _PADDING) for title, width in titles)}
+    for cells, width in zip(listing.columns.values(), widths, strict=True):
+        for row, cell in enumerate(cells if width == _WIDEST_COLUMN else (), header_row + 1):
+            if isinstance(cell, str) and len(cell) > width:
+                lines[row] = max(lines.get(row, 1), _lines(cell, width))
+    for row, number in lines.items():
+        sheet.set_row(row, min(number * _LINE_HEIGHT, _TALLEST_ROW))
+
+
+def _lines(text: str, width: int) -> int:
+    return len(textwrap.wrap(text[:2000], width))
 
 
 def _set_up(sheet: Any, listing: Listing, title: str) -> None:

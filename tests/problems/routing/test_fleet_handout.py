@@ -123,6 +123,9 @@ def test_a_drivers_sheet_has_times_loads_and_the_users_columns():
     assert "Driver: =A1" in sheet["A1"].value
     assert "kg: 70 of 100" in sheet["A1"].value
     assert sheet.print_title_rows == "$1:$2"
+    assert sheet.row_dimensions[2].height >= 45  # titles of two lines, and the filter's buttons
+    sides = {cell.value: cell.alignment.horizontal for cell in sheet[2]}
+    assert (sides["Stop"], sides["Arrive"]) == ("left", "right")
 
 
 def test_the_sheet_of_vehicles_lists_those_that_stay_behind_too():
