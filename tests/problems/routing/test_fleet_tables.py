@@ -432,7 +432,7 @@ def test_orders_for_one_address_are_stops_of_their_own(read):
     ],
 )
 def test_options_state_a_fleet(read, options, count, capacity, end):
-    kinds = read(WEIGHED, **options).data.fleet.vehicles
+    kinds = read(stops("Weight (kg)||300|"), **options).data.fleet.vehicles
     assert (kinds.count, kinds.capacity[0].tolist(), kinds.end) == (count, capacity, end)
 
 
@@ -583,6 +583,70 @@ def test_vehicles_are_counted(read, vans, counts):
 def test_short_legs_are_minutes_if_hours_do_not_fit(read, legs, minutes):
     problem = read({"stops": named("Window|8:00-18:00|9:00-12:00|"), **legs})
     assert minutes_to_the_mill(problem) == minutes
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        ("Order status||Open|Cancelled", "not to be planned"),
+        ("Cancelled|||yes", "not to be planned"),
+        ("Deliver today||Y|N", "not to be planned"),
+        ("Include||x|", "not to be planned"),
+        ("Del/Col||Del|Col", "pickups paired with deliveries"),
+        ("Ship date||2027-03-01|2027-03-02", "several days"),
+        ("Closed for lunch||12:00-13:00|", "a second time window"),
+        ("Turnaround||5|10", "holds times"),
+        ("Service (min)||0:05|0:15", "line 3: .* would be seconds"),
+        ("Churns||1|2", "title it 'Max Churns'"),
+    ],
+)
+def test_a_column_of_the_stops_that_matters_is_not_passed_over(read, column, message):
+    table = stops("Weight (kg)||300|500", "Closes||12:00|", column)
+    with pytest.raises(InputError, match=message):
+        read({"stops": table, "vans": "Van,Payload,Churns\nA,900,4\n"}, speed=40)
+
+
+@pytest.mark.parametrize(
+    ("vans", "message"),
+    [
+        ("Van,Payload,Available\nA,900,x\nB,900,\n", "line 3: Available is empty"),
+        ("Van,Payload,Vehicle status\nA,900,OK\nB,900,VOR\n", "not to be planned"),
+        ("Van,Payload,In workshop\nA,900,\nB,900,x\n", "not to be planned"),
+        ("Van,Payload,Shift\nA,900,7:00-15:00\nB,900,0:00-0:00\n", "line 3: .* a day off"),
+        ("Van,Payload,Hours\nA,900,8\n", "a maximum duration"),
+        ("Van,Payload (kg)\nA,1.200\nB,900\n", "line 2: .* is 1.200, beside 900"),
+        ("Van,A,B\nPayload,900,700\n", "line 2: 'Payload' begins a row"),
+        ("Van,Payload,End point\nA,900,Mill\n", "no vehicle would carry its demand"),
+    ],
+)
+def test_vehicles_that_could_be_misread_are_refused(read, vans, message):
+    with pytest.raises(InputError, match=message):
+        read({"stops": WEIGHED, "vans": vans}, speed=40)
+
+
+def test_a_weight_per_piece_is_not_offered_as_the_demand(read):
+    with pytest.raises(InputError, match="add a column with each stop's total"):
+        read(stops("Unit weight (kg)||3|5", "Qty||10|20"), capacity="900kg")
+
+
+@pytest.mark.parametrize("name", ["", "Fleet capacity"])
+def test_a_row_of_totals_is_no_vehicle(read, name):
+    vans = f"Van,Payload,Daily rate\nA,900,£80\nB,700,£0\n{name},1600,\n"
+    vehicles = read({"stops": WEIGHED, "vans": vans}).data.fleet.vehicles
+    assert (list(vehicles.names), vehicles.fixed_cost.tolist()) == (["A", "B"], [80, 0])
+
+
+@pytest.mark.parametrize("titles", ["Start,End", "Starts from,Finish at"])
+def test_a_start_that_names_a_stop_is_a_depot(read, titles):
+    files = {"stops": stops("Weight||3|"), "vans": f"Van,Payload,{titles}\nA,9,Quay,Depot\n"}
+    vehicles = read(files).data.fleet.vehicles
+    assert (vehicles.start.tolist(), vehicles.end.tolist()) == ([2], [0])
+
+
+def test_loads_pair_though_their_titles_differ(read):
+    table = stops("Volume||3|5", "Plts||1|2")
+    fleet = read({"stops": table, "vans": "Van,Cargo volume,Max pallets\nA,9,4\n"}).data.fleet
+    assert fleet.vehicles.capacity.tolist() == [[9, 4]]
 
 
 STOP_SAMPLES = [

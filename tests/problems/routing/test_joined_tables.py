@@ -100,6 +100,12 @@ def test_the_orders_may_have_a_date_and_any_title_for_their_stops(read, name):
     assert data.fleet.demand.ravel().tolist() == [0, 20, 5, 30, 10]
 
 
+def test_orders_under_another_name_are_not_passed_over(read):
+    files = {"customers": CUSTOMERS, "tuesday": ORDERS, "times": TIMES, "vans": VANS}
+    with pytest.raises(InputError, match="name the sheet 'Orders'"):
+        read(files)
+
+
 def test_a_tour_does_not_pass_over_orders(tmp_path):
     customers = [line.split(",") for line in CUSTOMERS.splitlines()]
     path = workbook(

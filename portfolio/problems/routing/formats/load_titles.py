@@ -37,13 +37,13 @@ _QUANTITY_WORDS = {
 _QUANTITIES = {word: name for name, words in _QUANTITY_WORDS.items() for word in words.split()}
 _PACKAGES = re.compile(
     r"pallet|palette|paletten|plt|case|crate|box|carton|parcel|package|packet|piece|pc|item|unit"
-    r"|cage|roll|tote|bag|keg|drum|container|colli|seat|passenger|pax|ldm|gallon|gal"
+    r"|cage|trolley|roll|tote|bag|keg|drum|container|colli|seat|passenger|pax|ldm|gallon|gal"
 )
 _AMOUNTS = {"demand", "load", "quantity", "qty", "amount", "menge", "bedarf"}
 _LIMITS = {"capacity", "capacities", "cap", "max", "maximum", "limit", "kapazitat", "capacite"}
 _FILLERS = re.compile(
     r"total|of|no|nr|num|number|count|in|per|vehicle|van|truck|order|delivery|space|place|position"
-    r"|slot"
+    r"|slot|cargo"
 )
 _SHORT_TON = 2000 * _SIZES["lb"]
 
@@ -86,7 +86,9 @@ def measure_of(title: str, unit: str | None = None) -> Measure:
     named = next((_QUANTITIES[word] for word in words if word in _QUANTITIES), None)
     others = (word for word in words if word not in _QUANTITIES and word not in _SPELLINGS)
     things = {_singular(word) for word in others if word not in _LIMITS} - _AMOUNTS
-    things = {word for word in things if not _FILLERS.fullmatch(word)}
+    things = {
+        "pallet" if word == "plt" else word for word in things if not _FILLERS.fullmatch(word)
+    }
     return Measure(title, _QUANTITY_OF_UNIT[own] if own else named, own, frozenset(things))
 
 

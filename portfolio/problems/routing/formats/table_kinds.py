@@ -52,7 +52,8 @@ FLEET_ROLES = [
         "service",
         "service_time service_duration service stop_time stop_duration unloading_time unload_time "
         "unloading dwell_time dwell time_on_site time_at_stop visit_time visit_duration "
-        "handling_time drop_time duration servicezeit standzeit entladezeit dauer",
+        "handling_time drop_time unload time_per_drop time_per_stop mins_on_site minutes_on_site "
+        "duration servicezeit standzeit entladezeit dauer",
         is_telling=False,
     ),
     Role(
@@ -157,8 +158,11 @@ DEPOTS = TableKind(
     [
         *(role for role in (*POINTS.roles, *PLACES.roles) if role.name in _AXES),
         *(role for role in PAIRS.roles if role.name in ("coordinates", "lon_lat")),
-        Role("name", f"name {with_suffixes('depot warehouse hub', 'name')} location site"),
-        Role("id", f"id {_joined('depot warehouse hub', 'id no code')} code"),
+        Role(
+            "name",
+            f"name {with_suffixes('depot warehouse hub', 'name')} location site stop customer",
+        ),
+        Role("id", f"id {_joined('depot warehouse hub', 'id no code')} code stop_id customer_id"),
         *(role for role in FLEET_ROLES if role.name in ("service", "opens", "closes", "window")),
     ],
     ["name id"],
@@ -264,14 +268,18 @@ VEHICLES = TableKind(
         Role(
             "depot",
             "depot start_depot depot_id depot_name home_depot start_location start_stop starts_at "
-            "start_id base home warehouse hub origin location standort",
+            "start_point starting_point start_id base home warehouse hub origin location standort",
         ),
         Role(
-            "end_depot", "end_depot end_location end_stop ends_at end_id return_depot destination"
+            "end_depot",
+            "end_depot end_location end_stop ends_at end_id return_depot destination "
+            "end_point finish_point finish_location",
         ),
         Role("returns", "returns return return_to_depot returns_to_depot round_trip"),
         Role(
-            "fixed_cost", "fixed_cost fixed_costs cost_per_day daily_cost day_rate cost fixkosten"
+            "fixed_cost",
+            "fixed_cost fixed_costs cost_per_day daily_cost day_rate daily_rate "
+            "hire_cost cost fixkosten",
         ),
         Role(
             "count",

@@ -43,7 +43,13 @@ from portfolio.problems.routing.formats.fleet_tables.unit_columns import (
     apply_unit_columns,
     refuse_mixed_packages,
 )
-from portfolio.problems.routing.formats.fleet_tables.vehicles import claim_numbers, read_vehicles
+from portfolio.problems.routing.formats.fleet_tables.vehicles import (
+    claim_depots,
+    claim_numbers,
+    leave_out_totals,
+    read_vehicles,
+    refuse_titles_down,
+)
 from portfolio.problems.routing.formats.roads import Roads
 from portfolio.problems.routing.formats.table_kinds import DEPOTS, FLEET_ROLES, VEHICLES
 from portfolio.problems.routing.metrics import SPHERE
@@ -108,6 +114,8 @@ class FleetTables:
         if stops is not None:
             if len(stops) == 0:
                 stops.settle()
+            if vehicles is not None:
+                claim_depots(vehicles, stops)
             lines = stops.lines
             self.without_orders = join_details(tables, stops, vehicles, options)
             self.keeps_rows &= stops.lines == lines
@@ -115,6 +123,7 @@ class FleetTables:
             _release_other_meanings(stops)
             refuse_in_stops(stops)
         if vehicles is not None:
+            refuse_titles_down(vehicles)
             claim_numbers(vehicles)
             apply_unit_columns(vehicles)
             release_unusable_positions(stops, vehicles, has_legs)
@@ -123,6 +132,8 @@ class FleetTables:
                 vehicles.doubt("--vehicles does not apply beside it; give it a column 'Count'")
         refuse_unread_limits(tables)
         self._loads = LoadColumns(stops, vehicles, choices.given_limits(options))
+        if vehicles is not None:
+            leave_out_totals(vehicles)
         if stops is not None:
             refuse_mixed_packages(stops)
         _settle([table for table in (stops, vehicles) if table is not None])
@@ -219,6 +230,12 @@ class FleetTables:
         used = sorted({*vehicles.start.tolist(), *vehicles.end.tolist()} - {NO_DEPOT})
         if data.start is not None and data.start not in used:
             raise InputError("--start does not apply, as every vehicle names its depot")
+        for end in set(used).difference(vehicles.start.tolist()):
+            if not is_idle[end]:
+                raise self._main.error(
+                    f"routes end at {data.stops[end]!r}, so no vehicle would carry its demand; "
+                    "end them at a row of their own that has none"
+                )
         depots = sorted({*used, *finder.beside(used, is_idle)})
         names = listed([data.stops[depot] for depot in depots])
         notes.append(f"the depot is {names}" if len(depots) == 1 else f"the depots are {names}")

@@ -12,7 +12,7 @@ from portfolio.io.numerals import MAX_NUMBER
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.table import Table
-from portfolio.io.tables.titles import key_of, listed
+from portfolio.io.tables.titles import key_of, listed, words_of
 from portfolio.problems.routing.fleet.data import STOPS, Numbers
 from portfolio.problems.routing.formats.choices import Limit, is_of_stops
 from portfolio.problems.routing.formats.load_titles import (
@@ -29,11 +29,14 @@ _AMOUNT = re.compile(r"[-−]?[.,]?\d[\d.,'’ \u202f]*(e[-+]?\d+)?([^\W\d]+3?\.
 _NO_LIMIT = {"unlimited", "no_limit", "any", "inf"}
 #: Columns of numbers that nobody would take for a load.
 _LABELS = re.compile(
-    r"(.*_)?(id|no|nr|number|code|zip|postcode|plz|phone|tel|index|ref|priority|zone|floor"
-    r"|year|address|street|date)|"
+    r"(.*_)?(id|no|nr|number|code|zip|postcode|plz|phone|tel|mobile|contact|index|ref|priority|zone"
+    r"|floor|year|address|street|date)|"
 )
+_PER_PIECE = re.compile(r"^(unit|item|piece)_(weight|volume)|_each$|_per_(?!stop|drop|order|deliv)")
 #: No road vehicle carries so many tonnes or cubic metres.
 _MOST_TONNES = 150
+#: Between two capacities, of which the smaller is a fraction.
+_MOST_RATIO = 200
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,8 @@ class LoadColumns:
         self._pairs = dict(sorted(self._pairs.items(), key=lambda pair: pair[0].place))
         for capacity in unpaired:
             self._do_without_demand(capacity, is_alone=len(capacities) == 1)
+        if stops and vehicles:
+            _doubt_shared_titles(stops, vehicles)
 
     def read(self, size: int) -> Loads:
         """Return the amounts for ``size`` stops, with each capacity in the unit of its demand."""
@@ -159,7 +164,13 @@ class LoadColumns:
             if capacity.measure.may_be(_measure(column))
             if column.role or not _LABELS.fullmatch(column.key)
         ]
-        if stops and spare:
+        per_piece = [title for title in spare if _PER_PIECE.search("_".join(words_of(title)))]
+        if stops and per_piece and len(spare) > 1:
+            stops.doubt(
+                f"{per_piece[0]!r} seems to be of one piece; add a column with each stop's total, "
+                f"and pass --column demand=TITLE"
+            )
+        elif stops and spare:
             aside = ignoring("--ignore-columns", spare)
             stops.doubt(
                 f"it is unclear what {capacity.label} limits; if it is {listed(spare, 'or')}, "
@@ -192,6 +203,7 @@ class LoadColumns:
         if capacity.column:
             _refuse_gaps(capacity.column)
             amounts = _amounts(capacity.column, math.inf)
+            _refuse_slips(capacity.column, amounts)
             unit = load_unit(capacity.column.unit)
         own = load_unit(column.unit)
         if (unit is None) != (own is None):
@@ -228,6 +240,17 @@ def _capacities(vehicles: Table | None, limits: Sequence[Limit]) -> list[_Capaci
         vehicles.doubt("--capacity does not apply, as it has the capacities; leave that out")
         given = []
     return given + [_Capacity(_measure(column), column) for column in columns]
+
+
+def _doubt_shared_titles(stops: Table, vehicles: Table) -> None:
+    """Amounts under one title in both tables, such as ``Churns``, may be a load and its limit."""
+    of_stops = set(map(key_of, _amount_columns(stops)))
+    for title in _amount_columns(vehicles):
+        if key_of(title) in of_stops:
+            vehicles.doubt(
+                f"the stops have {title!r} too; if it is a capacity, title it 'Max {title}', "
+                f"and else {ignoring('--ignore-columns', [title])}"
+            )
 
 
 def _amount_columns(table: Table) -> list[str]:
@@ -284,6 +307,16 @@ def _refuse_gaps(column: Column) -> None:
     """An empty capacity could be 0, no limit, or forgotten."""
     is_gap = np.array([is_nothing(text) for text in column.texts()])
     column.refuse(is_gap, f"{column.label} is missing; write a number, or 'unlimited'")
+
+
+def _refuse_slips(column: Column, capacities: Numbers) -> None:
+    """Beside 900, a capacity of 1.2 is in tonnes, or its point divides thousands."""
+    capacities = np.where(np.isfinite(capacities), capacities, 0)
+    largest = capacities.max()
+    column.refuse(
+        (capacities % 1 > 0) & (capacities * _MOST_RATIO < largest),
+        f"{column.label} is {{}}, beside {largest:g}; write 1200 for 1.200, or give it a unit",
+    )
 
 
 def _demands(column: Column) -> Numbers:

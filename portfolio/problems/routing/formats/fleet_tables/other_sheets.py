@@ -13,6 +13,7 @@ from portfolio.problems.family import ReadOptions
 from portfolio.problems.routing.formats import stop_tables
 from portfolio.problems.routing.formats.fleet_tables.hours import periods_of, points_in
 from portfolio.problems.routing.formats.load_titles import measure_of, names_a_limit
+from portfolio.problems.routing.formats.table_kinds import STOP_LIST
 
 _LABEL_ROLES = ("id", "name")
 _COORDINATE_ROLES = ("x", "y", "z", "lat", "lon", "coordinates", "lon_lat")
@@ -62,7 +63,8 @@ def _check_depots(stops: Table, depots: Table, options: ReadOptions) -> None:
 
 def refuse_unread_limits(tables: Tables) -> None:
     """Refuse a sheet that has no part, but states amounts or limits, as one of settings does."""
-    sheets = [] if tables.is_picked else list(filter(_states_limits, tables.strangers))
+    unread = [sheet for sheet in tables.sheets(STOP_LIST) if not tables.has_read(sheet)]
+    sheets = [] if tables.is_picked else list(filter(_states_limits, [*tables.strangers, *unread]))
     if paired := next(filter(_pairs_stops, sheets), None):
         raise paired.error(
             "this seems to state pickups paired with deliveries, which we do not honour"

@@ -24,9 +24,9 @@ _MOST = r"(max|maximum|limit)"
 #: What a column states, with the words that its title then has.
 _OF_STOPS = {
     _PICKUPS: r"pick_?ups?|collect|collections?|returns?|backhaul|paired|pair|abholung",
-    "drivers' breaks": _BREAKS,
     "a second time window": r"(opens?|closes?|window|tw|from|to|start|end|hours)_?(2|3|pm)"
     r"|(second|2nd)_(window|slot)|closed",
+    "drivers' breaks": _BREAKS,
     "skills": _SKILLS,
     "vehicles assigned to stops": r"^((assigned|allowed|required|preferred|fixed)_(to_?)?)?"
     r"(vehicle|van|truck|driver|technician)s?(_(id|no|name|type|size))?$|assigned_to",
@@ -36,11 +36,12 @@ _OF_STOPS = {
 }
 _OF_VEHICLES = {
     "drivers' breaks": _BREAKS,
-    "skills": _SKILLS + r"|zones?|territory|areas?|regions?",
+    "skills": _SKILLS + r"|zones?|territory|areas?|regions?|^(has_)?(fridge|freezer)$",
     "a maximum distance": rf"{_MOST}_(\w+_)?(distance|dist|km|miles|mileage)|range"
     r"|(distance|km|mileage)_(max|limit)",
     "a maximum duration": rf"{_MOST}_(\w+_)?(duration|time|hours|h|minutes|min|driving|shift)"
-    r"|(duration|time|hours)_(max|limit)|shift_(length|duration)|overtime",
+    r"|(duration|time|hours)_(max|limit)|shift_(length|duration)|overtime"
+    r"|^(shift_|working_)?hours$",
     "a cost per distance or time": _COST_PER_USE,
     "reloading": r"reload\w*|trips?|multi_?trip|refill",
     "a speed per vehicle": r"speed",
@@ -59,10 +60,28 @@ _SAYS_NO = {"0", "no", "n", "false", "nein"}
 _BINDING_PRIORITY = re.compile(r"must|mandatory|required|optional|first|last|critical")
 _OUT_OF_USE = re.compile(
     r"no|n|0|false|off|inactive|unavailable|not_\w+|out_of_\w+|(in_)?(repair|workshop|maintenance)"
-    r"|cancell?ed|delivered|done|completed?|on_hold|sick|broken\w*"
+    r"|cancell?ed|delivered|done|completed?|(on_)?hold|sick|broken\w*|vor|off_(the_)?road|holiday"
 )
-_STATUS = re.compile(r"status|state|active|in_(use|service)")
-_DAY = re.compile(r"((delivery|visit|service|planned|shift|week)_?)?(date|day)|datum")
+_STATUS = re.compile(r"(\w+_)?status|state")
+#: Titles under which a mark says that a row is to be planned, and those under which it is not.
+_IS_PLANNED = re.compile(
+    r"(is_)?(active|include|use|plan|deliver|visit|working|in_(use|service))(_today)?"
+)
+_IS_NOT_PLANNED = re.compile(
+    r"(is_)?(cancell?ed|delivered|done|on_hold|skip|exclude|inactive|unavailable|vor"
+    r"|off_(the_)?road|in_(repair|workshop)|out_of_service)"
+)
+_DAY = re.compile(
+    r"((delivery|visit|service|planned|shift|week|ship|dispatch|despatch|requested|required)_?)*"
+    r"(date|day)|datum|lieferdatum|liefertag"
+)
+#: The two words of a column that only says which way the goods go.
+_DIRECTIONS = (
+    re.compile(r"d|del|deliver\w*|drop(_?off)?"),
+    re.compile(r"c|col+|collect\w*|p|pu|pick_?up"),
+)
+#: In the title of a column of numbers, such as Mins on site.
+_LENGTH_OF_TIME = r"time|mins|minutes|duration|turnaround"
 
 
 def refuse_in_stops(table: Table) -> None:
@@ -84,6 +103,9 @@ def refuse_in_vehicles(table: Table) -> None:
     cost = table.get("fixed_cost")
     if cost and not table.is_named("fixed_cost") and _has_words(cost, _COST_PER_USE):
         cost.role = None
+    shift = table.get("shift")
+    if shift and shift.is_numeric and not table.is_named("shift") and _has_words(shift, "hours"):
+        shift.role = None  # it says how long, and not when
     for column in table.others() if has_own_depots(table) else ():
         column.is_ignored = "address" in column.key  # the coordinates say where it is
     _refuse_by_title(table, _OF_VEHICLES)
@@ -115,7 +137,8 @@ def _ask_about_times(table: Table, roles: str) -> None:
         texts = [text for text in column.texts() if not is_nothing(text)]
         times = [text for text in texts if _TIME_OF_DAY.match(text) or _PART_OF_DAY.match(text)]
         has_times = 2 * len(times) > len(texts)
-        has_durations = time_unit(column.unit) and column.unit != "m" and column.is_numeric
+        has_unit = time_unit(column.unit) and column.unit != "m"
+        has_durations = (has_unit or _has_words(column, _LENGTH_OF_TIME)) and column.is_numeric
         if (has_times or has_durations) and not table.constrains(column):
             table.doubt(
                 f"{column.title!r} holds times; pass --column ROLE=TITLE with the role {roles}, "
@@ -132,6 +155,11 @@ def _stated_by_cells(column: Column) -> str | None:
         # A round of pickups alone fills a vehicle just as deliveries empty it.
         if pickups and (pickups != kinds or any("deliver" in kind for kind in kinds)):
             return _PICKUPS
+    if _IS_PLANNED.fullmatch(column.key) and sum(map(is_nothing, column.texts())) > 1:
+        return _NOT_PLANNED  # more rows than the depot's are not ticked
+    words = _words(column) - {"depot", "warehouse"}
+    if len(words) == 2 and all(any(map(way.fullmatch, words)) for way in _DIRECTIONS):
+        return _PICKUPS
     if "priority" in column.key and any(map(_BINDING_PRIORITY.search, _words(column))):
         return "priorities that bind"
     if column.key in ("depot", "warehouse", "hub") and not column.role and len(_words(column)) > 1:
@@ -140,7 +168,10 @@ def _stated_by_cells(column: Column) -> str | None:
 
 
 def _stated_by_status_or_day(column: Column) -> str | None:
-    if _STATUS.fullmatch(column.key) and any(map(_OUT_OF_USE.fullmatch, _words(column))):
+    is_status = _STATUS.fullmatch(column.key) or _IS_PLANNED.fullmatch(column.key)
+    if is_status and any(map(_OUT_OF_USE.fullmatch, _words(column))):
+        return _NOT_PLANNED
+    if _IS_NOT_PLANNED.fullmatch(column.key) and _says_anything(column):
         return _NOT_PLANNED
     if _DAY.fullmatch(column.key) and len(_words(column)) > 1:
         return "several days"

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from portfolio.io.tables.column import is_nothing
+from portfolio.io.tables.dates import DAY_SECONDS
 from portfolio.io.tables.table import Table
 from portfolio.io.tables.units import Durations, factor
 from portfolio.problems.family import ReadOptions
@@ -61,6 +62,8 @@ class TimeColumns:
         stated = service.unit if service.values.any() else travel.unit
         windows = _spans(clock, self._windows, legs.size, stated, legs.is_on_the_globe)
         shifts = _spans(clock, self._shifts, len(vehicles), stated, legs.is_on_the_globe)
+        if clock.is_on_clock and self._shifts:
+            _refuse_days_off(self._shifts, shifts)
         if clock.is_on_clock and clock.midnight is None:
             windows = _on_the_working_day(windows, shifts, vehicles)
         if clock.is_on_clock and not (shifts.starts.any() or windows.starts[depots].any()):
@@ -90,6 +93,10 @@ class TimeColumns:
             return Durations(np.zeros(size), None)
         if service.unit not in (None, "s", "min", "h"):
             raise self._stops.error(f"{column.label} must be in s, min or h, not in {service.unit}")
+        if service.unit == "s" and 0 < service.values.max() <= 90:
+            is_clock = np.array([text.count(":") == 1 for text in column.texts()])
+            is_clock &= service.values > 0
+            column.refuse(is_clock, f"{column.label}: {{}} would be seconds; write 5 for 0:05")
         if service.unit is None and needs_unit:
             given = given_unit(self._options)
             column.unit = service_unit(column, service.values, given, self._stops.notes)
@@ -109,6 +116,16 @@ def _refuse_missing_shifts(shifts: Periods) -> None:
     if is_missing.any() and not is_missing.all():
         message = "this vehicle has no shift; give it one, write 'any time', or remove the row"
         raise shifts.table.error(message, is_missing.argmax())
+
+
+def _refuse_days_off(periods: Periods, shifts: Spans) -> None:
+    """Beside other shifts, a roster's 00:00 to 00:00 is a day off as often as a whole day."""
+    if periods.starts and periods.ends:
+        pairs = zip(periods.starts.texts(), periods.ends.texts(), strict=True)
+        is_empty = np.array([start == end for start, end in pairs]) & (shifts.ends == DAY_SECONDS)
+        if not is_empty.all():
+            message = "this shift could be a day off; remove the row, or end it at 24:00"
+            periods.ends.refuse(is_empty, message)
 
 
 def _spans(
