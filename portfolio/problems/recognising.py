@@ -1,8 +1,10 @@
 """Tells what a sheet seems to state, and which of several sheets leads."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from portfolio.core.errors import InputError
 from portfolio.io.names import Names
@@ -205,6 +207,7 @@ def leading(readings: Sequence[Reading], options: ReadOptions) -> Reading:
     whole = [each for each in whole if not any(each.serves(other) for other in whole)] or whole
     if len(whole) < 2:
         return max(whole or readings, key=lambda reading: reading.rank)
+    _refuse_like_workbooks(whole, readings)
     explained = [_explained(lead, readings, options) for lead in whole]
     if not any(explained):
         names = ", ".join(reading.sheet.title for reading in whole)
@@ -212,6 +215,17 @@ def leading(readings: Sequence[Reading], options: ReadOptions) -> Reading:
             raise InputError(f"pick a sheet with --instance: {names}", first.path)
         raise InputError(f"these each state a problem; use batch, or pick with --instance: {names}")
     return whole[explained.index(max(explained))]
+
+
+def _refuse_like_workbooks(whole: Sequence[Reading], readings: Sequence[Reading]) -> None:
+    """Refuse workbooks of several sheets that state the same kind of thing, as two days' do."""
+    sheets = Counter(reading.sheet.path for reading in readings)
+    seen: dict[frozenset[str], Path] = {}
+    for path in sheets:
+        stated = frozenset(each.format.name for each in whole if each.sheet.path == path)
+        if stated and sheets[path] > 1 and seen.setdefault(stated, path) != path:
+            names = listed([seen[stated].name, path.name])
+            raise InputError(f"{names} each state a problem; solve one at a time, or use batch")
 
 
 def _explained(lead: Reading, readings: Sequence[Reading], options: ReadOptions) -> int:

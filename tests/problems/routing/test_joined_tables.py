@@ -116,6 +116,16 @@ def test_a_tour_does_not_pass_over_orders(tmp_path):
     assert portfolio.read(path, ignore_sheets="Orders").data.size == 4
 
 
+def test_the_workbooks_of_two_days_are_two_instances(tmp_path):
+    texts = {"Stops": CUSTOMERS, "Times": TIMES, "Vans": "Van,Max stops\nA,5\n"}
+    sheets = {name: [line.split(",") for line in text.splitlines()] for name, text in texts.items()}
+    for day in "monday", "tuesday":
+        workbook(tmp_path / f"{day}.xlsx", **sheets)
+    assert not is_one_instance(tmp_path)
+    with pytest.raises(InputError, match=r"each state a problem; .* use batch"):
+        portfolio.read(tmp_path)
+
+
 def test_drivers_give_their_vehicles_shifts(read):
     drivers = "Driver,Van,Shift\nAnn,B,7:00-12:00\nBo,A,8:00-16:00\n"
     files = {"customers": CUSTOMERS, "orders": ORDERS, "vans": VANS, "drivers": drivers}
