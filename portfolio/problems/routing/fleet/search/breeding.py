@@ -67,7 +67,16 @@ def bred(
         start = child.routes.solution()
         tactics = TACTICS[rng.integers(len(TACTICS))]
         last, best = anneal(
-            model, start, child_work, heat, COLD, seed, halt, tactics=tactics, around=child.seam, log=log
+            model,
+            start,
+            child_work,
+            heat,
+            COLD,
+            seed,
+            halt,
+            tactics=tactics,
+            around=child.seam,
+            log=log,
         )
         # Where the plan was only heated, the best is often the start. The last may gain in parts.
         found = best if best.cost != plan.rank[1] else last
