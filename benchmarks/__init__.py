@@ -1,1 +1,1 @@
-"""Benchmarks that write their own tables into ``docs/benchmarks.md``."""
+"""Benchmarks that write their own tables into the docs."""

@@ -94,15 +94,15 @@ def peer(name: str, path: Path, seconds: float, seed: int = 0) -> Measured:
 
 
 def publish(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print a table, and put it between the two marks of that name in the docs."""
+    """Print a table, and put it between the two marks of that name, if the docs have them."""
     alignment = ["---", *("--:" for _ in header[1:])]
     table = "\n".join(f"| {' | '.join(map(str, line))} |" for line in (header, alignment, *rows))
     print(f"{name}\n{table}\n", flush=True)
-    page = DOCS / "benchmarks.md"
     mark = f"<!-- {name} -->"
-    text = page.read_text(encoding="utf-8")
-    text = re.sub(f"{mark}.*?{mark}", f"{mark}\n{table}\n{mark}", text, flags=re.DOTALL)
-    page.write_text(text, encoding="utf-8")
+    for page in DOCS.glob("*benchmarks.md"):
+        text = page.read_text(encoding="utf-8")
+        text = re.sub(f"{mark}.*?{mark}", f"{mark}\n{table}\n{mark}", text, flags=re.DOTALL)
+        page.write_text(text, encoding="utf-8")
 
 
 def suites(group: str, *functions: Callable[[], None]) -> dict[str, Callable[[], None]]:
