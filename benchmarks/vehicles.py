@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from statistics import fmean
 
 import portfolio
@@ -45,22 +46,22 @@ def _ours(instance: Instance, seconds: float, *options: object) -> Measured:
     return measured
 
 
-def _pyvrp_routes(instance: Instance, seconds: float, seed: int) -> str:
-    command = [sys.executable, "-m", "benchmarks.pyvrp_peer", instance.path, seconds, seed]
+def _pyvrp_routes(path: Path, seconds: float, seed: int) -> str:
+    command = [sys.executable, "-m", "benchmarks.pyvrp_peer", path, seconds, seed]
     return subprocess.check_output(list(map(str, command)), cwd=ROOT, text=True)
 
 
-def _pyvrp(instance: Instance, seconds: float) -> Measured:
+def pyvrp(path: Path, seconds: float) -> Measured:
     """Measure the better of PyVRP's solves, which run at the same time, by our checker's count."""
     started = time.perf_counter()
     with ThreadPoolExecutor(len(PEER_SEEDS)) as threads:
-        plans = list(threads.map(partial(_pyvrp_routes, instance, seconds), PEER_SEEDS))
+        plans = list(threads.map(partial(_pyvrp_routes, path, seconds), PEER_SEEDS))
     took = time.perf_counter() - started
     costs = []
     for plan in filter(None, plans):
         file = scratch_folder() / "pyvrp.sol"
         file.write_text(plan, encoding="utf-8")
-        costs.append(portfolio.check(instance.path, file))
+        costs.append(portfolio.check(path, file))
     return Measured({"cost": min(costs, default=None)}, took, math.nan)
 
 
@@ -75,7 +76,7 @@ def _race(table: str, chosen: list[Instance], seconds: float) -> None:
     rows = []
     for each in chosen:
         ours = _ours(each, seconds)
-        theirs = _pyvrp(each, seconds)
+        theirs = pyvrp(each.path, seconds)
         rows.append((each, [ours.gap(each), theirs.gap(each), ours.seconds, theirs.seconds]))
     header = ["instance", "customers", "portfolio", "PyVRP", "portfolio took, s", "PyVRP took, s"]
     publish(table, header, _with_means(rows))
