@@ -2,9 +2,9 @@
 
 - ``data`` states the model. ``building`` makes it from a ``Draft``, which ``formats``, ``arrays``
   and ``modelling`` fill.
-- ``checker`` has its rules, and ``cp_sat`` with the modules ``cp_sat_*`` the same for a solver.
+- ``checker`` has its rules, and ``cp_sat`` the same for a solver.
 - ``job_shop``, ``flow_shop``, ``project``, ``multi_mode`` and ``one_machine`` are specialists: fast
-  searches that honour only some ``features``. ``general`` and ``general_cp_sat`` honour all.
+  searches that honour only some ``features``. ``general`` honours all.
 - ``relaxation``, ``bounds`` and ``loads`` bound the cost; ``infeasibility`` says why there is none.
 - ``schedule`` is a solution, ``schedule_file`` its rows, and ``handout`` its workbook and charts.
 
@@ -20,7 +20,7 @@ A constraint that the data cannot state needs:
    ``building_calendars`` and ``replanning``, and allowed for in ``horizons``;
 4. a role for its column (``formats.shop_kinds``), a reader (``formats.plant_tables.plant``), an
    argument in ``modelling``, and a key in ``formats.writing_json``;
-5. a function in ``checker`` and one in ``cp_sat``, each with its call;
+5. a function in ``checker`` and one in ``cp_sat.model``, each with its call;
 6. its rule in ``general.timeline`` and ``general.polishing``. Only then add the name to
    ``features.ALL``, which the general arms honour. Until then, such an instance is refused;
 7. a draw in ``random_plant`` and a rule in ``schedules``, both in the tests' ``plant_oracle``, by

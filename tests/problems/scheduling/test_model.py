@@ -12,8 +12,8 @@ from portfolio.core.arm import RunContext
 from portfolio.core.errors import InvalidSolution
 from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.building import Draft, Link, build
-from portfolio.problems.scheduling.cp_sat_runs import Search, improve
-from portfolio.problems.scheduling.cp_sat_variables import Limits
+from portfolio.problems.scheduling.cp_sat.runs import Search, improve
+from portfolio.problems.scheduling.cp_sat.variables import Limits
 from portfolio.problems.scheduling.data import Setups
 from portfolio.problems.scheduling.objectives import Objective
 from portfolio.problems.scheduling.problem import SchedulingProblem

@@ -12,16 +12,17 @@ from problems.scheduling.plant_oracle import LATEST, TASKS, random_plant, schedu
 import portfolio
 from portfolio.core.arm import RunContext
 from portfolio.core.errors import InvalidSolution
-from portfolio.problems.scheduling import features, general_cp_sat, infeasibility
+from portfolio.problems.scheduling import features, infeasibility
 from portfolio.problems.scheduling.building import Draft, build
 from portfolio.problems.scheduling.building_calendars import Span
+from portfolio.problems.scheduling.general import cp_sat_arms
 from portfolio.problems.scheduling.pacing import RunLength
 from portfolio.problems.scheduling.problem import SchedulingProblem
 from portfolio.problems.scheduling.relaxation import relaxation_of
 from portfolio.problems.scheduling.schedule import Schedule, positions_on_machines
 
 SEEDS = range(80)
-*NEIGHBOURHOODS, EXACT = general_cp_sat.arms(lambda model, seed: None, lambda model, same: same)
+*NEIGHBOURHOODS, EXACT = cp_sat_arms.arms(lambda model, seed: None, lambda model, same: same)
 
 
 def run(arm, data, *parents):

@@ -12,8 +12,8 @@ from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.problem import Problem
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling.building import Draft, build
-from portfolio.problems.scheduling.cp_sat_runs import Search, improve
-from portfolio.problems.scheduling.cp_sat_variables import Limits
+from portfolio.problems.scheduling.cp_sat.runs import Search, improve
+from portfolio.problems.scheduling.cp_sat.variables import Limits
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel
 from portfolio.problems.scheduling.schedule import Schedule

@@ -12,5 +12,6 @@ new constraint is met there, with its arrays from ``plant``.
 - ``improving`` and ``course``: run either search within the work of a run.
 - ``rolling``: breeds a population after the runs, by ``crossover``, in ``stages`` that each have
   a ``subset`` of the jobs.
+- ``cp_sat_arms``: CP-SAT on neighbourhoods, and as the exact arm.
 - ``arms``, ``planning`` and ``polishing``: what ``specialists`` asks of every search.
 """

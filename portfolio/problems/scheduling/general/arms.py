@@ -8,8 +8,8 @@ import numpy as np
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import ints
-from portfolio.problems.scheduling import features, general_cp_sat
-from portfolio.problems.scheduling.general import rules
+from portfolio.problems.scheduling import features
+from portfolio.problems.scheduling.general import cp_sat_arms, rules
 from portfolio.problems.scheduling.general.course import Cooling
 from portfolio.problems.scheduling.general.crossover import crossed
 from portfolio.problems.scheduling.general.improving import JOB_MOVES, TASK_MOVES, Improver
@@ -126,4 +126,4 @@ _ARMS = (
         "batches", "annealing of batches and whole jobs from a member", JOB_MOVES, 0.3, *_OF_MEMBER
     ),
 )
-ARMS = (*features.honouring(features.ALL, _ARMS), *general_cp_sat.arms(_first_schedule, tidied))
+ARMS = (*features.honouring(features.ALL, _ARMS), *cp_sat_arms.arms(_first_schedule, tidied))

@@ -6,14 +6,14 @@ from functools import partial
 from portfolio.core.arm import Arm, RunContext, Solution
 from portfolio.core.problem import Problem
 from portfolio.problems.scheduling.bounds import heads_and_tails
-from portfolio.problems.scheduling.cp_sat_runs import (
+from portfolio.problems.scheduling.cp_sat.runs import (
     Search,
     run_neighbourhood,
     run_whole,
     some_jobs,
     time_window,
 )
-from portfolio.problems.scheduling.cp_sat_variables import Limits
+from portfolio.problems.scheduling.cp_sat.variables import Limits
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.horizons import horizon
 from portfolio.problems.scheduling.job_shop.graph import timed

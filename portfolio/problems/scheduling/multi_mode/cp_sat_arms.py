@@ -6,12 +6,12 @@ from functools import partial
 
 from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.problem import Problem
-from portfolio.problems.scheduling.cp_sat_limits import fits
-from portfolio.problems.scheduling.cp_sat_runs import (
+from portfolio.problems.scheduling.cp_sat.limits import fits
+from portfolio.problems.scheduling.cp_sat.runs import (
     Search,
     run_whole,
 )
-from portfolio.problems.scheduling.cp_sat_variables import Limits
+from portfolio.problems.scheduling.cp_sat.variables import Limits
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.horizons import horizon
 from portfolio.problems.scheduling.infeasibility import clash_of_constraints

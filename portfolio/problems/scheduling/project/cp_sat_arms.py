@@ -6,12 +6,12 @@ from functools import partial
 
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.problem import Problem
-from portfolio.problems.scheduling.cp_sat_runs import (
+from portfolio.problems.scheduling.cp_sat.runs import (
     Search,
     has_no_schedule,
     run_whole,
 )
-from portfolio.problems.scheduling.cp_sat_variables import Limits
+from portfolio.problems.scheduling.cp_sat.variables import Limits
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.horizons import horizon
 from portfolio.problems.scheduling.project.cp_sat_line_up import project_arms

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from portfolio.core.arm import Arm, RunContext, Runner
-from portfolio.problems.scheduling.cp_sat_runs import (
+from portfolio.problems.scheduling.cp_sat.runs import (
     Search,
     run_neighbourhood,
     some_jobs,

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from portfolio.core.arm import ArmOutput, RunContext, Solution
 from portfolio.problems.scheduling.checker import objective_value
-from portfolio.problems.scheduling.cp_sat import build_model, schedule_from
-from portfolio.problems.scheduling.cp_sat_variables import Limits
+from portfolio.problems.scheduling.cp_sat.model import build_model, schedule_from
+from portfolio.problems.scheduling.cp_sat.variables import Limits
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.pacing import cp_sat_units
 from portfolio.problems.scheduling.schedule import Schedule

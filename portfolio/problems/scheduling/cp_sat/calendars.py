@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from portfolio.problems.scheduling.calendars import Calendar
-from portfolio.problems.scheduling.cp_sat_variables import Limits, Variables
+from portfolio.problems.scheduling.cp_sat.variables import Limits, Variables
 from portfolio.problems.scheduling.data import SchedulingData
 
 #: For each time from a task's start to its end, the spans of starts that give it, ends included.

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.problems.scheduling.calendars import PLANT
-from portfolio.problems.scheduling.cp_sat_objective import most_value
-from portfolio.problems.scheduling.cp_sat_variables import Limits
+from portfolio.problems.scheduling.cp_sat.objective import most_value
+from portfolio.problems.scheduling.cp_sat.variables import Limits
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.horizons import horizon
 from portfolio.problems.scheduling.relaxation import latest_job_ends, relaxation_of

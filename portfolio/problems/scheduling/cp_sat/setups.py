@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.problems.scheduling.cp_sat_calendars import WorkingTime
-from portfolio.problems.scheduling.cp_sat_variables import Limits, Variables
+from portfolio.problems.scheduling.cp_sat.calendars import WorkingTime
+from portfolio.problems.scheduling.cp_sat.variables import Limits, Variables
 from portfolio.problems.scheduling.data import NO_TASK, SchedulingData
 from portfolio.problems.scheduling.schedule import Schedule
 from portfolio.problems.scheduling.ticks import NEVER, Indices

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from portfolio.problems.scheduling.cp_sat_variables import Limits, Variables
+from portfolio.problems.scheduling.cp_sat.variables import Limits, Variables
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.ticks import NEVER
 

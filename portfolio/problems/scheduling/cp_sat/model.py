@@ -6,14 +6,14 @@ from itertools import combinations, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.problems.scheduling.cp_sat_calendars import (
+from portfolio.problems.scheduling.cp_sat.calendars import (
     WorkingTime,
     add_task_with_time_off,
     starts_by_length,
 )
-from portfolio.problems.scheduling.cp_sat_objective import add_objective
-from portfolio.problems.scheduling.cp_sat_setups import add_setups, modes_along_circuits
-from portfolio.problems.scheduling.cp_sat_variables import Limits, Variables
+from portfolio.problems.scheduling.cp_sat.objective import add_objective
+from portfolio.problems.scheduling.cp_sat.setups import add_setups, modes_along_circuits
+from portfolio.problems.scheduling.cp_sat.variables import Limits, Variables
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.schedule import Schedule, positions_on_machines
 from portfolio.problems.scheduling.ticks import Indices

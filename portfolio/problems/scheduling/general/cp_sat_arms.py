@@ -14,13 +14,13 @@ from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.problem import Problem
 from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.checker import objective_value
-from portfolio.problems.scheduling.cp_sat import build_model, schedule_from
-from portfolio.problems.scheduling.cp_sat_limits import affordable, fits, limits_near, sound_limits
-from portfolio.problems.scheduling.cp_sat_neighbourhoods import few_machines, jobs_together
-from portfolio.problems.scheduling.cp_sat_objective import most_value
-from portfolio.problems.scheduling.cp_sat_runs import Neighbourhood, time_window
-from portfolio.problems.scheduling.cp_sat_setups import hint_orders
-from portfolio.problems.scheduling.cp_sat_variables import Limits, Variables
+from portfolio.problems.scheduling.cp_sat.limits import affordable, fits, limits_near, sound_limits
+from portfolio.problems.scheduling.cp_sat.model import build_model, schedule_from
+from portfolio.problems.scheduling.cp_sat.neighbourhoods import few_machines, jobs_together
+from portfolio.problems.scheduling.cp_sat.objective import most_value
+from portfolio.problems.scheduling.cp_sat.runs import Neighbourhood, time_window
+from portfolio.problems.scheduling.cp_sat.setups import hint_orders
+from portfolio.problems.scheduling.cp_sat.variables import Limits, Variables
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.infeasibility import clash_of_constraints, missed_deadlines
 from portfolio.problems.scheduling.objectives import Objective
