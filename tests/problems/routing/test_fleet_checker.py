@@ -14,7 +14,7 @@ from portfolio.problems.routing.fleet.building import make_timing, make_vehicles
 from portfolio.problems.routing.fleet.checker import plan_cost
 from portfolio.problems.routing.fleet.data import NO_DEPOT
 from portfolio.problems.routing.fleet.problem import FleetProblem
-from portfolio.problems.routing.fleet.timetable import timetables
+from portfolio.problems.routing.fleet.timetable import times_from, timetables
 from portfolio.problems.routing.fleet.unservable import least_unserved, unservable
 from portfolio.problems.routing.fleet.unserved import unserved_stops
 from portfolio.problems.routing.fleet.wording import vehicle_name
@@ -115,29 +115,34 @@ def test_rounding_is_forgiven_but_a_whole_unit_never():
         plan_cost(village(demand=(0, 1e12, 1, 0), capacity=1e12), plan((1, 2)))
 
 
-def test_a_vehicle_leaves_as_late_as_its_windows_allow():
+def test_a_vehicle_saves_waiting_with_half_of_its_time_to_spare():
     times = {"opens": [0, 0, 100, 0], "closes": [INF, 50, INF, INF], "service": 5}
     (table,) = timetables(village(times=times), plan((1, 2, 3)))
-    assert table.times.arrival.tolist() == [40, 50, 65, 115, 130]
-    assert table.times.wait.tolist() == [0, 0, 35, 0, 0]
+    assert table.times.arrival.tolist() == [20, 30, 45, 115, 130]
+    assert table.times.wait.tolist() == [0, 0, 55, 0, 0]
     assert table.on_board[:, 0].tolist() == [11, 7, 2, 0, 0]
     assert table.totals.tolist() == [0, 10, 20, 30, 40]
 
 
 @pytest.mark.slow
-def test_a_timetable_keeps_every_window_and_could_not_start_later():
+def test_a_timetable_keeps_every_window_and_half_of_the_time_to_spare():
     for seed in SEEDS:
         sketch = oracle.random_fleet(seed)
         solution = oracle.as_solution(oracle.truth(seed).routes)
-        for table in timetables(oracle.build(sketch), solution) if sketch.travel else ():
+        data = oracle.build(sketch)
+        for table in timetables(data, solution) if sketch.travel else ():
             opens, closes = np.array(sketch.windows)[table.visits].T
             times = table.times
             begins, ends = sketch.kinds[table.route.kind].shift
             assert ((opens <= times.start) & (times.start <= closes)).all()
             assert begins <= times.departure[0] <= times.departure[-1] <= ends
+            earliest = times_from(data, data.fleet.timing, table.visits, begins)
+            half = np.ceil((closes - earliest.start) / 2)
+            assert times.departure[-1] == earliest.departure[-1]
+            assert (closes - times.start >= half).all()
             if times.wait.any():
                 first_wait = times.wait.astype(bool).argmax()
-                assert (times.start == closes)[:first_wait].any()
+                assert (closes - times.start == half)[:first_wait].any()
 
 
 def test_times_are_written_as_the_user_gave_them():

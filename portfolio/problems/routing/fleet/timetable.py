@@ -84,7 +84,7 @@ def timetables(instance: RoutingData, solution: Solution) -> list[Timetable]:
 def timetable(instance: RoutingData, route: Route, vehicle: Name) -> Timetable:
     """Return the timetable of a valid route.
 
-    The vehicle leaves as late as it can without ending later, so that it waits as little as it can.
+    The vehicle leaves late to save waiting, but ends no later, and keeps time in hand.
     """
     fleet = fleet_of(instance)
     visits = visits_of(fleet, route)
@@ -126,8 +126,11 @@ def times_from(instance: RoutingData, timing: Timing, visits: Indices, ready: fl
 
 
 def _needless_wait(earliest: Times, closes: Numbers) -> float:
-    """Return how much later a vehicle can leave, with every window kept and the same end."""
+    """Return how much later a vehicle can leave, and still end at the same time.
+
+    Each stop keeps at least half of the time that it has to spare before it closes.
+    """
     # A delay is used up by the waits on the way, and only the rest of it reaches a stop.
     waited = (earliest.start - earliest.arrival).cumsum()
-    room = waited + (closes - earliest.start)
+    room = waited + np.floor(np.maximum(closes - earliest.start, 0) / 2)
     return max(0.0, float(min(waited[-1], room.min())))
