@@ -65,6 +65,8 @@ def _digest(text: Text) -> str:
 def _converted(option: Option, value: Any) -> Any:
     if option.kind == "flag":
         return bool(value)
+    if option.kind == "text" and isinstance(value, Mapping):
+        return ",".join(f"{key}={each}" for key, each in value.items())
     if option.kind == "text":
         return str(value)
     if option.kind == "names":

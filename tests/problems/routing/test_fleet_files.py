@@ -81,6 +81,7 @@ def test_every_plan_is_read_back_from_its_file_its_rows_and_its_json(form):
         "order,vehicle,stop\n3,Van,Depot\n3,Van,C\n0,Van,Depot\n1,Van,B\n2,Van,A\n1,Truck,D\n",
         "Monday\n\nVehicle,Stop,kg\nVan 1,B,1\nVan 1,A,1\nVan 1,C,1\nTruck,D,1\nTotal,,4\n",
         "Route #1: B A C\nRoute #2:\nRoute #3: D\n",
+        '{"Van 1": ["B", "A", "C"], "Truck": ["D"]}',
         '[{"vehicle": "Truck", "stops": ["Depot", "D", "Depot"]},'
         ' {"vehicle": "Van", "stops": ["B", "A", "C"]}, {"vehicle": "Van", "stops": []}]',
     ],

@@ -429,6 +429,7 @@ def test_orders_for_one_address_are_stops_of_their_own(read):
         ({"capacity": "0.6t", "vehicles": 2, "open": True}, 2, [600], NO_DEPOT),
         ({"capacity": "600,stops=1", "end": "Quay"}, 3, [600, 1], 2),
         ({"capacity": "weight=600, stops=1"}, 3, [600, 1], 0),
+        ({"capacity": {"weight": 600, "stops": 1}}, 3, [600, 1], 0),
     ],
 )
 def test_options_state_a_fleet(read, options, count, capacity, end):

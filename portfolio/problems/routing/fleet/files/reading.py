@@ -81,6 +81,8 @@ def _read_json(instance: RoutingData, text: Text) -> list[ListedRoute]:
     for key in "solution", "routes":
         if isinstance(routes, dict):
             routes = routes.get(key, routes)
+    if isinstance(routes, dict) and routes and all(isinstance(x, list) for x in routes.values()):
+        routes = [{"vehicle": vehicle, "stops": stops} for vehicle, stops in routes.items()]
     if not isinstance(routes, list):
         raise text.error("is not the JSON of a solve that found routes")
     if routes and all(isinstance(each, dict) and "stop" in each for each in routes):
