@@ -644,6 +644,11 @@ def test_a_start_that_names_a_stop_is_a_depot(read, titles):
     assert (vehicles.start.tolist(), vehicles.end.tolist()) == ([2], [0])
 
 
+def test_weights_may_have_exponents(read):
+    problem = read(stops("Weight (kg)||7.7E+01|2.8E+01"), capacity=100)
+    assert problem.data.fleet.demand.ravel().tolist() == [0, 77, 28]
+
+
 def test_loads_pair_though_their_titles_differ(read):
     table = stops("Volume||3|5", "Plts||1|2")
     fleet = read({"stops": table, "vans": "Van,Cargo volume,Max pallets\nA,9,4\n"}).data.fleet

@@ -25,7 +25,7 @@ from portfolio.problems.routing.formats.load_titles import (
 )
 
 _WITH_UNIT = re.compile(r"(.*\d) *([^\W\d]+[3³]?)\.?")
-_AMOUNT = re.compile(r"[-−]?[.,]?\d[\d.,'’ \u202f]*(e[-+]?\d+)?([^\W\d]+3?\.?)?|unlimited|inf")
+_AMOUNT = re.compile(r"[-−]?[.,]?\d[\d.,'’ \u202f]*([eE][-+]?\d+)?([^\W\d]+3?\.?)?|unlimited|inf")
 _NO_LIMIT = {"unlimited", "no_limit", "any", "inf"}
 #: Columns of numbers that nobody would take for a load.
 _LABELS = re.compile(
