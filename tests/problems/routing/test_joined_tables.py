@@ -79,6 +79,11 @@ def test_hours_apart_are_for_one_vehicle(read):
         ({"trips": "Pickup,Delivery,kg\nInn,Mill,3\n"}, "pickups paired with deliveries"),
         ({"orders": "Customer,kg,Status\nInn,3,Cancelled\n"}, "'Status' in 'orders' seems"),
         ({"customers": CUSTOMERS.replace("Depot", "Yard")}, "no stop is named as the depot"),
+        (
+            {"customers": "Name,X,Y,Crates\nDepot,0,0,\nMill,1,1,2\nQuay,2,2,3\nInn,0,5,1\n"},
+            "line 4: .* but no order",
+        ),
+        ({"staff": "Driver,Lunch\nAnn,12:00-12:30\n"}, "limits in 'staff' are not honoured"),
         ({"deliveries": ORDERS}, "list orders; set one aside"),
         (
             {"old orders": ORDERS},
@@ -126,8 +131,19 @@ def test_the_workbooks_of_two_days_are_two_instances(tmp_path):
         portfolio.read(tmp_path)
 
 
-def test_drivers_give_their_vehicles_shifts(read):
-    drivers = "Driver,Van,Shift\nAnn,B,7:00-12:00\nBo,A,8:00-16:00\n"
+def test_the_orders_may_list_the_depot(read):
+    data = read({"customers": CUSTOMERS, "demands": ORDERS + ",Depot,0\n", "vans": VANS}).data
+    assert list(data.stops) == ["D", "C1", "C3 (1)", "C3 (2)"]
+
+
+@pytest.mark.parametrize(
+    "drivers",
+    [
+        "Driver,Van,Shift\nAnn,B,7:00-12:00\nBo,A,8:00-16:00\n",
+        "Driver,Van,Start,Finish\nAnn,B,7:00,12:00\nBo,A,8:00,16:00\n",
+    ],
+)
+def test_drivers_give_their_vehicles_shifts(read, drivers):
     files = {"customers": CUSTOMERS, "orders": ORDERS, "vans": VANS, "drivers": drivers}
     vans = read(files, speed=30).data.fleet.vehicles
     assert (list(vans.names), vans.shift_end.tolist()) == (["A", "B"], [960, 720])

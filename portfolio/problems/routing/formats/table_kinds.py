@@ -210,6 +210,7 @@ TIME_MATRIX = TableKind(
 
 _VEHICLE = "vehicle van truck lorry car bike fahrzeug lkw"
 _DRIVER = "driver technician courier fahrer"
+DRIVER_SHEETS = {"drivers", "driver", "shifts", "rota", "roster", "fahrer"}
 
 
 #: The coordinates that a vehicle's row may have, with their spellings.
@@ -233,6 +234,8 @@ def _lists_vehicles(sheet: Sheet) -> bool:
         return False
     has_capacity = any(map(names_a_limit, titles))
     has_shift = any(key.startswith("shift") for key in keys)
+    if name_key(sheet) in DRIVER_SHEETS:
+        has_shift |= bool(header.places.keys() & {"shift_start", "shift_end"})
     subjects = [key.partition("_")[0] for key in keys]
     if subjects[0] in _VEHICLE.split():
         has_load = any(measure_of(title).sounds_like_a_load for title in titles)
@@ -306,8 +309,8 @@ ORDER_SHEETS = re.compile(
     r"(_(lines?|list|export|[a-z]+day))?(_[a-z]{0,9}_?\d\w*)?"  # as in Orders 5 Jan
 )
 HOUR_SHEETS = re.compile(
-    r"((opening|delivery|customer|time)_)?(hours|windows)|(opening|service)_times|zeitfenster"
-    r"|offnungszeiten"
+    r"((opening|delivery|customer|time)_)?(hours|windows|slots)|(opening|service|delivery)_times"
+    r"|zeitfenster|offnungszeiten"
 )
 
 

@@ -101,7 +101,8 @@ def likely_depots(table: Table, given: Sequence[str], busy: Collection[int]) -> 
     wanted = set(map(loosely, given))
     found = {row for column in _types(table) for row in _marked(column)}
     found.update(row for row, own in by_row if not wanted.isdisjoint(map(loosely, own)))
-    for is_named in _IS_DEPOT.fullmatch, _MAY_BE_DEPOT.search, "0".__eq__:
+    found = found or {row for row, own in by_row if any(map(_IS_DEPOT.fullmatch, map(key_of, own)))}
+    for is_named in _MAY_BE_DEPOT.search, "0".__eq__:
         named = (row for row, own in by_row if any(map(is_named, map(key_of, own))))
         found = found or {row for row in named if row not in busy}
     return sorted(found)

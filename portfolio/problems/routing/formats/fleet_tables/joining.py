@@ -1,5 +1,6 @@
 """Joins sheets of orders or hours to the stops, and a sheet of drivers to the vehicles."""
 
+import re
 from collections.abc import Sequence
 
 from portfolio.io.names import loosely
@@ -11,9 +12,11 @@ from portfolio.io.tables.tables import Tables
 from portfolio.problems.family import ReadOptions
 from portfolio.problems.routing.formats.fleet_tables.depots import likely_depots
 from portfolio.problems.routing.formats.fleet_tables.own_depots import has_own_depots
+from portfolio.problems.routing.formats.load_titles import measure_of
 from portfolio.problems.routing.formats.table_kinds import (
     DEPOTS,
     DETAILS,
+    DRIVER_SHEETS,
     HOUR_SHEETS,
     STOP_LIST,
     VEHICLES,
@@ -24,7 +27,6 @@ from portfolio.problems.routing.formats.table_kinds import (
 _VAGUE_KEYS = {"id", "no", "nr", "code", "name", "title", "label", "type"}
 #: A second column with such a role only describes its rows, and is handed back.
 _DESCRIBING_ROLES = {"id", "name", "type", "depot", "vehicle"}
-_DRIVER_SHEETS = {"drivers", "driver", "shifts", "fahrer"}
 
 
 def is_detail(sheet: Sheet) -> bool:
@@ -70,20 +72,20 @@ def join_details(
             depots = likely_depots(stops, _given_depots(vehicles, options), set(targets))
             is_elsewhere = tables.sheets(DEPOTS) or (vehicles and has_own_depots(vehicles))
             if not depots and not is_elsewhere:
-                depots = [_first_without_order(stops, targets)]
+                depots = _first_without_order(stops, targets)
             left_out = _join_orders(stops, details, key, targets, depots)
         else:
             _join_one_each(stops, details, key, targets, "a second time window")
     return left_out
 
 
-def _first_without_order(stops: Table, targets: Sequence[int]) -> int:
-    """Return the first row if it alone has no order, and so is the depot."""
-    if set(range(len(stops))).difference(targets) != {0}:
+def _first_without_order(stops: Table, targets: Sequence[int]) -> list[int]:
+    """Return the first row, which may be the depot unless others have no order either."""
+    if set(range(1, len(stops))).difference(targets):
         raise stops.error(
             "no stop is named as the depot; add a row for it, or say which it is with --start"
         )
-    return 0
+    return [0]
 
 
 def refuse_orders_of_a_tour(tables: Tables, stops: Table | None) -> None:
@@ -98,7 +100,7 @@ def refuse_orders_of_a_tour(tables: Tables, stops: Table | None) -> None:
 def vehicle_table(tables: Tables) -> Table | None:
     """Return the table of vehicles, with the columns of a sheet of drivers if that has shifts."""
     sheets = tables.sheets(VEHICLES)
-    of_drivers = [sheet for sheet in sheets if name_key(sheet) in _DRIVER_SHEETS]
+    of_drivers = [sheet for sheet in sheets if name_key(sheet) in DRIVER_SHEETS]
     if len(sheets) != 2 or len(of_drivers) != 1:
         sheet = tables.sheet(VEHICLES)
         return tables.table(sheet) if sheet else None
@@ -183,11 +185,26 @@ def _join_orders(
     for depot in depots:
         by_stop[depot] = by_stop[depot] or [None]
     idle = [stop for stop, own in enumerate(by_stop) if not own]
+    _refuse_loads_without_orders(stops, orders, idle)
     texts = [column.texts() for column in stops.columns]
     left_out = {loosely(cells[stop]) for cells in texts for stop in idle}
     stops.take([stop for stop, own in enumerate(by_stop) for _ in own], idle, "no order")
     _join(stops, orders, key, [order for own in by_stop for order in own])
     return left_out
+
+
+def _refuse_loads_without_orders(stops: Table, orders: Table, idle: Sequence[int]) -> None:
+    """Stops with loads of their own are the orders, and the other sheet may be an old one."""
+    for column in (*stops.all("demand"), *stops.others()):
+        if measure_of(column.title).sounds_like_a_load and column.is_numeric:
+            texts = column.texts()
+            for row in (row for row in idle if re.search("[1-9]", texts[row])):
+                aside = ignoring("--ignore-sheets", [orders.sheet.title])
+                raise column.error(
+                    f"this stop has a load under {column.title!r}, but no order in "
+                    f"{orders.sheet.title!r}; move the loads there, or to serve all, {aside}",
+                    row,
+                )
 
 
 def _join(main: Table, details: Table, key: Column, rows: Sequence[int | None]) -> None:

@@ -15,6 +15,7 @@ from portfolio.problems.routing.formats.fleet_tables.hours import periods_of, po
 from portfolio.problems.routing.formats.load_titles import measure_of, names_a_limit
 from portfolio.problems.routing.formats.table_kinds import STOP_LIST
 
+_BREAKS = {"break", "breaks", "lunch"}
 _LABEL_ROLES = ("id", "name")
 _COORDINATE_ROLES = ("x", "y", "z", "lat", "lon", "coordinates", "lon_lat")
 
@@ -88,5 +89,5 @@ def _states_limits(sheet: Sheet) -> bool:
     if not numbered:
         return False
     labels = [*rows[0], *(cells[0] for cells in numbered)]
-    is_limit = any(names_a_limit(label) or "break" in words_of(label) for label in labels)
+    is_limit = any(names_a_limit(label) or _BREAKS & {*words_of(label)} for label in labels)
     return is_limit or any(measure_of(title).sounds_like_a_load for title in rows[0])
