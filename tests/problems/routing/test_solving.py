@@ -54,7 +54,10 @@ def small_problems(draw):
 
 @pytest.mark.slow
 @settings(max_examples=250)
-@given(small_problems(), st.sampled_from([None, "cp-sat", "annealing,restarts-lk3,greedy-3opt"]))
+@given(
+    small_problems(),
+    st.sampled_from([None, "cp-sat", "branch-and-cut", "annealing,restarts-lk3,greedy-3opt"]),
+)
 def test_small_problems_of_every_shape_match_brute_force(tmp_path, case, arms):
     matrix, directed, open, start, end, fixed = case
     optimum = brute_force(*case)

@@ -15,11 +15,12 @@ from portfolio.problems.routing.data import (
     OPEN_PATH,
     RoutingData,
 )
-from portfolio.problems.routing.tour import assignment, construct, cp_sat, ortools_routing
+from portfolio.problems.routing.tour import assignment, construct, ortools_routing
 from portfolio.problems.routing.tour.annealing import anneal
 from portfolio.problems.routing.tour.construct import Construction
 from portfolio.problems.routing.tour.local_search import LIN_KERNIGHAN, Neighbourhood, improve
 from portfolio.problems.routing.tour.moves import MAX_DEPTH, OR_OPT, THREE_OPT, TWO_OPT
+from portfolio.problems.routing.tour.proof import branching, cp_sat
 from portfolio.problems.routing.tour.search import TourSearch
 from portfolio.problems.search.sampling import Sample, best_sample
 
@@ -32,6 +33,8 @@ _PROPOSAL_WORK = 1.6
 #: Building a tour takes about this much work per node, and no less than for so many nodes.
 _CONSTRUCTION_WORK = 50
 _CONSTRUCTION_NODES = 200
+#: With no more legs out of an average stop, it can be hard to find any tour.
+_FEW_LEGS = 10
 
 
 def _iterated(
@@ -41,6 +44,24 @@ def _iterated(
     order = build(search.model, search.candidates, np.random.default_rng(context.seed))
     work = search.work(context.effort)
     order, _ = improve(search, order, moves, work, context.seed, context.halt)
+    return search.output(order)
+
+
+def _two_way_first(search: TourSearch, context: RunContext) -> ArmOutput:
+    """Find a tour as if legs went both ways, so that parts can be reversed, and then mend it."""
+    two_way = search.two_way
+    order = construct.greedy(two_way.model, two_way.candidates, np.random.default_rng(context.seed))
+    work = search.work(context.effort) // 2
+    order, _ = improve(two_way, order, LIN_KERNIGHAN, work, context.seed, context.halt)
+    tour = two_way.model.decode(order)
+    model = search.model
+    has_given_end = model.instance.open and (model.instance.start, model.instance.end) != (
+        None,
+        None,
+    )
+    directions = [tour] if has_given_end else [tour, tour[::-1]]
+    order = min(map(model.encode, directions), key=model.length)
+    order, _ = improve(search, order, LIN_KERNIGHAN, work, context.seed, context.halt)
     return search.output(order)
 
 
@@ -72,6 +93,16 @@ def _has_few_stops(most: int, problem: Problem[RoutingData]) -> bool:
 
 def _suits_assignment(problem: Problem[RoutingData]) -> bool:
     return problem.data.directed and problem.data.size < assignment.MAX_STOPS
+
+
+def _is_sparse(problem: Problem[RoutingData]) -> bool:
+    data = problem.data
+    forbidden = data.forbidden_legs if data.directed else 2 * data.forbidden_legs
+    return forbidden > 0 and data.size - 1 - forbidden / data.size <= _FEW_LEGS
+
+
+def _suits_two_way(problem: Problem[RoutingData]) -> bool:
+    return problem.data.directed and _is_sparse(problem)
 
 
 def _ortools_arm(name: str, metaheuristic: str) -> Arm:
@@ -106,6 +137,13 @@ ARMS = (
         partial(_iterated, construct.from_assignment, Neighbourhood(THREE_OPT, depth=10)),
         honours=_ANY_TOUR,
         suits=_suits_assignment,
+    ),
+    Arm(
+        "two-way-lk3",
+        "as greedy-lk3, at first as if all legs went both ways (asymmetric, sparse)",
+        _two_way_first,
+        honours=_ANY_TOUR - {FIXED_EDGES},
+        suits=_suits_two_way,
     ),
     Arm(
         "savings-lk2",
@@ -147,6 +185,14 @@ ARMS = (
     _ortools_arm("annealing", "SIMULATED_ANNEALING"),
     _ortools_arm("tabu", "TABU_SEARCH"),
     Arm(
+        "branch-and-cut",
+        "linear programs with subtour and comb cuts, which can prove a tour optimal",
+        branching.run,
+        role="exact",
+        honours=_ANY_TOUR,
+        suits=partial(_has_few_stops, branching.MAX_STOPS),
+    ),
+    Arm(
         "cp-sat",
         "OR-Tools CP-SAT's circuit model, which can prove a tour optimal",
         cp_sat.run,
@@ -154,6 +200,15 @@ ARMS = (
         honours=_ANY_TOUR,
         suits=partial(_has_few_stops, cp_sat.MAX_STOPS),
         group="ortools",
+        uses_kernels=False,
+    ),
+    Arm(
+        "cp-sat-any",
+        "OR-Tools CP-SAT without costs, which finds a first tour or shows there is none (sparse)",
+        cp_sat.find_any,
+        role="exact",
+        honours=_ANY_TOUR,
+        suits=_is_sparse,
         uses_kernels=False,
     ),
 )

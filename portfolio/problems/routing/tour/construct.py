@@ -36,7 +36,7 @@ class _Paths(NamedTuple):
 
 def nearest_neighbour(model: TourModel, candidates: Candidates, rng: np.random.Generator) -> Ints:
     """Walk from a random node, always to the nearest one not yet visited."""
-    return _from_edges(model, candidates, ints(0), ints(0), rng)
+    return along_edges(model, candidates, ints(0), ints(0), rng)
 
 
 def greedy(model: TourModel, candidates: Candidates, rng: np.random.Generator) -> Ints:
@@ -69,7 +69,7 @@ def from_assignment(model: TourModel, candidates: Candidates, rng: np.random.Gen
     stops = rng.permutation(len(costs))
     exits = 2 * stops + 1
     entrances = 2 * successors(costs)[stops]
-    return _from_edges(model, candidates, exits, entrances, rng)
+    return along_edges(model, candidates, exits, entrances, rng)
 
 
 def _cheapest_first(
@@ -81,10 +81,10 @@ def _cheapest_first(
         # The quick sort orders ties in a way that depends on the processor.
         rising = np.argsort(costs, kind="stable")
     edges = candidates.edges
-    return _from_edges(model, candidates, edges.origins[rising], edges.ends[rising], rng)
+    return along_edges(model, candidates, edges.origins[rising], edges.ends[rising], rng)
 
 
-def _from_edges(
+def along_edges(
     model: TourModel, candidates: Candidates, origins: Ints, ends: Ints, rng: np.random.Generator
 ) -> Ints:
     """Take each edge in turn if it fits, then join the paths by nearest neighbour."""

@@ -8,7 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.kernels.jit import Ints, Rng, below, halted, helper, ints, kernel, new_rng, shuffle
+from portfolio.kernels.jit import (
+    HUGE,
+    Ints,
+    Rng,
+    below,
+    halted,
+    helper,
+    inline,
+    ints,
+    kernel,
+    new_rng,
+    shuffle,
+)
 from portfolio.problems.routing.tour.candidates import WIDTH, Neighbours
 from portfolio.problems.routing.tour.exchanges import (
     LOGGED,
@@ -74,7 +86,9 @@ def improve(
     neighbours = search.candidates.neighbours
     cuts = ints(4)
     rng = new_rng(seed)
-    _iterate(space, neighbours, tour, log, queue, cuts, moves.kind, moves.depth, work, rng, halt)
+    penalty = search.model.units.penalty or HUGE
+    length = search.model.length(order)
+    _iterate(space, neighbours, tour, log, queue, cuts, moves, penalty, length, work, rng, halt)
     return tour_order(tour), int(log.counts[WORK])
 
 
@@ -86,16 +100,23 @@ def _iterate(
     log: ExchangeLog,
     queue: _Queue,
     cuts: Ints,
-    kind: int,
-    depth: int,
+    moves: Neighbourhood,
+    penalty: int,
+    length: int,
     work: int,
     rng: Rng,
     halt: Ints,
 ) -> None:
-    """Improve ``tour`` in place. A kick is taken back if the descent after it ends up longer."""
+    """Improve ``tour`` in place. A kick is taken back if the descent after it ends up longer.
+
+    While the tour, of this ``length``, has forbidden legs, of length ``penalty``, kicks aim at
+    those, and only their number counts. So the gaps wander until they can be closed.
+    """
+    kind, depth = moves
     shuffle(rng, queue.ring, min(space.size, _SHUFFLED_NODES))
     gain = 0
     has_kicked = False
+    has_gaps = False
     while True:
         while queue.counts[_TAKEN] < queue.counts[_PUT] and not halted(halt):
             t1 = queue.ring[queue.counts[_TAKEN] & (len(queue.ring) - 1)]
@@ -109,14 +130,31 @@ def _iterate(
                     t2 = step(tour, t1, direction)
                     gain += improve_from(space, neighbours, tour, log, t1, t2, kind, depth)
                     _enqueue_changed(queue, log, mark)
-        if gain < 0:
+        if gain < (-penalty // 2 if has_gaps else 0):
             undo(tour, log, 0)
+        else:
+            length -= gain
         if log.counts[WORK] >= work or halted(halt):
             return
         log.counts[LOGGED] = 0
         has_kicked = True
-        gain = _kick(space, neighbours, tour, log, cuts, rng)
+        has_gaps = length >= penalty - space.size
+        node = below(rng, space.size)
+        if has_gaps:
+            node = _next_gap(space, tour, node, penalty)
+        gain = _kick(space, neighbours, tour, log, cuts, node, rng)
         _enqueue_changed(queue, log, 0)
+
+
+@inline
+def _next_gap(space: Space, tour: Tour, node: int, penalty: int) -> int:
+    """Return the first node from this one on that a forbidden leg follows."""
+    for _ in range(space.size):
+        following = step(tour, node, FORWARD)
+        if distance(space, node, following) >= penalty:
+            break
+        node = following
+    return node
 
 
 @helper
@@ -132,11 +170,17 @@ def _enqueue_changed(queue: _Queue, log: ExchangeLog, mark: int) -> None:
 
 @helper
 def _kick(
-    space: Space, neighbours: Neighbours, tour: Tour, log: ExchangeLog, cuts: Ints, rng: Rng
+    space: Space,
+    neighbours: Neighbours,
+    tour: Tour,
+    log: ExchangeLog,
+    cuts: Ints,
+    node: int,
+    rng: Rng,
 ) -> int:
     """Make a double bridge, if four edges can be cut. Return the gain, which is mostly negative."""
     log.counts[WORK] += _WALK_STEPS
-    if not _choose_cuts(space, neighbours, tour, cuts, rng):
+    if not _choose_cuts(space, neighbours, tour, cuts, node, rng):
         return 0
     gain = 0
     for i in range(4):
@@ -156,14 +200,15 @@ def _kick(
 
 
 @helper
-def _choose_cuts(space: Space, neighbours: Neighbours, tour: Tour, cuts: Ints, rng: Rng) -> bool:
-    """Fill ``cuts`` with four nodes that a random walk visits, in the order of the tour.
+def _choose_cuts(
+    space: Space, neighbours: Neighbours, tour: Tour, cuts: Ints, node: int, rng: Rng
+) -> bool:
+    """Fill ``cuts`` with four nodes of a random walk from ``node``, in the order of the tour.
 
     The edge after each is to be cut, so it must not be fixed. Return whether four were found.
     """
-    node = below(rng, space.size)
     for count in range(4):
-        for _ in range(_WALK_STEPS):
+        for _ in range(_WALK_STEPS if count else 0):
             node = neighbours.nodes[node * WIDTH + below(rng, WIDTH)]
         for _ in range(_CUT_ATTEMPTS):
             is_usable = distance(space, node, step(tour, node, FORWARD)) != FIXED

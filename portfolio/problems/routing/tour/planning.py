@@ -22,6 +22,7 @@ from portfolio.problems.routing.tour.dead_ends import dead_end
 from portfolio.problems.routing.tour.eax.combiner import Eax
 from portfolio.problems.routing.tour.local_search import LIN_KERNIGHAN, improve
 from portfolio.problems.routing.tour.model import build_model
+from portfolio.problems.routing.tour.proof import branching
 from portfolio.problems.routing.tour.search import MAX_COST, SECONDS_PER_WORK, TourSearch
 from portfolio.problems.routing.tour.stand_ins import without_stand_ins
 from portfolio.problems.search.pacing import has_library_runs, pace
@@ -47,7 +48,10 @@ _FEWEST_ASCENT_STEPS = 10
 _LIBRARY_EFFORT = 100
 #: With time for fewer runs, trying every arm costs more than the allocator can win back.
 _RUNS_FOR_ALL_ARMS = 120
-_STRONGEST_ARMS = ("greedy-lk3", "nearest-lk3", "assignment-lk3")
+_STRONGEST_ARMS = ("greedy-lk3", "nearest-lk3", "assignment-lk3", "two-way-lk3")
+#: A proof is tried up to so many stops, or more under a long limit and fewer under a short one.
+_PROVED_STOPS = 100
+_PROVED_STOPS_PER_SECOND = 1000
 _MAX_POOL = 1500
 #: Members times nodes: this keeps the pool and the population within about 1 GB.
 _MAX_POOL_NODES = 25_000_000
@@ -98,14 +102,20 @@ def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest
         order, _ = improve(search, order, LIN_KERNIGHAN, work, request.seed, request.halt)
         known["local search from the initial tour"] = search.output(order)
 
+    run_seconds = search.work(1) * runs.effort * SECONDS_PER_WORK
     return Plan(
         search,
         request.arms or _line_up(instance, suited, runs, request),
         effort=runs.effort,
         compiles=True,
         pool_size=_pool_size(model.size, request),
-        exact={"cp-sat": _exact_schedule(runs, request)},
-        run_seconds=search.work(1) * runs.effort * SECONDS_PER_WORK,
+        exact={
+            "branch-and-cut": _branching_schedule(runs, run_seconds, request),
+            "cp-sat": _exact_schedule(runs, request),
+            # Without a share, it is tried again only while there is no tour.
+            "cp-sat-any": ExactSchedule(first=min(runs.count // 4, 16), span=128, share=0.0),
+        },
+        run_seconds=run_seconds,
         known=known,
         notes=_rounding_notes(instance),
         # Without an ascent, the bound would be too weak to be worth its time.
@@ -184,18 +194,20 @@ def _timed_effort(standard_runs: float, request: PlanRequest, in_library: bool) 
 def _line_up(
     instance: RoutingData, suited: Sequence[Arm], runs: _Runs, request: PlanRequest
 ) -> list[Arm]:
-    """Return the default arms: our own, and CP-SAT where it has a chance of a proof.
+    """Return the default arms: our heuristics, and the exact arm that has a chance, if any.
 
     OR-Tools' routing is left out: it needs worker processes, and loses to Lin-Kernighan at every
     size.
     """
-    arms = [arm for arm in suited if arm.uses_kernels]
+    arms = [arm for arm in suited if arm.uses_kernels and arm.role != "exact"]
     if request.budget is None and runs.count < _RUNS_FOR_ALL_ARMS:
         arms = [arm for arm in arms if arm.name in _STRONGEST_ARMS]
-    provable_stops = 40 if request.budget else min(20 * request.time_left(), 300)
-    if instance.size <= provable_stops:
-        arms += [arm for arm in suited if arm.role == "exact"]
-    return arms
+    seconds = request.time_left()
+    timed_stops = min(_PROVED_STOPS_PER_SECOND * seconds, max(_PROVED_STOPS, 20 * seconds))
+    provable_stops = _PROVED_STOPS if request.budget else timed_stops
+    is_provable = instance.size <= min(provable_stops, branching.MAX_STOPS)
+    exact = "branch-and-cut" if is_provable else "cp-sat-any"
+    return arms + [arm for arm in suited if arm.name == exact]
 
 
 def _pool_size(nodes: int, request: PlanRequest) -> int:
@@ -212,9 +224,18 @@ def _pool_size(nodes: int, request: PlanRequest) -> int:
 def _exact_schedule(runs: _Runs, request: PlanRequest) -> ExactSchedule:
     if runs.in_library:
         return ExactSchedule(first=0, span=max(2, runs.count // 24), share=0.3)
-    # CP-SAT waits for a good tour, which rules out most edges.
+    # A proof waits for a good tour, which rules out most edges.
     share = 0.15 if request.budget else 0.4
     return ExactSchedule(first=min(runs.count // 4, 40), span=64, share=share)
+
+
+def _branching_schedule(runs: _Runs, run_seconds: float, request: PlanRequest) -> ExactSchedule:
+    """Begin early, since it finds good tours itself. Repeat only with more work than before."""
+    first = min(runs.count // 4, 16)
+    if request.budget:
+        # The result is told after the span, so a short one ends the solve as soon as it can.
+        return ExactSchedule(first, span=16, share=0.005)
+    return ExactSchedule(first, span=math.ceil(branching.LEAST_SECONDS / run_seconds), share=0.4)
 
 
 def _slow_bound(search: TourSearch, runs: _Runs) -> SlowBound | None:

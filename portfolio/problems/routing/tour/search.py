@@ -2,15 +2,18 @@
 
 import math
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from portfolio.core.arm import ArmOutput
-from portfolio.kernels.jit import Ints
+from portfolio.kernels.jit import Ints, ints
 from portfolio.problems.routing.checker import tour_cost
-from portfolio.problems.routing.tour.candidates import Candidates
+from portfolio.problems.routing.data import RoutingData
+from portfolio.problems.routing.tour.candidates import Candidates, find_candidates
 from portfolio.problems.routing.tour.magnitudes import largest_magnitude
-from portfolio.problems.routing.tour.model import TourModel
+from portfolio.problems.routing.tour.model import TourModel, build_model
 
 #: The work of a standard run, counted in candidate edges weighed.
 _WORK_PER_NODE = 400
@@ -18,6 +21,8 @@ _WORK_PER_NODE = 400
 _LEAST_NODES = 50
 #: About how long one unit of work takes on a current core. It only sizes runs under a time limit.
 SECONDS_PER_WORK = 18e-9
+#: In the two-way search, a one-way leg costs so many times the dearest leg.
+_ONE_WAY_FACTOR = 16
 #: The statistics of a solve are floats, so no cost may be higher.
 MAX_COST = sys.float_info.max
 
@@ -28,6 +33,16 @@ class TourSearch:
 
     model: TourModel
     candidates: Candidates
+
+    @cached_property
+    def two_way(self) -> "TourSearch":
+        """The symmetric search in which every leg goes both ways, and one-way legs are dear."""
+        instance = self.model.instance
+        assert instance.costs is not None
+        costs = np.maximum(instance.costs, instance.costs.T)
+        is_one_way = np.isinf(instance.costs) != np.isinf(instance.costs.T)
+        costs[is_one_way] = min(_ONE_WAY_FACTOR * largest_magnitude(instance.costs) + 1, MAX_COST)
+        return quick_search(replace(instance, costs=costs, directed=False), ints(1))
 
     def work(self, effort: float) -> int:
         """Return the work of a run that is so many times as long as a standard one."""
@@ -53,3 +68,9 @@ class TourSearch:
     def _may_overflow(self) -> bool:
         costs = self.model.instance.costs
         return costs is not None and largest_magnitude(costs) > MAX_COST / len(costs)
+
+
+def quick_search(instance: RoutingData, halt: Ints) -> TourSearch:
+    """Return a search whose candidates are just the nearest neighbours."""
+    model = build_model(instance)
+    return TourSearch(model, find_candidates(model, 0, halt))

@@ -13,13 +13,11 @@ import numpy as np
 from portfolio.kernels.jit import Floats, Ints
 from portfolio.problems.routing.checker import exact_length
 from portfolio.problems.routing.data import RoutingData
-from portfolio.problems.routing.tour.candidates import find_candidates
 from portfolio.problems.routing.tour.construct import greedy
 from portfolio.problems.routing.tour.dead_ends import dead_end
 from portfolio.problems.routing.tour.local_search import LIN_KERNIGHAN, improve
 from portfolio.problems.routing.tour.magnitudes import least_from, octaves
-from portfolio.problems.routing.tour.model import build_model
-from portfolio.problems.routing.tour.search import TourSearch
+from portfolio.problems.routing.tour.search import quick_search
 
 #: In octaves: a gap that sets weights apart, and a range that is too wide even without a gap.
 _WIDE_GAP = 4
@@ -65,9 +63,8 @@ def _suspects(weights: Floats, needed: float) -> Iterator[float]:
 
 def _quick_tours(instance: RoutingData, halt: Ints) -> Iterator[Ints]:
     """Yield ever better tours. The seeds are fixed, so that a resumed solve has the same plan."""
-    model = build_model(instance)
-    search = TourSearch(model, find_candidates(model, 0, halt))
-    order = greedy(model, search.candidates, np.random.default_rng(0))
+    search = quick_search(instance, halt)
+    order = greedy(search.model, search.candidates, np.random.default_rng(0))
     for seed, effort in enumerate(_EFFORTS):
         order, _ = improve(search, order, LIN_KERNIGHAN, search.work(effort), seed, halt)
         tour = search.output(order).solution

@@ -1,8 +1,4 @@
-"""CP-SAT's circuit model, on only those edges that a better tour could use.
-
-A tour through an edge is at least as long as the Held-Karp bound plus the edge's alpha, which
-rules out most edges once a good tour is known.
-"""
+"""CP-SAT's circuit model, on only those edges that a better tour could use."""
 
 import math
 
@@ -11,10 +7,9 @@ import numpy as np
 from portfolio.core.arm import ArmOutput, RunContext
 from portfolio.kernels.jit import Ints, ints
 from portfolio.problems.routing.checker import tour_cost
-from portfolio.problems.routing.tour.candidates import Edges, held_karp_bound
-from portfolio.problems.routing.tour.construct import savings
+from portfolio.problems.routing.tour.candidates import Edges
 from portfolio.problems.routing.tour.model import TourModel
-from portfolio.problems.routing.tour.one_tree import nearness
+from portfolio.problems.routing.tour.proof.edges import first_order, promising_edges
 from portfolio.problems.routing.tour.search import SECONDS_PER_WORK, TourSearch
 from portfolio.problems.routing.tour.space import FIXED
 from portfolio.problems.routing.tour.sparse_graph import graph_of
@@ -26,6 +21,7 @@ _EDGES_PER_NODE = 3
 _EDGES = 500
 #: A unit of CP-SAT's deterministic time takes about this long on circuits.
 _SECONDS_PER_UNIT = 2.0
+_QUICKER_WITHOUT_COSTS = 2
 _LEAST_UNITS = 0.1
 #: From here on the solver's bound, a float, is no longer exact.
 _FLOAT_LIMIT = 2**53
@@ -34,16 +30,15 @@ _FLOAT_LIMIT = 2**53
 def run(search: TourSearch, context: RunContext) -> ArmOutput:
     """Look for a tour shorter than the best one, and for a bound."""
     model = search.model
-    if context.parents:
-        hint = model.encode(context.parents[0])
-    else:
-        hint = savings(model, search.candidates, np.random.default_rng(context.seed))
-    edges, bound_on_others = _promising_edges(search, hint)
+    hint = first_order(search, context)
+    most_edges = max(_EDGES, _EDGES_PER_NODE * model.size)
+    edges, bound_on_others = promising_edges(search, hint, most_edges)
     if context.halt[0]:
         return search.output(hint)
 
-    circuit = _Circuit(model, edges, hint)
-    units = max(search.work(context.effort) * SECONDS_PER_WORK / _SECONDS_PER_UNIT, _LEAST_UNITS)
+    circuit = _Circuit(model, edges)
+    circuit.improve_on(hint)
+    units = _units(search, context)
     result = circuit.solve(context, units)
     if result.values is None:
         return search.output(hint)
@@ -65,14 +60,38 @@ def run(search: TourSearch, context: RunContext) -> ArmOutput:
     return output
 
 
+def find_any(search: TourSearch, context: RunContext) -> ArmOutput:
+    """Unless a tour is known, look for one whatever its cost, or show that there is none.
+
+    Where legs are few and one-way, each choice forces others. Local search cannot follow that.
+    """
+    if context.parents or context.halt[0]:
+        return ArmOutput()
+    model = search.model
+    pairs = np.argwhere(model.stop_table() < (model.units.penalty or math.inf))
+    if model.instance.directed:
+        pairs = 2 * pairs + (1, 0)
+    graph = graph_of(model, pairs)
+    circuit = _Circuit(model, Edges(graph.origins, graph.ends, graph.lengths))
+    units = _QUICKER_WITHOUT_COSTS * _units(search, context)
+    result = circuit.solve(context, units, uses_lp=False)
+    if result.values is None:
+        return ArmOutput(None, math.inf if result.bound == math.inf else None)
+    return search.output(circuit.order(result.values))
+
+
+def _units(search: TourSearch, context: RunContext) -> float:
+    """Return the deterministic time that a run may take."""
+    return max(search.work(context.effort) * SECONDS_PER_WORK / _SECONDS_PER_UNIT, _LEAST_UNITS)
+
+
 class _Circuit:
     """A CP-SAT model of the tours along some edges, with a variable for each arc between stops."""
 
-    def __init__(self, model: TourModel, edges: Edges, hint: Ints) -> None:
+    def __init__(self, model: TourModel, edges: Edges) -> None:
         self._model = model
-        hinted_stops = model.stops_of(hint)
-        self._first_stop = hinted_stops[0]
-        self._num_stops = len(hinted_stops)
+        self._first_stop = 0
+        self._num_stops = len(model.stop_at)
         #: What a tour's length has beyond the objective: the edges within stops.
         self.offset = FIXED * self._num_stops if model.instance.directed else 0
         self._arcs_per_edge = 1 if model.instance.directed else 2
@@ -85,24 +104,29 @@ class _Circuit:
         for edge in np.flatnonzero(lengths == FIXED).tolist():
             first_arc = self._arcs_per_edge * edge
             self._cp_model.add_bool_or(self._is_used[first_arc : first_arc + self._arcs_per_edge])
-        successor = ints(self._num_stops)
-        successor[hinted_stops] = np.roll(hinted_stops, -1)
-        for (origin, end), is_used in arcs:
-            self._cp_model.add_hint(is_used, bool(successor[origin] == end))
         weights = lengths.repeat(self._arcs_per_edge).tolist()
         self._objective = sum(
             weight * is_used for weight, is_used in zip(weights, self._is_used, strict=True)
         )
+
+    def improve_on(self, hint: Ints) -> None:
+        """Ask for the shortest tour, starting from this order."""
+        stops = self._model.stops_of(hint)
+        self._first_stop = stops[0]
+        successor = ints(self._num_stops)
+        successor[stops] = np.roll(stops, -1)
+        for (origin, end), is_used in zip(self._arcs.tolist(), self._is_used, strict=True):
+            self._cp_model.add_hint(is_used, bool(successor[origin] == end))
         self._cp_model.minimize(self._objective)
 
-    def solve(self, context: RunContext, units: float) -> CpSatResult:
-        """Branch and cut for so many units of deterministic time."""
+    def solve(self, context: RunContext, units: float, uses_lp: bool = True) -> CpSatResult:
+        """Search for so many units of deterministic time."""
         return minimise(
             self._cp_model,
             context,
             units,
-            linearization_level=2,
-            search_branching="LP_SEARCH",
+            linearization_level=2 if uses_lp else 0,
+            search_branching="LP_SEARCH" if uses_lp else "AUTOMATIC_SEARCH",
             cp_model_presolve=False,
             cp_model_probing_level=0,
             symmetry_level=0,
@@ -138,25 +162,3 @@ def _arcs_of(model: TourModel, edges: Edges) -> tuple[Ints, Ints]:
     starts_at_exit = edges.origins % 2 == 1
     arcs = np.where(starts_at_exit[:, None], pairs, pairs[:, ::-1]) // 2
     return arcs[is_leg], edges.lengths[is_leg]
-
-
-def _promising_edges(search: TourSearch, hint: Ints) -> tuple[Edges, float]:
-    """Return edges, the hint's among them, and a bound on the length of tours with any other."""
-    model = search.model
-    penalties = search.candidates.penalties
-    graph = graph_of(model, np.column_stack(np.triu_indices(model.size, 1)))
-    bound = held_karp_bound(model, penalties, ints(1))
-    # The small terms allow for the rounding of floats.
-    bound_with_edge = bound + nearness(graph, penalties) * (1 - 1e-9) - 1e-12 * abs(bound)
-    # A better tour is shorter by 1 at least, or may seem longer where the model is rounded.
-    cutoff = model.length(hint) - 0.999 + 5 * model.units.error
-    most = max(_EDGES, _EDGES_PER_NODE * model.size)
-    if len(bound_with_edge) > most:
-        cutoff = min(cutoff, np.partition(bound_with_edge, most)[most])
-
-    place = np.argsort(hint)
-    places_apart = np.abs(place[graph.origins] - place[graph.ends])
-    is_in_hint = (places_apart == 1) | (places_apart == model.size - 1)
-    is_kept = (bound_with_edge < cutoff) | is_in_hint
-    edges = Edges(graph.origins[is_kept], graph.ends[is_kept], graph.lengths[is_kept])
-    return edges, float(bound_with_edge[~is_kept].min(initial=math.inf))
