@@ -151,4 +151,4 @@ def test_arms_are_offered_only_what_they_honour():
     assert plain.features == set()
     names = [{arm.name for arm in problem.admitted_arms()} for problem in (plain, one_way)]
     assert names[0] - names[1] == {"savings-lk2", "savings-or-opt", "nearest-2opt"}
-    assert names[1] - names[0] == {"assignment-lk3"}
+    assert names[1] - names[0] == {"assignment-lk3", "two-way-lk3", "cp-sat-any"}

@@ -55,10 +55,8 @@ def _two_way_first(search: TourSearch, context: RunContext) -> ArmOutput:
     order, _ = improve(two_way, order, LIN_KERNIGHAN, work, context.seed, context.halt)
     tour = two_way.model.decode(order)
     model = search.model
-    has_given_end = model.instance.open and (model.instance.start, model.instance.end) != (
-        None,
-        None,
-    )
+    instance = model.instance
+    has_given_end = instance.open and (instance.start is not None or instance.end is not None)
     directions = [tour] if has_given_end else [tour, tour[::-1]]
     order = min(map(model.encode, directions), key=model.length)
     order, _ = improve(search, order, LIN_KERNIGHAN, work, context.seed, context.halt)

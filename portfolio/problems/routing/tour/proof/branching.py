@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.core.arm import ArmOutput, RunContext
-from portfolio.kernels.jit import Flags, Floats, Ints
+from portfolio.kernels.jit import HUGE, Flags, Floats, Ints
 from portfolio.problems.routing.checker import tour_cost
 from portfolio.problems.routing.tour.candidates import Edges
 from portfolio.problems.routing.tour.construct import along_edges
@@ -49,16 +49,17 @@ class _Node(NamedTuple):
 def run(search: TourSearch, context: RunContext) -> ArmOutput:
     """Look for a tour shorter than the best one, and for a bound."""
     tree = _Tree(search, context)
-    edges, bound_on_others = promising_edges(search, tree.best, _MOST_EDGES)
+    edges, bound_on_others = promising_edges(search, tree.best, tree.cutoff, _MOST_EDGES)
     is_allowed = edges.lengths < (search.model.units.penalty or math.inf)
     allowed = Edges._make(array[is_allowed] for array in edges)
-    bound = tree.explore(
-        allowed, max(search.work(context.effort), LEAST_SECONDS / SECONDS_PER_WORK)
-    )
-    bound = min(bound, bound_on_others)
-    if bound > tree.cutoff - 1 and tree.cost is not None:
-        return ArmOutput(search.output(tree.best).solution, tree.cost)
-    return search.output(tree.best, min(bound, tree.cutoff, search.model.length(tree.best)))
+    work = max(search.work(context.effort), LEAST_SECONDS / SECONDS_PER_WORK)
+    bound_on_unexplored = tree.explore(allowed, work)
+    # Every shorter tour has been offered to the tree, and so is no better than its best.
+    bound = min(bound_on_unexplored, bound_on_others, tree.cutoff)
+    if tree.cost is None:
+        return search.output(tree.best, bound)
+    tour = search.output(tree.best).solution
+    return ArmOutput(tour, min(tree.cost, search.model.cost_bound(bound)))
 
 
 class _Tree:
@@ -74,8 +75,8 @@ class _Tree:
         self.best = order
         #: The user's cost of the best order, if the model is rounded and so cannot rank near ties.
         self.cost: float | None = None
-        #: Only tours below this model length can be better.
-        self.cutoff = search.model.length(order) + 1
+        #: Only tours below this model length are sought. It never rises.
+        self.cutoff = HUGE
         self._offer(order)
 
     def explore(self, edges: Edges, work: float) -> float:
@@ -101,7 +102,7 @@ class _Tree:
             if self.cost is None or cost < self.cost:
                 self.best = order
                 self.cost = cost
-                self.cutoff = model.units.length_limit(cost) + 1
+                self.cutoff = min(self.cutoff, model.units.length_limit(cost) + 1)
         elif self.cost is None:
             self.best = order
             self.cutoff = length

@@ -32,7 +32,9 @@ def run(search: TourSearch, context: RunContext) -> ArmOutput:
     model = search.model
     hint = first_order(search, context)
     most_edges = max(_EDGES, _EDGES_PER_NODE * model.size)
-    edges, bound_on_others = promising_edges(search, hint, most_edges)
+    # Where the model is rounded, a better tour may seem a little longer.
+    cutoff = model.length(hint) + 5 * model.units.error
+    edges, bound_on_others = promising_edges(search, hint, cutoff, most_edges)
     if context.halt[0]:
         return search.output(hint)
 

@@ -24,16 +24,20 @@ def first_order(search: TourSearch, context: RunContext) -> Ints:
     return savings(search.model, search.candidates, np.random.default_rng(context.seed))
 
 
-def promising_edges(search: TourSearch, hint: Ints, most: int) -> tuple[Edges, float]:
-    """Return the hint's edges with at most so many more, and a bound on tours with any other."""
+def promising_edges(
+    search: TourSearch, hint: Ints, cutoff: float, most: int
+) -> tuple[Edges, float]:
+    """Return the edges that a tour shorter than ``cutoff`` could use, and a bound on all others.
+
+    They are the hint's edges, and at most so many more.
+    """
     model = search.model
     penalties = search.candidates.penalties
     graph = graph_of(model, np.column_stack(np.triu_indices(model.size, 1)))
     bound = held_karp_bound(model, penalties, ints(1))
     # The small terms allow for the rounding of floats.
     bound_with_edge = bound + nearness(graph, penalties) * (1 - 1e-9) - 1e-12 * abs(bound)
-    # A better tour is shorter by 1 at least, or may seem longer where the model is rounded.
-    cutoff = model.length(hint) - 0.999 + 5 * model.units.error
+    cutoff -= 0.999  # lengths are whole
     if len(bound_with_edge) > most:
         cutoff = min(cutoff, np.partition(bound_with_edge, most)[most])
 

@@ -1,19 +1,20 @@
 """The linear program of a tour: a share of each edge, two edges at each node, and cuts."""
 
 import math
+import operator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from portfolio.kernels.jit import Flags, Floats, Ints, ints
+from portfolio.kernels.jit import HUGE, Flags, Floats, Ints, ints
 from portfolio.problems.routing.tour.candidates import Edges
 from portfolio.problems.routing.tour.proof.simplex import Tableau, factorise
 from portfolio.problems.routing.tour.space import FIXED
 
-#: Prices are scaled to whole numbers of so many bits, which leaves room to add them up.
-_PRICE_BITS = 48
+#: Priced lengths are scaled to whole numbers of at most so many bits.
+_PRICE_BITS = 60
 #: In typical lengths: noise on the costs, without which pivots stall among equal ones.
 _NOISE = 1e-8
 #: A cut with more slack than this is dropped.
@@ -132,17 +133,21 @@ class Relaxation:
         Any prices give one, as long as those of cuts are not negative: a tour's length is at least
         its edges' priced lengths, less the prices of the limits.
         """
-        prices = np.nan_to_num(self.tableau.reduced_costs[self.num_edges :] * self.unit)
+        prices = np.nan_to_num(self.tableau.reduced_costs[self.num_edges :])
+        prices = prices.clip(-HUGE, HUGE) * self.unit
         prices[self.num_nodes :] = np.maximum(prices[self.num_nodes :], 0.0)
-        largest = max(np.abs(prices).max(), self.edges.lengths.max(initial=1))
-        scale = math.ldexp(1.0, _PRICE_BITS - math.frexp(largest)[1])
         priced = np.flatnonzero(prices)
+        weights = self.rows.weights[priced]
+        # No edge's priced length is further from 0 than this, so no sum below overflows.
+        reach = (np.abs(prices[priced]) * weights.max(axis=1, initial=1)).sum()
+        reach += self.edges.lengths.max(initial=1)
+        scale = math.ldexp(1.0, _PRICE_BITS - math.frexp(reach)[1])
         whole_prices = (prices[priced] * scale).astype(np.int64)
         reduced_costs = np.floor(self.edges.lengths * scale).astype(np.int64)
-        reduced_costs += np.einsum("i,ij->j", whole_prices, self.rows.weights[priced])
+        reduced_costs += np.einsum("i,ij->j", whole_prices, weights)
         is_taken = self.is_required | (self.is_free & (reduced_costs < 0))
         paid = sum(reduced_costs[is_taken].tolist())
-        refunded = sum((whole_prices * self.rows.limits[priced]).tolist())
+        refunded = sum(map(operator.mul, whole_prices.tolist(), self.rows.limits[priced].tolist()))
         return Bound(paid - refunded, reduced_costs, scale)
 
     def narrowed(self, bound: Bound, cutoff: int, keeps_cuts: bool) -> "Relaxation":
