@@ -204,6 +204,6 @@ class FleetProblem(Problem[RoutingData]):
 def fleet_arms() -> Sequence[Arm]:
     """Return every arm for fleets."""
     # Imported late, like the plan, so that reading and checking do not wait for numba.
-    from portfolio.problems.routing.fleet.search import arms, further_arms, library_arms
+    from portfolio.problems.routing.fleet.search.arms import ARMS
 
-    return (*arms.ARMS, *further_arms.ARMS, *library_arms.ARMS)
+    return ARMS

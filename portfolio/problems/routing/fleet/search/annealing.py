@@ -18,16 +18,17 @@ from portfolio.problems.routing.fleet.search.routes import (
     ABSENT,
     OUTSIDE,
     Routes,
-    commit,
+    first_node,
     is_sound,
-    roll_back,
 )
 from portfolio.problems.routing.fleet.search.ruin import ruin, take_up_absent
 from portfolio.problems.routing.fleet.search.step import (
     Step,
     begin_step,
+    leeway,
     note_presence,
 )
+from portfolio.problems.routing.fleet.search.trail import commit, roll_back
 
 #: So many steps in a row have one temperature and one set of prices. They keep to one
 #: neighbourhood, which therefore stays in the processor's cache.
@@ -74,6 +75,8 @@ def run_course(
         centre = course.seeds[below(step.rng, len(course.seeds))]
         overloaded = 0
         late = 0
+        if not is_sound(totals) and uniform(step.rng) < step.tactics.focus:
+            centre = _in_unsound_route(routes, step)
         unsound_rounds += 1
         for _ in range(_ROUND):
             serves = tally.absent > 0 and is_sound(totals)
@@ -150,7 +153,9 @@ def _change(net: Network, routes: Routes, step: Step, centre: int, serves: bool)
         take_up_absent(net, routes, step, seed)
     draw = uniform(step.rng)
     if draw < step.tactics.reconnect:
-        reconnect(net, routes, step, seed)
+        has_changed = reconnect(net, routes, step, seed)
+        if has_changed and leeway(step.tally, routes.totals) >= 0:
+            return
     elif draw > 1 - step.tactics.vehicle and len(net.kinds) > 1:
         change_vehicle(net, routes, step, seed)
     ruin(net, routes, step, seed)
@@ -164,8 +169,20 @@ def _keep(routes: Routes, step: Step) -> None:
     commit(routes)
 
 
+@helper
+def _in_unsound_route(routes: Routes, step: Step) -> int:
+    """Return a random customer of a route that breaks a limit. There must be such a route."""
+    route = below(step.rng, routes.totals.ever_used)
+    while is_sound(routes.states[route]):
+        route = route + 1 if route + 1 < routes.totals.ever_used else 0
+    node = first_node(routes, route)
+    for _ in range(1 + below(step.rng, routes.states[route].size)):
+        node = routes.nodes[node].after
+    return node
+
+
 @inline
 def _adapted(step: Step, price: float, usual: float, unsound: int) -> float:
     """Return a violation's price after a round, of which so many steps ended with it."""
-    price *= 1 + step.tactics.x6 * (unsound / _ROUND - (1 - step.tactics.sound))
+    price *= 1 + _PRICE_RATE * (unsound / _ROUND - (1 - step.tactics.sound))
     return min(max(price, usual / _PRICE_RANGE), usual * _PRICE_RANGE)

@@ -1,111 +1,74 @@
-"""The arms for a fleet: ruin and recreate in several forms."""
+"""Lists every arm for a fleet, and defines local search, route exchange and enumeration."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
-from typing import Any
+import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.parameters import Parameter
-from portfolio.kernels.jit import ints
-from portfolio.problems.routing import data
+from portfolio.problems.routing.fleet.search import library_arms
+from portfolio.problems.routing.fleet.search.annealing_arms import RUIN_AND_RECREATE
+from portfolio.problems.routing.fleet.search.breeding import bred
+from portfolio.problems.routing.fleet.search.enumeration import enumerate_plans, is_enumerable
+from portfolio.problems.routing.fleet.search.local_search import local_search
 from portfolio.problems.routing.fleet.search.model import FleetModel
-from portfolio.problems.routing.fleet.search.savings import savings
-from portfolio.problems.routing.fleet.search.searching import COLD, HOT, Search
-from portfolio.problems.routing.fleet.search.step import Tactics
-from portfolio.problems.search.arms import search_arm
+from portfolio.problems.routing.fleet.search.route_sets import costed
+from portfolio.problems.routing.fleet.search.runs import ALL_FEATURES, first_routes, run_work
+from portfolio.problems.routing.fleet.search.searching import Search
 
-Start = Callable[[FleetModel, RunContext], Solution]
-
-#: Every feature that an instance with a fleet can have.
-ALL_FEATURES = frozenset(
-    {
-        data.ONE_WAY_LEGS,
-        data.FORBIDDEN_LEGS,
-        data.CAPACITIES,
-        data.SEVERAL_LOADS,
-        data.TIME_WINDOWS,
-        data.MIXED_FLEET,
-        data.FIXED_COSTS,
-        data.OPEN_ROUTES,
-    }
-)
-#: The work of a standard run, for each customer, and at most.
-_WORK_PER_CUSTOMER = 50_000
-_MOST_WORK = 100_000_000
+_KICKS = Parameter(4, 1, 100, whole=True)
 
 
-def run_work(model: FleetModel, effort: float) -> int:
-    """Return the work of a run with that effort."""
-    return int(effort * min(_WORK_PER_CUSTOMER * max(model.size, 1), _MOST_WORK))
+def _start(model: FleetModel, context: RunContext) -> Solution:
+    """Return the first parent, or new routes while the pool is empty, with all who fit in."""
+    routes = context.parents[0] if context.parents else first_routes(model, context.seed)
+    return Search(model, routes, context.seed, context.halt).found().solution
 
 
-def first_routes(model: FleetModel, seed: int) -> Solution:
-    """Return routes to start from. A ``Search`` inserts the customers that they lack."""
-    return ints(0) if model.net.is_timed else savings(model, seed)
-
-
-def _constructed(model: FleetModel, context: RunContext) -> Solution:
-    return first_routes(model, context.seed)
-
-
-def _from_nothing(model: FleetModel, context: RunContext) -> Solution:
-    return ints(0)
-
-
-def _member(model: FleetModel, context: RunContext) -> Solution:
-    return context.parents[0]
-
-
-def _run(
-    tactics: Tactics,
-    start: Start,
-    model: FleetModel,
-    context: RunContext,
-    *,
-    heat: float,
-    removed: float,
+def _local_search(
+    model: FleetModel, context: RunContext, kicks: int = int(_KICKS.default)
 ) -> ArmOutput:
-    tactics = tactics._replace(removed=removed)
-    search = Search(model, start(model, context), context.seed, context.halt, tactics)
     work = run_work(model, context.effort)
-    if search.unserved:
-        work = work // 2 + search.serve_all(work // 2, heat)
-    if search.unserved:
-        work = work // 2 + search.serve_more(work // 2, heat)
-    return ArmOutput(search.anneal(work, heat, min(heat, COLD)).best.solution)
+    start = _start(model, context)
+    return ArmOutput(local_search(model, start, kicks, work, context.seed, context.halt))
 
 
-def _arm(name: str, summary: str, tactics: Tactics, heat: float, *starts: Start) -> Arm:
-    arm = search_arm(
-        name,
-        summary,
-        partial(_run, tactics),
-        starts,
-        heat=Parameter(heat, 0, 100),
-        removed=Parameter(tactics.removed, 1, 30),
-    )
-    return replace(arm, honours=ALL_FEATURES)
+def _exchange(model: FleetModel, context: RunContext) -> ArmOutput:
+    plan = costed(model, _start(model, context))
+    donors = [costed(model, parent) for parent in context.parents[1:]]
+    rng = np.random.default_rng(context.seed)
+    child = bred(model, plan, donors, run_work(model, context.effort), rng, context.halt)
+    return ArmOutput(child.solution())
 
 
-def _has_windows(problem: Any) -> bool:
-    return data.TIME_WINDOWS in problem.features
+def _enumerate(model: FleetModel, context: RunContext) -> ArmOutput:
+    return enumerate_plans(model.data, context.halt)
 
 
-_LONG_STRINGS = Tactics(removed=20, longest=30, spared=4, reconnect=0.2)
-_WHOLE_ROUTES = Tactics(whole_route=0.05, vehicle=0.3, new_route=0.05)
-_OF_MEMBER = (_constructed, _member)
-RUIN_AND_RECREATE = (
-    _arm("strings", "ruin and recreate by short strings", Tactics(), HOT, _constructed),
-    _arm("strict", "the same, never breaking a limit", Tactics(sound=1), HOT, _constructed),
-    _arm("long-strings", "ruin and recreate by long strings", _LONG_STRINGS, HOT, _from_nothing),
-    _arm("routes", "ruin of whole routes, and other vehicles", _WHOLE_ROUTES, HOT, _constructed),
-    _arm("worst", "ruin of the worst detours", Tactics(worst=0.3, blink=0.05), HOT, _constructed),
-    replace(
-        _arm("same-time", "ruin of stops served together", Tactics(in_time=0.3), HOT, _constructed),
-        suits=_has_windows,
+ARMS = (
+    *RUIN_AND_RECREATE,
+    Arm(
+        "local-search",
+        "relocate, swap, 2-opt, 2-opt* and swap* from a member, with kicks",
+        _local_search,
+        "seeded",
+        parents=1,
+        honours=ALL_FEATURES,
+        parameters={"kicks": _KICKS},
     ),
-    _arm("continue", "short strings from a member, cool", Tactics(), HOT / 8, *_OF_MEMBER),
-    _arm("reheat", "long strings from a member, warm", _LONG_STRINGS, HOT / 3, *_OF_MEMBER),
+    Arm(
+        "route-exchange",
+        "routes of one member put into another, and annealed around the seam",
+        _exchange,
+        "seeded",
+        parents=2,
+        honours=ALL_FEATURES,
+    ),
+    Arm(
+        "enumeration",
+        "every subset of up to 16 stops on every vehicle, for a proof",
+        _enumerate,
+        "exact",
+        honours=ALL_FEATURES,
+        suits=lambda problem: is_enumerable(problem.data),
+    ),
+    *library_arms.ARMS,
 )
-ARMS: tuple[Arm, ...] = RUIN_AND_RECREATE

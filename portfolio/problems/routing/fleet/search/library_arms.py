@@ -9,8 +9,8 @@ from portfolio.core.arm import Arm, ArmOutput, RunContext, Solution
 from portfolio.core.problem import Problem
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.search import ortools_routing, pyvrp_search
-from portfolio.problems.routing.fleet.search.arms import ALL_FEATURES, first_routes, run_work
 from portfolio.problems.routing.fleet.search.model import FleetModel
+from portfolio.problems.routing.fleet.search.runs import ALL_FEATURES, first_routes, run_work
 from portfolio.problems.routing.fleet.search.searching import SECONDS_PER_WORK, Search
 from portfolio.problems.routing.fleet.solution import Route, routes_of, solution_of
 

@@ -6,16 +6,11 @@ import numpy as np
 
 from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Ints, ints, kernel
+from portfolio.problems.routing.fleet.search.editing import open_route, rewrite
 from portfolio.problems.routing.fleet.search.model import FleetModel
 from portfolio.problems.routing.fleet.search.network import Network
-from portfolio.problems.routing.fleet.search.routes import (
-    Routes,
-    commit,
-    empty_routes,
-    first_node,
-    open_route,
-    rewrite,
-)
+from portfolio.problems.routing.fleet.search.routes import Routes, empty_routes, first_node
+from portfolio.problems.routing.fleet.search.trail import commit
 
 
 class Links(NamedTuple):

@@ -11,7 +11,8 @@ from portfolio.problems.routing.fleet.search.loading import load, unload
 from portfolio.problems.routing.fleet.search.model import FleetModel
 from portfolio.problems.routing.fleet.search.moves import Drafts, new_drafts, try_moves
 from portfolio.problems.routing.fleet.search.network import Network
-from portfolio.problems.routing.fleet.search.routes import Routes, commit, is_customer, roll_back
+from portfolio.problems.routing.fleet.search.routes import Routes, is_customer
+from portfolio.problems.routing.fleet.search.trail import commit, roll_back
 
 #: A customer is tried beside so many neighbours.
 _NEIGHBOURS = 16

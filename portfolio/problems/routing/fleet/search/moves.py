@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from portfolio.kernels.jit import HUGE, Ints, helper, inline, ints
 from portfolio.kernels.references import by_reference
+from portfolio.problems.routing.fleet.search.editing import rewrite
 from portfolio.problems.routing.fleet.search.network import Network, demand_of, drive, leg
-from portfolio.problems.routing.fleet.search.routes import Routes, is_customer, list_route, rewrite
+from portfolio.problems.routing.fleet.search.routes import Routes, is_customer, list_route
 
 #: The most customers in a row that are relocated or swapped.
 _LONGEST = 3

@@ -43,6 +43,11 @@ class Network(NamedTuple):
     costs: Ints  # (places * places) that table, by origin, or empty
     no_road: int  # the cost of a forbidden leg, which is above that of any detour
     is_directed: bool  # whether a leg and the way back may differ, in cost or in time
+    is_plain: bool  # whether tables have all costs and times, and no leg is forbidden
+    # A leg is also at ``origin * origin_stride + end * end_stride`` in those tables. That is in the
+    # row of its end unless legs are directed.
+    origin_stride: int
+    end_stride: int
     is_metric: bool  # whether serving one more customer hardly ever makes a route cheaper
     is_timed: bool  # whether anyone can be late
     times: Ints  # (places * places) by origin; empty if times follow from costs

@@ -10,10 +10,10 @@ from portfolio.core.arm import Arm, ArmOutput, Solution
 from portfolio.core.plan import Plan, PlanRequest
 from portfolio.kernels.jit import ints
 from portfolio.problems.routing.data import RoutingData
-from portfolio.problems.routing.fleet.search.arms import first_routes, run_work
 from portfolio.problems.routing.fleet.search.combiner import FleetCombiner
 from portfolio.problems.routing.fleet.search.enumeration import enumerate_plans, is_enumerable
 from portfolio.problems.routing.fleet.search.model import FleetModel, build_model
+from portfolio.problems.routing.fleet.search.runs import first_routes, run_work
 from portfolio.problems.routing.fleet.search.schedule import MOST_MEMBERS, schedule_for
 from portfolio.problems.routing.fleet.search.searching import SECONDS_PER_WORK, Search
 from portfolio.problems.search.pacing import pace

@@ -4,7 +4,11 @@ A customer is tried in a few positions and in a route of its own, so the work of
 grow with the instance.
 """
 
+import numpy as np
+
 from portfolio.kernels.jit import at, below, helper, inline, random_bits, uniform
+from portfolio.problems.routing.fleet.search.editing import insert, open_route
+from portfolio.problems.routing.fleet.search.lateness import warp_through
 from portfolio.problems.routing.fleet.search.network import Network, demand_of, drive, leg
 from portfolio.problems.routing.fleet.search.positions import (
     NOWHERE,
@@ -12,14 +16,8 @@ from portfolio.problems.routing.fleet.search.positions import (
     best_anywhere,
     best_nearby,
 )
-from portfolio.problems.routing.fleet.search.routes import (
-    Routes,
-    first_node,
-    insert,
-    open_route,
-    warp_through,
-)
-from portfolio.problems.routing.fleet.search.step import ABSENCE, Step, leeway
+from portfolio.problems.routing.fleet.search.routes import Routes, first_node
+from portfolio.problems.routing.fleet.search.step import ABSENCE, MOST_REMOVED, Step, leeway
 
 # The orders in which customers are inserted, each listed as often as it should be drawn.
 _RANDOM, _LARGEST, _FARTHEST, _NEAREST, _NARROWEST, _EARLIEST, _LATEST = range(7)
@@ -33,6 +31,10 @@ _ORDERS = (
     _LATEST,
 )
 _UNTIMED_ORDERS = _ORDERS.index(_NARROWEST)
+#: Keys are cut down to this, which leaves room for a number that breaks ties.
+_LARGEST_KEY = 2**54
+#: A position is overlooked by making it so much dearer.
+_OVERLOOKED = 2**61
 
 
 @helper
@@ -45,21 +47,19 @@ def recreate(net: Network, routes: Routes, step: Step, is_thorough: bool) -> boo
     tally = step.tally
     totals = routes.totals
     _sort(net, step)
+    tally.looks_afar = uniform(step.rng) < step.tactics.afar
     opens_route = not is_thorough and uniform(step.rng) < step.tactics.new_route
     for i in range(tally.removed):
-        customer = at(step.removed, i)
+        customer = at(step.queue, i)
         limit = ABSENCE
         if net.is_metric:
-            to_come = step.tactics.x2 * (tally.removed - 1 - i)
-            limit = min(limit, leeway(tally, totals) - to_come)
+            limit = min(limit, leeway(tally, totals))
             if limit < 0:
                 return False
         is_forced = opens_route and i == 0
         offer = Offer(limit, NOWHERE)
-        # A blink overlooks the best position, which takes a second look without it.
-        looks = 0 if is_forced else 1 + (uniform(step.rng) < step.tactics.blink)
-        for _ in range(looks):
-            offer = best_nearby(net, routes, step, customer, limit, offer.node)
+        if not is_forced:
+            offer = _best_or_second(net, routes, step, customer, limit)
         if is_thorough and offer.node == NOWHERE:
             offer = best_anywhere(net, routes, step, customer, limit)
         previous = offer.node
@@ -75,6 +75,18 @@ def recreate(net: Network, routes: Routes, step: Step, is_thorough: bool) -> boo
             tally.gain -= at(step.weight, customer)
         totals.work += 50
     return leeway(tally, totals) >= 0
+
+
+@inline
+def _best_or_second(net: Network, routes: Routes, step: Step, customer: int, limit: float) -> Offer:
+    """Return the best position nearby, unless a blink overlooks it."""
+    offer = best_nearby(net, routes, step, customer, limit)
+    if uniform(step.rng) < step.tactics.blink and offer.node != NOWHERE:
+        node = at(routes.nodes, offer.node)
+        node.leg -= _OVERLOOKED
+        offer = best_nearby(net, routes, step, customer, limit)
+        node.leg += _OVERLOOKED
+    return offer
 
 
 @helper
@@ -116,7 +128,7 @@ def _best_vehicle(
 
 @inline
 def _sort(net: Network, step: Step) -> None:
-    """Put the removed customers into one of the orders."""
+    """Queue the removed customers in one of the orders."""
     order = _ORDERS[below(step.rng, len(_ORDERS) if net.is_timed else _UNTIMED_ORDERS)]
     load = below(step.rng, net.loads)
     depot = net.kinds[below(step.rng, len(net.kinds))].start
@@ -135,10 +147,10 @@ def _sort(net: Network, step: Step) -> None:
             key = -window.closes
         else:
             key = leg(net, depot, customer) * (1 if order == _NEAREST else -1)
-        j = i
-        while j > 0 and at(step.keys, j - 1) > key:
-            step.keys[j] = at(step.keys, j - 1)
-            step.removed[j] = at(step.removed, j - 1)
-            j -= 1
-        step.keys[j] = key
-        step.removed[j] = customer
+        step.keys[np.uint64(i)] = min(max(key, -_LARGEST_KEY), _LARGEST_KEY) * MOST_REMOVED + i
+    # Counting the smaller keys takes no branch, so it beats any clever way to sort so few.
+    for i in range(step.tally.removed):
+        rank = 0
+        for j in range(step.tally.removed):
+            rank += at(step.keys, j) < at(step.keys, i)
+        step.queue[np.uint64(rank)] = at(step.removed, i)

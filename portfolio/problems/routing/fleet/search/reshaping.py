@@ -4,69 +4,147 @@ They come before a step's ruin, so that recreating can mend what they break.
 """
 
 from portfolio.kernels.jit import Ints, below, helper, inline, uniform
-from portfolio.problems.routing.fleet.search.network import Network, leg
+from portfolio.problems.routing.fleet.search.editing import rewrite
+from portfolio.problems.routing.fleet.search.network import Network, drive, leg
 from portfolio.problems.routing.fleet.search.routes import (
+    Node,
     Routes,
     first_node,
+    is_customer,
     is_sound,
     list_route,
-    rewrite,
 )
 from portfolio.problems.routing.fleet.search.ruin import remove
 from portfolio.problems.routing.fleet.search.step import MOST_REMOVED, Step
 
 #: Longer routes are rewritten less often, so that this takes no more time on average.
-_USUAL_SIZE = 150
+_USUAL_SIZE = 400
 #: The seed is connected to one of so many neighbours.
 _NEIGHBOURS = 10
+#: So many links are drawn in search of a promising one.
+_TRIES = 6
+#: Such a link's legs cost at most so many times the old ones, with this share of its lateness.
+_LONGER = 1.3
+_LATENESS_SHARE = 0.2
+#: A route that gets another's tail may be overloaded by the load of so many customers.
+_MOST_EXCESS = 2.0
 
 
 @helper
-def reconnect(net: Network, routes: Routes, step: Step, seed: int) -> None:
-    """Make a neighbour follow the seed: exchange the tails of two routes, or reverse a stretch."""
-    other = net.near[seed, below(step.rng, min(_NEIGHBOURS, net.near.shape[1]))]
+def reconnect(net: Network, routes: Routes, step: Step, seed: int) -> bool:
+    """Link the seed to a neighbour, if one looks promising. Return whether the plan has changed.
+
+    Two routes exchange their tails, or a stretch of one is turned round.
+    """
     route = routes.nodes[seed].route
-    other_route = routes.nodes[other].route
-    if route < 0 or other_route < 0 or other == seed:
-        return
-    sizes = routes.states[route].size + routes.states[other_route].size
-    if uniform(step.rng) * sizes > _USUAL_SIZE:
-        return
+    if route < 0:
+        return False
+    may_turn = not (net.is_timed or net.is_directed)
+    for _ in range(_TRIES):
+        other = net.near[seed, below(step.rng, min(_NEIGHBOURS, net.near.shape[1]))]
+        other_route = routes.nodes[other].route
+        if other_route < 0 or other == seed:
+            continue
+        is_turned = other_route == route or (may_turn and below(step.rng, 2) == 0)
+        # Each cut is given by the node before it.
+        cut = seed
+        other_cut = other
+        if below(step.rng, 2):
+            cut = routes.nodes[seed].before
+        if is_turned == (cut != seed):
+            other_cut = routes.nodes[other].before
+        routes.totals.work += 15
+        if not _is_promising(net, routes, step, cut, other_cut, is_turned):
+            continue
+        sizes = routes.states[route].size + routes.states[other_route].size
+        if uniform(step.rng) * sizes > _USUAL_SIZE:
+            return False
+        routes.totals.work += 4 * sizes
+        if other_route == route:
+            return _turn_stretch(net, routes, step, cut, other_cut)
+        return _exchange_tails(net, routes, step, cut, other_cut, is_turned)
+    return False
+
+
+@inline
+def _is_promising(
+    net: Network, routes: Routes, step: Step, cut: int, other_cut: int, is_turned: bool
+) -> bool:
+    """Judge by the four legs alone whether to link across two cuts, head to head if turned."""
+    head = routes.nodes[cut]
+    other_head = routes.nodes[other_cut]
+    if head.after == other_cut or other_head.after == cut:
+        return False
+    if is_turned:
+        one = leg(net, head.place, other_head.place)
+        another = leg(net, head.next_place, other_head.next_place)
+        lateness = 0
+        if net.is_timed:
+            # One of the heads would be served after the other, which it now precedes.
+            earlier = head if head.leaves < other_head.leaves else other_head
+            later = max(head.leaves, other_head.leaves)
+            lateness = max(later - net.windows[earlier.next_place].closes, 0)
+    else:
+        one = leg(net, head.place, other_head.next_place)
+        another = leg(net, other_head.place, head.next_place)
+        lateness = 0
+        if net.is_timed:
+            lateness = _lateness(net, head, routes.nodes[other_head.after], one)
+            lateness += _lateness(net, other_head, routes.nodes[head.after], another)
+    price = one + another + _LATENESS_SHARE * step.prices.warp * lateness
+    return price <= _LONGER * (head.leg + other_head.leg) + step.tally.allowance
+
+
+@inline
+def _lateness(net: Network, head: Node, tail: Node, cost: int) -> int:
+    return max(head.leaves + drive(net, head.place, tail.place, cost) - tail.latest, 0)
+
+
+@inline
+def _turn_stretch(net: Network, routes: Routes, step: Step, cut: int, other_cut: int) -> bool:
     old = step.stops
     new = step.stops[routes.places :]
-    middle = list_route(routes, route, old, 0)
-    after_seed = _position(old, 0, seed) + 1
-    kind = routes.states[route].kind
-    if route == other_route:
-        after_other = _position(old, 0, other) + 1
-        shift = below(step.rng, 2)
-        first = min(after_seed, after_other) - shift
-        end = max(after_seed, after_other) - shift
-        if end - first < 3:
-            return
-        _append(old, 0, middle, new, 0, False)
-        _append(old, first, end, new, first, True)
-        rewrite(net, routes, route, kind, new, middle)
-        return
+    route = routes.nodes[cut].route
+    size = list_route(routes, route, old, 0)
+    one = _position_after(routes, old, 0, cut)
+    another = _position_after(routes, old, 0, other_cut)
+    first = min(one, another)
+    _append(old, 0, size, new, 0, False)
+    _append(old, first, max(one, another), new, first, True)
+    rewrite(net, routes, route, routes.states[route].kind, new, size)
+    return True
 
+
+@inline
+def _exchange_tails(
+    net: Network, routes: Routes, step: Step, cut: int, other_cut: int, is_turned: bool
+) -> bool:
+    old = step.stops
+    new = step.stops[routes.places :]
+    route = routes.nodes[cut].route
+    other_route = routes.nodes[other_cut].route
+    middle = list_route(routes, route, old, 0)
     end = list_route(routes, other_route, old, middle)
-    at_other = _position(old, middle, other)
-    count = _append(old, 0, after_seed, new, 0, False)
-    if net.is_timed or net.is_directed or below(step.rng, 2):
-        count = _append(old, at_other, end, new, count, False)
-        rest = _append(old, middle, at_other, new, count, False)
-        _append(old, after_seed, middle, new, rest, False)
+    tail = _position_after(routes, old, 0, cut)
+    other_tail = _position_after(routes, old, middle, other_cut)
+    count = _append(old, 0, tail, new, 0, False)
+    if is_turned:
+        count = _append(old, middle, other_tail, new, count, True)
+        rest = _append(old, tail, middle, new, count, True)
+        _append(old, other_tail, end, new, rest, False)
     else:
-        count = _append(old, middle, at_other + 1, new, count, True)
-        rest = _append(old, after_seed, middle, new, count, True)
-        _append(old, at_other + 1, end, new, rest, False)
-    routes.totals.work += 4 * end
+        count = _append(old, other_tail, end, new, count, False)
+        rest = _append(old, middle, other_tail, new, count, False)
+        _append(old, tail, middle, new, rest, False)
+    kind = routes.states[route].kind
     other_kind = routes.states[other_route].kind
-    if _can_be_mended(net, step, kind, new, 0, count) and _can_be_mended(
-        net, step, other_kind, new, count, end
-    ):
-        rewrite(net, routes, route, kind, new, count)
-        rewrite(net, routes, other_route, other_kind, new[count:], end - count)
+    if not _can_be_mended(net, step, kind, new, 0, count):
+        return False
+    if not _can_be_mended(net, step, other_kind, new, count, end):
+        return False
+    rewrite(net, routes, route, kind, new, count)
+    rewrite(net, routes, other_route, other_kind, new[count:], end - count)
+    return True
 
 
 @inline
@@ -75,7 +153,7 @@ def _can_be_mended(net: Network, step: Step, kind: int, stops: Ints, start: int,
     total = 0
     for i in range(start, end):
         total += net.demand[stops[i]]
-    return total - net.capacity[kind, 0] <= (1 + step.tactics.x1) * total / max(end - start, 1)
+    return total - net.capacity[kind, 0] <= _MOST_EXCESS * total / max(end - start, 1)
 
 
 @helper
@@ -146,10 +224,13 @@ def shed(net: Network, routes: Routes, step: Step, route: int) -> None:
 
 
 @inline
-def _position(stops: Ints, start: int, customer: int) -> int:
-    while stops[start] != customer:
+def _position_after(routes: Routes, stops: Ints, start: int, node: int) -> int:
+    """Return the position after a node, in a list of its route's customers from ``start`` on."""
+    if not is_customer(routes, node):
+        return start
+    while stops[start] != node:
         start += 1
-    return start
+    return start + 1
 
 
 @helper

@@ -6,14 +6,9 @@ Strings are those of "slack induction by string removals" (Christiaens and Vande
 import math
 
 from portfolio.kernels.jit import at, below, helper, inline, uniform
+from portfolio.problems.routing.fleet.search.editing import cut
 from portfolio.problems.routing.fleet.search.network import Network, leg
-from portfolio.problems.routing.fleet.search.routes import (
-    ABSENT,
-    Routes,
-    cut,
-    first_node,
-    is_customer,
-)
+from portfolio.problems.routing.fleet.search.routes import ABSENT, Routes, first_node, is_customer
 from portfolio.problems.routing.fleet.search.step import MOST_REMOVED, Step
 
 #: A long route may lose several strings, if so many customers lie between them.
@@ -85,7 +80,7 @@ def _remove_strings(net: Network, routes: Routes, step: Step, seed: int) -> None
             length -= count
             count = length
             spared = 0
-        if size <= tactics.short_route + tactics.x3:
+        if size <= tactics.short_route:
             step.ruined[route] = number
         else:
             _mark_beside_gap(routes, step, first)

@@ -19,14 +19,19 @@ from portfolio.problems.routing.fleet.search.routes import is_sound
 from portfolio.problems.routing.fleet.search.step import Tactics, new_step
 
 #: A unit of work takes about this long on a current core.
-SECONDS_PER_WORK = 1.6e-9
+SECONDS_PER_WORK = 1.1e-9
 #: The first and the last temperature of a whole cooling, in the model's ``short_leg``.
 HOT = 2.0
-COLD = 0.06
+COLD = 0.09
 #: For each customer, so much work may go into trying absent ones in every route.
 _THOROUGH_WORK = 20_000
 #: What it takes to go back to an earlier plan, besides loading that.
 _RETURNING_WORK = 200_000
+#: At first, a usual customer's load in excess costs so many short legs, and lateness costs so many
+#: times as much as driving.
+_USUAL_PRICE = 10.0
+#: After so many rounds in a row that break a limit, annealing goes back to the last sound plan.
+_PATIENCE = 50
 _USUAL = Tactics()
 _by_rank = attrgetter("rank")
 
@@ -102,8 +107,8 @@ class Search:
         self._step = new_step(self._routes, tactics, int(self._rng.integers(2**63)))
         net = model.net
         usual_demand = max(float(net.demand.mean()), 1.0)
-        self._excess_price = tactics.x5 * model.short_leg / usual_demand
-        self._warp_price = tactics.x5 * model.cost_per_time
+        self._excess_price = _USUAL_PRICE * model.short_leg / usual_demand
+        self._warp_price = _USUAL_PRICE * model.cost_per_time
         self._step.prices.excess = self._excess_price
         self._step.prices.warp = self._warp_price
         self._mend(is_strict=True)
@@ -126,7 +131,7 @@ class Search:
         log: Ints | None = None,
     ) -> Stretch:
         """Anneal the plan. The function ``anneal`` describes the arguments."""
-        course = self._course(work, hot, cold)._replace(patience=int(self._step.tactics.x4))
+        course = self._course(work, hot, cold)._replace(patience=_PATIENCE)
         if around is not None and len(around):
             course = course._replace(seeds=np.array(around, np.int64))
         if log is not None:

@@ -19,7 +19,7 @@ ABSENCE = 1e30
 class Tactics(NamedTuple):
     """One form of ruin and recreate. A share is the chance that a step does so."""
 
-    removed: float = 13.0  # customers in a step, on average
+    removed: float = 11.0  # customers in a step, on average
     longest: float = 10.0  # string
     split: float = 0.5  # the share of strings that spare some customers in their middle
     spared: float = 12.0  # how many, on average
@@ -33,16 +33,12 @@ class Tactics(NamedTuple):
     # How to recreate.
     new_route: float = 0.01  # the share that gives the first customer a vehicle of its own
     blink: float = 0.01  # the chance of overlooking a position
-    neighbours: float = 16.0  # how many are tried
+    neighbours: float = 12.0  # how many are tried
     strangers: float = 12.0  # how many other routes are asked for room
     short_route: float = 25.0  # up to so many stops, a changed route is tried everywhere
     sound: float = 0.5  # the share of steps that should end within all limits; 1 allows no other
-    x1: float = 1.0
-    x2: float = 0.0
-    x3: float = 0.0
-    x4: float = 50.0
-    x5: float = 10.0
-    x6: float = 0.01
+    afar: float = 0.25  # the share that asks the strangers
+    focus: float = 0.1  # the share of rounds that go to a route that breaks a limit, if one does
 
 
 class Prices:
@@ -58,6 +54,7 @@ class Tally:
     number: int  # of the step
     removed: int  # the length of the list
     gaps: int
+    looks_afar: int
     absent: int
     # What a unit of each violation costs in this step.
     excess_price: float
@@ -83,6 +80,7 @@ class Step(NamedTuple):
     prices: Prices
     removed: Ints  # the customers to be inserted
     keys: Ints  # by which they are sorted
+    queue: Ints  # the same customers, in the order of their insertion
     gaps: Ints  # the nodes after which something was cut out
     ruined: Ints  # (slots) the last step that ruined each route
     scanned: Ints  # (slots) the last step that tried all of each route
@@ -104,6 +102,7 @@ def new_step(routes: Routes, tactics: Tactics, seed: int) -> Step:
         new_struct(Prices),
         removed=ints(MOST_REMOVED),
         keys=ints(MOST_REMOVED),
+        queue=ints(MOST_REMOVED),
         gaps=ints(MOST_REMOVED + 2),
         ruined=ints(routes.slots),
         scanned=ints(routes.slots),
