@@ -137,12 +137,12 @@ def test_a_timetable_keeps_every_window_and_half_of_the_time_to_spare():
             assert ((opens <= times.start) & (times.start <= closes)).all()
             assert begins <= times.departure[0] <= times.departure[-1] <= ends
             earliest = times_from(data, data.fleet.timing, table.visits, begins)
-            half = np.ceil((closes - earliest.start) / 2)
+            latest = earliest.start + np.floor((closes - earliest.start) / 2)
             assert times.departure[-1] == earliest.departure[-1]
-            assert (closes - times.start >= half).all()
+            assert (times.start <= latest).all()
             if times.wait.any():
                 first_wait = times.wait.astype(bool).argmax()
-                assert (closes - times.start == half)[:first_wait].any()
+                assert (times.start == latest)[:first_wait].any()
 
 
 def test_times_are_written_as_the_user_gave_them():
