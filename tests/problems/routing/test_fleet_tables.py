@@ -357,6 +357,40 @@ def test_the_depot_is_found(read, text, options, depot):
     assert (fleet.depots.tolist(), fleet.demand.sum()) == ([depot], 2)
 
 
+@pytest.mark.parametrize(
+    ("names", "types"),
+    [
+        ("Yard|The Hub|Inn", "||"),
+        ("Leeds depot|Base|Inn", "||"),
+        ("Warehouse|Hub 1|Hub 2", "||"),
+        ("Depot|Mill|Inn", "|Warehouse|Shop"),
+        ("Yard|Mill|Inn", "Depot|Warehouse|Shop"),
+    ],
+)
+def test_a_customer_that_sounds_like_a_depot_is_served(read, names, types):
+    rows = ["x,y", "0,0", "1,1", "2,2"]
+    fleet = read(stops(f"Name|{names}", f"Type|{types}", "Demand||3|4", rows=rows), capacity=9)
+    assert fleet.data.fleet.depots.tolist() == [0]
+    assert fleet.data.fleet.demand.ravel().tolist() == [0, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,x,y,demand\nA,0,0,1\nThe Hub,1,1,2\n", "'The Hub' has a demand, and so may be"),
+        ("name,x,y\nOffice,0,0\nHome Depot,1,1\n", "'Office' and 'Home Depot' could each be"),
+    ],
+)
+def test_a_doubtful_depot_is_asked_about(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text, capacity=9)
+
+
+def test_a_depots_own_demand_is_accounted_for(read):
+    problem = read("name,x,y,demand\nA,0,0,1\nDepot,1,1,2\n", capacity=9)
+    assert "no vehicle carries the demand of a depot: 'Depot'" in said(problem)
+
+
 def test_one_message_asks_for_the_depot_and_the_speed(read):
     with pytest.raises(InputError, match=r"as the depot.* Also, .* travel times.* For a tour"):
         read(TIMED.replace("Depot", "Barn"))

@@ -131,6 +131,13 @@ def test_the_workbooks_of_two_days_are_two_instances(tmp_path):
         portfolio.read(tmp_path)
 
 
+def test_a_hub_that_has_orders_is_a_customer(read):
+    customers = "Name,X,Y\nYard,0,0\nThe Hub,1,1\nInn,2,2\n"
+    orders = "Customer,Demand\nThe Hub,3\nInn,4\n"
+    fleet = read({"customers": customers, "orders": orders}, capacity=9).data.fleet
+    assert (fleet.depots.tolist(), fleet.demand.ravel().tolist()) == ([0], [0, 3, 4])
+
+
 def test_the_orders_may_list_the_depot(read):
     data = read({"customers": CUSTOMERS, "demands": ORDERS + ",Depot,0\n", "vans": VANS}).data
     assert list(data.stops) == ["D", "C1", "C3 (1)", "C3 (2)"]

@@ -1,7 +1,7 @@
 """Finds which stops are depots."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,8 @@ _WORDS = "(depot|warehouse|hub|base|dc|lager|deposito|entrepot|distribution_cent
 _IS_DEPOT = re.compile(rf"(the_|main_)?{_WORDS}(_?\d+)?")
 #: A customer may have such a name too, as a Home Depot has.
 _MAY_BE_DEPOT = re.compile(r"(^|_)(depot|warehouse)(_|$)")
+#: No customer is called just this.
+_PLAINLY_DEPOT = re.compile(r"(main_)?depot")
 _YES = {"1", "x", "y", "yes", "true", "ja"}
 
 
@@ -33,6 +35,7 @@ class Depots:
         self._counts_from_zero = any(each.texts()[:2] == ["0", "1"] for each in columns)
         marked = [row for column in _types(table) for row in _marked(column)]
         self._typed = sorted({*range(listed_first), *marked})
+        self._keys = _keys_by_row(self._labels)
 
     def find(self, name: Name) -> int | None:
         """Return the stop that has an id or a name. Of several rows at one spot, the first."""
@@ -46,18 +49,15 @@ class Depots:
 
     def marked(self, is_idle: NDArray[np.bool_]) -> list[int]:
         """Return the depots by their type, or else by their name. ``is_idle`` have no demand."""
-        if self._typed:
-            return self._typed
-        keys = [[key_of(str(label)) for label in labels] for labels in self._labels]
-        by_row = list(enumerate(zip(*keys, strict=True)))
-        named = [row for row, own in by_row if any(map(_IS_DEPOT.fullmatch, own))]
-        likely = [row for row, own in by_row if any(map(_MAY_BE_DEPOT.search, own))]
-        return named or [row for row in likely if is_idle[row]]
+        return _depots_among(self._keys, self._typed, set(np.flatnonzero(~is_idle).tolist()))
 
     def beside(self, used: Sequence[int], is_idle: NDArray[np.bool_]) -> list[int]:
-        """Return the depots that no vehicle uses. A mere name counts only at a used one's spot."""
+        """Return the depots that no vehicle uses. A mere name counts only at a used one's spot.
+
+        One that has a demand is a customer, whatever it is marked as.
+        """
         if self._typed:
-            return self._typed
+            return [row for row in self._typed if is_idle[row]]
         marked = [row for row in self.marked(is_idle) if is_idle[row]]
         return [row for row in marked if any(self._are_one_spot([row, each]) for each in used)]
 
@@ -67,6 +67,8 @@ class Depots:
         if self._data.start is not None:
             return self._data.start
         marked = self.marked(is_idle)
+        if marked and is_idle.all() and self._may_be_a_customer(marked[0]):
+            marked = [0, *marked]
         if marked and self._are_one_spot(marked):
             return marked[0]
         if marked:
@@ -77,10 +79,21 @@ class Depots:
         is_alone_idle = not is_idle[1:].any() and len(stops) > 2
         if is_idle[0] and (is_alone_idle or self._counts_from_zero):
             return 0
+        if loaded := _depots_among(self._keys, self._typed, busy=()):
+            name = stops[loaded[0]]
+            raise InputError(
+                f"{name!r} has a demand, and so may be a customer; add a row for the depot, "
+                f'or say which it is, as in --start "{name}"'
+            )
         raise InputError(
             "no stop is named as the depot; add a row for it, or say which it is, "
             f'as in --start "{stops[0]}"'
         )
+
+    def _may_be_a_customer(self, row: int) -> bool:
+        """Tell a row further down that has only a name such as ``The Hub`` or ``Home Depot``."""
+        is_plain = any(map(_PLAINLY_DEPOT.fullmatch, self._keys[row]))
+        return row > 0 and not (self._typed or is_plain or "warehouse" in self._keys[row])
 
     @cached_property
     def _rows_by_label(self) -> list[dict[str, list[int]]]:
@@ -97,15 +110,36 @@ class Depots:
 def likely_depots(table: Table, given: Sequence[str], busy: Collection[int]) -> list[int]:
     """Return the rows that may be depots, before the stops are read. ``busy`` rows have orders."""
     labels = [column.texts() for column in (*table.all("id"), *table.all("name"))]
-    by_row = list(enumerate(zip(*labels, strict=True)))
+    keys = _keys_by_row(labels)
     wanted = set(map(loosely, given))
-    found = {row for column in _types(table) for row in _marked(column)}
-    found.update(row for row, own in by_row if not wanted.isdisjoint(map(loosely, own)))
-    found = found or {row for row, own in by_row if any(map(_IS_DEPOT.fullmatch, map(key_of, own)))}
-    for is_named in _MAY_BE_DEPOT.search, "0".__eq__:
-        named = (row for row, own in by_row if any(map(is_named, map(key_of, own))))
-        found = found or {row for row in named if row not in busy}
-    return sorted(found)
+    typed = [row for column in _types(table) for row in _marked(column)]
+    found = {row for texts in labels for row, text in enumerate(texts) if loosely(text) in wanted}
+    found.update(typed if found else _depots_among(keys, typed, busy))
+    return sorted(found) or [row for row, own in enumerate(keys) if "0" in own and row not in busy]
+
+
+def _keys_by_row(labels: Sequence[Sequence[Name]]) -> list[list[str]]:
+    return [[key_of(str(label)) for label in own] for own in zip(*labels, strict=True)]
+
+
+def _depots_among(
+    keys: Sequence[Sequence[str]], typed: Sequence[int], busy: Collection[int]
+) -> list[int]:
+    """Return the ``typed`` rows, or else those whose ``keys`` name a depot.
+
+    A ``busy`` row is likelier a customer, as a cafe called The Hub is, unless it comes first or is
+    called just Depot.
+    """
+
+    def rows_named(is_name: Callable[[str], object]) -> list[int]:
+        return [row for row, own in enumerate(keys) if any(map(is_name, own))]
+
+    customers = set(busy).difference([0], rows_named(_PLAINLY_DEPOT.fullmatch))
+    return (
+        [row for row in typed if row not in customers]
+        or [row for row in rows_named(_IS_DEPOT.fullmatch) if row not in customers]
+        or [row for row in rows_named(_MAY_BE_DEPOT.search) if row not in busy]
+    )
 
 
 def release_unless_marking(table: Table) -> None:

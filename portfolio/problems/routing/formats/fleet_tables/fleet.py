@@ -239,8 +239,8 @@ class FleetTables:
         depots = sorted({*used, *finder.beside(used, is_idle)})
         names = listed([data.stops[depot] for depot in depots])
         notes.append(f"the depot is {names}" if len(depots) == 1 else f"the depots are {names}")
-        if not is_idle[depots].all():
-            notes.append("a depot's own demand needs no vehicle")
+        if loaded := [data.stops[depot] for depot in depots if not is_idle[depot]]:
+            notes.append(f"no vehicle carries the demand of a depot: {listed(loaded)}")
         return vehicles, depots
 
     def _unit_of_coordinates(self, data: RoutingData) -> str | None:
