@@ -516,6 +516,10 @@ def test_options_replace_the_fleet_of_a_benchmark_file():
     [
         ("Pickup ID||Quay|", "pickups paired with deliveries"),
         ("Type|Depot|Pickup|Delivery", "pickups paired with deliveries"),
+        ("Drop off at||Quay|", "pickups paired with deliveries"),
+        ("Deliver to||Quay|", "pickups paired with deliveries"),
+        ("Days||Mon, Wed|Tuesday", "several days"),
+        ("Visits per week||2|1", "repeated visits"),
         ("Opens 2||14:00|", "a second time window"),
         ("Required skills||crane|", "skills"),
         ("Driver||A|B", "vehicles assigned to stops"),
@@ -539,6 +543,7 @@ def test_what_we_do_not_honour_of_stops_is_refused_by_name(read, column, what):
         ("Break (min)", "drivers' breaks"),
         ("Lunch start", "drivers' breaks"),
         ("Max distance (km)", "a maximum distance"),
+        ("Battery (km)", "a maximum distance"),
         ("Max km", "a maximum distance"),
         ("Max driving hours", "a maximum duration"),
         ("Cost per km", "a cost per distance"),
@@ -553,6 +558,29 @@ def test_what_we_do_not_honour_of_vehicles_is_refused_by_name(read, title, what)
     with pytest.raises(InputError, match=f"seems to state {what}"):
         read(files)
     assert read(files, ignore_columns=[title]).data.fleet.vehicles.extras == {title: ["30"]}
+
+
+@pytest.mark.parametrize(
+    ("title", "cells", "message"),
+    [
+        ("Yard", ("Depot", "Quay"), "'Yard' names stops; pass --column \"depot=Yard"),
+        ("Hire (£/day)", (50, 90), "may be what it costs to use a vehicle"),
+        ("One way", ("yes", "no"), "may say which vehicles do not return"),
+        ("Crane", ("yes", "no"), "'Needs crane' seems to state skills"),
+    ],
+)
+def test_a_column_that_may_set_vehicles_apart_is_asked_about(read, title, cells, message):
+    files = {"stops": stops("Weight||3|", "Needs crane||yes|")}
+    files["vans"] = "Van,Payload,{}\nA,9,{}\nB,9,{}\n".format(title, *cells)
+    with pytest.raises(InputError, match=message):
+        read(files)
+    assert title in read(files, ignore_columns=[title]).data.fleet.vehicles.extras
+
+
+def test_other_titles_give_costs_counts_and_open_routes(read):
+    vans = "Type,Payload,Vehicle cost,Max vehicles,Must return\nA,900,50,2,no\n"
+    kinds = read({"stops": WEIGHED, "vans": vans}).data.fleet.vehicles
+    assert (kinds.fixed_cost, kinds.count, kinds.end) == (50, 2, NO_DEPOT)
 
 
 def test_stops_and_drivers_are_not_taken_for_vehicles(read):

@@ -278,17 +278,21 @@ VEHICLES = TableKind(
             "end_depot end_location end_stop ends_at end_id return_depot destination "
             "end_point finish_point finish_location",
         ),
-        Role("returns", "returns return return_to_depot returns_to_depot round_trip"),
+        Role(
+            "returns",
+            "returns return must_return round_trip "
+            + _joined("return_to returns_to back_to", "depot base start"),
+        ),
         Role(
             "fixed_cost",
             "fixed_cost fixed_costs cost_per_day daily_cost day_rate daily_rate "
-            "hire_cost cost fixkosten",
+            "hire_cost vehicle_cost van_cost truck_cost cost fixkosten",
         ),
         Role(
             "count",
             "count number_of_vehicles num_vehicles number_available vehicles vans trucks quantity "
-            f"{_joined('number_of no_of num n', 'vehicles vans trucks')} vehicle_count fleet_size "
-            "qty how_many available number anzahl active in_use in_service enabled",
+            f"{_joined('number_of no_of num n max', 'vehicles vans trucks')} vehicle_count "
+            "fleet_size qty how_many available number anzahl active in_use in_service enabled",
         ),
         *(
             _position("start", axis, "start depot home base origin", _OWN_AXES[axis])

@@ -34,6 +34,7 @@ from portfolio.problems.routing.formats.fleet_tables.own_depots import (
     release_unusable_positions,
 )
 from portfolio.problems.routing.formats.fleet_tables.refusals import (
+    refuse_between,
     refuse_in_stops,
     refuse_in_vehicles,
 )
@@ -136,6 +137,8 @@ class FleetTables:
             leave_out_totals(vehicles)
         if stops is not None:
             refuse_mixed_packages(stops)
+        if stops is not None and vehicles is not None:
+            refuse_between(stops, vehicles)
         _settle([table for table in (stops, vehicles) if table is not None])
         self._listed_depots = 0
         if stops is not None and (sheet := tables.sheet(DEPOTS)):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from portfolio.io.names import loosely
 from portfolio.io.tables.column import Column, is_nothing
 from portfolio.io.tables.doubts import ignoring
 from portfolio.io.tables.table import Table
@@ -32,13 +33,14 @@ _OF_STOPS = {
     r"(vehicle|van|truck|driver|technician)s?(_(id|no|name|type|size))?$|assigned_to",
     "stops that may be left out": r"optional|mandatory|prize|penalty|profit",
     "a fixed order of stops": r"^(before|after|precedes|follows)$|(fixed|must_be)_\w+",
+    "repeated visits": r"frequency|(visits|deliveries)_(per|a)_(week|month)",
     "a limit at a stop": _MOST,
 }
 _OF_VEHICLES = {
     "drivers' breaks": _BREAKS,
     "skills": _SKILLS + r"|zones?|territory|areas?|regions?|^(has_)?(fridge|freezer)$",
     "a maximum distance": rf"{_MOST}_(\w+_)?(distance|dist|km|miles|mileage)|range"
-    r"|(distance|km|mileage)_(max|limit)",
+    r"|(distance|km|mileage)_(max|limit)|battery_(km|mi|miles)|reichweite",
     "a maximum duration": rf"{_MOST}_(\w+_)?(duration|time|hours|h|minutes|min|driving|shift)"
     r"|(duration|time|hours)_(max|limit)|shift_(length|duration)|overtime"
     r"|^(shift_|working_)?hours$",
@@ -57,6 +59,7 @@ _PART_OF_DAY = re.compile(r"(?i)([ap]\.?m\.?|morning|afternoon|evening|vormittag
 _PAPERS = r"(mot|tax|insurance|inspection|service|tuv)_(due|expiry)"
 _NOT_PLANNED = "rows that are not to be planned"
 _SAYS_NO = {"0", "no", "n", "false", "nein"}
+_SAYS_YES = {"1", "yes", "y", "x", "true", "ja"}
 _BINDING_PRIORITY = re.compile(r"must|mandatory|required|optional|first|last|critical")
 _OUT_OF_USE = re.compile(
     r"no|n|0|false|off|inactive|unavailable|not_\w+|out_of_\w+|(in_)?(repair|workshop|maintenance)"
@@ -75,18 +78,27 @@ _DAY = re.compile(
     r"((delivery|visit|service|planned|shift|week|ship|dispatch|despatch|requested|required)_?)*"
     r"(date|day)|datum|lieferdatum|liefertag"
 )
+_WEEKDAY = re.compile(r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?s?")
+#: In the title of a column that may name the stop to which the goods go on.
+_PARTNER = r"linked|link|partner|sibling|related|drop_?off|delivery?|destination|dest|^to$"
+_OPEN_ROUTE = r"open_(route|end|ended)|one_?way|no_return"
+_MONEY = r"costs?(?!_cent)|hire|rent|rental|^fixed$"
 #: The two words of a column that only says which way the goods go.
 _DIRECTIONS = (
     re.compile(r"d|del|deliver\w*|drop(_?off)?"),
     re.compile(r"c|col+|collect\w*|p|pu|pick_?up"),
 )
 #: In the title of a column of numbers, such as Mins on site.
-_LENGTH_OF_TIME = r"time|mins|minutes|duration|turnaround"
+_LENGTH_OF_TIME = r"time|mins|minutes|duration|turnaround|wait|^early$|^late$|cut_?off"
 
 
 def refuse_in_stops(table: Table) -> None:
     """Add a doubt for each such column of the stops."""
     _refuse_by_title(table, _OF_STOPS)
+    for column in [*table.all("closes"), *table.others()]:
+        if _has_words(column, _PARTNER) and _names_other_stops(column, table):
+            column.role = None
+            _refuse(table, [column], _PICKUPS)
     for column in [*table.all("type"), *table.others()]:
         what = _stated_by_cells(column)
         if what:
@@ -114,9 +126,55 @@ def refuse_in_vehicles(table: Table) -> None:
             column.is_ignored = True
         elif what := _stated_by_status_or_day(column):
             _refuse(table, [column], what)
+        elif "fixed_cost" not in table and _has_words(column, _MONEY) and column.is_numeric:
+            _ask(table, column, "may be what it costs to use a vehicle", "fixed_cost")
+        elif _has_words(column, _OPEN_ROUTE) and _says_anything(column):
+            table.doubt(
+                f"{column.title!r} may say which vehicles do not return; give them a column "
+                f"'Returns' instead, or {ignoring('--ignore-columns', [column.title])}"
+            )
     roles = ("shift_start", "shift_end", "shift")
     _refuse(table, [each for role in roles for each in table.rivals(role)], "a second shift")
     _ask_about_times(table, "shift_start, shift_end or shift")
+
+
+def refuse_between(stops: Table, vehicles: Table) -> None:
+    """Add a doubt for each column of the vehicles that only the stops show to be a constraint."""
+    labels = (*stops.all("id"), *stops.all("name"))
+    names = {loosely(text) for column in labels for text in column.texts()}
+    wanted = [each for each in stops.others() if _is_flag(each) and _says_anything(each)]
+    for column in vehicles.others():
+        own = {*words_of(column.title)} - {"has", "is", "with"}
+        if _is_flag(column) and len(set(map(key_of, column.texts()))) > 1:
+            needs = [each for each in wanted if own and own <= {*words_of(each.title)}]
+            _refuse(stops, needs, "skills")
+        elif "depot" not in vehicles and not column.is_numeric:
+            cells = {loosely(text) for text in column.texts() if not is_nothing(text)}
+            if cells and cells <= names:
+                _ask(vehicles, column, "names stops", "depot")
+
+
+def _is_flag(column: Column) -> bool:
+    return _words(column) <= _SAYS_NO | _SAYS_YES
+
+
+def _names_other_stops(column: Column, table: Table) -> bool:
+    """Tell whether each cell that is filled in names a row, and some name another than theirs."""
+    cells = {row: loosely(text) for row, text in enumerate(column.texts()) if not is_nothing(text)}
+    for label in (*table.all("id"), *table.all("name")):
+        names = list(map(loosely, label.texts()))
+        is_elsewhere = any(names[row] != cell for row, cell in cells.items())
+        if is_elsewhere and not column.is_numeric and set(names).issuperset(cells.values()):
+            return True
+    return False
+
+
+def _ask(table: Table, column: Column, finding: str, role: str) -> None:
+    table.doubt(
+        f'{column.title!r} {finding}; pass --column "{role}={column.title}", '
+        f"or if it changes nothing, {ignoring('--ignore-columns', [column.title])}"
+    )
+    column.is_ignored = True
 
 
 def _refuse_by_title(table: Table, patterns: Mapping[str, str]) -> None:
@@ -173,7 +231,9 @@ def _stated_by_status_or_day(column: Column) -> str | None:
         return _NOT_PLANNED
     if _IS_NOT_PLANNED.fullmatch(column.key) and _says_anything(column):
         return _NOT_PLANNED
-    if _DAY.fullmatch(column.key) and len(_words(column)) > 1:
+    words = _words(column)
+    has_weekdays = all(all(map(_WEEKDAY.fullmatch, each.split("_"))) for each in words)
+    if (_DAY.fullmatch(column.key) or has_weekdays) and len(words) > 1:
         return "several days"
     return None
 

@@ -139,7 +139,7 @@ class TravelReader:
             is_wrong = not 0.98 < detour < 10
         if is_wrong:
             raise InputError(
-                f"the distances state no unit, and do not seem to be in {unit} as --speed is; "
+                f"the distances state no unit, and do not seem to be in {unit} like the speed; "
                 "name their unit in the title or the sheet's name, as in 'Distance (m)'"
             )
 
