@@ -15,6 +15,8 @@ class Overview:
 
     facts: Mapping[str, str] = field(default_factory=dict)  #: by label, such as ``late orders``
     cost_meaning: str | None = None  #: such as ``weighted tardiness, in minutes``
+    #: Lines for the summary on what the solution leaves out, and why. A page has a table instead.
+    reasons: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

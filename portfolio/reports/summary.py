@@ -29,6 +29,8 @@ def summary(result: Result) -> str:
         blocks.append(arm_table(result.arms))
     if result.save_error and result.solution and not result.saved:
         blocks.append(f"The solution could not be saved. It is:\n{as_json(result.solution)}")
+    if result.unserved and (reasons := result.history.overview().reasons):
+        blocks.append("\n  ".join(["left out:", *reasons]))
     facts = solution_facts(result) | search_facts(result)
     blocks.append("\n".join(f"{label}: {text}" for label, text in facts.items()))
     return "\n\n".join(blocks)

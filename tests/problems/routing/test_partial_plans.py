@@ -127,6 +127,7 @@ def test_the_command_lists_the_unserved_and_exits_with_1(cli, tmp_path):
     status, out, err = cli("solve", "heavy.vrp", "--budget", 4, "--out", "out", "--workers", 1)
     assert status == 1
     assert "status: partial (1 unserved; no plan serves more)\ncost: 6" in out
+    assert "left out:\n  4: its demand of 12 is 2 more than any vehicle carries\n" in out
     assert "leaves out 1 of 3 stops (4)" in err
     (unserved,) = json.loads(Path("out/result.json").read_text())["solution"]["unserved"]
     assert unserved["stop"] == 4

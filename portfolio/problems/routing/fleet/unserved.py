@@ -46,10 +46,26 @@ def left_out(instance: RoutingData, solution: Solution) -> Indices:
 def unserved_in_words(instance: RoutingData, solution: Solution) -> str:
     """Return how many customers are in no route, and the first few of them."""
     stops = left_out(instance, solution).tolist()
-    names = ", ".join(" ".join(str(instance.stops[stop]).split()) for stop in stops[:_STOPS_NAMED])
+    names = ", ".join(_on_one_line(instance.stops[stop]) for stop in stops[:_STOPS_NAMED])
     if len(stops) > _STOPS_NAMED:
         names += f" and {len(stops) - _STOPS_NAMED} more"
     return f"{len(stops)} of {counted(len(fleet_of(instance).customers), 'stop')} ({names})"
+
+
+def reasons_in_words(instance: RoutingData, solution: Solution) -> list[str]:
+    """Return a line for each of the first few customers who are in no route, with the reason."""
+    unserved = unserved_stops(instance, solution)
+    lines = [
+        _on_one_line(f"{instance.stops[each.stop]}: {each.reason}")
+        for each in unserved[:_STOPS_NAMED]
+    ]
+    if len(unserved) > _STOPS_NAMED:
+        lines.append(f"and {len(unserved) - _STOPS_NAMED} more, which result.json lists")
+    return lines
+
+
+def _on_one_line(text: object) -> str:
+    return " ".join(str(text).split())
 
 
 def unserved_stops(instance: RoutingData, solution: Solution) -> list[Unserved]:

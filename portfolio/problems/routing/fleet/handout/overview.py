@@ -10,7 +10,7 @@ from portfolio.problems.routing.fleet.data import STOPS, Fleet, Timing
 from portfolio.problems.routing.fleet.handout.dispatch import Dispatch
 from portfolio.problems.routing.fleet.handout.listings import moments, rounded
 from portfolio.problems.routing.fleet.timetable import Times
-from portfolio.problems.routing.fleet.unserved import unserved_in_words
+from portfolio.problems.routing.fleet.unserved import reasons_in_words, unserved_in_words
 from portfolio.problems.routing.fleet.wording import SHORT_UNITS, duration_words, tidy
 
 
@@ -25,7 +25,8 @@ def overview_of(dispatch: Dispatch) -> Overview:
     facts["vehicles"] = _vehicles_used(dispatch)
     if fleet.timing is not None and dispatch.times:
         facts["on the road"] = _hours(fleet.timing, dispatch.times)
-    return Overview(facts, _cost_meaning(fleet))
+    reasons = reasons_in_words(dispatch.instance, dispatch.solution)
+    return Overview(facts, _cost_meaning(fleet), reasons)
 
 
 def route_facts(dispatch: Dispatch, route: int) -> dict[str, str]:
