@@ -71,11 +71,15 @@ class Tables:
     @property
     def name(self) -> str:
         """The name of the instance: the folder's, if its files are only named for their kinds."""
+        return self.name_after(self.main, self.kind)
+
+    def name_after(self, lead: Sheet, kind: TableKind) -> str:
+        """Return the name that the instance would have if this sheet were the main one."""
         folders = {sheet.path.resolve().parent for sheet in self._kinds}
         has_several_files = len({sheet.path for sheet in self._kinds}) > 1
-        if has_several_files and len(folders) == 1 and key_of(self.main.stem) == self.kind.name:
-            return folders.pop().name or self.main.stem
-        return self.main.stem
+        if has_several_files and len(folders) == 1 and key_of(lead.stem) == kind.name:
+            return folders.pop().name or lead.stem
+        return lead.stem
 
     def kind_of(self, sheet: Sheet) -> TableKind | None:
         """Return the kind that a sheet has here, or None if it has no part."""

@@ -706,6 +706,11 @@ def test_a_start_that_names_a_stop_is_a_depot(read, titles):
     assert (vehicles.start.tolist(), vehicles.end.tolist()) == ([2], [0])
 
 
+def test_a_fleet_is_not_named_after_its_legs(read, tmp_path):
+    assert read({"minutes": TIMES, "stops": TIMED}).name == tmp_path.name
+    assert read({"minutes": TIMES, "monday": TIMED}).name == "monday"
+
+
 def test_weights_may_have_exponents(read):
     problem = read(stops("Weight (kg)||7.7E+01|2.8E+01"), capacity=100)
     assert problem.data.fleet.demand.ravel().tolist() == [0, 77, 28]

@@ -108,11 +108,12 @@ def _listed_stops(
     extras = table.extras()
     if "id" in table and "name" in table:
         extras = {table["name"].label: table["name"].texts()} | extras
+    name = tables.name_after(table.sheet, table.kind) if fleet else tables.name
     if roads is None:
         assert coordinates is not None
-        return from_coordinates(tables.name, names, coordinates, extras=extras)
+        return from_coordinates(name, names, coordinates, extras=extras)
     costs = _costs_between(tables, table, names, roads, fleet.without_orders if fleet else ())
-    return from_matrix(tables.name, names, costs, coordinates=_map(table, options), extras=extras)
+    return from_matrix(name, names, costs, coordinates=_map(table, options), extras=extras)
 
 
 def _with_ends_by_name(options: ReadOptions, table: Table, data: RoutingData) -> ReadOptions:
