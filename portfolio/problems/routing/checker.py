@@ -30,13 +30,13 @@ def total_cost(legs: NDArray[np.float64]) -> int | float:
     is_whole = (np.rint(legs) == legs).all()
     if np.abs(legs).max(initial=0.0) < SMALL_COST / (len(legs) + 1):
         return int(legs.sum()) if is_whole else as_cost(math.fsum(legs))
-    length = _exact_sum(legs)
+    length = exact_sum(legs)
     return int(length) if is_whole else as_cost(length)
 
 
 def exact_length(instance: RoutingData, tour: Stops) -> Fraction:
     """Return the length of a valid tour, without any rounding."""
-    return _exact_sum(_checked_legs(instance, tour))
+    return exact_sum(_checked_legs(instance, tour))
 
 
 def as_cost(length: Fraction | float) -> int | float:
@@ -48,7 +48,8 @@ def as_cost(length: Fraction | float) -> int | float:
     return round(length)
 
 
-def _exact_sum(legs: NDArray[np.float64]) -> Fraction:
+def exact_sum(legs: NDArray[np.float64]) -> Fraction:
+    """Return the sum of finite costs, without any rounding."""
     # A float is a whole number over a power of two, so the largest denominator serves all.
     ratios = [leg.as_integer_ratio() for leg in legs.tolist()]
     common = max((denominator for _, denominator in ratios), default=1)

@@ -189,10 +189,16 @@ def test_no_tour_depends_on_how_an_unstable_sort_orders_ties(monkeypatch, stand_
     assert first_tours() == expected
 
 
-def test_the_first_of_equally_cheap_legs_become_candidates():
-    costs = np.full((2, 300), 2.0**56)
-    costs[1, [200, 299]] = 1
-    assert _cheapest_columns(costs, 3).tolist() == [0, 1, 2, 0, 200, 299]
+def test_the_cheapest_legs_become_candidates_and_ties_are_spread():
+    rng = np.random.default_rng(0)
+    table = rng.integers(5, size=(60, 60))
+    penalties = rng.integers(2, size=60).astype(float)
+    columns = _cheapest_columns(table, penalties, 4).reshape(60, 4)
+    costs = table + penalties
+    np.fill_diagonal(costs, np.inf)
+    assert (np.take_along_axis(costs, columns, axis=1) == np.sort(costs)[:, :4]).all()
+    among_equals = _cheapest_columns(0 * table, 0 * penalties, 4)
+    assert np.bincount(among_equals).max() < 15
 
 
 @pytest.mark.slow

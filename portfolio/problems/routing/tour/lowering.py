@@ -45,6 +45,10 @@ class Lowering:
 def lower_even(weights: Floats) -> Lowering | None:
     """Lower the highest weights in place if they are huge and nearly equal. Tours keep rank."""
     size = len(weights)
+    largest = largest_magnitude(weights)
+    # The first rows mostly show that there is no gap below the highest weights.
+    if 4 * _MARGIN * size * largest_magnitude(weights[:2], below=largest / 2) > largest:
+        return None
     highest = float(weights.max(where=weights < np.inf, initial=0.0))
     if highest == 0:
         return None

@@ -27,8 +27,10 @@ _METRIC_CODES = {
     PLANE: spaces.EUCLIDEAN,
     SPHERE: spaces.ARC,
 }
-#: Up to so many nodes, looking a length up is faster than computing it. Angles take longer.
+#: Up to so many nodes, looking a length up is faster than computing it. A straight line on the
+#: plane takes hardly longer than that, and an angle much longer.
 _TABLE_SIZE = 1000
+_PLANAR_TABLE_SIZE = 200
 _GLOBE_TABLE_SIZE = 2500
 #: On the globe, floats are good to a nanometre, so this many units to the km are fine enough.
 _FINEST_GLOBE_SCALE = 1e9
@@ -114,6 +116,8 @@ def _space_of_points(
         diameter=2 * EARTH_RADIUS * scale,
     )
     table_size = _GLOBE_TABLE_SIZE if metric in (spaces.GEO, spaces.ARC) else _TABLE_SIZE
+    if space.is_planar:
+        table_size = _PLANAR_TABLE_SIZE
     return _tabulated(space) if size <= table_size else space
 
 

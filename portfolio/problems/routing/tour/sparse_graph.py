@@ -4,18 +4,23 @@ Nearest neighbours alone miss the edges between clusters. So the graph also span
 Delaunay graph where there is geometry, and always by a ring through all nodes.
 """
 
+import math
+
 import numpy as np
 
-from portfolio.kernels.jit import Floats, Ints
+from portfolio.kernels.jit import Floats, Ints, Rng, ints, kernel, new_rng, uniform
 from portfolio.problems.routing.tour import geometry
 from portfolio.problems.routing.tour.model import TourModel
 from portfolio.problems.routing.tour.one_tree import Graph
 from portfolio.problems.routing.tour.space import WRONG_WAY
 
-#: How many near stops each one is joined to: by coordinates, so in haste, and by a matrix.
+#: How many near stops each one is joined to, by coordinates and by a matrix.
 _NEAREST = 8
-_NEAREST_IN_HASTE = 5
 _CHEAPEST = 10
+#: In haste the shortest edges become the candidates. So few leave room for the ring's, which are
+#: then the only ones that lead out of a cluster.
+_NEAREST_IN_HASTE = 5
+_CHEAPEST_IN_HASTE = 6
 
 
 def sparse_graph(model: TourModel, penalties: Floats, in_haste: bool) -> Graph:
@@ -23,7 +28,9 @@ def sparse_graph(model: TourModel, penalties: Floats, in_haste: bool) -> Graph:
     if geometry.uses_geometry(model.instance):
         pairs = _close_pairs(model, in_haste)
     else:
-        pairs = _cheapest_pairs(model, penalties)
+        is_plain = not model.instance.directed and model.units.penalty is None
+        count = _CHEAPEST_IN_HASTE if in_haste and is_plain else _CHEAPEST
+        pairs = _cheapest_pairs(model, penalties, count)
     return graph_of(model, np.concatenate((pairs, _connecting_pairs(model))))
 
 
@@ -68,33 +75,47 @@ def _close_pairs(model: TourModel, in_haste: bool) -> Ints:
     return np.concatenate((nearest, spanning))
 
 
-def _cheapest_pairs(model: TourModel, penalties: Floats) -> Ints:
+def _cheapest_pairs(model: TourModel, penalties: Floats, count: int) -> Ints:
     """Return each stop's cheapest legs. One-way legs are weighed with penalties, out and in."""
     table = model.stop_table()
-    # The noise spreads ties over many nodes, which would else go to the same few.
-    costs = np.random.default_rng(0).random(table.shape)
-    costs += table
-    np.fill_diagonal(costs, np.inf)
-    count = min(_CHEAPEST, len(table) - 1)
+    count = min(count, len(table) - 1)
     stops = np.arange(len(table)).repeat(count)
     if not model.instance.directed:
-        return np.column_stack((stops, _cheapest_columns(costs, count)))
-    costs += penalties[1::2, None]  # of each origin's exit
-    costs += penalties[::2]  # of each end's entrance
-    successors = _cheapest_columns(costs, count)
-    predecessors = _cheapest_columns(costs.T, count)
+        return np.column_stack((stops, _cheapest_columns(table, penalties, count)))
+    successors = _cheapest_columns(table, penalties[::2], count)  # those of the entrances
+    predecessors = _cheapest_columns(table.T, penalties[1::2], count)
     origins = np.concatenate((stops, predecessors))
     ends = np.concatenate((successors, stops))
     return np.column_stack((2 * origins + 1, 2 * ends))
 
 
-def _cheapest_columns(costs: Floats, count: int) -> Ints:
-    """Return ``count`` columns for each row in turn. Of equal ones, the first are taken.
+def _cheapest_columns(table: Ints, penalties: Floats, count: int) -> Ints:
+    """Return ``count`` columns for each row in turn, after adding a penalty to each column."""
+    columns = ints((len(table), count))
+    costs = np.full(columns.shape, np.inf)
+    _keep_cheapest(np.ascontiguousarray(table), penalties.copy(), new_rng(0), columns, costs)
+    return columns.ravel()
 
-    Which of them ``argpartition`` takes depends on the processor.
-    """
-    limits = np.partition(costs, count - 1)[:, count - 1, None]
-    is_taken = costs <= limits
-    for row in np.flatnonzero(is_taken.sum(axis=1) > count):
-        is_taken[row, np.argsort(costs[row], kind="stable")[count:]] = False
-    return np.nonzero(is_taken)[1]
+
+@kernel
+def _keep_cheapest(table: Ints, penalties: Floats, rng: Rng, columns: Ints, costs: Floats) -> None:
+    """Fill each row of ``columns``, cheapest first, and of ``costs`` with what they cost."""
+    last = columns.shape[1] - 1
+    for row in range(len(table)):
+        dearest = math.inf
+        for column in range(len(table)):
+            cost = table[row, column] + penalties[column]
+            if cost >= dearest or column == row:
+                continue
+            # The noise spreads ties over many nodes, which would else go to the same few.
+            cost += uniform(rng)
+            if cost >= dearest:
+                continue
+            slot = last
+            while slot > 0 and cost < costs[row, slot - 1]:
+                columns[row, slot] = columns[row, slot - 1]
+                costs[row, slot] = costs[row, slot - 1]
+                slot -= 1
+            columns[row, slot] = column
+            costs[row, slot] = cost
+            dearest = costs[row, last]

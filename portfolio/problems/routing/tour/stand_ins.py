@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from portfolio.kernels.jit import Floats, Ints
-from portfolio.problems.routing.checker import exact_length
+from portfolio.problems.routing.checker import exact_length, exact_sum
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.tour.construct import greedy
 from portfolio.problems.routing.tour.dead_ends import dead_end
@@ -31,21 +31,32 @@ def without_stand_ins(instance: RoutingData, halt: Ints) -> tuple[RoutingData, I
     costs = instance.costs
     if costs is None:
         return instance, None
-    cheapest_exits = np.array([np.delete(row, stop).min() for stop, row in enumerate(costs)])
     num_legs = instance.size - 1 if instance.open else instance.size
     # All legs of a tour but one cost at least this much, since each leaves another stop.
-    other_legs = np.sort(cheapest_exits)[: num_legs - 1]
+    other_legs = np.sort(_cheapest_exits(costs))[: num_legs - 1]
     for stand_in in _suspects(costs, needed=float(other_legs[-1])):
         if halt[0]:
             break
         narrowed = replace(instance, costs=np.where(costs < stand_in, costs, np.inf))
         if dead_end(narrowed):
             continue
-        bound_with_stand_in = Fraction(stand_in) + sum(map(Fraction, other_legs.tolist()))
+        bound_with_stand_in = Fraction(stand_in) + exact_sum(other_legs)
         for tour in _quick_tours(narrowed, halt):
             if exact_length(narrowed, tour) <= bound_with_stand_in:
                 return narrowed, tour
     return instance, None
+
+
+def _cheapest_exits(costs: Floats) -> Floats:
+    """Return the least cost in each row, but for the diagonal."""
+    size = len(costs)
+    stops = np.arange(size)
+    # Each row falls into the part before the diagonal, the diagonal, and the part after it.
+    diagonal = stops * (size + 1)
+    starts = np.column_stack((stops * size, diagonal, diagonal + 1)).ravel()
+    least = np.full(3 * size, np.inf)
+    least[1:-1] = np.minimum.reduceat(costs.ravel(), starts[1:-1])
+    return np.minimum(least[::3], least[2::3])
 
 
 def _suspects(weights: Floats, needed: float) -> Iterator[float]:

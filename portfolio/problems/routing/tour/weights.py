@@ -1,13 +1,13 @@
 """Turns a matrix of weights, of any size, into a table of whole lengths that tours can add up."""
 
 import math
-from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.kernels.jit import Floats, Ints
+from portfolio.kernels.jit import HUGE, Floats, Ints, kernel
+from portfolio.problems.routing.checker import exact_sum
 from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.tour.lowering import lower_even, lower_uneven
 from portfolio.problems.routing.tour.magnitudes import largest_magnitude
@@ -34,17 +34,17 @@ def whole_lengths(instance: RoutingData, required: Ints) -> tuple[Ints, Units]:
     assert instance.costs is not None
     weights = np.pad(instance.costs, (0, 1 if instance.open else 0))
     size = len(weights)
-    is_whole = _is_whole(weights, 1.0)
     changes: list[Change] = []
 
     # Decimals become whole first, while they can still be told from rounding errors.
     scale = _find_scale(weights)
+    is_whole = scale == _Scale(1.0, is_exact=True) or _is_whole(weights, 1.0)
     if scale.is_exact and scale.factor != 1:
         np.rint(weights * scale.factor, out=weights)
         changes.append(scale)
 
     # Every tour pays for the required edges. Only legs that it is free to choose take part below.
-    changes.append(Tolls(_exact_sum(weights[tuple(required.T)].tolist())))
+    changes.append(Tolls(exact_sum(weights[tuple(required.T)])))
     both_ways = np.concatenate((required, required[:, ::-1]))
     fixed_cells = tuple((required if instance.directed else both_ways).T)
     weights[fixed_cells] = np.inf
@@ -77,16 +77,31 @@ def _rounded(weights: Floats, factor: float) -> tuple[Ints, int, int | None]:
 
     That is longer than any tour without one, or None if there is none. ``weights`` is used up.
     """
-    is_forbidden = np.isinf(weights)
-    weights[is_forbidden] = 0.0
-    table = np.rint(weights * factor, out=weights).astype(np.int64)
-    shift = int(table.min())
-    table -= shift
-    if not is_forbidden.any():
+    table = weights.view(np.int64)
+    shift, highest, num_forbidden = _round_in_place(weights.ravel(), factor, table.ravel())
+    if shift:
+        table -= shift
+    if not num_forbidden:
         return table, shift, None
-    penalty = (int(table.max()) + 2) * 2 * len(table) + 1
-    table[is_forbidden] = penalty
-    return table, shift, penalty
+    penalty = (highest - shift + 2) * 2 * len(table) + 1
+    return np.minimum(table, penalty, out=table), shift, penalty
+
+
+@kernel
+def _round_in_place(weights: Floats, factor: float, lengths: Ints) -> tuple[int, int, int]:
+    """Return the least and the highest length, counting 0, and how many are ``HUGE`` instead."""
+    lowest = 0
+    highest = 0
+    num_forbidden = 0
+    for i in range(len(weights)):
+        if weights[i] == math.inf:
+            lengths[i] = HUGE
+            num_forbidden += 1
+        else:
+            lengths[i] = int(np.rint(weights[i] * factor))
+            lowest = min(lowest, lengths[i])
+            highest = max(highest, lengths[i])
+    return lowest, highest, num_forbidden
 
 
 def _shrink(weights: Floats, instance: RoutingData, is_exact: bool) -> list[Change]:
@@ -104,7 +119,7 @@ def _shrink(weights: Floats, instance: RoutingData, is_exact: bool) -> list[Chan
 def _least_cost(weights: Floats, num_free_legs: int, changes: list[Change]) -> Fraction:
     """Return a plain bound, which rounding cannot weaken: each free leg leaves another stop."""
     cheapest = np.sort(weights.min(axis=1))[:num_free_legs]
-    bound = _exact_sum(cheapest[cheapest < np.inf].tolist())
+    bound = exact_sum(cheapest[cheapest < np.inf])
     for change in reversed(changes):
         bound = change.restore(bound)
     return bound
@@ -122,8 +137,13 @@ def _find_scale(weights: Floats, most_decimals: int = _MOST_DECIMALS) -> _Scale:
 
 def _is_whole(weights: Floats, factor: float) -> bool:
     # The first rows mostly settle it.
-    return all((np.rint(rows * factor) / factor == rows).all() for rows in (weights[:2], weights))
+    return not any(_count_fractions(rows.ravel(), factor) for rows in (weights[:2], weights))
 
 
-def _exact_sum(values: Iterable[float]) -> Fraction:
-    return sum(map(Fraction, values), Fraction())
+@kernel
+def _count_fractions(weights: Floats, factor: float) -> int:
+    """Count the weights that the factor does not make whole."""
+    count = 0
+    for i in range(len(weights)):
+        count += np.rint(weights[i] * factor) / factor != weights[i]
+    return count
