@@ -65,9 +65,10 @@ class Allocation:
         if self.experience is not None:
             if names and not self.experience.is_shipped and not self.experience.knows_any(names):
                 notes.append(NO_EXPERIENCE)
-            features = self.problem.descriptors()
-            knows_budget = not self.settings.is_timed
-            allocator.learn_from(self.experience, names, features, knows_budget)
+            if len(names) > 1:
+                features = self.problem.descriptors()
+                knows_budget = not self.settings.is_timed
+                allocator.learn_from(self.experience, names, features, knows_budget)
         return allocator
 
 

@@ -49,6 +49,8 @@ _LIBRARY_EFFORT = 100
 #: With time for fewer runs, trying every arm costs more than the allocator can win back.
 _RUNS_FOR_ALL_ARMS = 120
 _STRONGEST_ARMS = ("greedy-lk3", "nearest-lk3", "assignment-lk3", "two-way-lk3")
+#: With less time, even setting up a choice between those takes a noticeable part of it.
+_SECONDS_FOR_A_CHOICE = 0.06
 #: A proof is tried up to so many stops, or more under a long limit and fewer under a short one.
 _PROVED_STOPS = 100
 _PROVED_STOPS_PER_SECOND = 1000
@@ -65,6 +67,8 @@ _FEWEST_MEMBERS = 4
 _RUNS_PER_MEMBER = 0.25
 #: How long it takes to write a solution out, by its format.
 _SECONDS_PER_STOP = {"tsplib": 2e-6, "table": 2e-5}
+#: So much of it may pass the limit. A very short solve, which writes nothing, keeps all its time.
+_UNNOTICED_SECONDS = 0.05
 _ROUNDED_METRICS = ("EUC_2D", "EUC_3D", "MAN_2D", "MAN_3D", "MAX_2D", "MAX_3D", "CEIL_2D", "ATT")
 
 
@@ -103,6 +107,7 @@ def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest
         known["local search from the initial tour"] = search.output(order)
 
     run_seconds = search.work(1) * runs.effort * SECONDS_PER_WORK
+    writing_seconds = _SECONDS_PER_STOP[instance.solution_format] * instance.size
     return Plan(
         search,
         request.arms or _line_up(instance, suited, runs, request),
@@ -123,7 +128,7 @@ def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest
         combiner=partial(_combiner, search, request) if request.combine else None,
         runs_share=runs.time_share,
         combining_runs=_RUNS_PER_MEMBER * _pool_size(model.size, request) / runs.effort,
-        wrap_up_seconds=_SECONDS_PER_STOP[instance.solution_format] * instance.size,
+        wrap_up_seconds=max(writing_seconds - _UNNOTICED_SECONDS, 0.0),
         fallback=partial(_fallback, search, first_tour),
     )
 
@@ -203,6 +208,9 @@ def _line_up(
     if request.budget is None and runs.count < _RUNS_FOR_ALL_ARMS:
         arms = [arm for arm in arms if arm.name in _STRONGEST_ARMS]
     seconds = request.time_left()
+    is_plain = not instance.directed and not instance.forbidden_legs
+    if request.budget is None and seconds < _SECONDS_FOR_A_CHOICE and is_plain:
+        arms = arms[:1]
     timed_stops = min(_PROVED_STOPS_PER_SECOND * seconds, max(_PROVED_STOPS, 20 * seconds))
     provable_stops = _PROVED_STOPS if request.budget else timed_stops
     is_provable = instance.size <= min(provable_stops, branching.MAX_STOPS)

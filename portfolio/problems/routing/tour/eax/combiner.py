@@ -29,6 +29,8 @@ _STALLED = 0.3
 #: From then on, or once this share of the cooling is over, that share of cycles become blocks.
 _BLOCKS_FROM = 0.4
 _BLOCK_SHARE = 0.5
+#: With fewer members times nodes, handing a generation to threads takes longer than breeding it.
+_LEAST_SHARED_NODES = 15_000
 #: Saving more would hold up Ctrl-C. Without a snapshot, resuming starts this stage again.
 _MAX_SNAPSHOT_NODES = 3_000_000
 
@@ -72,7 +74,11 @@ class Eax:
             self.cut_short = True
 
         shortest_before = population.lengths.min()
-        on_every_thread(partial(self._breed, self._next_generation(cooled)))
+        generation = self._next_generation(cooled)
+        if population.orders.size < _LEAST_SHARED_NODES:
+            self._breed(generation)
+        else:
+            on_every_thread(partial(self._breed, generation))
         changes = int(population.num_changed.sum())
         update_links(population)
 
