@@ -24,10 +24,16 @@ class PlanRequest:
     workers: int = 1
     effort: float = 1.0
     combine: bool = True
-    arms: tuple[Arm, ...] | None = None  #: the user's choice
+    arms: tuple[Arm, ...] | None = None  #: the user's choice, or the line-up of a resumed solve
     initial: Solution | None = None
     seed: int = 0
     halt: Halt = field(default_factory=lambda: np.zeros(1, np.int64))
+    resumes_defaults: bool = False  #: whether ``arms`` is the default line-up of a resumed solve
+
+    @property
+    def has_chosen_arms(self) -> bool:
+        """Whether the user named the arms. The answer is the same when the solve is resumed."""
+        return self.arms is not None and not self.resumes_defaults
 
 
 class Combiner(Protocol):

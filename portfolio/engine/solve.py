@@ -148,6 +148,7 @@ class Solve:
             initial=None if self._is_resumed else self._initial,
             seed=seeds.run_seed(settings.seed, seeds.PLANNING),
             halt=self.clock.halt,
+            resumes_defaults=self._is_resumed and settings.arms is None,
         )
         plan = self.problem.plan(request)
         if backend is None:

@@ -68,7 +68,7 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
 def _allows_rolling(request: PlanRequest) -> bool:
     """Tell whether the user leaves the search to us, with enough runs to fill a pool."""
     has_runs = request.budget is None or request.budget >= _LEAST_BUDGET
-    return request.combine and request.arms is None and has_runs
+    return request.combine and not request.has_chosen_arms and has_runs
 
 
 def _suits_rolling(model: PlantModel) -> bool:
