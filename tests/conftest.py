@@ -10,6 +10,8 @@ from portfolio.cli import run
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 # A background job starts with Ctrl-C ignored, and would pass that on to the commands under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# So does nohup with a closed terminal's signal.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 settings.register_profile(
     "seeded",

@@ -87,6 +87,11 @@ def launch(*arguments, cwd, **options):
     return subprocess.Popen(command, cwd=cwd, start_new_session=True, **pipes, **options)
 
 
+def complaints(stderr):
+    """Return the lines of stderr, but for the notice that a slow machine's solves give."""
+    return [line for line in stderr.splitlines() if not line.startswith("At this pace")]
+
+
 def wait_until(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not condition():

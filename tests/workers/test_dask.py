@@ -12,7 +12,17 @@ import joblib
 import psutil
 import pytest
 from distributed import Client
-from support import EXAMPLES, ROOT, group_of, has_saved, launch, outcome, wait_until, write
+from support import (
+    EXAMPLES,
+    ROOT,
+    complaints,
+    group_of,
+    has_saved,
+    launch,
+    outcome,
+    wait_until,
+    write,
+)
 from toy.problem import Toy
 
 import portfolio
@@ -173,7 +183,7 @@ def test_without_an_address_a_local_cluster_listens_on_loopback_only_and_ends_wi
     wait_until(lambda: has_saved(tmp_path / "o/record.sqlite"))
     sockets = [c for p in group_of(process) for c in p.net_connections() if c.status == "LISTEN"]
     assert {connection.laddr.ip for connection in sockets} == {"127.0.0.1"}
-    assert (process.communicate(timeout=120)[1], process.returncode) == ("", 0)
+    assert (complaints(process.communicate(timeout=120)[1]), process.returncode) == ([], 0)
     wait_until(lambda: not group_of(process), 30)
 
 

@@ -3,7 +3,7 @@ import signal
 
 import joblib
 import pytest
-from support import EXAMPLES, group_of, has_saved, launch, outcome, wait_until
+from support import EXAMPLES, complaints, group_of, has_saved, launch, outcome, wait_until
 from toy.problem import Toy
 
 import portfolio
@@ -40,7 +40,7 @@ def test_a_killed_worker_does_not_change_the_result(tmp_path):
     next(each for each in group_of(process) if "popen_loky" in " ".join(each.cmdline())).kill()
     process.send_signal(signal.SIGCONT)
     out, err = process.communicate(timeout=120)
-    assert outcome(json.loads(out)) == expected and not err
+    assert outcome(json.loads(out)) == expected and not complaints(err)
     wait_until(lambda: not group_of(process), 30)
 
 
