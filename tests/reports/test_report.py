@@ -25,7 +25,7 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 def nasty(tmp_path):
     rows = "".join(f"{name},{name},{i + 1},{name}\n" for i, name in enumerate(NASTY))
     file = write(tmp_path, "<b>.csv", f"job,machine,duration,<i>\n{rows}")
-    portfolio.solve(file, 2, out=tmp_path / "out")
+    portfolio.solve(file, 2, arms=["tabu"], out=tmp_path / "out")
     return portfolio.report(tmp_path / "out", figures="svg")
 
 
@@ -38,7 +38,7 @@ def nasty(tmp_path):
         ("deliveries.csv", ["solution", *SEARCH]),
         ("jobshop15x15.txt", ["solution", "load", *SEARCH]),
         ("project60.sm", ["solution", "load", "resources", *SEARCH]),
-        ("setups15.txt", ["solution", *SEARCH]),
+        ("setups15.txt", ["solution", "progress"]),  # proved before any run
     ],
 )
 def test_a_solve_has_a_page_and_the_same_figures_as_files(cli, tmp_path, file, figures):
