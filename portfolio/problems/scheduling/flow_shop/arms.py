@@ -9,6 +9,7 @@ from portfolio.core.arm import Arm, ArmOutput, RunContext
 from portfolio.core.parameters import Parameter
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling import features
+from portfolio.problems.scheduling.flow_shop.annealing import anneal
 from portfolio.problems.scheduling.flow_shop.cp_sat_arms import cp_sat_arms
 from portfolio.problems.scheduling.flow_shop.descent import descend_by_beams
 from portfolio.problems.scheduling.flow_shop.insertion import iterated_greedy, neh
@@ -21,6 +22,10 @@ Start = Callable[[FlowShopModel, RunContext], Ints]
 
 _REMOVED = Parameter(4, 1, 1000, whole=True)
 _HEAT = Parameter(0.04, 0, 100)
+#: The range of annealing's first temperature, as shares of the scatter of the times. A short run
+#: from a member has a wider one.
+_ANNEALING_HEAT = (0.12, 0.16)
+_REHEAT = (0.04, 0.2)
 #: The noise of NEH: for the start of a search, and for sampling.
 _START_NOISE = 0.3
 _SAMPLING_NOISE = 0.5
@@ -66,6 +71,15 @@ def _greedy(
     order = start(model, context)
     work = model.run_length.work(context.effort)
     best = iterated_greedy(model, order, removed, heat, work, context.seed, context.halt)
+    return ArmOutput(model.timed(best))
+
+
+def _annealing(
+    heats: tuple[float, float], start: Start, model: FlowShopModel, context: RunContext
+) -> ArmOutput:
+    heat = float(np.exp(np.random.default_rng(context.seed).uniform(*np.log(heats))))
+    work = model.run_length.work(context.effort)
+    best = anneal(model, start(model, context), heat, work, context.seed, context.halt)
     return ArmOutput(model.timed(best))
 
 
@@ -119,6 +133,16 @@ _ARMS = (
         "wide-beam",
         "ever wider beams under the best makespan, which can prove it",
         partial(_beam, _from_member_or_neh),
+        role="exact",
+    ),
+    search_arm(
+        "annealing", "NEH, then annealing", partial(_annealing, _ANNEALING_HEAT), [_from_neh]
+    ),
+    search_arm("re-annealing", "annealing from a member", partial(_annealing, _REHEAT), _MEMBER),
+    Arm(
+        "slow-annealing",
+        "ever longer annealing from the best order",
+        partial(_annealing, _ANNEALING_HEAT, _from_member_or_neh),
         role="exact",
     ),
     *cp_sat_arms(_from_member_or_neh),

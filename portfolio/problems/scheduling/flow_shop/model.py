@@ -9,6 +9,7 @@ from portfolio.core.arm import Solution
 from portfolio.kernels.jit import Ints
 from portfolio.problems.scheduling.bounds import load_bound
 from portfolio.problems.scheduling.data import SchedulingData
+from portfolio.problems.scheduling.flow_shop.bounds import two_machine_bound
 from portfolio.problems.scheduling.pacing import RunLength
 from portfolio.problems.scheduling.schedule import Schedule
 
@@ -35,6 +36,12 @@ class FlowShopModel:
     @cached_property
     def total_time(self) -> int:
         return int(self.loads.sum())
+
+    @cached_property
+    def scatter(self) -> float:
+        """How far a time lies, on average, from what its job's and its machine's means suggest."""
+        within_jobs = self.times - self.times.mean(axis=1, keepdims=True)
+        return float(np.abs(within_jobs - within_jobs.mean(axis=0)).mean())
 
     def ends(self, order: Ints) -> Ints:
         """Return when each job of an order leaves each machine. It need not hold all jobs."""
@@ -72,4 +79,5 @@ class FlowShopModel:
 
 def build_model(data: SchedulingData) -> FlowShopModel:
     """Lay the times out as a table, and work out a lower bound."""
-    return FlowShopModel(data, data.duration.reshape(data.num_jobs, -1), load_bound(data))
+    times = data.duration.reshape(data.num_jobs, -1)
+    return FlowShopModel(data, times, max(load_bound(data), two_machine_bound(times)))

@@ -13,23 +13,39 @@ from portfolio.problems.scheduling.flow_shop.insertion import textbook_neh
 from portfolio.problems.scheduling.flow_shop.model import FlowShopModel, build_model
 from portfolio.problems.scheduling.pacing import paced_plan
 
-#: CP-SAT is left out: an exhaustive beam proves far more in the same time.
-_DEFAULT_ARMS = ("iterated-greedy", "beam", "continue", "relink", "beam-below", "wide-beam")
+_DEFAULT_ARMS = (
+    "iterated-greedy",
+    "beam",
+    "continue",
+    "relink",
+    "beam-below",
+    "wide-beam",
+    "annealing",
+    "re-annealing",
+    "slow-annealing",
+)
+#: Up to so many jobs, CP-SAT proves what beams cannot, as where some jobs are long on all machines.
+_PROVABLE = 15
 
 
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
-    """Plan the search. By default, iterated greedy and beams work on a small pool."""
+    """Plan the search. By default, iterated greedy, annealing and beams share a small pool."""
     model = build_model(data)
     known = {"bound": ArmOutput(lower_bound=data.in_units(model.bound))}
     if request.arms is None:
         known["construction"] = ArmOutput(model.timed(_best_textbook_order(model, request.halt)))
-    paced, runs = paced_plan(model, model.run_length, admitted, _DEFAULT_ARMS, request)
+    defaults = (*_DEFAULT_ARMS, "cp-sat") if data.num_jobs <= _PROVABLE else _DEFAULT_ARMS
+    paced, runs = paced_plan(model, model.run_length, admitted, defaults, request)
     return replace(
         paced,
         pool_size=4,
         distance=model.distance,
         radius=0.3,
-        exact={"wide-beam": ExactSchedule(first=0, span=max(runs // 32, 2), share=1.0)},
+        exact={
+            "wide-beam": ExactSchedule(first=0, span=max(runs // 32, 2), share=1.0),
+            "slow-annealing": ExactSchedule(first=0, span=max(runs // 16, 2), share=0.4),
+            "cp-sat": ExactSchedule(first=runs // 20, span=max(runs // 3, 32), share=0.8),
+        },
         known=known,
         fallback=lambda: ArmOutput(model.timed(np.arange(data.num_jobs))),
     )

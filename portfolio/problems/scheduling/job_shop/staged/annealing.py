@@ -24,7 +24,8 @@ from portfolio.kernels.jit import (
     new_rng,
     uniform,
 )
-from portfolio.problems.scheduling.job_shop.staged.lanes import LANES, Cells, new_table, serve
+from portfolio.kernels.lanes import CELL_BITS, LANES, Cells, new_table
+from portfolio.problems.scheduling.job_shop.staged.lanes import serve
 from portfolio.problems.scheduling.job_shop.staged.stages import Stages
 from portfolio.problems.search.structs import Structs, new_structs
 
@@ -37,7 +38,6 @@ _LAST_HEAT = 0.004
 _STEP_WORK = 800
 _STAGE_WORK = 9
 _MACHINE_WORK = 0.8
-_CELL_BITS = 31
 
 
 class _Change:
@@ -74,7 +74,7 @@ def anneal_order(
     job_bits = (jobs - 1).bit_length()
     # Times that would overflow a cell are searched in a coarser unit.
     horizon = int((stages.times.sum(axis=1) // machines + stages.times.max(axis=1) + 1).sum())
-    unit = 1 + (horizon >> (_CELL_BITS - job_bits))
+    unit = 1 + (horizon >> (CELL_BITS - job_bits))
     times = stages.times // unit
     shares = np.full(len(machines), _EVEN_SHARE / len(machines))
     shares[-1] += 1 - _EVEN_SHARE

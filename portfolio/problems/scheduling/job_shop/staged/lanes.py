@@ -8,49 +8,31 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
-import numpy as np
-from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-Cells = NDArray[np.int32]
-
-LANES = 16
-_CELL = ir.IntType(32)
-_VECTOR = ir.VectorType(_CELL, LANES)
-
-
-def new_table(rows: int) -> Cells:
-    """Return a table of zeros, in which no row lies across two of the processor's cache lines."""
-    cells = np.zeros((rows + 1) * LANES, np.int32)
-    first = -(cells.ctypes.data // cells.itemsize) % LANES
-    return cells[first : first + rows * LANES].reshape(rows, LANES)
+from portfolio.kernels.lanes import CELL, LANES, VECTOR, Cells, higher, lower, spread
 
 
 def _serve(_typing: Any, table: Any, row: Any, machines: Any, times: Any, job_mask: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         table, row, machines, times, job_mask = arguments
         cells = context.make_array(signature.args[0])(context, builder, table).data
-        rows = builder.bitcast(cells, _VECTOR.as_pointer())
+        rows = builder.bitcast(cells, VECTOR.as_pointer())
         durations = context.make_array(signature.args[3])(context, builder, times).data
 
         def above(distance: Any) -> Any:
             return builder.gep(rows, [builder.sub(row, distance)])
 
-        def pick(comparison: str, one: Any, other: Any) -> Any:
-            return builder.select(builder.icmp_signed(comparison, one, other), one, other)
-
-        mask = builder.insert_element(_VECTOR(None), builder.trunc(job_mask, _CELL), _CELL(0))
-        mask = builder.shuffle_vector(mask, mask, _VECTOR(None))
+        mask = spread(builder, builder.trunc(job_mask, CELL))
         arrival = builder.load(above(row.type(0)), align=4)
         job = builder.and_(arrival, mask)
-        duration = _VECTOR(None)
-        for lane in map(_CELL, range(LANES)):
+        duration = VECTOR(None)
+        for lane in map(CELL, range(LANES)):
             address = builder.gep(durations, [builder.extract_element(job, lane)])
             duration = builder.insert_element(duration, builder.load(address), lane)
         free = builder.and_(builder.load(above(machines), align=4), builder.not_(mask))
-        end = builder.add(pick(">", arrival, builder.or_(free, job)), duration)
+        end = builder.add(higher(builder, arrival, builder.or_(free, job)), duration)
 
         # Insertion sort without branches: the later of two ends stays, and the earlier moves up.
         rising = cgutils.alloca_once_value(builder, end)
@@ -58,8 +40,8 @@ def _serve(_typing: Any, table: Any, row: Any, machines: Any, times: Any, job_ma
         with cgutils.for_range(builder, builder.sub(machines, one)) as loop:
             cell = builder.load(rising)
             other = builder.load(above(builder.add(loop.index, one)), align=4)
-            builder.store(pick(">", cell, other), above(loop.index), align=4)
-            builder.store(pick("<", cell, other), rising)
+            builder.store(higher(builder, cell, other), above(loop.index), align=4)
+            builder.store(lower(builder, cell, other), rising)
         builder.store(builder.load(rising), above(builder.sub(machines, one)), align=4)
         return context.get_dummy_value()
 
