@@ -547,6 +547,7 @@ def test_what_we_do_not_honour_of_stops_is_refused_by_name(read, column, what):
         ("Max km", "a maximum distance"),
         ("Max driving hours", "a maximum duration"),
         ("Cost per km", "a cost per distance"),
+        ("Cost (p/mile)", "a cost per distance"),
         ("Cost/km", "a cost per distance"),
         ("Max trips", "reloading"),
         ("Speed", "a speed per vehicle"),
@@ -575,6 +576,28 @@ def test_a_column_that_may_set_vehicles_apart_is_asked_about(read, title, cells,
     with pytest.raises(InputError, match=message):
         read(files)
     assert title in read(files, ignore_columns=[title]).data.fleet.vehicles.extras
+
+
+def test_numbers_may_name_a_vehicles_depots(read):
+    table = "id,x,y,demand\n0,0,0,0\n1,1,1,0\n2,2,2,3\n"
+    vans = "vehicle,capacity,start_node,end_node\nA,9,1,0\n"
+    kinds = read({"stops": table, "vans": vans}).data.fleet.vehicles
+    assert (kinds.start, kinds.end) == (1, 0)
+    with pytest.raises(InputError, match=r'"depot=start_index.*"end_depot=end_index'):
+        read({"stops": table, "vans": vans.replace("node", "index")})
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        ("Weight||3|5", "Service (min per pallet)||2|2"),
+        ("Weight||3|5", "Unloading (min/pallet)||2|2"),
+        ("Weight (kg/pallet)||3|5",),
+    ],
+)
+def test_amounts_per_piece_are_not_taken_for_a_stops_total(read, columns):
+    with pytest.raises(InputError, match="one piece"):
+        read(stops("Pallets||1|2", *columns), capacity="900kg", speed=40)
 
 
 def test_other_titles_give_costs_counts_and_open_routes(read):

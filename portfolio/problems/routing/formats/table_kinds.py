@@ -271,12 +271,13 @@ VEHICLES = TableKind(
         Role(
             "depot",
             "depot start_depot depot_id depot_name home_depot start_location start_stop starts_at "
-            "start_point starting_point start_id base home warehouse hub origin location standort",
+            "start_point starting_point start_id start_node depot_no depot_number depot_code base "
+            "home warehouse hub origin location standort",
         ),
         Role(
             "end_depot",
             "end_depot end_location end_stop ends_at end_id return_depot destination "
-            "end_point finish_point finish_location",
+            "end_point end_node finish_point finish_location",
         ),
         Role(
             "returns",

@@ -105,7 +105,7 @@ class FleetTables:
     ) -> None:
         self._stops = stops
         self._options = options
-        self._main = tables.main
+        self._main = tables.main if stops is None else stops.sheet
         self._doubts: list[str] = []  #: what no table says, and an option could
         self._vehicles = vehicles = vehicle_table(tables)
         #: The ids and names, loosely, of the stops that have no order.

@@ -164,7 +164,7 @@ class LoadColumns:
             if capacity.measure.may_be(_measure(column))
             if column.role or not _LABELS.fullmatch(column.key)
         ]
-        per_piece = [title for title in spare if _PER_PIECE.search("_".join(words_of(title)))]
+        per_piece = list(filter(_is_per_piece, spare))
         if stops and per_piece and len(spare) > 1:
             stops.doubt(
                 f"{per_piece[0]!r} seems to be of one piece; add a column with each stop's total, "
@@ -251,6 +251,11 @@ def _doubt_shared_titles(stops: Table, vehicles: Table) -> None:
                 f"the stops have {title!r} too; if it is a capacity, title it 'Max {title}', "
                 f"and else {ignoring('--ignore-columns', [title])}"
             )
+
+
+def _is_per_piece(title: str) -> bool:
+    """Tell ``Unit weight`` or ``Weight (kg/pallet)`` from a stop's whole load."""
+    return bool(_PER_PIECE.search("_".join(words_of(title.replace("/", " per ")))))
 
 
 def _amount_columns(table: Table) -> list[str]:

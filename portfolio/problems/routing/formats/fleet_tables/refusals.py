@@ -19,7 +19,7 @@ _SKILLS = (
 )
 _COST_PER_USE = (
     r"(per|cost|rate|eur|usd|gbp)_(km|mile|mi|hour|hr|h|min|minute)|hourly"
-    r"|(variable|distance|time)_cost|^km$"
+    r"|(variable|distance|time)_cost|^km$|(cost|rate)_\w+_(km|mile|mi)$"
 )
 _MOST = r"(max|maximum|limit)"
 #: What a column states, with the words that its title then has.
@@ -81,6 +81,7 @@ _DAY = re.compile(
 _WEEKDAY = re.compile(r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?s?")
 #: In the title of a column that may name the stop to which the goods go on.
 _PARTNER = r"linked|link|partner|sibling|related|drop_?off|delivery?|destination|dest|^to$"
+_PER_PACKAGE = re.compile(r"(?i)(\bper\b|/) *(?!stop|drop|order|deliv|visit|call|cust|min)[a-z]{2}")
 _OPEN_ROUTE = r"open_(route|end|ended)|one_?way|no_return"
 _MONEY = r"costs?(?!_cent)|hire|rent|rental|^fixed$"
 #: The two words of a column that only says which way the goods go.
@@ -107,6 +108,11 @@ def refuse_in_stops(table: Table) -> None:
             table.notes.append(f"{column.title!r} does not change the plan")
     rivals = [each for role in ("opens", "closes", "window") for each in table.rivals(role)]
     _refuse(table, [each for each in rivals if _says_anything(each)], "a second time window")
+    service = table.get("service")
+    if service and not table.is_named("service") and _PER_PACKAGE.search(service.title):
+        table.doubt(
+            f"{service.title!r} seems to be for one piece; give each stop's whole time instead"
+        )
     _ask_about_times(table, "opens, closes, window or service")
 
 
@@ -148,10 +154,22 @@ def refuse_between(stops: Table, vehicles: Table) -> None:
         if _is_flag(column) and len(set(map(key_of, column.texts()))) > 1:
             needs = [each for each in wanted if own and own <= {*words_of(each.title)}]
             _refuse(stops, needs, "skills")
-        elif "depot" not in vehicles and not column.is_numeric:
-            cells = {loosely(text) for text in column.texts() if not is_nothing(text)}
-            if cells and cells <= names:
-                _ask(vehicles, column, "names stops", "depot")
+        elif not column.is_numeric:
+            _ask_if_depots(vehicles, column, names)
+    # Numbers name stops by chance, unless their title says so too.
+    for column in vehicles.others():
+        if _has_words(column, "depot|start|end"):
+            _ask_if_depots(vehicles, column, names)
+
+
+def _ask_if_depots(vehicles: Table, column: Column, names: set[str]) -> None:
+    """Doubt a column whose cells all name stops, while vehicles still lack a start or an end."""
+    is_end = "depot" in vehicles or _has_words(column, "ends?|finish")
+    role = "end_depot" if is_end else "depot"
+    cells = {loosely(text) for text in column.texts() if not is_nothing(text)}
+    repeats_start = "depot" in vehicles and column.texts() == vehicles["depot"].texts()
+    if cells and cells <= names and role not in vehicles and not repeats_start:
+        _ask(vehicles, column, "names stops", role)
 
 
 def _is_flag(column: Column) -> bool:
