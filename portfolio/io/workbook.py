@@ -201,6 +201,8 @@ def _vetted_parts(data: bytes, path: Path) -> dict[str, bytes]:
     """
     parts = {}
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if "content.xml" in archive.namelist():
+            raise InputError("is an OpenDocument file; save it as xlsx or CSV", path)
         if sum(part.file_size for part in archive.infolist()) > _MAX_UNPACKED:
             raise InputError(
                 "unpacks to more than 256 MiB, which is the limit; save it as CSV", path

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from support import workbook
 
+import portfolio
 from portfolio import InputError
 from portfolio.core.account import Account, account_lines
 from portfolio.io.tables.roles import ColumnChoices, Role, TableKind
@@ -118,6 +119,13 @@ def test_the_account_names_what_was_used_and_what_was_not():
         "  unused lines: 8 (remark)",
         "unused sheets: Wine",
     ]
+
+
+def test_an_opendocument_file_is_refused_with_the_remedy(tmp_path):
+    with zipfile.ZipFile(tmp_path / "stops.ods", "w") as archive:
+        archive.writestr("content.xml", "<document-content/>")
+    with pytest.raises(InputError, match="save it as xlsx"):
+        portfolio.read(tmp_path / "stops.ods")
 
 
 def test_the_cells_of_a_workbook_keep_their_types(tmp_path):
