@@ -749,10 +749,12 @@ STOP_SAMPLES = [
     stops("Weight (kg)||300|0.5 t", "Service|0|5|10", "Window|6-18|8am-noon|22:00-02:00"),
     stops("Demand|0|3|4", "Opens||2027-03-01 8:00|", "Closes||2027-03-01 9:00|17:00"),
     named("Type|Depot||", "Weight||3|5", "Ready|0|10|20", "Due|900|50|70"),
+    stops("Weight||3|", "Deliver to||Mill|Quay", "Needs crane||no|x", "Days||Mon|Mon"),
 ]
 VAN_SAMPLES = [
     "Van,Payload (kg),Shift start,Shift end,Count\nA,900,7:00,17:00,2\nB,1.2 t,22:00,6:00,\n",
     "Van,Capacity,Depot,End depot,Returns,Fixed cost,Max stops\nA,900,Depot,Quay,yes,10,5\n",
+    "Van,Payload,Crane,Start no,One way\nA,900,yes,7,no\nB,900,yes,8,\n",
 ]
 LEG_SAMPLES = [TIMES, "from,to,km,time\nDepot,Mill,12,15\nQuay,Mill,12,15\n"]
 
