@@ -10,6 +10,7 @@ from portfolio.kernels.jit import HUGE, Flags, Floats, Ints
 from portfolio.problems.routing.checker import tour_cost
 from portfolio.problems.routing.tour.candidates import Edges
 from portfolio.problems.routing.tour.construct import along_edges
+from portfolio.problems.routing.tour.eax.combiner import Eax
 from portfolio.problems.routing.tour.local_search import LIN_KERNIGHAN, improve
 from portfolio.problems.routing.tour.proof.cuts import violated_cuts
 from portfolio.problems.routing.tour.proof.edges import first_order, promising_edges
@@ -37,8 +38,10 @@ _SLOW_SHARE = 0.02
 #: So many edges are tried for a split, with so many pivots on each side.
 _TRIED_EDGES = 8
 _TRIAL_PIVOTS = 15
-_FIRST_ROUNDINGS = 20
-_ROUNDING_NOISE = 0.5
+_FIRST_ROUNDINGS = 60
+_ROUNDING_EFFORT = 0.2
+_GENERATIONS = 30
+_ROUNDING_NOISE = 1.0
 
 
 class _Node(NamedTuple):
@@ -151,14 +154,28 @@ class _Tree:
         search = self._search
         cutoff = self.cutoff
         used = np.flatnonzero(relaxation.shares > TOLERANCE)
+        work_each = search.work(_ROUNDING_EFFORT)
+        tours = []
         for _ in range(1 if self._has_split else _FIRST_ROUNDINGS):
             appeal = relaxation.shares[used] + _ROUNDING_NOISE * self._rng.random(len(used))
             order = self._order_along(relaxation, used[np.argsort(-appeal, kind="stable")])
             seed = int(self._rng.integers(2**63))
-            order, work = improve(search, order, LIN_KERNIGHAN, search.work(1), seed, self._halt)
+            order, work = improve(search, order, LIN_KERNIGHAN, work_each, seed, self._halt)
             self._work += work
             self._offer(order)
+            tours.append(search.model.decode(order))
+        if len(tours) > 1:
+            self._combine(tours)
         return self.cutoff < cutoff
+
+    def _combine(self, tours: list[Ints]) -> None:
+        """Offer the best that crossover makes of these tours."""
+        eax = Eax(self._search, _GENERATIONS, int(self._rng.integers(2**63)), self._halt, tours)
+        while eax.step(lambda breed: breed(), time_used=0.0):
+            pass
+        best = eax.take_improvement()
+        if best is not None:
+            self._offer(self._search.model.encode(best))
 
     def _order_along(self, relaxation: Relaxation, chosen: Ints | Flags) -> Ints:
         """Return an order that takes each of the chosen edges in turn, if it fits."""

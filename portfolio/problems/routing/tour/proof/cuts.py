@@ -17,6 +17,7 @@ from portfolio.kernels.jit import Flags, Floats, Ints, kernel
 from portfolio.problems.routing.tour.one_tree import find_root
 from portfolio.problems.routing.tour.proof.relaxation import Relaxation, Rows
 from portfolio.problems.routing.tour.proof.simplex import TOLERANCE
+from portfolio.problems.routing.tour.space import FIXED
 
 #: A cut must be broken by so much to be worth a row.
 _LEAST_VIOLATION = 0.01
@@ -53,6 +54,11 @@ def violated_cuts(
     cuts = _subtour_cuts(_shrunk(network, shares > 1 - TOLERANCE))
     if with_combs and not cuts:
         cuts = _combs(network)
+        is_fixed = edges.lengths[used] == FIXED
+        if is_fixed.any():
+            # Where legs are one-way, this gives the stops back, and the combs of two-way legs.
+            network = _shrunk(network, is_fixed)
+            cuts += _combs(network)
         for _ in range(_SHRINKINGS):
             is_whole = network.shares > 1 - TOLERANCE
             network = _shrunk(network, is_whole & (rng.random(len(is_whole)) < _SHRUNK_SHARE))

@@ -20,7 +20,7 @@ _NOISE = 1e-8
 #: A cut with more slack than this is dropped.
 _LOOSE = 0.01
 #: With larger errors, a tableau is worked out afresh.
-_MOST_DRIFT = 1e-10
+_MOST_DRIFT = 1e-7
 
 
 class Rows(NamedTuple):
