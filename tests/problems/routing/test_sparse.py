@@ -100,3 +100,12 @@ def test_cp_sat_shows_that_the_petersen_graph_has_a_path_but_no_round_trip():
     costs = [[math.inf if set(a) & set(b) else 1 for a in pairs] for b in pairs]
     assert portfolio.solve(portfolio.matrix(costs), 1, arms="cp-sat-any").status == "infeasible"
     assert portfolio.solve(portfolio.matrix(costs, open=True), 1, arms="cp-sat-any").cost == 9
+
+
+@pytest.mark.slow
+def test_an_arm_that_the_shipped_experience_has_not_seen_gets_runs():
+    rng = np.random.default_rng(0)
+    costs, _ = three_roads_each(400, rng)
+    result = portfolio.solve(portfolio.matrix(costs + rng.integers(100, size=costs.shape)), 40)
+    runs = {arm.name: arm.runs for arm in result.arms}
+    assert runs["two-way-lk3"] == max(runs.values())

@@ -15,6 +15,7 @@ from portfolio.kernels.jit import Floats, Ints, inline, ints, kernel
 from portfolio.problems.routing.data import EXPLICIT
 from portfolio.problems.routing.tour.ascent import ascend
 from portfolio.problems.routing.tour.assignment import duals
+from portfolio.problems.routing.tour.geometry import uses_geometry
 from portfolio.problems.routing.tour.model import TourModel
 from portfolio.problems.routing.tour.one_tree import Graph, complete_one_tree, nearness
 from portfolio.problems.routing.tour.space import FIXED, WRONG_WAY
@@ -26,6 +27,7 @@ WIDTH = 8
 _ALL_PAIRS_SIZE = 2500
 #: Each phase of the ascent has a pace, and a share of the steps. The last only takes stock.
 _PHASES = ((0.5, 0.3), (0.5, 0.3), (0.25, 0.4), (0.0, 0.0))
+_BRIEF_PACE = 0.5
 #: The weight of an edge's length beside its rank, which puts the shorter of equals first.
 _TIE_BREAK = 1e-6
 
@@ -53,6 +55,7 @@ class Candidates:
     penalties: Floats  #: of each node
     typical_length: float  #: of an edge that a good tour is free to choose
     bound: float  #: on model lengths, where it came at no extra cost; else minus infinity
+    has_ascended: bool = True  #: whether the penalties have been tuned
 
     @cached_property
     def edges(self) -> Edges:
@@ -74,7 +77,7 @@ def find_candidates(model: TourModel, steps: int, halt: Ints) -> Candidates:
     nearest = _lowest_ranked(model, graph, graph.lengths.astype(np.float64))
     typical_length = _typical_length(model, nearest)
     if steps == 0 or halt[0]:
-        return Candidates(nearest, penalties, typical_length, -math.inf)
+        return Candidates(nearest, penalties, typical_length, -math.inf, has_ascended=False)
 
     weighs_all_pairs = model.size <= _ALL_PAIRS_SIZE or model.instance.metric == EXPLICIT
     best_penalties = penalties
@@ -97,6 +100,21 @@ def find_candidates(model: TourModel, steps: int, halt: Ints) -> Candidates:
         return Candidates(nearest, best_penalties, typical_length, best_bound)
     neighbours = _lowest_ranked(model, graph, nearness(graph, best_penalties))
     return Candidates(neighbours, best_penalties, typical_length, best_bound)
+
+
+def brief_candidates(model: TourModel, steps: int, halt: Ints) -> Candidates:
+    """Choose the candidates of a symmetric model after one short phase of ascent, with no bound."""
+    penalties = np.zeros(model.size)
+    graph = sparse_graph(model, penalties, in_haste=False)
+    if not uses_geometry(model.instance):
+        # For want of the Delaunay graph, a spanning tree gives the edges between clusters.
+        tree = complete_one_tree(model.space, penalties, halt)
+        graph = graph if tree is None else with_edges(model, graph, tree)
+    nearest = _lowest_ranked(model, graph, graph.lengths.astype(np.float64))
+    typical_length = _typical_length(model, nearest)
+    penalties = ascend(graph, penalties, typical_length, _BRIEF_PACE, steps, halt)
+    neighbours = _lowest_ranked(model, graph, nearness(graph, penalties))
+    return Candidates(neighbours, penalties, typical_length, -math.inf)
 
 
 def held_karp_bound(model: TourModel, penalties: Floats, halt: Ints) -> float:

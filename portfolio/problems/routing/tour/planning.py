@@ -16,12 +16,17 @@ from portfolio.core.plan import ExactSchedule, Plan, PlanRequest, SlowBound
 from portfolio.kernels.jit import Ints
 from portfolio.problems.routing.checker import tour_cost
 from portfolio.problems.routing.data import RoutingData
-from portfolio.problems.routing.tour.candidates import find_candidates, held_karp_bound
+from portfolio.problems.routing.tour.candidates import (
+    Candidates,
+    brief_candidates,
+    find_candidates,
+    held_karp_bound,
+)
 from portfolio.problems.routing.tour.construct import savings
 from portfolio.problems.routing.tour.dead_ends import dead_end
 from portfolio.problems.routing.tour.eax.combiner import Eax
 from portfolio.problems.routing.tour.local_search import LIN_KERNIGHAN, improve
-from portfolio.problems.routing.tour.model import build_model
+from portfolio.problems.routing.tour.model import TourModel, build_model
 from portfolio.problems.routing.tour.proof import branching
 from portfolio.problems.routing.tour.search import MAX_COST, SECONDS_PER_WORK, TourSearch
 from portfolio.problems.routing.tour.stand_ins import without_stand_ins
@@ -33,6 +38,7 @@ _ENUMERATED_STOPS = 5
 # What other steps cost, in the units of ``TourSearch.work``.
 _ASCENT_STEP_WORK = 8  # per node
 _TRIANGULATION_WORK = 700  # per node
+_BRIEF_TRIANGULATION_WORK = 200  # per node, with no 1-trees over all pairs
 _GENERATION_WORK = 5  # per node and member
 _PAIR_WORK = 0.15  # per pair of nodes, for the Held-Karp bound
 
@@ -44,13 +50,14 @@ _LIBRARY_RUNS_SHARE = 0.9
 
 _MOST_ASCENT_STEPS = 100
 _FEWEST_ASCENT_STEPS = 10
+#: With less time, a solve is brief: every millisecond of its preparation counts.
+_BRIEF_SECONDS = 0.08
+_MOST_BRIEF_STEPS = 25
 #: OR-Tools needs runs this many times as long as ours to get anywhere.
 _LIBRARY_EFFORT = 100
 #: With time for fewer runs, trying every arm costs more than the allocator can win back.
 _RUNS_FOR_ALL_ARMS = 120
 _STRONGEST_ARMS = ("greedy-lk3", "nearest-lk3", "assignment-lk3", "two-way-lk3")
-#: With less time, even setting up a choice between those takes a noticeable part of it.
-_SECONDS_FOR_A_CHOICE = 0.06
 #: A proof is tried up to so many stops, or more under a long limit and fewer under a short one.
 _PROVED_STOPS = 100
 _PROVED_STOPS_PER_SECOND = 1000
@@ -93,8 +100,7 @@ def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest
 
     instance, first_tour = without_stand_ins(instance, request.halt)
     model = build_model(instance)
-    ascent_steps = _ascent_steps(model.size, request)
-    candidates = find_candidates(model, ascent_steps, request.halt)
+    candidates = _candidates(model, request)
     _refuse_if_too_costly(model.cost_bound(max(candidates.bound, 0)))
     search = TourSearch(model, candidates)
     runs = _size_runs(search, request)
@@ -124,7 +130,7 @@ def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest
         known=known,
         notes=_rounding_notes(instance),
         # Without an ascent, the bound would be too weak to be worth its time.
-        bound=_slow_bound(search, runs) if ascent_steps > 0 else None,
+        bound=_slow_bound(search, runs) if candidates.has_ascended else None,
         combiner=partial(_combiner, search, request) if request.combine else None,
         runs_share=runs.time_share,
         combining_runs=_RUNS_PER_MEMBER * _pool_size(model.size, request) / runs.effort,
@@ -163,11 +169,27 @@ def _refuse_if_too_costly(bound: float) -> None:
         )
 
 
-def _ascent_steps(nodes: int, request: PlanRequest) -> int:
-    """Return the steps of ascent that there is time for, or 0 if they are too few to help."""
-    work_per_node = _CANDIDATES_SHARE * request.time_left() / SECONDS_PER_WORK / nodes
-    steps = int(min(_MOST_ASCENT_STEPS, (work_per_node - _TRIANGULATION_WORK) / _ASCENT_STEP_WORK))
+def _candidates(model: TourModel, request: PlanRequest) -> Candidates:
+    """Choose the candidate edges as well as there is time for."""
+    seconds = request.time_left()
+    work_per_node = _CANDIDATES_SHARE * seconds / SECONDS_PER_WORK / model.size
+    steps = _ascent_steps(work_per_node - _TRIANGULATION_WORK, _MOST_ASCENT_STEPS)
+    is_brief = seconds < _BRIEF_SECONDS and steps < _MOST_ASCENT_STEPS and _is_plain(model.instance)
+    if not is_brief:
+        return find_candidates(model, steps, request.halt)
+    steps = _ascent_steps(work_per_node - _BRIEF_TRIANGULATION_WORK, _MOST_BRIEF_STEPS)
+    return (brief_candidates if steps else find_candidates)(model, steps, request.halt)
+
+
+def _ascent_steps(work_per_node: float, most: int) -> int:
+    """Return the steps of ascent that this work pays for, or 0 if they are too few to help."""
+    steps = int(min(most, work_per_node / _ASCENT_STEP_WORK))
     return steps if steps >= _FEWEST_ASCENT_STEPS else 0
+
+
+def _is_plain(instance: RoutingData) -> bool:
+    """Tell whether every leg is allowed, and the same both ways."""
+    return not instance.directed and not instance.forbidden_legs
 
 
 def _size_runs(search: TourSearch, request: PlanRequest) -> _Runs:
@@ -208,8 +230,8 @@ def _line_up(
     if request.budget is None and runs.count < _RUNS_FOR_ALL_ARMS:
         arms = [arm for arm in arms if arm.name in _STRONGEST_ARMS]
     seconds = request.time_left()
-    is_plain = not instance.directed and not instance.forbidden_legs
-    if request.budget is None and seconds < _SECONDS_FOR_A_CHOICE and is_plain:
+    if request.budget is None and seconds < _BRIEF_SECONDS and _is_plain(instance):
+        # Setting up a choice would take a noticeable part of the time.
         arms = arms[:1]
     timed_stops = min(_PROVED_STOPS_PER_SECOND * seconds, max(_PROVED_STOPS, 20 * seconds))
     provable_stops = _PROVED_STOPS if request.budget else timed_stops
