@@ -1,6 +1,7 @@
 """Tours, beside fast-tsp, LKH-3 and OR-Tools, and at every size."""
 
 import math
+import os
 import signal
 import subprocess
 import time
@@ -8,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import fmean
+from unittest.mock import patch
 
 import numpy as np
 
@@ -15,6 +17,7 @@ import portfolio
 from benchmarks.harness import (
     DOCS,
     PORTFOLIO,
+    ROOT,
     Instance,
     Measured,
     instances,
@@ -25,9 +28,11 @@ from benchmarks.harness import (
     solve,
     suites,
 )
+from benchmarks.tour_shapes import SMALL_SHAPES, SPARSE_SHAPES, distances, saved
 
 RACED = ("fl1400", "rl1889", "pr2392", "fnl4461", "rl5915")
 SEEDS = (0, 1, 2)
+BRIEF = ("lin318", "pcb442", "rat575", "p654", "xql662", "u724", "uy734", "rat783", "pr1002")
 
 
 def shuffled(instance: Instance, seed: int = 0) -> Path:
@@ -118,6 +123,81 @@ def budget() -> None:
     publish("tours-budget", header, rows)
 
 
+def short() -> None:
+    """Calls within one warm process. Each limit counts from before the problem is built."""
+    import fast_tsp
+
+    def ours(build, given, limit, seed):
+        started = time.perf_counter()
+        result = portfolio.solve(build(given), time_limit=limit, seed=seed, started=started)
+        return result.solution["tour"]
+
+    solvers = {
+        "portfolio, points": lambda points, _, *how: ours(portfolio.points, points, *how),
+        "portfolio, matrix": lambda _, legs, *how: ours(portfolio.matrix, legs, *how),
+        "fast-tsp": lambda _, legs, limit, seed: fast_tsp.find_tour(legs, limit, max_threads=2),
+    }
+    rows = []
+    for limit in 0.01, 0.02, 0.05:
+        for label, solver in solvers.items():
+            calls = [_timed_calls(solver, instances("tsp")[name], limit) for name in BRIEF]
+            gaps, seconds = np.mean(calls, axis=1).T
+            took = f"{1000 * seconds.mean():.0f}"
+            summary = [gaps.mean(), np.median(gaps), gaps.max()]
+            rows.append([label, round(1000 * limit), took, *map(percent, summary)])
+    publish("tours-short", ["solver", "limit, ms", "took, ms", "mean gap", "median", "worst"], rows)
+
+
+def _timed_calls(solver, instance: Instance, limit: float) -> list[tuple[float, float]]:
+    """Return the gap and the seconds of a call for each of five seeds, after one to warm up."""
+    cities = portfolio.read(instance.path).instance.data
+    calls = []
+    for seed in range(6):
+        points = np.random.default_rng(seed).permutation(cities)
+        legs = np.floor(distances(points) + 0.5).astype(np.int64)
+        started = time.perf_counter()
+        tour = solver(points, legs, limit, seed)
+        seconds = time.perf_counter() - started
+        calls.append((100 * (legs[tour, np.roll(tour, 1)].sum() / instance.best - 1), seconds))
+    return calls[1:]
+
+
+def proofs() -> None:
+    groups = {
+        f"TSPLIB, {kind}": [each.path for each in instances(kind).values() if int(each.size) <= 100]
+        for kind in ("tsp", "atsp")
+    }
+    for label, shape in SMALL_SHAPES.items():
+        groups[label] = [saved(shape(100, np.random.default_rng(seed))) for seed in range(5)]
+    rows = []
+    for label, paths in groups.items():
+        results = [solve(path) for path in paths]
+        proved = sum(measured.output["status"] == "optimal" for measured in results)
+        seconds = [measured.seconds for measured in results]
+        times = f"{fmean(seconds):.1f}", f"{max(seconds):.1f}"
+        rows.append([label, f"{proved} of {len(paths)}", *times])
+    publish("tours-proofs", ["instances", "proved", "mean s", "most s"], rows)
+
+
+def sparse() -> None:
+    rows = []
+    for label, shape in SPARSE_SHAPES.items():
+        results = [solve(saved(shape(1000, np.random.default_rng(seed)))) for seed in SEEDS]
+        statuses = ", ".join(measured.output["status"] for measured in results)
+        rows.append([label, statuses, f"{max(measured.seconds for measured in results):.1f}"])
+    publish("tours-sparse", ["1,000 stops", "status", "most s"], rows)
+
+
+def cold() -> None:
+    """The README's first command, and a solve that ends with a proof."""
+    rows = []
+    for name in "clusters1000.tsp", "towns30.tsp":
+        with patch.dict(os.environ, NUMBA_CACHE_DIR=str(scratch_folder())):
+            seconds = [solve(ROOT / "instances" / name).seconds for _ in range(2)]
+        rows.append([name, *(f"{each:.1f}" for each in seconds)])
+    publish("tours-cold", ["instance", "first solve, s", "second, s"], rows)
+
+
 def large() -> None:
     rows = []
     for name, limit in ("rl11849", 45), ("usa13509", 45), ("d18512", 45), ("pla85900", 120):
@@ -179,4 +259,6 @@ def ortools() -> None:
     publish("tours-ortools", ["20 s", *(each.name for each in group), "mean"], rows)
 
 
-SUITES = suites("tours", race, budget, large, limits, asymmetric, ortools)
+SUITES = suites(
+    "tours", race, budget, short, proofs, sparse, cold, large, limits, asymmetric, ortools
+)
