@@ -25,6 +25,7 @@ from portfolio.problems.routing.fleet.search.route_sets import RouteSet, costed,
 from portfolio.problems.routing.fleet.search.schedule import Schedule, schedule_for
 from portfolio.problems.routing.fleet.search.searching import Search
 from portfolio.problems.routing.fleet.search.seen import logged_routes, newest
+from portfolio.problems.routing.fleet.search.survivors import distances, survivors
 
 NO_HALT = ints(1)
 
@@ -250,3 +251,18 @@ def test_more_work_makes_more_members_but_not_of_a_huge_plan():
     members = [schedule_for(300, work).members for work in (1e8, 1e10, 1e11)]
     assert members[0] == 1 < members[1] < members[2]
     assert schedule_for(10_000, 1e11).members == 1
+
+
+def test_a_near_copy_of_a_better_plan_makes_way_for_one_that_differs():
+    best = routes((0, 10, [1, 2, 3]), (0, 10, [4, 5, 6]))
+    turned = routes((0, 11, [3, 2, 1]), (0, 10, [4, 5, 6]))
+    near = routes((0, 12, [1, 2, 3]), (0, 10, [4, 6, 5]))
+    far = routes((0, 15, [1, 4, 2]), (0, 15, [5, 3, 6]))
+    assert distances([best, turned, near, far], 7)[0].tolist() == [0, 0, 2, 8]
+
+    def costs(count, radius):
+        return [plan.rank[1] for plan in survivors([far, near, best, turned], count, radius, 7)]
+
+    assert costs(2, 0) == [20, 21]
+    assert costs(2, 3) == [20, 30]
+    assert costs(9, 3) == [20, 30, 22, 21]

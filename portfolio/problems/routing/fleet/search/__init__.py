@@ -10,6 +10,6 @@
   (``subsets``) to the ``annealing_arms``. ``runs`` has what they share.
 - ``library_arms`` run ``ortools_routing`` and ``pyvrp_search``, on ``library_tables``.
 - The ``combiner`` follows a ``schedule`` of ``tasks``, on plans as ``route_sets``. It cools
-  ``regions``, and then turns to ``breeding`` by ``exchange`` of routes, and to ``partitioning``
-  (``prices``, ``chains``) of the routes that were ``seen``.
+  ``regions``, and then turns to ``breeding`` the ``survivors`` by ``exchange`` of routes, and to
+  ``partitioning`` (``prices``, ``chains``) of the routes that were ``seen``.
 """

@@ -13,7 +13,12 @@ from portfolio.problems.routing.fleet.search.records import (
     note_changes,
 )
 from portfolio.problems.routing.fleet.search.recreate import recreate
-from portfolio.problems.routing.fleet.search.reshaping import change_vehicle, reconnect, shed
+from portfolio.problems.routing.fleet.search.reshaping import (
+    change_vehicle,
+    divide,
+    reconnect,
+    shed,
+)
 from portfolio.problems.routing.fleet.search.routes import (
     ABSENT,
     OUTSIDE,
@@ -30,13 +35,16 @@ from portfolio.problems.routing.fleet.search.step import (
 )
 from portfolio.problems.routing.fleet.search.trail import commit, roll_back
 
-#: So many steps in a row have one temperature and one set of prices. They keep to one
+#: So many steps in a row have one temperature. They keep to one
 #: neighbourhood, which therefore stays in the processor's cache.
 _ROUND = 32
-#: By so much a price can change in a round.
-_PRICE_RATE = 0.01
-#: A price stays within this factor of the usual one.
-_PRICE_RANGE = 300.0
+#: The share of a whole cooling after which no route should break a limit any more.
+_SETTLED = 0.9
+#: By so much a step can raise a route's weight, at the start of a whole cooling and at its end.
+_FIRST_RATE = 0.01
+_LAST_RATE = 0.1
+_LEAST_WEIGHT = 0.03
+_MOST_WEIGHT = 300.0
 #: While customers are absent, this share of the steps tries to serve them.
 _SERVING_SHARE = 0.3
 
@@ -51,33 +59,30 @@ class Course(NamedTuple):
     seeds: Ints  # the customers around whom to ruin
     halt: Halt
     log: Ints  # for ``log_routes``, or empty
-    usual_excess_price: float
-    usual_warp_price: float
-    #: So many rounds in a row may end with a limit broken, before the course is broken off.
-    patience: int
+    first_share: float  # of the whole cooling that is over at its start
+    last_share: float
     counts_absences: bool  # whether a customer weighs more for each round of being absent
     ends_when_served: bool  # whether it ends once the plan is sound and nobody is absent
 
 
 @kernel
-def run_course(
-    net: Network, routes: Routes, step: Step, course: Course, last: Copy, best: Copy
-) -> bool:
-    """Anneal a plan, and keep the last and the best sound one. Return False if it got stuck."""
+def run_course(net: Network, routes: Routes, step: Step, course: Course, best: Copy) -> None:
+    """Anneal a plan, and keep the best sound one. The plan itself may end up breaking limits."""
     tally = step.tally
     totals = routes.totals
-    prices = step.prices
-    is_strict = step.tactics.sound >= 1 or course.counts_absences
-    unsound_rounds = 0
+    is_strict = step.tactics.unsound == 0 or course.counts_absences
     while totals.work < course.ends and not halted(course.halt):
         progress = (totals.work - course.begins) / (course.ends - course.begins)
         temperature = course.hot * (course.cold / course.hot) ** progress if course.hot else 0.0
+        share = course.first_share + progress * (course.last_share - course.first_share)
+        rate = _FIRST_RATE * (_LAST_RATE / _FIRST_RATE) ** share
+        # Absent customers are only tried in a sound plan.
+        tolerated = (
+            0.0 if tally.absent else step.tactics.unsound * max(1 - share / _SETTLED, 0) ** 2
+        )
         centre = course.seeds[below(step.rng, len(course.seeds))]
-        overloaded = 0
-        late = 0
         if not is_sound(totals) and uniform(step.rng) < step.tactics.focus:
             centre = _in_unsound_route(routes, step)
-        unsound_rounds += 1
         for _ in range(_ROUND):
             serves = tally.absent > 0 and is_sound(totals)
             serves = serves and (is_strict or uniform(step.rng) < _SERVING_SHARE)
@@ -85,7 +90,6 @@ def run_course(
             begin_step(step, totals, allowance, is_strict or serves)
             _change(net, routes, step, centre, serves)
             if recreate(net, routes, step, False):
-                note_changes(last, routes, is_sound(totals))
                 note_changes(best, routes, is_sound(totals) and is_better(routes, best))
                 if len(course.log):
                     log_routes(course.log, routes)
@@ -93,20 +97,13 @@ def run_course(
             else:
                 roll_back(net, routes)
             totals.work += 250
-            overloaded += totals.excess > 0
-            late += totals.warp > 0
-            if is_sound(totals):
-                unsound_rounds = 0
-                if course.ends_when_served and not tally.absent:
-                    return True
-        prices.excess = _adapted(step, prices.excess, course.usual_excess_price, overloaded)
-        prices.warp = _adapted(step, prices.warp, course.usual_warp_price, late)
-        if unsound_rounds > course.patience:
-            return False
+            if not is_strict:
+                _weigh(routes, step, routes.route_trail[0].index, rate, tolerated)
+            if course.ends_when_served and is_sound(totals) and not tally.absent:
+                return
         if course.counts_absences:
             for _ in range(min(tally.absent, _ROUND)):
                 step.weight[step.absent[below(step.rng, tally.absent)]] += 1
-    return True
 
 
 @kernel
@@ -154,8 +151,10 @@ def _change(net: Network, routes: Routes, step: Step, centre: int, serves: bool)
     draw = uniform(step.rng)
     if draw < step.tactics.reconnect:
         has_changed = reconnect(net, routes, step, seed)
-        if has_changed and leeway(step.tally, routes.totals) >= 0:
+        if has_changed and leeway(routes, step) >= 0:
             return
+    elif draw < step.tactics.reconnect + step.tactics.divide:
+        divide(net, routes, step, seed)
     elif draw > 1 - step.tactics.vehicle and len(net.kinds) > 1:
         change_vehicle(net, routes, step, seed)
     ruin(net, routes, step, seed)
@@ -182,7 +181,14 @@ def _in_unsound_route(routes: Routes, step: Step) -> int:
 
 
 @inline
-def _adapted(step: Step, price: float, usual: float, unsound: int) -> float:
-    """Return a violation's price after a round, of which so many steps ended with it."""
-    price *= 1 + _PRICE_RATE * (unsound / _ROUND - (1 - step.tactics.sound))
-    return min(max(price, usual / _PRICE_RANGE), usual * _PRICE_RANGE)
+def _weigh(routes: Routes, step: Step, route: int, rate: float, tolerated: float) -> None:
+    """Adapt a route's weights, so that it breaks each limit for the tolerated share of the time.
+
+    Room is worth most far from the depot, and time where windows are tight. One price for all
+    routes would have to suit the worst of them, and would leave the others no freedom.
+    """
+    state = routes.states[route]
+    excess = step.excess_weight[route] * (1 + rate * ((state.excess > 0) - tolerated))
+    warp = step.warp_weight[route] * (1 + rate * ((state.warp > 0) - tolerated))
+    step.excess_weight[route] = min(max(excess, _LEAST_WEIGHT), _MOST_WEIGHT)
+    step.warp_weight[route] = min(max(warp, _LEAST_WEIGHT), _MOST_WEIGHT)

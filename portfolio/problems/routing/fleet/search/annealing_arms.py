@@ -70,7 +70,7 @@ _WHOLE_ROUTES = Tactics(whole_route=0.05, vehicle=0.3, new_route=0.05)
 _OF_MEMBER = (_constructed, _member)
 RUIN_AND_RECREATE = (
     _arm("strings", "ruin and recreate by short strings", Tactics(), HOT, _constructed),
-    _arm("strict", "the same, never breaking a limit", Tactics(sound=1), HOT, _constructed),
+    _arm("strict", "the same, never breaking a limit", Tactics(unsound=0), HOT, _constructed),
     _arm("long-strings", "ruin and recreate by long strings", _LONG_STRINGS, HOT, _from_nothing),
     _arm("routes", "ruin of whole routes, and other vehicles", _WHOLE_ROUTES, HOT, _constructed),
     _arm("worst", "ruin of the worst detours", Tactics(worst=0.3, blink=0.05), HOT, _constructed),

@@ -13,9 +13,9 @@ from portfolio.problems.routing.fleet.search.route_sets import RouteSet, costed
 from portfolio.problems.routing.fleet.search.searching import COLD, HOT, anneal
 from portfolio.problems.routing.fleet.search.step import Tactics
 
-#: The forms of annealing that members and children take turns with. One keeps within every limit.
-#: The other may break limits on the way, which packs tight routes better but loses spare ones.
-TACTICS = (Tactics(sound=1), Tactics())
+#: The forms of annealing that members and children take turns with. Most may break limits on the
+#: way, which packs tight routes better. A lone member keeps within them, which is quicker.
+TACTICS = (Tactics(unsound=0), Tactics(), Tactics(), Tactics())
 #: The most routes that a child takes from a donor.
 _MOST_GIVEN = 10
 #: The share of children that have no donor, and are only heated around a customer.

@@ -15,6 +15,7 @@ from portfolio.problems.routing.fleet.search.regions import split
 from portfolio.problems.routing.fleet.search.route_sets import RouteSet, costed, joined
 from portfolio.problems.routing.fleet.search.schedule import Schedule
 from portfolio.problems.routing.fleet.search.seen import newest
+from portfolio.problems.routing.fleet.search.survivors import distances, survivors
 from portfolio.problems.routing.fleet.search.tasks import (
     Breeding,
     Cooling,
@@ -25,6 +26,8 @@ from portfolio.problems.routing.fleet.search.tasks import (
 
 #: The store holds routes with so many stops in all.
 _STORED_STOPS = 150_000
+#: Members that breed keep this share of their first distance apart, and less as time runs out.
+_RADIUS = 0.7
 
 
 class FleetCombiner:
@@ -43,9 +46,11 @@ class FleetCombiner:
         rng = np.random.default_rng(seed)
         plans[0] = partition_a_region(model, plans[0], self._store, rng, halt)
         fullest = [plan for plan in plans if len(plan.stops) >= len(plans[0].stops)]
-        # While they cool, members may get worse. Each one's best so far is kept beside it.
+        # Members may get worse while they cool, and break limits. Each one's best is kept too.
         self._members = list(islice(cycle(fullest), schedule.members))
         self._bests = list(self._members)
+        self._weights = np.ones((schedule.members, 2, model.net.places))
+        self._spread = 0.0  # the mean distance between members when breeding began
         self._steps_done = 0
         self._progress = 0.0  # the share of the stage that is over
         self._resumed_at = 0.0
@@ -82,6 +87,8 @@ class FleetCombiner:
         return {
             "steps_done": self._steps_done,
             "progress": self._progress,
+            "spread": self._spread,
+            "weights": self._weights.flatten(),
             "sizes": np.array([plan.size for plan in plans]),
             **joined([*plans, self._store])._asdict(),
         }
@@ -90,6 +97,8 @@ class FleetCombiner:
         """Go on from a snapshot."""
         self._steps_done = snapshot["steps_done"]
         self._progress = self._resumed_at = snapshot["progress"]
+        self._spread = snapshot["spread"]
+        self._weights = np.array(snapshot["weights"]).reshape(-1, *self._weights.shape[1:])
         routes = RouteSet(*(np.array(snapshot[name], np.int64) for name in RouteSet._fields))
         pieces = np.split(np.arange(routes.size), np.cumsum(snapshot["sizes"]))
         *plans, self._store = map(routes.take, pieces)
@@ -105,8 +114,8 @@ class FleetCombiner:
         splits = [split(model, member, schedule.regions, rng) for member in self._members]
         work = schedule.work // sum(map(len, splits))
         tasks = [
-            Cooling(region, begin, end, work, tactics, precedes_breeding=schedule.cooling < 1)
-            for regions, tactics in zip(splits, cycle(TACTICS))
+            Cooling(region, begin, end, work, tactics, schedule.cooling < 1, weights)
+            for regions, weights, tactics in zip(splits, self._weights, cycle(TACTICS))
             for region in regions
         ]
         outcomes = do_all(tasks, rng, self._halt, on_every_thread)
@@ -121,11 +130,15 @@ class FleetCombiner:
     def _breed(self, on_every_thread: OnEveryThread, rng: np.random.Generator) -> None:
         """Improve each member with the others' routes. The worst drop out as the stage goes on."""
         model = self._model
+        places = model.net.places
         schedule = self._schedule
-        left = (1 - self._progress) / (1 - schedule.cooling)
-        by_rank = {plan.rank: plan for plan in self._bests}
+        left = max(1 - self._progress, 0.0) / (1 - schedule.cooling)
         kept = max(2, round(1 + schedule.members * left))
-        members = [by_rank[rank] for rank in sorted(by_rank)[:kept]]
+        # A child that has come too near a better plan may have to make way for its parent.
+        candidates = self._members + self._bests if self._spread else self._bests
+        if not self._spread:
+            self._spread = float(distances(self._bests, places).mean())
+        members = survivors(candidates, kept, _RADIUS * self._spread * left, places)
         count = schedule.lanes * math.ceil(len(members) / schedule.lanes)
         turns = [task % len(members) for task in range(count)]
         work = schedule.work // count
@@ -134,15 +147,13 @@ class FleetCombiner:
             for turn in turns
         ]
         outcomes = do_all(tasks, rng, self._halt, on_every_thread)
+        children = list(members)
         for turn, outcome in zip(turns, outcomes, strict=True):
             # If two tasks have had one member, their gains add up where they are apart.
-            plan = better_groups(model, outcome.best, members[turn])
-            # A copy of another member would bring nothing new.
-            if all(plan.rank != member.rank for member in members):
-                members[turn] = plan
+            children[turn] = better_groups(model, outcome.best, children[turn])
         self._members = members
-        self._bests = list(members)
-        self._remember([*members, *(outcome.seen for outcome in outcomes)])
+        self._bests = children
+        self._remember([*children, *(outcome.seen for outcome in outcomes)])
 
     def _remember(self, seen: Sequence[RouteSet]) -> None:
         self._store = newest([*seen, self._store], _STORED_STOPS)

@@ -86,7 +86,11 @@ def _best_nearby(net: Network, routes: Routes, step: Step, guest: _Guest, limit:
         count = _beside_depots(net, routes, step, customer, count)
     for i in range(count):
         node = at(routes.nodes, at(step.positions, i))
-        toll = step.tally.excess_price * added_excess(net, routes, node.route, customer)
+        toll = (
+            step.tally.excess_price
+            * at(step.excess_weight, node.route)
+            * added_excess(net, routes, node.route, customer)
+        )
         offer = _better(net, routes, step, guest, node, toll, offer)
     routes.totals.work += (4 + 2 * guest.is_timed) * count
     return offer
@@ -97,7 +101,11 @@ def _best_in_route(
     net: Network, routes: Routes, step: Step, guest: _Guest, route: int, offer: Offer
 ) -> Offer:
     routes.totals.work += 5
-    toll = step.tally.excess_price * added_excess(net, routes, route, guest.customer)
+    toll = (
+        step.tally.excess_price
+        * at(step.excess_weight, route)
+        * added_excess(net, routes, route, guest.customer)
+    )
     if toll >= offer.price:
         return offer
     # Walking in from both ends halves the time spent waiting for the next link.
@@ -119,15 +127,16 @@ def _beside_neighbours(
 ) -> int:
     """List positions in the routes whose first load leaves a chance. Return the new count."""
     demand = demand_of(net, customer, 0)
-    affordable = price / step.tally.excess_price
-    least_room = demand - int(max(affordable, 0.0)) if affordable < demand else -(2**60)
+    affordable = max(price, 0.0) / step.tally.excess_price
     number = step.tally.number
     neighbours = min(int(step.tactics.neighbours), net.near.shape[1])
     near = net.near[np.uint64(customer)]
     for rank in range(neighbours):
         node = at(routes.nodes, at(near, rank))
         route = max(node.route, 0)
-        has_room = at(routes.room, route) >= least_room
+        has_room = (demand - max(at(routes.room, route), 0)) * at(
+            step.excess_weight, route
+        ) <= affordable
         is_new = at(step.scanned, route) != number
         step.positions[np.uint64(count)] = node.before
         step.positions[np.uint64(count + 1)] = node.index
@@ -174,7 +183,11 @@ def _better(
             time_on = drive(net, customer, node.next_place, onward)
         after = at(routes.nodes, node.after)
         warp = warp_through(net, customer, node.leaves + time_there, time_on, after.latest)
-        price += step.tally.warp_price * (warp - warp_between(node, after))
+        price += (
+            step.tally.warp_price
+            * at(step.warp_weight, node.route)
+            * (warp - warp_between(node, after))
+        )
     if not guest.is_plain and max(there, onward) >= net.no_road:
         price += step.tally.road_price
     return Offer(min(price, offer.price), pick(price < offer.price, node.index, offer.node))

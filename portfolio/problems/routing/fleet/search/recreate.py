@@ -53,7 +53,7 @@ def recreate(net: Network, routes: Routes, step: Step, is_thorough: bool) -> boo
         customer = at(step.queue, i)
         limit = ABSENCE
         if net.is_metric:
-            limit = min(limit, leeway(tally, totals))
+            limit = min(limit, leeway(routes, step))
             if limit < 0:
                 return False
         is_forced = opens_route and i == 0
@@ -74,7 +74,7 @@ def recreate(net: Network, routes: Routes, step: Step, is_thorough: bool) -> boo
         else:
             tally.gain -= at(step.weight, customer)
         totals.work += 50
-    return leeway(tally, totals) >= 0
+    return leeway(routes, step) >= 0
 
 
 @inline

@@ -4,7 +4,7 @@ They come before a step's ruin, so that recreating can mend what they break.
 """
 
 from portfolio.kernels.jit import Ints, below, helper, inline, uniform
-from portfolio.problems.routing.fleet.search.editing import rewrite
+from portfolio.problems.routing.fleet.search.editing import open_route, rewrite
 from portfolio.problems.routing.fleet.search.network import Network, drive, leg
 from portfolio.problems.routing.fleet.search.routes import (
     Node,
@@ -26,6 +26,8 @@ _TRIES = 6
 #: Such a link's legs cost at most so many times the old ones, with this share of its lateness.
 _LONGER = 1.3
 _LATENESS_SHARE = 0.2
+#: A route is divided where the way by the depot is at most so many times the direct one.
+_DETOUR = 2.0
 #: A route that gets another's tail may be overloaded by the load of so many customers.
 _MOST_EXCESS = 2.0
 
@@ -154,6 +156,24 @@ def _can_be_mended(net: Network, step: Step, kind: int, stops: Ints, start: int,
     for i in range(start, end):
         total += net.demand[stops[i]]
     return total - net.capacity[kind, 0] <= _MOST_EXCESS * total / max(end - start, 1)
+
+
+@helper
+def divide(net: Network, routes: Routes, step: Step, seed: int) -> None:
+    """Give the customers after the seed to a spare vehicle, if the way by the depot is short."""
+    head = routes.nodes[seed]
+    if head.route < 0 or not is_customer(routes, head.after):
+        return
+    kind = routes.states[head.route].kind
+    vehicle = net.kinds[kind]
+    detour = leg(net, seed, vehicle.end) + leg(net, vehicle.start, head.after) + vehicle.fixed_cost
+    if routes.spare[kind] <= 0 or detour > _DETOUR * (head.leg + step.tally.allowance):
+        return
+    stops = step.stops
+    size = list_route(routes, head.route, stops, 0)
+    tail = _position_after(routes, stops, 0, seed)
+    rewrite(net, routes, head.route, kind, stops, tail)
+    rewrite(net, routes, open_route(net, routes, kind), kind, stops[tail:], size - tail)
 
 
 @helper

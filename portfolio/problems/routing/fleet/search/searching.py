@@ -1,12 +1,11 @@
 """Ruin and recreate as Python calls it: from a solution to a better one."""
 
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from portfolio.core.arm import Halt, Solution
-from portfolio.kernels.jit import HUGE, Ints, ints
+from portfolio.kernels.jit import HUGE, Floats, Ints, ints
 from portfolio.problems.routing.fleet.search.annealing import (
     Course,
     mend,
@@ -30,10 +29,7 @@ _RETURNING_WORK = 200_000
 #: At first, a usual customer's load in excess costs so many short legs, and lateness costs so many
 #: times as much as driving.
 _USUAL_PRICE = 10.0
-#: After so many rounds in a row that break a limit, annealing goes back to the last sound plan.
-_PATIENCE = 50
 _USUAL = Tactics()
-_by_rank = attrgetter("rank")
 
 
 class Found(NamedTuple):
@@ -52,7 +48,7 @@ class Found(NamedTuple):
 class Stretch(NamedTuple):
     """What a stretch of annealing has led to."""
 
-    last: Found  #: from which the cooling goes on
+    last: Found  #: mended, if it broke a limit
     best: Found  #: the start included
 
 
@@ -89,7 +85,7 @@ def anneal(
 
 
 class Search:
-    """A plan under ruin and recreate. Between the calls of its methods, it breaks no limit."""
+    """A plan under ruin and recreate. Each method leaves it within all limits."""
 
     def __init__(
         self,
@@ -98,8 +94,12 @@ class Search:
         seed: int,
         halt: Halt,
         tactics: Tactics = _USUAL,
+        weights: Floats | None = None,
     ) -> None:
-        """Take a solution in, drop what breaks a limit, and insert whoever is absent and fits."""
+        """Take a solution in, drop what breaks a limit, and insert whoever is absent and fits.
+
+        With the ``weights`` of an earlier search, the solution may go on breaking limits.
+        """
         self._model = model
         self._halt = halt
         self._rng = np.random.default_rng(seed)
@@ -107,11 +107,13 @@ class Search:
         self._step = new_step(self._routes, tactics, int(self._rng.integers(2**63)))
         net = model.net
         usual_demand = max(float(net.demand.mean()), 1.0)
-        self._excess_price = _USUAL_PRICE * model.short_leg / usual_demand
-        self._warp_price = _USUAL_PRICE * model.cost_per_time
-        self._step.prices.excess = self._excess_price
-        self._step.prices.warp = self._warp_price
-        self._mend(is_strict=True)
+        self._step.prices.excess = _USUAL_PRICE * model.short_leg / usual_demand
+        self._step.prices.warp = _USUAL_PRICE * model.cost_per_time
+        if weights is not None:
+            stops, routes = self._visits()
+            self._step.excess_weight[routes], self._step.warp_weight[routes] = weights[:, stops]
+        if weights is None or self.unserved:
+            self._mend(is_strict=True)
 
     @property
     def unserved(self) -> int:
@@ -131,20 +133,29 @@ class Search:
         log: Ints | None = None,
     ) -> Stretch:
         """Anneal the plan. The function ``anneal`` describes the arguments."""
-        course = self._course(work, hot, cold)._replace(patience=_PATIENCE)
+        course = self._course(work, hot, cold)
         if around is not None and len(around):
             course = course._replace(seeds=np.array(around, np.int64))
-        if log is not None:
-            course = course._replace(log=log)
-        best = self.found()
-        is_done = False
-        while not is_done:
-            is_done, last, lately = self._run(course)
-            best = min(best, self._found_in(lately), key=_by_rank)
-            if not is_sound(self._routes.totals):
-                self._go_to(unload(self._routes, last.links))
-        present = self.found()
-        return Stretch(present, min(best, present, key=_by_rank))
+        best = self._run(course, log)
+        last = self._settled()
+        return Stretch(last, self._better(last, best))
+
+    def drift(
+        self, work: int, heat: tuple[float, float], shares: tuple[float, float], log: Ints
+    ) -> tuple[Solution, Found]:
+        """Anneal from one share of a whole cooling to another, between two temperatures.
+
+        Return the last solution, which may break limits, and the best that does not.
+        """
+        course = self._course(work, *heat)._replace(first_share=shares[0], last_share=shares[1])
+        best = self._run(course, log)
+        last = unload(self._routes)
+        return last, self._better(self._settled(), best)
+
+    def write_weights(self, weights: Floats) -> None:
+        """Note for each served stop how much its route's overload and lateness weigh."""
+        stops, routes = self._visits()
+        weights[:, stops] = self._step.excess_weight[routes], self._step.warp_weight[routes]
 
     def serve_all(self, work: int, temperature: float) -> int:
         """Force the absent customers in, and search until no limit is broken. Return the work left.
@@ -154,7 +165,8 @@ class Search:
         before = self.found()
         course = self._course(work, temperature, temperature)._replace(ends_when_served=True)
         self._mend(is_strict=False)
-        self._run(course)
+        self._run(course._replace(first_share=0.5))
+        self._step.excess_weight[:] = self._step.warp_weight[:] = 1.0
         self._mend(is_strict=True)
         if self.unserved > before.unserved:
             self._go_to(before.solution)
@@ -163,7 +175,7 @@ class Search:
     def serve_more(self, work: int, temperature: float) -> int:
         """Serve as many as can be, preferring those who were long absent. Return the work left."""
         course = self._course(work, temperature, temperature)
-        _, _, best = self._run(course._replace(counts_absences=True, ends_when_served=True))
+        best = self._run(course._replace(counts_absences=True, ends_when_served=True))
         self._step.weight[:] = 1
         self._go_to(unload(self._routes, best.links))
         return self._work_left(course)
@@ -179,9 +191,8 @@ class Search:
             seeds=model.customers,
             halt=self._halt,
             log=ints(0),
-            usual_excess_price=self._excess_price,
-            usual_warp_price=self._warp_price,
-            patience=HUGE,
+            first_share=0.0,
+            last_share=1.0,
             counts_absences=False,
             ends_when_served=False,
         )
@@ -189,12 +200,23 @@ class Search:
     def _work_left(self, course: Course) -> int:
         return max(0, course.ends - int(self._routes.totals.work))
 
-    def _run(self, course: Course) -> tuple[bool, Copy, Copy]:
-        """Return whether the course came to its end, and its last and its best sound plan."""
-        last = new_copy(self._routes)
+    def _run(self, course: Course, log: Ints | None = None) -> Copy:
+        """Return the best sound plan of a course, if it has passed any."""
         best = new_copy(self._routes)
-        is_done = run_course(self._model.net, self._routes, self._step, course, last, best)
-        return is_done, last, best
+        course = course if log is None else course._replace(log=log)
+        run_course(self._model.net, self._routes, self._step, course, best)
+        return best
+
+    def _settled(self) -> Found:
+        if not is_sound(self._routes.totals):
+            self._mend(is_strict=True)
+        return self.found()
+
+    def _visits(self) -> tuple[Ints, Ints]:
+        """Return the served customers, and the route of each."""
+        customers = self._model.customers
+        routes = self._routes.nodes["route"][customers]
+        return customers[routes >= 0], routes[routes >= 0]
 
     def _go_to(self, solution: Solution) -> None:
         """Go on from another sound plan."""
@@ -211,6 +233,9 @@ class Search:
         thorough_work = int(self._routes.totals.work) + _THOROUGH_WORK * model.size
         mend(model.net, self._routes, self._step, customers, is_strict, thorough_work, self._halt)
 
-    def _found_in(self, copy: Copy) -> Found:
+    def _better(self, found: Found, copy: Copy) -> Found:
         unserved = self._model.size - int(copy.score.served)
-        return Found(unload(self._routes, copy.links), unserved, int(copy.score.cost))
+        cost = int(copy.score.cost)
+        if found.rank <= (unserved, cost):
+            return found
+        return Found(unload(self._routes, copy.links), unserved, cost)

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from portfolio.kernels.jit import Ints, Rng, inline, ints, new_rng
+import numpy as np
+
+from portfolio.kernels.jit import Floats, Ints, Rng, at, inline, ints, new_rng
 from portfolio.kernels.references import by_reference
 from portfolio.problems.routing.fleet.search.routes import MOST_OPENED, Routes, Totals
 from portfolio.problems.search.structs import new_struct
@@ -28,7 +30,8 @@ class Tactics(NamedTuple):
     whole_route: float = 0.002
     worst: float = 0.0
     # The shares of changes that come before the ruin.
-    reconnect: float = 0.1
+    reconnect: float = 0.2
+    divide: float = 0.1
     vehicle: float = 0.1
     # How to recreate.
     new_route: float = 0.01  # the share that gives the first customer a vehicle of its own
@@ -36,13 +39,13 @@ class Tactics(NamedTuple):
     neighbours: float = 12.0  # how many are tried
     strangers: float = 12.0  # how many other routes are asked for room
     short_route: float = 25.0  # up to so many stops, a changed route is tried everywhere
-    sound: float = 0.5  # the share of steps that should end within all limits; 1 allows no other
+    unsound: float = 0.15  # the share of routes that may break a limit at first; 0 allows none
     afar: float = 0.25  # the share that asks the strangers
     focus: float = 0.1  # the share of rounds that go to a route that breaks a limit, if one does
 
 
 class Prices:
-    """What a unit of each violation costs."""
+    """What a unit of each violation costs in a route of weight 1."""
 
     excess: float
     warp: float
@@ -78,6 +81,8 @@ class Step(NamedTuple):
     rng: Rng
     tally: Tally
     prices: Prices
+    excess_weight: Floats  # (slots) by which each route multiplies the price
+    warp_weight: Floats
     removed: Ints  # the customers to be inserted
     keys: Ints  # by which they are sorted
     queue: Ints  # the same customers, in the order of their insertion
@@ -100,6 +105,8 @@ def new_step(routes: Routes, tactics: Tactics, seed: int) -> Step:
         new_rng(seed),
         new_struct(Tally),
         new_struct(Prices),
+        excess_weight=np.ones(routes.slots),
+        warp_weight=np.ones(routes.slots),
         removed=ints(MOST_REMOVED),
         keys=ints(MOST_REMOVED),
         queue=ints(MOST_REMOVED),
@@ -137,11 +144,21 @@ def begin_step(step: Step, totals: Totals, allowance: float, is_strict: bool) ->
 
 
 @inline
-def leeway(tally: Tally, totals: Totals) -> float:
+def leeway(routes: Routes, step: Step) -> float:
     """Return how much more the step may cost and still be accepted."""
+    tally = step.tally
+    totals = routes.totals
+    excess = 0.0
+    warp = 0.0
+    has_violations = totals.excess | totals.warp | tally.excess | tally.warp
+    for i in range(totals.saved_routes if has_violations else 0):
+        old = at(routes.route_trail, i)
+        state = at(routes.states, old.index)
+        excess += at(step.excess_weight, old.index) * (state.excess - old.excess)
+        warp += at(step.warp_weight, old.index) * (state.warp - old.warp)
     rise = (
-        tally.excess_price * (totals.excess - tally.excess)
-        + tally.warp_price * (totals.warp - tally.warp)
+        tally.excess_price * excess
+        + tally.warp_price * warp
         + tally.road_price * (totals.broken - tally.broken)
         - ABSENCE * tally.gain
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.core.arm import Halt
-from portfolio.kernels.jit import Ints
+from portfolio.kernels.jit import Floats, Ints
 from portfolio.problems.routing.fleet.search.breeding import bred
 from portfolio.problems.routing.fleet.search.model import FleetModel
 from portfolio.problems.routing.fleet.search.partitioning import partitioned
@@ -36,7 +36,7 @@ _WORK_PER_PARTITIONING = 100_000_000
 class Outcome(NamedTuple):
     """What a task has made of a plan or a region."""
 
-    last: RouteSet  #: from which a cooling goes on
+    last: RouteSet  #: from which a cooling goes on; it may break limits
     best: RouteSet
     seen: RouteSet
 
@@ -51,6 +51,7 @@ class Cooling:
     work: int
     tactics: Tactics
     precedes_breeding: bool
+    weights: Floats  #: (2, places) of the member's violations; those of the region are updated
 
     def __call__(self, rng: np.random.Generator, halt: Halt) -> Outcome:
         model = self.region.model
@@ -58,15 +59,16 @@ class Cooling:
         hot = HOT * (coldest / HOT) ** self.begin
         cold = HOT * (coldest / HOT) ** self.end
         seed = int(rng.integers(2**63))
-        search = Search(model, self.region.routes.solution(), seed, halt, self.tactics)
+        start = self.region.routes.solution()
+        search = Search(model, start, seed, halt, self.tactics, self.weights)
         work = self.work
         if search.unserved and self.begin < _SERVING_UNTIL:
             serve = search.serve_all if rng.random() < 0.5 else search.serve_more
             work = work // 2 + serve(work // 2, hot)
         log = _new_log(_LOG_SIZE if self.precedes_breeding and self.begin > _STORED_FROM else 1)
-        last, best = search.anneal(work, hot, cold, log=log)
-        seen = logged_routes(log)
-        return Outcome(costed(model, last.solution), costed(model, best.solution), seen)
+        last, best = search.drift(work, (hot, cold), (self.begin, self.end), log)
+        search.write_weights(self.weights)
+        return Outcome(costed(model, last), costed(model, best.solution), logged_routes(log))
 
 
 @dataclass(frozen=True)
