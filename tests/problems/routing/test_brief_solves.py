@@ -37,3 +37,10 @@ def test_a_brief_plan_keeps_all_its_time_for_one_arm(as_matrix, seconds, has_asc
     # No tour is shorter than four legs between the squares, and 63 within each.
     least = 4 * 930 + 4 * 63 * 10
     assert least <= problem.cost(tour) < 1.05 * least
+
+
+def test_a_brief_plan_holds_a_local_optimum_even_if_time_is_up():
+    problem = portfolio.points(10 * np.argwhere(np.ones((20, 20))))
+    plan = problem.plan(PlanRequest(budget=None, time_left=lambda: 1e-3, halt=ints(1, 1)))
+    # The best tour of this grid has 400 legs of 10.
+    assert problem.cost(plan.known["first descent"].solution) < 1.01 * 4000

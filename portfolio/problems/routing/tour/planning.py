@@ -16,6 +16,7 @@ from portfolio.core.plan import ExactSchedule, Plan, PlanRequest, SlowBound
 from portfolio.kernels.jit import Ints
 from portfolio.problems.routing.checker import tour_cost
 from portfolio.problems.routing.data import RoutingData
+from portfolio.problems.routing.tour import brief
 from portfolio.problems.routing.tour.candidates import (
     Candidates,
     brief_candidates,
@@ -50,8 +51,6 @@ _LIBRARY_RUNS_SHARE = 0.9
 
 _MOST_ASCENT_STEPS = 100
 _FEWEST_ASCENT_STEPS = 10
-#: With less time, a solve is brief: every millisecond of its preparation counts.
-_BRIEF_SECONDS = 0.08
 _MOST_BRIEF_STEPS = 25
 #: OR-Tools needs runs this many times as long as ours to get anywhere.
 _LIBRARY_EFFORT = 100
@@ -100,7 +99,8 @@ def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest
 
     instance, first_tour = without_stand_ins(instance, request.halt)
     model = build_model(instance)
-    candidates = _candidates(model, request)
+    is_brief = brief.is_brief(instance, request)
+    candidates = _candidates(model, request, is_brief)
     _refuse_if_too_costly(model.cost_bound(max(candidates.bound, 0)))
     search = TourSearch(model, candidates)
     runs = _size_runs(search, request)
@@ -111,6 +111,10 @@ def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest
         work = search.work(runs.effort)
         order, _ = improve(search, order, LIN_KERNIGHAN, work, request.seed, request.halt)
         known["local search from the initial tour"] = search.output(order)
+    runs_share = runs.time_share
+    if is_brief and request.combine and request.arms is None:
+        known["first descent"] = brief.first_descent(search, request.seed)
+        runs_share = brief.runs_share(search, runs.effort, request)
 
     run_seconds = search.work(1) * runs.effort * SECONDS_PER_WORK
     writing_seconds = _SECONDS_PER_STOP[instance.solution_format] * instance.size
@@ -132,7 +136,7 @@ def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest
         # Without an ascent, the bound would be too weak to be worth its time.
         bound=_slow_bound(search, runs) if candidates.has_ascended else None,
         combiner=partial(_combiner, search, request) if request.combine else None,
-        runs_share=runs.time_share,
+        runs_share=runs_share,
         combining_runs=_RUNS_PER_MEMBER * _pool_size(model.size, request) / runs.effort,
         wrap_up_seconds=max(writing_seconds - _UNNOTICED_SECONDS, 0.0),
         fallback=partial(_fallback, search, first_tour),
@@ -169,13 +173,11 @@ def _refuse_if_too_costly(bound: float) -> None:
         )
 
 
-def _candidates(model: TourModel, request: PlanRequest) -> Candidates:
+def _candidates(model: TourModel, request: PlanRequest, is_brief: bool) -> Candidates:
     """Choose the candidate edges as well as there is time for."""
-    seconds = request.time_left()
-    work_per_node = _CANDIDATES_SHARE * seconds / SECONDS_PER_WORK / model.size
+    work_per_node = _CANDIDATES_SHARE * request.time_left() / SECONDS_PER_WORK / model.size
     steps = _ascent_steps(work_per_node - _TRIANGULATION_WORK, _MOST_ASCENT_STEPS)
-    is_brief = seconds < _BRIEF_SECONDS and steps < _MOST_ASCENT_STEPS and _is_plain(model.instance)
-    if not is_brief:
+    if not is_brief or steps == _MOST_ASCENT_STEPS:
         return find_candidates(model, steps, request.halt)
     steps = _ascent_steps(work_per_node - _BRIEF_TRIANGULATION_WORK, _MOST_BRIEF_STEPS)
     return (brief_candidates if steps else find_candidates)(model, steps, request.halt)
@@ -185,11 +187,6 @@ def _ascent_steps(work_per_node: float, most: int) -> int:
     """Return the steps of ascent that this work pays for, or 0 if they are too few to help."""
     steps = int(min(most, work_per_node / _ASCENT_STEP_WORK))
     return steps if steps >= _FEWEST_ASCENT_STEPS else 0
-
-
-def _is_plain(instance: RoutingData) -> bool:
-    """Tell whether every leg is allowed, and the same both ways."""
-    return not instance.directed and not instance.forbidden_legs
 
 
 def _size_runs(search: TourSearch, request: PlanRequest) -> _Runs:
@@ -227,12 +224,11 @@ def _line_up(
     size.
     """
     arms = [arm for arm in suited if arm.uses_kernels and arm.role != "exact"]
-    if request.budget is None and runs.count < _RUNS_FOR_ALL_ARMS:
+    if brief.is_brief(instance, request):
+        arms = [arm for arm in arms if arm.name == brief.ARM]
+    elif request.budget is None and runs.count < _RUNS_FOR_ALL_ARMS:
         arms = [arm for arm in arms if arm.name in _STRONGEST_ARMS]
     seconds = request.time_left()
-    if request.budget is None and seconds < _BRIEF_SECONDS and _is_plain(instance):
-        # Setting up a choice would take a noticeable part of the time.
-        arms = arms[:1]
     timed_stops = min(_PROVED_STOPS_PER_SECOND * seconds, max(_PROVED_STOPS, 20 * seconds))
     provable_stops = _PROVED_STOPS if request.budget else timed_stops
     is_provable = instance.size <= min(provable_stops, branching.MAX_STOPS)
