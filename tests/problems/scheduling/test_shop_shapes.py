@@ -12,6 +12,7 @@ from portfolio.core.plan import PlanRequest
 from portfolio.kernels.jit import ints
 from portfolio.problems.scheduling.bounds import load_bound
 from portfolio.problems.scheduling.job_shop.dispatch import dispatch
+from portfolio.problems.scheduling.job_shop.fluid import in_fluid_order
 from portfolio.problems.scheduling.job_shop.graph import BACKWARD, FORWARD, new_graph, timed
 from portfolio.problems.scheduling.job_shop.model import build_model
 from portfolio.problems.scheduling.job_shop.rules import textbook_rules
@@ -229,3 +230,16 @@ def test_like_machines_wait_for_as_many_heads_and_tails():
     routes = [[{f"in {j}": j}, {"a": 10, "b": 10}, {f"out {j}": 2 * j}] for j in (1, 2, 3, 4)]
     # Two machines share heads of 1 + 2, work of 40, and tails of 2 + 4.
     assert load_bound(portfolio.job_shop(routes).data) == 25
+
+
+def test_the_fluid_order_mixes_jobs_that_need_different_machines():
+    # Two feeders share machine 2, which has 100 to do from time 10 on. One feeder's jobs after the
+    # other's take 155.
+    problem = portfolio.job_shop([[{job // 10: 10}, {2: 5}] for job in range(20)])
+    model = build_model(problem.data)
+    unmixed, mixed = (
+        problem.cost(timed(model, in_fluid_order(model, np.arange(40), work, 0, GO_ON)))
+        for work in (0, 1_000_000)
+    )
+    assert unmixed == 155
+    assert 110 <= mixed <= 115

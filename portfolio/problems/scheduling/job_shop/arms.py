@@ -13,6 +13,7 @@ from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.job_shop.cp_sat_arms import cp_sat_arms
 from portfolio.problems.scheduling.job_shop.dispatch import dispatch
+from portfolio.problems.scheduling.job_shop.fluid import in_fluid_order
 from portfolio.problems.scheduling.job_shop.graph import BACKWARD, FORWARD, timed
 from portfolio.problems.scheduling.job_shop.model import JobShopModel, Sequencing
 from portfolio.problems.scheduling.job_shop.passes import (
@@ -64,6 +65,8 @@ _REHEAT = (0.005, 0.03)
 _PROJECTION_SHARE = 0.15
 _TIGHT_FIT_SHARE = 0.4
 _REFLECTION = 0.4
+#: The share of a run for the order of jobs in the fluid picture.
+_FLUID_SHARE = 0.3
 
 
 def first_schedule(model: JobShopModel, seed: int) -> Solution:
@@ -130,6 +133,13 @@ def _projection(
     work = model.run_length.work(share * context.effort)
     start = projected(model, options, reflection, work, context.seed, context.halt)
     return _finished(model, context, start, share)
+
+
+def _fluid(model: JobShopModel, context: RunContext) -> ArmOutput:
+    options = _dispatched(model, context).option[model.numbers]
+    work = model.run_length.work(_FLUID_SHARE * context.effort)
+    start = in_fluid_order(model, options, work, context.seed, context.halt)
+    return _finished(model, context, start, _FLUID_SHARE)
 
 
 def _to_and_fro(model: JobShopModel, context: RunContext) -> ArmOutput:
@@ -236,6 +246,7 @@ _ARMS = (
         [_dispatched, from_member],
         tenure=_WINDOW_TENURE,
     ),
+    Arm("fluid", "tabu search from an order of jobs that feeds all machines evenly", _fluid),
     Arm("feeding", "dispatching that feeds starving machines, with learnt weights", _feeding),
     *_with_seeded_twin(Arm("passes", "dispatching forward and backward in turn", _to_and_fro)),
     *_order_arms("order", "annealing of the job order of a staged shop", FORWARD),

@@ -52,11 +52,11 @@ def _default_arms(model: JobShopModel) -> list[str]:
     that search on from a member join only where a run is too short to exhaust one.
     """
     data = model.data
-    names = ["tabu", "relink", "projection", "passes"]
+    names = ["tabu", "relink", "projection", "passes", "fluid", "feeding", "tight-fit"]
     if model.stages is not None:
         names += ["order", "mirror", "re-order", "re-mirror", "re-passes"]
     if model.is_large:
-        names += ["feeding", "tight-fit", "windows", "continue", "re-passes"]
+        names += ["windows", "continue", "re-passes"]
     if data.num_tasks <= _PROVABLE and data.num_modes <= 2 * FEW_MODES:
         names.append("cp-sat")
     return names
