@@ -1,5 +1,6 @@
 """Shops, beside CP-SAT's textbook model and plain iterated greedy."""
 
+from collections.abc import Iterable
 from statistics import fmean
 
 from benchmarks.harness import (
@@ -30,6 +31,7 @@ SETS = {
         "ta015 ta025 ta035 ta045 ta055 ta065 ta075 ta085 ta095 ta105 ta115",
     ),
 }
+_DMU_TUNED_ON = (49, 58, 68, 74, 78)
 
 
 def _chosen(label: str) -> list[Instance]:
@@ -59,7 +61,7 @@ def arms() -> None:
     cases = {
         ("jobshop", "ta44 dmu43"): ("tabu", "relink"),
         ("fjsp", "dpp11a edata-abz7"): ("tabu", "relink"),
-        ("flowshop", "ta055 ta085"): ("wide-beam", "beam-below"),
+        ("flowshop", "ta055 ta085"): ("wide-beam", "beam-below", "slow-annealing"),
     }
     rows = []
     for (folder, names), singles in cases.items():
@@ -113,11 +115,11 @@ def sizes() -> None:
     publish("shops-sizes", ["instance", "limit", "status", "gap", "took, s", "MB"], rows)
 
 
-def _alone(table: str, folder: str, seconds: int) -> None:
-    """Publish our gap, and that of our bound, on every instance of a folder."""
+def _alone(table: str, group: Iterable[Instance], seconds: int) -> None:
+    """Publish our gap, and that of our bound, on each instance."""
     rows = []
     gaps = []
-    for each in instances(folder).values():
+    for each in group:
         measured = solve(each.path, "--time-limit", seconds)
         gaps.append(measured.gap(each))
         bound = measured.gap(each, "lower_bound")
@@ -129,11 +131,23 @@ def _alone(table: str, folder: str, seconds: int) -> None:
 
 def hybrid() -> None:
     """Every second instance, from the first on, was used for tuning."""
-    _alone("shops-hybrid", "hybrid", SECONDS)
+    _alone("shops-hybrid", instances("hybrid").values(), SECONDS)
 
 
 def large() -> None:
-    _alone("shops-large", "jobshop-large", LARGE_SECONDS)
+    _alone("shops-large", instances("jobshop-large").values(), LARGE_SECONDS)
 
 
-SUITES = suites("shops", race, arms, small, sizes, hybrid, large)
+def dmu() -> None:
+    """From dmu41 on, all jobs pass one half of the machines before the other."""
+    shops = instances("jobshop")
+    names = [f"dmu{number}" for number in range(41, 81) if number not in _DMU_TUNED_ON]
+    _alone("shops-dmu", [shops[name] for name in names if name in shops], SECONDS)
+
+
+def vrf() -> None:
+    shops = [each for each in instances("flowshop").values() if each.name.startswith("VFR")]
+    _alone("shops-vrf", [each for each in shops if each.size.endswith(("x40", "x60"))], SECONDS)
+
+
+SUITES = suites("shops", race, arms, small, sizes, hybrid, large, dmu, vrf)
