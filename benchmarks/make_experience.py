@@ -34,6 +34,9 @@ SIZES_PER_DOUBLING = 5
 MOST_INSTANCES = 45
 #: With fewer fresh arms, trying them all costs next to nothing, so experience can only mislead.
 FEWEST_ARMS = 3
+#: Which arm leads on a shop depends on its routes and stages. The generators hardly vary those, so
+#: their experience would starve the arms for other shapes.
+SHOPS = ("jobshop", "fjsp", "hybrid", "flowshop")
 #: A solve is so long, but within these numbers of runs for each arm.
 SOLVE_SECONDS = 0.4
 FEWEST_RUNS = 10
@@ -128,7 +131,7 @@ def main(kinds: list[str]) -> None:
     shipped = json.loads(FILE.read_bytes()) if kinds else {}
     for kind in kinds or generators():
         started = time.process_time()
-        shipped[kind] = learnt_from(kind)
+        shipped[kind] = {} if kind in SHOPS else learnt_from(kind)
         count = sum(map(len, shipped[kind].values()))
         print(f"{kind}: {count} instances, {time.process_time() - started:.0f} s", flush=True)
     FILE.write_text(as_text(shipped), encoding="utf-8")
