@@ -143,7 +143,9 @@ class RunFuture(Future[CheckedRun | None]):
         error = None if sent.cancelled() else sent.exception()
         if isinstance(error, PayloadNeeded):
             self._try(with_model=True)
-        elif error is None:
+            return
+        del self._send  # it holds the model, which should not wait for the garbage collector
+        if error is None:
             self.set_result(None if sent.cancelled() else sent.result())
         elif isinstance(error, CallFailed):
             self.set_result(CheckedRun(0.0, error=str(error)))

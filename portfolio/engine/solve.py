@@ -86,7 +86,7 @@ class Solve:
         self._progress = ProgressReporter(on_progress, self.settings, self.problem.sense)
         self.state.workers = worker_count(self.settings, backend)
         executor = Executor(local_threads(self.settings, backend), self.clock, self._on_tick)
-        with self.clock.running(), closing(executor):
+        with closing(self), self.clock.running(), closing(executor):
             try:
                 self._prepare(executor, backend)
                 reason = self._search()
@@ -103,6 +103,11 @@ class Solve:
                 return self._result("error")
             self._wind_up(reason)
         return self._result(reason)
+
+    def close(self) -> None:
+        """Let go of the parts that refer back to the solve, so that its memory is freed at once."""
+        self._loop = None
+        self._combining = None
 
     def _choose_arms(self) -> tuple[Arm, ...] | None:
         """Return the user's choice of arms. A resumed solve keeps the line-up that it had."""
@@ -138,9 +143,10 @@ class Solve:
 
     def _make_plan(self, backend: Backend | None) -> tuple[Plan, Backend]:
         settings = self.settings
+        clock = self.clock  # the plan keeps the request, which must not keep the solve
         request = PlanRequest(
             budget=None if settings.is_timed else settings.planned_runs,
-            time_left=lambda: max(self.clock.left(), 1e-3),
+            time_left=lambda: max(clock.left(), 1e-3),
             workers=self.state.workers,
             effort=settings.effort,
             combine=settings.combine,
