@@ -38,8 +38,6 @@ from portfolio.problems.routing.fleet.search.trail import commit, roll_back
 #: So many steps in a row have one temperature. They keep to one
 #: neighbourhood, which therefore stays in the processor's cache.
 _ROUND = 32
-#: The share of a whole cooling after which no route should break a limit any more.
-_SETTLED = 0.9
 #: By so much a step can raise a route's weight, at the start of a whole cooling and at its end.
 _FIRST_RATE = 0.01
 _LAST_RATE = 0.1
@@ -78,7 +76,9 @@ def run_course(net: Network, routes: Routes, step: Step, course: Course, best: C
         rate = _FIRST_RATE * (_LAST_RATE / _FIRST_RATE) ** share
         # Absent customers are only tried in a sound plan.
         tolerated = (
-            0.0 if tally.absent else step.tactics.unsound * max(1 - share / _SETTLED, 0) ** 2
+            0.0
+            if tally.absent
+            else step.tactics.unsound * max(1 - share / step.tactics.settled, 0) ** 2
         )
         centre = course.seeds[below(step.rng, len(course.seeds))]
         if not is_sound(totals) and uniform(step.rng) < step.tactics.focus:

@@ -15,7 +15,7 @@ from portfolio.problems.routing.fleet.search.step import Tactics
 
 #: The forms of annealing that members and children take turns with. Most may break limits on the
 #: way, which packs tight routes better. A lone member keeps within them, which is quicker.
-TACTICS = (Tactics(unsound=0), Tactics(), Tactics(), Tactics())
+TACTICS = (Tactics(unsound=0), Tactics(settled=0.6), Tactics(), Tactics(settled=0.6))
 #: The most routes that a child takes from a donor.
 _MOST_GIVEN = 10
 #: The share of children that have no donor, and are only heated around a customer.
@@ -34,11 +34,13 @@ class _Annealing(NamedTuple):
     #: Its first temperature lies between these shares of the way from ``COLD`` to ``HOT``.
     least_heat: float
     most_heat: float
+    fall: float  #: the last is at least so many times lower, and at most ``COLD``
 
 
-#: A cross only needs mending, whereas heat alone has to lead somewhere new.
-_OF_CROSS = _Annealing(200_000, 0.05, 0.55)
-_OF_REHEATED = _Annealing(500_000, 0.4, 0.9)
+#: A cross only needs mending, whereas heat alone has to lead somewhere new. It ends colder,
+#: for tables whose legs differ by far less than they cost.
+_OF_CROSS = _Annealing(200_000, 0.05, 0.55, 1)
+_OF_REHEATED = _Annealing(500_000, 0.1, 0.9, 12)
 
 
 def bred(
@@ -71,7 +73,7 @@ def bred(
             start,
             child_work,
             heat,
-            COLD,
+            min(COLD, heat / annealing.fall),
             seed,
             halt,
             tactics=tactics,

@@ -40,6 +40,7 @@ class Tactics(NamedTuple):
     strangers: float = 12.0  # how many other routes are asked for room
     short_route: float = 25.0  # up to so many stops, a changed route is tried everywhere
     unsound: float = 0.15  # the share of routes that may break a limit at first; 0 allows none
+    settled: float = 0.9  # the share of a whole cooling after which none should
     afar: float = 0.25  # the share that asks the strangers
     focus: float = 0.1  # the share of rounds that go to a route that breaks a limit, if one does
 

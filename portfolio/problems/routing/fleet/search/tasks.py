@@ -14,7 +14,7 @@ from portfolio.problems.routing.fleet.search.model import FleetModel
 from portfolio.problems.routing.fleet.search.partitioning import partitioned
 from portfolio.problems.routing.fleet.search.regions import Region, split
 from portfolio.problems.routing.fleet.search.route_sets import RouteSet, costed, joined
-from portfolio.problems.routing.fleet.search.searching import COLD, HOT, Search
+from portfolio.problems.routing.fleet.search.searching import COLD, Search
 from portfolio.problems.routing.fleet.search.seen import logged_routes
 from portfolio.problems.routing.fleet.search.step import Tactics
 
@@ -24,8 +24,10 @@ OnEveryThread = Callable[[Callable[[], None]], None]
 _LOG_SIZE = 400_000
 #: Routes are stored once this share of the cooling is over. Hotter ones seldom fit a good plan.
 _STORED_FROM = 0.4
+#: Members come from the runs, so they need less heat than a first plan.
+_HOTTEST = 1.4
 #: Breeding anneals too, and takes the plans the rest of the way.
-_COLDEST_BEFORE_BREEDING = 2 * COLD
+_COLDEST_BEFORE_BREEDING = 1.5 * COLD
 #: Until this share of the cooling is over, half of the work goes to any who are unserved.
 _SERVING_UNTIL = 0.5
 #: Set partitioning takes on so many customers at a time, once for about so much other work.
@@ -56,8 +58,8 @@ class Cooling:
     def __call__(self, rng: np.random.Generator, halt: Halt) -> Outcome:
         model = self.region.model
         coldest = _COLDEST_BEFORE_BREEDING if self.precedes_breeding else COLD
-        hot = HOT * (coldest / HOT) ** self.begin
-        cold = HOT * (coldest / HOT) ** self.end
+        hot = _HOTTEST * (coldest / _HOTTEST) ** self.begin
+        cold = _HOTTEST * (coldest / _HOTTEST) ** self.end
         seed = int(rng.integers(2**63))
         start = self.region.routes.solution()
         search = Search(model, start, seed, halt, self.tactics, self.weights)
