@@ -65,8 +65,8 @@ def _has_windows(problem: Any) -> bool:
     return data.TIME_WINDOWS in problem.features
 
 
-_LONG_STRINGS = Tactics(removed=20, longest=30, spared=4, reconnect=0.2)
-_WHOLE_ROUTES = Tactics(whole_route=0.05, vehicle=0.3, new_route=0.05)
+_LONG_STRINGS = Tactics(removed=20, longest=30, spared=4, reconnect=0.4)
+_WHOLE_ROUTES = Tactics(whole_route=0.05, vehicle=0.3, new_route=0.1)
 _OF_MEMBER = (_constructed, _member)
 RUIN_AND_RECREATE = (
     _arm("strings", "ruin and recreate by short strings", Tactics(), HOT, _constructed),

@@ -9,7 +9,7 @@ from portfolio.problems.routing.data import RoutingData
 from portfolio.problems.routing.fleet.data import NO_DEPOT, Fleet
 from portfolio.problems.routing.fleet.search.clock import Clock, can_set_out, whole_clock
 from portfolio.problems.routing.fleet.search.costs import Costs, whole_costs
-from portfolio.problems.routing.fleet.search.neighbours import find_neighbours
+from portfolio.problems.routing.fleet.search.neighbours import direct_neighbours, find_neighbours
 from portfolio.problems.routing.fleet.search.network import Kind, Network, Window
 from portfolio.problems.routing.fleet.search.units import Unit, find_unit
 from portfolio.problems.routing.fleet.unservable import unservable
@@ -99,7 +99,7 @@ def build_model(data: RoutingData) -> FleetModel:
     )
     cost_per_time = _cost_per_time(costs, clock)
     net = net._replace(near=find_neighbours(data, net, customers, cost_per_time))
-    short_leg = _short_leg(net, customers)
+    short_leg = _short_leg(net, direct_neighbours(net, cost_per_time), customers)
     counts = np.minimum(vehicles.count, len(customers)) * can_set_out(fleet.timing, vehicles)
     return FleetModel(
         data,
@@ -153,11 +153,11 @@ def _cost_per_time(costs: Costs, clock: Clock) -> float:
     return _middle(costs.space.table[legs] / clock.times[legs]) if len(legs) else 1.0
 
 
-def _short_leg(net: Network, customers: Ints) -> float:
+def _short_leg(net: Network, near: Ints, customers: Ints) -> float:
     sample = customers[:: 1 + len(customers) // _SAMPLED_CUSTOMERS]
     # Where many customers share a place, only farther neighbours or the depot give a scale.
     depots = np.tile(net.kinds["start"][:1], (len(sample), 1))
-    for ends in net.near[sample, :_SAMPLED_NEIGHBOURS], net.near[sample], depots:
+    for ends in near[sample, :_SAMPLED_NEIGHBOURS], near[sample], depots:
         origins = sample.repeat(ends.shape[1])
         ends = ends.ravel()
         legs = np.minimum(

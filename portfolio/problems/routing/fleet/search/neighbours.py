@@ -11,9 +11,11 @@ from portfolio.problems.routing.tour.geometry import embedding, nearest_pairs
 _NEIGHBOURS = 48
 #: Without a table, they are picked from so many times as many that are nearest on the map.
 _TIMED_CANDIDATES = 3
-#: What a unit of waiting and of lateness count, beside one of driving (Vidal and others, 2013).
-_WAITING = 0.2
-_LATENESS = 1.0
+#: What a unit of waiting and of lateness count, beside one of driving. Neighbours are ranked
+#: leniently, since other stops may fill a wait.
+_LENIENT = np.array([0.03, 0.25])
+#: These tell better who follows whom directly (Vidal and others, 2013).
+_STRICT = np.array([0.2, 1.0])
 
 
 def find_neighbours(data: RoutingData, net: Network, customers: Ints, cost_per_time: float) -> Ints:
@@ -29,12 +31,19 @@ def find_neighbours(data: RoutingData, net: Network, customers: Ints, cost_per_t
         candidates = np.tile(nearest[0], (net.places, 1))
         candidates[customers] = nearest
     near = ints((net.places, count))
-    _rank(net, candidates, cost_per_time, np.zeros(count), near)
+    _rank(net, candidates, cost_per_time * _LENIENT, np.zeros(count), near)
+    return near
+
+
+def direct_neighbours(net: Network, cost_per_time: float) -> Ints:
+    """Return ``net.near`` with those first who can come right before or after each place."""
+    near = np.empty_like(net.near)
+    _rank(net, net.near, cost_per_time * _STRICT, np.zeros(near.shape[1]), near)
     return near
 
 
 @kernel
-def _rank(net: Network, candidates: Ints, cost_per_time: float, gaps: Floats, near: Ints) -> None:
+def _rank(net: Network, candidates: Ints, prices: Floats, gaps: Floats, near: Ints) -> None:
     """Fill ``near`` from each place's row of ``candidates``, or from their only row."""
     count = near.shape[1]
     for place in range(net.places if count else 0):
@@ -44,9 +53,7 @@ def _rank(net: Network, candidates: Ints, cost_per_time: float, gaps: Floats, ne
             near[place, rank] = place
         for i in range(candidates.shape[1]):
             other = candidates[row, i]
-            gap = min(
-                _gap(net, place, other, cost_per_time), _gap(net, other, place, cost_per_time)
-            )
+            gap = min(_gap(net, place, other, prices), _gap(net, other, place, prices))
             if other == place or gap >= gaps[count - 1]:
                 continue
             rank = count - 1
@@ -59,8 +66,8 @@ def _rank(net: Network, candidates: Ints, cost_per_time: float, gaps: Floats, ne
 
 
 @inline
-def _gap(net: Network, origin: int, end: int, cost_per_time: float) -> float:
-    """Return how badly ``end`` follows ``origin``."""
+def _gap(net: Network, origin: int, end: int, prices: Floats) -> float:
+    """Return how badly ``end`` follows ``origin``, at the prices of waiting and of lateness."""
     cost = leg(net, origin, end)
     if not net.is_timed:
         return float(cost)
@@ -69,4 +76,4 @@ def _gap(net: Network, origin: int, end: int, cost_per_time: float) -> float:
     apart = first.service + drive(net, origin, end, cost)
     waiting = max(second.opens - apart - first.closes, 0)
     lateness = max(first.opens + apart - second.closes, 0)
-    return cost + cost_per_time * (_WAITING * waiting + _LATENESS * lateness)
+    return float(cost + prices[0] * waiting + prices[1] * lateness)

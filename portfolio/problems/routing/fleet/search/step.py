@@ -23,20 +23,20 @@ class Tactics(NamedTuple):
 
     removed: float = 11.0  # customers in a step, on average
     longest: float = 10.0  # string
-    split: float = 0.5  # the share of strings that spare some customers in their middle
+    split: float = 0.7  # the share of strings that spare some customers in their middle
     spared: float = 12.0  # how many, on average
     # The shares of other ruins than strings.
     in_time: float = 0.0
     whole_route: float = 0.002
     worst: float = 0.0
     # The shares of changes that come before the ruin.
-    reconnect: float = 0.2
-    divide: float = 0.1
+    reconnect: float = 0.3
+    divide: float = 0.2
     vehicle: float = 0.1
     # How to recreate.
-    new_route: float = 0.01  # the share that gives the first customer a vehicle of its own
+    new_route: float = 0.03  # the share that gives the first customer a vehicle of its own
     blink: float = 0.01  # the chance of overlooking a position
-    neighbours: float = 12.0  # how many are tried
+    neighbours: float = 18.0  # how many are tried
     strangers: float = 12.0  # how many other routes are asked for room
     short_route: float = 25.0  # up to so many stops, a changed route is tried everywhere
     unsound: float = 0.15  # the share of routes that may break a limit at first; 0 allows none
