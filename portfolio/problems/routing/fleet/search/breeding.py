@@ -17,9 +17,9 @@ from portfolio.problems.routing.fleet.search.step import Tactics
 #: way, which packs tight routes better. A lone member keeps within them, which is quicker.
 TACTICS = (Tactics(unsound=0), Tactics(settled=0.6), Tactics(), Tactics(settled=0.6))
 #: The most routes that a child takes from a donor.
-_MOST_GIVEN = 10
+_MOST_GIVEN = 7
 #: The share of children that have no donor, and are only heated around a customer.
-_REHEATED = 0.05
+_REHEATED = 0.1
 _REHEATED_NEIGHBOURS = 30
 #: Of so many crosses, the one with the shortest seam is annealed.
 _CROSSES = 2
