@@ -41,8 +41,9 @@ _ROUND = 32
 #: By so much a step can raise a route's weight, at the start of a whole cooling and at its end.
 _FIRST_RATE = 0.01
 _LAST_RATE = 0.1
+#: The range of a weight.
 _LEAST_WEIGHT = 0.03
-_MOST_WEIGHT = 300.0
+MOST_WEIGHT = 300.0
 #: While customers are absent, this share of the steps tries to serve them.
 _SERVING_SHARE = 0.3
 
@@ -74,12 +75,10 @@ def run_course(net: Network, routes: Routes, step: Step, course: Course, best: C
         temperature = course.hot * (course.cold / course.hot) ** progress if course.hot else 0.0
         share = course.first_share + progress * (course.last_share - course.first_share)
         rate = _FIRST_RATE * (_LAST_RATE / _FIRST_RATE) ** share
-        # Absent customers are only tried in a sound plan.
-        tolerated = (
-            0.0
-            if tally.absent
-            else step.tactics.unsound * max(1 - share / step.tactics.settled, 0) ** 2
-        )
+        tolerated = step.tactics.unsound * max(1 - share / step.tactics.settled, 0) ** 2
+        if tally.absent:
+            # They are only tried in a sound plan, which must therefore be common.
+            tolerated = min(tolerated, 0.5 / max(totals.used, 1))
         centre = course.seeds[below(step.rng, len(course.seeds))]
         if not is_sound(totals) and uniform(step.rng) < step.tactics.focus:
             centre = _in_unsound_route(routes, step)
@@ -190,5 +189,5 @@ def _weigh(routes: Routes, step: Step, route: int, rate: float, tolerated: float
     state = routes.states[route]
     excess = step.excess_weight[route] * (1 + rate * ((state.excess > 0) - tolerated))
     warp = step.warp_weight[route] * (1 + rate * ((state.warp > 0) - tolerated))
-    step.excess_weight[route] = min(max(excess, _LEAST_WEIGHT), _MOST_WEIGHT)
-    step.warp_weight[route] = min(max(warp, _LEAST_WEIGHT), _MOST_WEIGHT)
+    step.excess_weight[route] = min(max(excess, _LEAST_WEIGHT), MOST_WEIGHT)
+    step.warp_weight[route] = min(max(warp, _LEAST_WEIGHT), MOST_WEIGHT)

@@ -7,6 +7,7 @@ import numpy as np
 from portfolio.core.arm import Halt, Solution
 from portfolio.kernels.jit import HUGE, Floats, Ints, ints
 from portfolio.problems.routing.fleet.search.annealing import (
+    MOST_WEIGHT,
     Course,
     mend,
     run_course,
@@ -165,7 +166,11 @@ class Search:
         before = self.found()
         course = self._course(work, temperature, temperature)._replace(ends_when_served=True)
         self._mend(is_strict=False)
-        self._run(course._replace(first_share=0.5))
+        self._run(course._replace(ends=(course.begins + course.ends) // 2, first_share=0.5))
+        if not is_sound(self._routes.totals):
+            # At one high price for all routes, what is left of the violations shrinks to the least.
+            self._step.excess_weight[:] = self._step.warp_weight[:] = MOST_WEIGHT
+            self._run(course._replace(first_share=1.0))
         self._step.excess_weight[:] = self._step.warp_weight[:] = 1.0
         self._mend(is_strict=True)
         if self.unserved > before.unserved:
