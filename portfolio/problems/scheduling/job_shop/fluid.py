@@ -59,7 +59,7 @@ def in_fluid_order(
     rng = np.random.default_rng(seed)
     machine = data.machine[options]
     duration = data.duration[options] / (data.duration[options].mean() or 1)
-    load = np.bincount(machine, duration)
+    load = np.bincount(machine, duration).astype(float)
     fluid = _Fluid(data.first_task, machine, duration, load, load.copy(), np.zeros(data.num_jobs))
     head, shortest, tail = heads_and_tails(data)
     within_job = (head + shortest / 2) / (head + shortest + tail + 1)
