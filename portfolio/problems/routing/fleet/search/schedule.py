@@ -6,13 +6,13 @@ from typing import NamedTuple
 MOST_MEMBERS = 32
 #: There is one member at this much work, times the customers to this power. As the work grows,
 #: members become more, and each also gets more of it.
-_WORK_FOR_ONE = 13_000
-_SIZE_POWER = 1.6
+_WORK_FOR_ONE = 95
+_SIZE_POWER = 2.5
 _GROWTH = 0.7
 #: With more customers, a single plan is cooled all the way.
 _MOST_BRED = 1500
 #: The share of the stage in which several members cool.
-_COOLING = 0.35
+_COOLING = 0.45
 #: A region has about so many customers at most, and is not made smaller than that for threads.
 _LARGEST_REGION = 600
 _SMALLEST_REGION = 150

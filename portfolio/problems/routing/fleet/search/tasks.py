@@ -25,7 +25,7 @@ _LOG_SIZE = 400_000
 #: Routes are stored once this share of the cooling is over. Hotter ones seldom fit a good plan.
 _STORED_FROM = 0.4
 #: Members come from the runs, so they need less heat than a first plan.
-_HOTTEST = 1.4
+_HOTTEST = 1.7
 #: Breeding anneals too, and takes the plans the rest of the way.
 _COLDEST_BEFORE_BREEDING = 1.5 * COLD
 #: Until this share of the cooling is over, half of the work goes to any who are unserved.
