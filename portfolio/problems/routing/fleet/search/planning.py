@@ -63,7 +63,8 @@ def _runs_share(request: PlanRequest) -> float:
     """Return the runs' share of a time limit. The user's own choice of arms gets more."""
     if not request.combine:
         return 1.0
-    return _RUNS_SHARE if request.arms is None and request.budget is None else _CHOSEN_RUNS_SHARE
+    is_left_to_us = not request.has_chosen_arms and request.budget is None
+    return _RUNS_SHARE if is_left_to_us else _CHOSEN_RUNS_SHARE
 
 
 def _line_up(arms: Sequence[Arm], request: PlanRequest) -> list[Arm]:
