@@ -219,3 +219,9 @@ def test_a_run_repeats_with_its_seed_and_a_halted_one_is_still_valid():
     assert np.array_equal(arm.run(model, context).solution, arm.run(model, context).solution)
     halted = arm.run(model, replace(context, effort=1e9, halt=ints(1, 1))).solution
     assert checker.plan_cost(data, halted) >= 0
+
+
+def test_a_cost_that_all_legs_share_does_not_raise_the_temperature():
+    legs = np.random.default_rng(0).integers(1000, 1010, (30, 30)) * (1 - np.eye(30))
+    model = build_model(on_matrix(legs, make_vehicles(["van"], start=0)))
+    assert 0 < model.short_leg <= 9

@@ -1,5 +1,6 @@
 """Builds the model that every search for a fleet's routes works on."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,7 +34,9 @@ class FleetModel:
     counts: Ints  #: how many vehicles of each kind can be used
     cost_unit: Unit  #: a whole cost over its ``scale`` is the user's
     has_exact_limits: bool  #: whether loads and times are exact, so that no plan is lost
-    short_leg: float  #: the mean cost from a customer to its nearest few; temperatures go by it
+    #: The mean cost from a customer to its nearest few, or by how much near legs differ if that is
+    #: less. Temperatures go by it.
+    short_leg: float
     cost_per_time: float  #: on such legs
 
     @property
@@ -99,7 +102,8 @@ def build_model(data: RoutingData) -> FleetModel:
     )
     cost_per_time = _cost_per_time(costs, clock)
     net = net._replace(near=find_neighbours(data, net, customers, cost_per_time))
-    short_leg = _short_leg(net, direct_neighbours(net, cost_per_time), customers)
+    nearest = direct_neighbours(net, cost_per_time)
+    short_leg = _short_leg(net, nearest, customers)
     counts = np.minimum(vehicles.count, len(customers)) * can_set_out(fleet.timing, vehicles)
     return FleetModel(
         data,
@@ -108,7 +112,7 @@ def build_model(data: RoutingData) -> FleetModel:
         counts,
         costs.unit,
         has_exact_loads and clock.unit.is_exact,
-        short_leg,
+        min(short_leg, _spread_of_legs(net, nearest, customers)),
         cost_per_time,
     )
 
@@ -168,6 +172,19 @@ def _short_leg(net: Network, near: Ints, customers: Ints) -> float:
             usual = np.sort(legs)[len(legs) // 4]
             return float(legs[legs <= _OUTLIER_RATIO * usual].mean())
     return 1.0
+
+
+def _spread_of_legs(net: Network, near: Ints, customers: Ints) -> float:
+    """Return by how much a leg to a neighbour exceeds the shortest one, or infinity if none does.
+
+    A part that all legs from a stop share, such as its service time, makes no plan better.
+    """
+    sample = customers[:: 1 + len(customers) // _SAMPLED_CUSTOMERS]
+    ends = near[sample]
+    legs = edge_lengths(net.space, sample.repeat(ends.shape[1]), ends.ravel()).reshape(ends.shape)
+    shortest = legs.min(axis=1, keepdims=True, initial=net.no_road)
+    excess = (legs - shortest)[legs < net.no_road]
+    return float(excess.mean()) if excess.any() else math.inf
 
 
 def _is_metric(costs: Costs, short_leg: float, stops: int) -> bool:
