@@ -182,8 +182,9 @@ def _spread_of_legs(net: Network, near: Ints, customers: Ints) -> float:
     sample = customers[:: 1 + len(customers) // _SAMPLED_CUSTOMERS]
     ends = near[sample]
     legs = edge_lengths(net.space, sample.repeat(ends.shape[1]), ends.ravel()).reshape(ends.shape)
-    shortest = legs.min(axis=1, keepdims=True, initial=net.no_road)
-    excess = (legs - shortest)[legs < net.no_road]
+    is_road = (legs < net.no_road) & (ends != sample[:, None])
+    shortest = legs.min(axis=1, keepdims=True, where=is_road, initial=net.no_road)
+    excess = (legs - shortest)[is_road]
     return float(excess.mean()) if excess.any() else math.inf
 
 
