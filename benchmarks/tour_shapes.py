@@ -48,7 +48,7 @@ def detours(longest: float, size: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def random_legs(size: int, rng: np.random.Generator) -> np.ndarray:
-    return rng.integers(1000, size=(size, size)).astype(float)
+    return rng.integers(1, 1000, (size, size)).astype(float)
 
 
 def three_roads(size: int, rng: np.random.Generator) -> np.ndarray:
