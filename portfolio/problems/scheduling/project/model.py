@@ -12,6 +12,11 @@ from portfolio.problems.scheduling.pacing import RunLength
 from portfolio.problems.scheduling.project import network, structures
 from portfolio.problems.scheduling.project.activities import Activities
 from portfolio.problems.scheduling.project.packing import pack
+from portfolio.problems.scheduling.project.tick_profile import (
+    TickDemands,
+    no_tick_demands,
+    tick_demands,
+)
 from portfolio.problems.scheduling.schedule import Schedule
 
 #: The direction of time. Backward is ``1 - FORWARD``.
@@ -35,6 +40,7 @@ class Project(NamedTuple):
     full: Ints
     guards: Ints
     tied: bool  # whether an activity's start can force one that is placed already to move
+    ticks: TickDemands
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +118,7 @@ def build_project(activities: Activities, heads: Ints, least_lag: int) -> Projec
     row[len(activities.arcs) :] += size
     by_row = row.argsort(kind="stable")
     packed = pack(activities.held, activities.capacity)
+    tied = least_lag > 0 or bool((lag < 0).any())
     return Project(
         duration=activities.duration.copy(),
         first=np.searchsorted(row[by_row], np.arange(2 * size + 1)).astype(np.int64),
@@ -121,7 +128,8 @@ def build_project(activities: Activities, heads: Ints, least_lag: int) -> Projec
         need=packed.need,
         full=packed.full,
         guards=packed.guards,
-        tied=least_lag > 0 or bool((lag < 0).any()),
+        tied=tied,
+        ticks=no_tick_demands() if tied else tick_demands(activities),
     )
 
 

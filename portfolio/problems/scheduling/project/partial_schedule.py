@@ -3,12 +3,23 @@
 What is free of the resources is a step function of time, kept as a linked list of steps. So the
 length of time costs nothing. Nearly all projects pack their resources into one word, which is why
 the first word is handled apart from the loop over the others.
+
+Where a project suits a ``tick_profile``, that keeps the resources, and every tick is a step.
 """
 
 from typing import NamedTuple
 
+import numpy as np
+
+from portfolio.kernels.byte_rows import Bytes
 from portfolio.kernels.jit import HUGE, Ints, at, helper, inline, ints
 from portfolio.problems.scheduling.project.model import Project
+from portfolio.problems.scheduling.project.tick_profile import (
+    clear_ticks,
+    first_fit,
+    new_profile,
+    occupy,
+)
 from portfolio.problems.search.structs import new_struct
 
 #: The start of an activity that has not been placed. No lag from it holds another back.
@@ -18,6 +29,9 @@ FIRST_STEP = 0
 LAST_STEP = 1
 #: The work of fitting an activity, beside the steps that it looks at.
 _FIT_WORK = 24
+#: The same in a tick profile, and for each resource and stretch of ticks that it looks at.
+_TICK_FIT_WORK = 8
+_STRETCH = 64
 
 
 class Counts:
@@ -40,13 +54,14 @@ class PartialSchedule(NamedTuple):
     next: Ints
     split_from: Ints  # the step that it was part of
     free: Ints  # (steps * words) packed as ``Project.need`` is
+    used: Bytes  # the tick profile, if there is one
     counts: Counts
 
 
 def new_partial_schedule(project: Project) -> PartialSchedule:
     """Return room for a schedule, which must be cleared before use."""
     size = len(project.duration)
-    steps = 2 * size + 2
+    steps = project.ticks.horizon + 1 if project.ticks.horizon else 2 * size + 2
     return PartialSchedule(
         start=ints(size),
         release=ints(size),
@@ -54,10 +69,11 @@ def new_partial_schedule(project: Project) -> PartialSchedule:
         start_step=ints(size),
         end_step=ints(size),
         steps_before=ints(size),
-        time=ints(steps),
-        next=ints(steps),
+        time=np.arange(steps, dtype=np.int64),
+        next=np.arange(1, steps + 1, dtype=np.int64),
         split_from=ints(steps),
         free=ints(steps * len(project.full)),
+        used=new_profile(project.ticks),
         counts=new_struct(Counts),
     )
 
@@ -68,6 +84,10 @@ def clear(project: Project, schedule: PartialSchedule) -> None:
     for activity in range(len(schedule.start)):
         schedule.start[activity] = UNPLACED
         schedule.release[activity] = 0
+    if project.ticks.horizon:
+        clear_ticks(project.ticks, schedule.used, schedule.counts.steps)
+        schedule.counts.steps = 1
+        return
     schedule.time[FIRST_STEP] = 0
     schedule.time[LAST_STEP] = HUGE
     schedule.next[FIRST_STEP] = LAST_STEP
@@ -109,11 +129,16 @@ def fit(
 
     The search begins at ``step``, which must not begin after ``start``.
     """
+    duration = at(project.duration, activity)
+    if project.ticks.horizon:
+        fitting = first_fit(project.ticks, schedule.used, activity, duration, start)
+        stretches = 1 + (fitting - start) // _STRETCH
+        schedule.counts.work += _TICK_FIT_WORK + stretches * project.ticks.resources
+        return fitting, fitting
     time = schedule.time
     words = len(project.full)
     while at(time, at(schedule.next, step)) <= start:
         step = at(schedule.next, step)
-    duration = at(project.duration, activity)
     need = at(project.need, activity * words)
     guards = project.guards[0]
     end = start + duration
@@ -141,8 +166,15 @@ def place(
 ) -> None:
     """Put an activity at the start and step that ``fit`` returned, and take its resources."""
     words = len(project.full)
-    end = start + at(project.duration, activity)
+    duration = at(project.duration, activity)
+    end = start + duration
     schedule.start[activity] = start
+    if project.ticks.horizon:
+        occupy(project.ticks, schedule.used, activity, duration, start)
+        schedule.start_step[activity] = start
+        schedule.end_step[activity] = end
+        schedule.counts.steps = max(schedule.counts.steps, end + 1)
+        return
     schedule.steps_before[activity] = schedule.counts.steps
     if at(schedule.time, step) < start:
         step = _split(schedule, words, step, start)
@@ -159,7 +191,10 @@ def place(
 
 @inline
 def unplace(project: Project, schedule: PartialSchedule, activity: int) -> None:
-    """Take back an activity, which must be the one that was placed last."""
+    """Take back an activity, which must be the one that was placed last.
+
+    Only maximum lags call for that, and with those there is no tick profile.
+    """
     step = schedule.start_step[activity]
     while step != schedule.end_step[activity]:
         _add_need(project, schedule, activity, step, 1)

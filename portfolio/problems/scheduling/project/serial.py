@@ -4,7 +4,6 @@ from portfolio.kernels.jit import HUGE, Ints, at, helper, inline
 from portfolio.problems.scheduling.project.model import FORWARD, Project
 from portfolio.problems.scheduling.project.partial_schedule import (
     FIRST_STEP,
-    LAST_STEP,
     UNPLACED,
     PartialSchedule,
     clear,
@@ -115,7 +114,7 @@ def list_by_ends(schedule: PartialSchedule, order: Ints, opposite: Ints) -> None
     # Turn each step's count into the end of its stretch of the list.
     stop = len(order)
     step = FIRST_STEP
-    while step != LAST_STEP:
+    while stop:
         count = at(slots, step)
         slots[step] = stop
         stop -= count
