@@ -13,8 +13,9 @@ from portfolio.problems.registry import generators
 
 #: Each shape comes tiny, at its usual size, and ten times as large.
 SCALES = (0.2, 1, 10)
-_SIDE = 100_000
-_NO_ROAD = 99_999_999
+#: The peers need short legs: fast-tsp keeps them in 16 bits, and LKH multiplies them within 32.
+_SIDE = 40_000
+_NO_ROAD = 999_999
 
 
 @dataclass(frozen=True)
