@@ -26,6 +26,10 @@ _HEAT = Parameter(0.04, 0, 100)
 #: from a member has a wider one.
 _ANNEALING_HEAT = (0.12, 0.16)
 _REHEAT = (0.04, 0.2)
+#: It takes more heat to move a job with a very long operation. With up to so many jobs, a run has
+#: the time to cool down from there.
+_FEW_JOBS = 80
+_HIGHEST_POWER_OF_LUMPINESS = 1.5
 #: The noise of NEH: for the start of a search, and for sampling.
 _START_NOISE = 0.3
 _SAMPLING_NOISE = 0.5
@@ -77,7 +81,10 @@ def _greedy(
 def _annealing(
     heats: tuple[float, float], start: Start, model: FlowShopModel, context: RunContext
 ) -> ArmOutput:
-    heat = float(np.exp(np.random.default_rng(context.seed).uniform(*np.log(heats))))
+    rng = np.random.default_rng(context.seed)
+    heat = float(np.exp(rng.uniform(*np.log(heats))))
+    if model.data.num_jobs <= _FEW_JOBS:
+        heat *= model.lumpiness ** rng.uniform(0, _HIGHEST_POWER_OF_LUMPINESS)
     work = model.run_length.work(context.effort)
     best = anneal(model, start(model, context), heat, work, context.seed, context.halt)
     return ArmOutput(model.timed(best))

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from portfolio.core.arm import Solution
-from portfolio.kernels.jit import Ints
+from portfolio.kernels.jit import Floats, Ints
 from portfolio.problems.scheduling.bounds import load_bound
 from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.flow_shop.bounds import two_machine_bound
@@ -14,6 +14,8 @@ from portfolio.problems.scheduling.pacing import RunLength
 from portfolio.problems.scheduling.schedule import Schedule
 
 _WORK_PER_OPERATION = 25_000
+#: Evenly spread times have about this fourth moment, in units of their scatter.
+_EVEN_FOURTH_MOMENT = 3.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +42,19 @@ class FlowShopModel:
     @cached_property
     def scatter(self) -> float:
         """How far a time lies, on average, from what its job's and its machine's means suggest."""
+        return float(self._deviations().mean())
+
+    @cached_property
+    def lumpiness(self) -> float:
+        """How far the few longest times stand out: 1 if times are spread evenly, or else more."""
+        if not self.scatter:
+            return 1.0
+        fourth_moment = float(((self._deviations() / self.scatter) ** 4).mean())
+        return max(1.0, (fourth_moment / _EVEN_FOURTH_MOMENT) ** 0.25)
+
+    def _deviations(self) -> Floats:
         within_jobs = self.times - self.times.mean(axis=1, keepdims=True)
-        return float(np.abs(within_jobs - within_jobs.mean(axis=0)).mean())
+        return np.abs(within_jobs - within_jobs.mean(axis=0))
 
     def ends(self, order: Ints) -> Ints:
         """Return when each job of an order leaves each machine. It need not hold all jobs."""
