@@ -77,3 +77,22 @@ def test_ten_long_and_short_jobs_are_proved_optimal(tmp_path):
     rng = np.random.default_rng(0)
     times = rng.integers(10, 90, (10, 1)) + rng.integers(0, 20, (10, 20))
     assert portfolio.solve(read_shop(times, tmp_path), workers=1).status == "optimal"
+
+
+def test_one_very_long_time_makes_a_shop_lumpy(tmp_path):
+    # Less the means of jobs and machines, a time of 100 above the rest deviates by 81, the other
+    # 18 of its job and machine by 9, and the 81 left by 1. The scatter is 324 / 100.
+    times = np.ones((10, 10), int)
+    times[3, 4] += 100
+    fourth_moment = (81**4 + 18 * 9**4 + 81) / 100 / 3.24**4
+
+    model = build_model(read_shop(times, tmp_path).data)
+
+    assert model.lumpiness == pytest.approx((fourth_moment / 3.5) ** 0.25)
+
+
+@pytest.mark.parametrize("highest", [1, 99])
+def test_evenly_spread_times_are_not_lumpy(tmp_path, highest):
+    times = np.random.default_rng(0).integers(1, highest + 1, (50, 20))
+
+    assert build_model(read_shop(times, tmp_path).data).lumpiness == pytest.approx(1, abs=0.02)
