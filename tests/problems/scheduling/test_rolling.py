@@ -24,7 +24,7 @@ from portfolio.problems.scheduling.general.improving import JOB_MOVES
 from portfolio.problems.scheduling.general.model import build_model
 from portfolio.problems.scheduling.general.reinsertion import reinsert
 from portfolio.problems.scheduling.general.rolling import Breeding, RollingHorizon
-from portfolio.problems.scheduling.general.stages import Stage, stage_sizes
+from portfolio.problems.scheduling.general.stages import Stage, joining_order, stage_sizes
 from portfolio.problems.scheduling.general.subset import with_only_jobs
 from portfolio.problems.scheduling.general.timeline import rank
 from portfolio.problems.scheduling.generators.plants import generate_plant
@@ -153,3 +153,16 @@ def test_each_objective_is_best_served_by_its_own_solve(tmp_path):
     ]
     for name, result in own.items():
         assert result.cost == min(each.objectives[name] for each in [*own.values(), *by_rule])
+
+
+def test_a_job_that_runs_far_behind_its_date_joins_near_where_it_runs():
+    jobs = 400
+    due = 2 * np.arange(jobs) + 1.0
+    due[-1] = 0
+    draft = Draft("queue", list(range(jobs)), np.ones(jobs), due=due)
+    one_after_another = Placing(np.arange(jobs), np.arange(jobs))
+
+    order = joining_order(build_model(build(draft)), [one_after_another])
+
+    # A window has 64 jobs. The last job is shifted by 0.6 * 399 * 64 / 400 = 38.3, and no other.
+    assert order.tolist().index(jobs - 1) == 399 - 38

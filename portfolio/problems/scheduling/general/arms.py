@@ -24,8 +24,9 @@ Start = Callable[[PlantModel, RunContext], Sequencing]
 
 #: The share of a fresh run's work that goes into tuning a dispatch rule.
 _DISPATCH_SHARE = 0.1
-#: Where a plant is too large for ruin and recreate, the rule decides most.
-_LARGE_DISPATCH_SHARE = 0.6
+#: Beyond so many tasks, one run's search changes little, and the rule decides most.
+_MANY_TASKS = 500
+_LARGE_DISPATCH_SHARE = 0.7
 #: The last temperature, as a share of the first.
 _ANNEALING_FALL = 0.15
 _REINSERTION_FALL = 0.15
@@ -49,7 +50,8 @@ def _work(model: PlantModel, context: RunContext, share: float = 1.0) -> int:
 
 
 def _dispatch_share(model: PlantModel) -> float:
-    return _LARGE_DISPATCH_SHARE if model.is_large else _DISPATCH_SHARE
+    is_large = model.is_large or model.data.num_tasks > _MANY_TASKS
+    return _LARGE_DISPATCH_SHARE if is_large else _DISPATCH_SHARE
 
 
 def _dispatched(model: PlantModel, context: RunContext) -> Sequencing:

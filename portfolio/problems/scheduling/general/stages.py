@@ -22,6 +22,9 @@ _WINDOW_TASKS = 64
 _STEP = 0.35
 #: When a job joins depends this much on its dates, and otherwise on when it runs in the pool.
 _DATES_SHARE = 0.3
+#: Its dates shift it by no more than so many windows. The search could not take it back further,
+#: and in an overloaded plant some jobs belong far behind their dates.
+_MOST_SHIFT = 0.6
 
 
 def window_jobs(data: SchedulingData) -> int:
@@ -45,7 +48,10 @@ def joining_order(model: PlantModel, schedules: Sequence[Placing]) -> Ints:
     jobs = model.plant.jobs
     date = np.minimum(jobs["due"], jobs["deadline"])
     wanted_at = np.where(date == NEVER, runs_at, (jobs["release"] + date) / 2)
-    return (_DATES_SHARE * wanted_at + (1 - _DATES_SHARE) * runs_at).argsort(kind="stable")
+    window_time = np.ptp(runs_at) * window_jobs(data) / data.num_jobs
+    reach = _MOST_SHIFT * window_time
+    shift = np.clip(_DATES_SHARE * (wanted_at - runs_at), -reach, reach)
+    return (runs_at + shift).argsort(kind="stable")
 
 
 @dataclass(frozen=True, eq=False)
