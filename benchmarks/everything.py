@@ -1,6 +1,5 @@
-"""Every command, reader and problem, on new random instances from small to ten times the usual."""
+"""Every command and reader, on random instances of sizes ten times apart, and first solves."""
 
-import compileall
 import csv
 import gzip
 import os
@@ -14,7 +13,6 @@ from benchmarks.harness import (
     PORTFOLIO,
     ROOT,
     measure,
-    peer,
     publish,
     scratch_folder,
     solve,
@@ -22,20 +20,24 @@ from benchmarks.harness import (
 )
 from portfolio.problems.generating import generate_text
 
-SECONDS = 5
 SEED = 2027
-#: A small size, the usual one, and ten times that; the options of ``generate``; the best peer.
-PROBLEMS = {
-    "tsp": ((50, 500, 5000), {}, "fast-tsp"),
-    "atsp": ((30, 200, 2000), {}, "LKH-3"),
-    "jobshop": ((8, 30, 300), {"machines": 15}, "CP-SAT"),
-    "fjsp": ((8, 30, 300), {}, "CP-SAT"),
-    "flowshop": ((10, 50, 500), {"machines": 20}, "iterated greedy"),
-    "rcpsp": ((30, 120, 1200), {}, "CP-SAT"),
-    "rcpspmax": ((30, 100, 1000), {}, "CP-SAT"),
-    "tardiness": ((20, 100, 1000), {}, "CP-SAT"),
-    "tardiness, setups": ((15, 60, 600), {"setups": True}, "CP-SAT"),
+#: The options of ``generate``, where there are any.
+OPTIONS = {
+    "jobshop": {"machines": 15},
+    "flowshop": {"machines": 20},
+    "tardiness, setups": {"setups": True},
 }
+#: From the folder ``instances``.
+EXAMPLES = (
+    "clusters1000.tsp",
+    "towns30.tsp",
+    "round",
+    "jobshop15x15.txt",
+    "flowshop50x20.txt",
+    "project60.sm",
+    "tardiness50.txt",
+    "plant",
+)
 #: Solves a file, and prints the seconds to its first result, importing included.
 _TIME_FIRST_RESULT = """
 import json, sys, time
@@ -48,7 +50,7 @@ def note(progress):
     if progress.cost is not None:
         times.append(time.perf_counter() - started)
 
-portfolio.solve(sys.argv[1], 20, on_progress=note)
+portfolio.solve(sys.argv[1], on_progress=note)
 times.append(time.perf_counter() - started)
 print(json.dumps({"first": times[0]}))
 """
@@ -56,7 +58,7 @@ print(json.dumps({"first": times[0]}))
 
 def generated(label: str, size: int) -> Path:
     kind = label.partition(",")[0]
-    return _saved(f"{kind}{size}.txt", generate_text(kind, size, SEED, **PROBLEMS[label][1]))
+    return _saved(f"{kind}{size}.txt", generate_text(kind, size, SEED, **OPTIONS.get(label, {})))
 
 
 def _saved(name: str, text: str) -> Path:
@@ -95,26 +97,6 @@ def _call(statement: str, *arguments: object, setup: str = "") -> str:
 def _command(*arguments: object) -> str:
     measured = measure(*PORTFOLIO, *arguments)
     return f"{measured.seconds:.2f} s, {measured.megabytes:.0f} MB"
-
-
-def solves() -> None:
-    rows = []
-    for label, (sizes, _, rival) in PROBLEMS.items():
-        for size in sizes:
-            path = generated(label, size)
-            ours = solve(path, "--time-limit", SECONDS)
-            if rival == "iterated greedy":
-                alone = "--arms", "iterated-greedy", "--no-combine", "--effort", 100
-                theirs = solve(path, "--time-limit", SECONDS, *alone)
-            else:
-                theirs = peer(rival, path, SECONDS)
-            cost = ours.output["cost"]
-            other = theirs.output.get("cost")
-            above = "none" if other is None else f"{100 * (other / cost - 1):+.2f}%"
-            own = f"{ours.seconds:.1f}", f"{ours.megabytes:.0f}", ours.output["status"]
-            rows.append([label, size, *own, rival, above, f"{theirs.seconds:.1f}"])
-    header = ["problem", "size", "took, s", "MB", "status", "peer", "its cost", "it took, s"]
-    publish("everything-solves", header, rows)
 
 
 def _stops(size: int, name: str, axes: tuple[str, str]) -> Path:
@@ -254,33 +236,18 @@ def cold() -> None:
     """Each first solve has an empty cache of its own."""
     rows = []
     usual = dict(os.environ)
-    for label in "tsp", "atsp", "jobshop", "flowshop", "rcpspmax", "tardiness":
+    for name in EXAMPLES:
         os.environ["NUMBA_CACHE_DIR"] = str(scratch_folder())
-        measured = measure(
-            sys.executable, "-c", _TIME_FIRST_RESULT, generated(label, PROBLEMS[label][0][1])
-        )
-        rows.append(
-            [
-                f"first {label} solve, 20 runs",
-                f"{measured.output['first']:.1f}",
-                f"{measured.seconds:.1f}",
-            ]
-        )
+        path = ROOT / "instances" / name
+        first = measure(sys.executable, "-c", _TIME_FIRST_RESULT, path)
+        seconds = first.output["first"], first.seconds, solve(path).seconds
+        rows.append([f"`{name}`", *(f"{each:.1f}" for each in seconds)])
     os.environ["NUMBA_CACHE_DIR"] = str(scratch_folder())
-    rows.append(["`portfolio compile`", "", f"{measure(*PORTFOLIO, 'compile').seconds:.1f}"])
+    rows.append(["`portfolio compile`", "", f"{measure(*PORTFOLIO, 'compile').seconds:.1f}", ""])
     os.environ.clear()
     os.environ.update(usual)
-    compileall.compile_dir(ROOT / "portfolio", quiet=1)  # as installing does
-    files = {
-        "TSPLIB": [_saved("a.tsp", generate_text("tsp", 50, seed)) for seed in range(9)],
-        "latitude and longitude": [_stops(50, "a.csv", ("lat", "lon"))] * 3,
-    }
-    for label, paths in files.items():
-        times = [solve(path).seconds for path in paths]
-        rows.append(
-            [f"warm solve of 50 cities, {label}", "", f"{min(times):.2f} to {max(times):.2f}"]
-        )
-    publish("everything-cold", ["", "first result, s", "finished, s"], rows)
+    header = ["example", "first result, s", "first solve, s", "second solve, s"]
+    publish("everything-cold", header, rows)
 
 
-SUITES = suites("everything", solves, readers, commands, tables, cold)
+SUITES = suites("everything", readers, commands, tables, cold)

@@ -96,13 +96,30 @@ def peer(name: str, path: Path, seconds: float, seed: int = 0) -> Measured:
 def publish(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table, and put it between the two marks of that name, if the docs have them."""
     alignment = ["---", *("--:" for _ in header[1:])]
-    table = "\n".join(f"| {' | '.join(map(str, line))} |" for line in (header, alignment, *rows))
+    table = "\n".join(map(_line, (header, alignment, *rows)))
     print(f"{name}\n{table}\n", flush=True)
     mark = f"<!-- {name} -->"
+    _rewrite(f"(?s){mark}.*?{mark}", f"{mark}\n{table}\n{mark}")
+
+
+def publish_row(name: str, cells: Sequence[object]) -> None:
+    """Print one row of a table that several suites share, and put it into the docs.
+
+    It replaces the row whose last cell is that name.
+    """
+    row = _line([*cells, f"`{name}`"])
+    print(f"{row}\n", flush=True)
+    _rewrite(rf"(?m)^\|.*\| `{name}` \|$", row)
+
+
+def _line(cells: Iterable[object]) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def _rewrite(pattern: str, replacement: str) -> None:
     for page in DOCS.glob("*benchmarks.md"):
         text = page.read_text(encoding="utf-8")
-        text = re.sub(f"{mark}.*?{mark}", f"{mark}\n{table}\n{mark}", text, flags=re.DOTALL)
-        page.write_text(text, encoding="utf-8")
+        page.write_text(re.sub(pattern, replacement, text), encoding="utf-8")
 
 
 def suites(group: str, *functions: Callable[[], None]) -> dict[str, Callable[[], None]]:

@@ -45,10 +45,13 @@ def kept() -> None:
     """Time the whole process. Where reading outlasts the limit, lateness counts from its end."""
     slack = _SLACK + _SLACK_SHARE * SECONDS
     rows = []
+    unproved_seconds = []
     for kind, size, shape, options in _CASES:
         files = _generated(kind, size, **shape)
         solved = solve(*files, "--time-limit", SECONDS, *options)
         stopped_by = solved.output["stopped_by"]
+        if stopped_by != "proof":
+            unproved_seconds.append(solved.seconds)
         verdict = "kept"
         if solved.seconds < SECONDS - slack and stopped_by != "proof":
             verdict = "early"
@@ -58,7 +61,11 @@ def kept() -> None:
         name = " ".join(map(str, (kind, size, *shape, *options)))
         rows.append([name, f"{solved.seconds:.2f}", solved.output["runs"], stopped_by, verdict])
     header = ["instance", f"seconds of {SECONDS}", "runs", "stopped by", "limit"]
-    publish("limits-kept", header, rows)
+    publish("each solve", header, rows)
+    kept_count = sum(row[-1].startswith("kept") for row in rows)
+    extremes = f"{min(unproved_seconds):.2f} to {max(unproved_seconds):.2f}"
+    summary = SECONDS, f"{kept_count} of {len(rows)}", extremes
+    publish("limits-kept", ["limit, s", "kept", "took without a proof, s"], [summary])
 
 
 def proofs() -> None:

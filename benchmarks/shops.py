@@ -11,6 +11,7 @@ from benchmarks.harness import (
     measure,
     peer,
     publish,
+    publish_row,
     scratch_folder,
     solve,
     suites,
@@ -57,20 +58,6 @@ def race() -> None:
     publish("shops-race", ["set", "instances", "portfolio", "peer", "its gap"], rows)
 
 
-def arms() -> None:
-    cases = {
-        ("jobshop", "ta44 dmu43"): ("tabu", "relink"),
-        ("fjsp", "dpp11a edata-abz7"): ("tabu", "relink"),
-        ("flowshop", "ta055 ta085"): ("wide-beam", "beam-below", "slow-annealing"),
-    }
-    rows = []
-    for (folder, names), singles in cases.items():
-        group = [instances(folder)[name] for name in names.split()]
-        alone = ", ".join(f"`{arm}` {_ours(group, '--arms', arm):.2f}" for arm in singles)
-        rows.append([names.replace(" ", ", "), f"{_ours(group):.2f}", alone])
-    publish("shops-arms", ["instances", "default line-up", "single arms"], rows)
-
-
 def _operations(shop: Instance) -> int:
     return read(shop.path).instance.first_operation[-1]
 
@@ -115,8 +102,8 @@ def sizes() -> None:
     publish("shops-sizes", ["instance", "limit", "status", "gap", "took, s", "MB"], rows)
 
 
-def _alone(table: str, group: Iterable[Instance], seconds: int) -> None:
-    """Publish our gap, and that of our bound, on each instance."""
+def _alone(table: str, label: str, group: Iterable[Instance], seconds: int) -> None:
+    """Print our gap, and that of our bound, on each instance. Publish the mean and the worst."""
     rows = []
     gaps = []
     for each in group:
@@ -125,29 +112,33 @@ def _alone(table: str, group: Iterable[Instance], seconds: int) -> None:
         bound = measured.gap(each, "lower_bound")
         figures = f"{gaps[-1]:.2f}", f"{bound:.2f}", f"{measured.seconds:.1f}"
         rows.append([each.name, each.size, *figures])
-    rows.append(["mean", "", f"{fmean(gaps):.2f}", "", ""])
     publish(table, ["instance", "size", "gap", "our bound", "took, s"], rows)
+    name, size, worst, *_ = rows[gaps.index(max(gaps))]
+    summary = f"{fmean(gaps):.2f}", f"{worst} on {name} ({size})"
+    publish_row(table, [label, len(gaps), seconds, *summary])
 
 
 def hybrid() -> None:
     """Every second instance, from the first on, was used for tuning."""
-    _alone("shops-hybrid", instances("hybrid").values(), SECONDS)
+    _alone("shops-hybrid", "hybrid flow shops", instances("hybrid").values(), SECONDS)
 
 
 def large() -> None:
-    _alone("shops-large", instances("jobshop-large").values(), LARGE_SECONDS)
+    _alone("shops-large", "large job shops", instances("jobshop-large").values(), LARGE_SECONDS)
 
 
 def dmu() -> None:
     """From dmu41 on, all jobs pass one half of the machines before the other."""
     shops = instances("jobshop")
     names = [f"dmu{number}" for number in range(41, 81) if number not in _DMU_TUNED_ON]
-    _alone("shops-dmu", [shops[name] for name in names if name in shops], SECONDS)
+    group = [shops[name] for name in names if name in shops]
+    _alone("shops-dmu", "job shops in two halves", group, SECONDS)
 
 
 def vrf() -> None:
     shops = [each for each in instances("flowshop").values() if each.name.startswith("VFR")]
-    _alone("shops-vrf", [each for each in shops if each.size.endswith(("x40", "x60"))], SECONDS)
+    group = [each for each in shops if each.size.endswith(("x40", "x60"))]
+    _alone("shops-vrf", "flow shops of 40 and 60 machines", group, SECONDS)
 
 
-SUITES = suites("shops", race, arms, small, sizes, hybrid, large, dmu, vrf)
+SUITES = suites("shops", race, small, sizes, hybrid, large, dmu, vrf)

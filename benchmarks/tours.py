@@ -1,7 +1,6 @@
 """Tours, beside fast-tsp, LKH-3 and OR-Tools, and at every size."""
 
 import math
-import os
 import signal
 import subprocess
 import time
@@ -9,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import fmean
-from unittest.mock import patch
 
 import numpy as np
 
@@ -17,7 +15,6 @@ import portfolio
 from benchmarks.harness import (
     DOCS,
     PORTFOLIO,
-    ROOT,
     Instance,
     Measured,
     instances,
@@ -188,16 +185,6 @@ def sparse() -> None:
     publish("tours-sparse", ["1,000 stops", "status", "most s"], rows)
 
 
-def cold() -> None:
-    """The README's first command, and a solve that ends with a proof."""
-    rows = []
-    for name in "clusters1000.tsp", "towns30.tsp":
-        with patch.dict(os.environ, NUMBA_CACHE_DIR=str(scratch_folder())):
-            seconds = [solve(ROOT / "instances" / name).seconds for _ in range(2)]
-        rows.append([name, *(f"{each:.1f}" for each in seconds)])
-    publish("tours-cold", ["instance", "first solve, s", "second, s"], rows)
-
-
 def large() -> None:
     rows = []
     for name, limit in ("rl11849", 45), ("usa13509", 45), ("d18512", 45), ("pla85900", 120):
@@ -259,6 +246,4 @@ def ortools() -> None:
     publish("tours-ortools", ["20 s", *(each.name for each in group), "mean"], rows)
 
 
-SUITES = suites(
-    "tours", race, budget, short, proofs, sparse, cold, large, limits, asymmetric, ortools
-)
+SUITES = suites("tours", race, budget, short, proofs, sparse, large, limits, asymmetric, ortools)

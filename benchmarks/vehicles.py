@@ -17,6 +17,7 @@ from benchmarks.harness import (
     Measured,
     instances,
     publish,
+    publish_row,
     scratch_folder,
     solve,
     suites,
@@ -72,7 +73,7 @@ def _with_means(rows: list[tuple[Instance, list[float]]]) -> list[list[object]]:
     return [[name, size, *(f"{x:.2f}" for x in figures)] for name, size, figures in lines]
 
 
-def _race(table: str, chosen: list[Instance], seconds: float) -> None:
+def _race(table: str, label: str, chosen: list[Instance], seconds: float) -> None:
     rows = []
     for each in chosen:
         ours = _ours(each, seconds)
@@ -80,49 +81,49 @@ def _race(table: str, chosen: list[Instance], seconds: float) -> None:
         rows.append((each, [ours.gap(each), theirs.gap(each), ours.seconds, theirs.seconds]))
     header = ["instance", "customers", "portfolio", "PyVRP", "portfolio took, s", "PyVRP took, s"]
     publish(table, header, _with_means(rows))
+    our_gaps, their_gaps, *_ = zip(*(figures for _, figures in rows), strict=True)
+    sizes = [int(each.size) for each in chosen]
+    summary = [f"{of(gaps):.2f}" for gaps in (our_gaps, their_gaps) for of in (fmean, max)]
+    publish_row(table, [label, f"{min(sizes)} to {max(sizes)}", len(chosen), seconds, *summary])
 
 
 def cvrp() -> None:
     """Solve instances with capacities."""
-    _race("vehicles-cvrp", held_out("cvrp"), SECONDS)
+    _race("vehicles-cvrp", "capacities", held_out("cvrp"), SECONDS)
 
 
 def vrptw() -> None:
     """Solve instances with capacities and time windows."""
-    _race("vehicles-vrptw", held_out("vrptw"), SECONDS)
+    _race("vehicles-vrptw", "time windows", held_out("vrptw"), SECONDS)
 
 
 def minute_cvrp() -> None:
     """Solve four instances with capacities for longer."""
-    _race("vehicles-minute_cvrp", held_out("cvrp")[2::3], LONG_SECONDS)
+    _race("vehicles-minute_cvrp", "capacities", held_out("cvrp")[2::3], LONG_SECONDS)
 
 
 def minute_vrptw() -> None:
     """Solve three instances with time windows for longer."""
-    _race("vehicles-minute_vrptw", held_out("vrptw")[0::5], LONG_SECONDS)
+    _race("vehicles-minute_vrptw", "time windows", held_out("vrptw")[0::5], LONG_SECONDS)
 
 
 def tsptw() -> None:
     """Solve every instance of one vehicle with time windows."""
-    rows = []
+    group = instances("tsptw").values()
     reached = 0
-    for each in instances("tsptw").values():
-        ours = _ours(each, TSPTW_SECONDS)
-        cost = ours.output.get("cost")
+    for each in group:
+        cost = _ours(each, TSPTW_SECONDS).output.get("cost")
         reached += cost is not None and cost <= each.best + ROUNDING
-        shown = "none" if cost is None else f"{round(cost, 2):g}"
-        rows.append([each.name, f"{each.best:g}", shown, f"{ours.seconds:.1f}"])
-    rows.append(["as listed, or better", "", f"{reached} of {len(rows)}", ""])
-    publish("vehicles-tsptw", ["instance", "listed", "portfolio", "took, s"], rows)
+    found = f"the listed cost or less on {reached} of {len(group)}"
+    publish_row("vehicles-tsptw", [f"one vehicle with windows, {TSPTW_SECONDS} s each", found])
 
 
 def large() -> None:
     """Solve 10,000 customers."""
     each = instances("cvrp")["Ghent1"]
     ours = _ours(each, LARGE_SECONDS)
-    figures = [f"{ours.gap(each):.2f}", f"{ours.seconds:.1f}", f"{ours.megabytes:.0f}"]
-    header = ["instance", "customers", "gap", "took, s", "MB"]
-    publish("vehicles-large", header, [[each.name, each.size, *figures]])
+    found = f"gap {ours.gap(each):.2f}, in {ours.seconds:.1f} s and {ours.megabytes:.0f} MB"
+    publish_row("vehicles-large", [f"{each.name}, of {int(each.size):,} customers", found])
 
 
 def workbook() -> None:
@@ -130,21 +131,27 @@ def workbook() -> None:
     path = INSTANCES.parent / "cases" / "plans" / "deliveries.xlsx"
     ours = solve(path)
     plan = ours.output["solution"]
-    row = [path.name, ours.output["cost"], len(plan["routes"]), len(plan["unserved"])]
-    header = ["workbook", "minutes of driving", "vans", "unserved", "took, s"]
-    publish("vehicles-workbook", header, [[*row, f"{ours.seconds:.1f}"]])
+    found = (
+        f"{ours.output['cost']} minutes of driving for {len(plan['routes'])} vans, "
+        f"{len(plan['unserved'])} unserved, in {ours.seconds:.1f} s"
+    )
+    publish_row("vehicles-workbook", ["a dispatcher's workbook, with no option", found])
 
 
 def pyvrp_arm() -> None:
     """Solve with the default line-up, and with PyVRP's arms added to it."""
-    rows = []
-    for each in held_out("cvrp")[4::5] + held_out("vrptw")[4::5]:
+    group = held_out("cvrp")[4::5] + held_out("vrptw")[4::5]
+    gaps_without = []
+    gaps_with = []
+    for each in group:
         default = _ours(each, SECONDS)
         arms = [arm["name"] for arm in default.output["arms"]]
         added = _ours(each, SECONDS, "--arms", ",".join([*arms, "pyvrp"]))
-        rows.append((each, [default.gap(each), added.gap(each)]))
-    header = ["instance", "customers", "default", "with `pyvrp`"]
-    publish("vehicles-pyvrp_arm", header, _with_means(rows))
+        gaps_without.append(default.gap(each))
+        gaps_with.append(added.gap(each))
+    case = f"`pyvrp` as an added arm, on {len(group)} instances for {SECONDS} s each"
+    found = f"mean gap {fmean(gaps_with):.2f}, against {fmean(gaps_without):.2f} without it"
+    publish_row("vehicles-pyvrp_arm", [case, found])
 
 
 SUITES = suites(
