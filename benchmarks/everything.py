@@ -26,6 +26,7 @@ OPTIONS = {
     "jobshop": {"machines": 15},
     "flowshop": {"machines": 20},
     "tardiness, setups": {"setups": True},
+    "vrp": {"layout": "vrplib"},
 }
 #: From the folder ``instances``.
 EXAMPLES = (
@@ -236,12 +237,14 @@ def cold() -> None:
     """Each first solve has an empty cache of its own."""
     rows = []
     usual = dict(os.environ)
-    for name in EXAMPLES:
+    paths = {f"`{name}`": ROOT / "instances" / name for name in EXAMPLES}
+    # The example of a fleet is so small that it needs no search.
+    paths["a generated fleet, with 100 stops"] = generated("vrp", 100)
+    for label, path in paths.items():
         os.environ["NUMBA_CACHE_DIR"] = str(scratch_folder())
-        path = ROOT / "instances" / name
         first = measure(sys.executable, "-c", _TIME_FIRST_RESULT, path)
         seconds = first.output["first"], first.seconds, solve(path).seconds
-        rows.append([f"`{name}`", *(f"{each:.1f}" for each in seconds)])
+        rows.append([label, *(f"{each:.1f}" for each in seconds)])
     os.environ["NUMBA_CACHE_DIR"] = str(scratch_folder())
     rows.append(["`portfolio compile`", "", f"{measure(*PORTFOLIO, 'compile').seconds:.1f}", ""])
     os.environ.clear()
