@@ -133,6 +133,12 @@ def test_one_run_chosen_arms_and_no_combine_leave_the_horizon_out():
     assert problem.plan(replace(request, arms=tuple(problem.arms()[:1]))).combiner is None
 
 
+def test_a_time_limit_too_short_for_its_stages_leaves_the_horizon_out():
+    problem = generated_problem("plant", 200, 0)
+    assert problem.plan(PlanRequest(budget=None, time_left=lambda: 60.0)).combiner is not None
+    assert problem.plan(PlanRequest(budget=None, time_left=lambda: 0.2)).combiner is None
+
+
 @pytest.mark.slow
 def test_a_counted_solve_is_the_same_on_any_workers():
     problem = generated_problem("plant", 40, 0)

@@ -31,7 +31,8 @@ _LARGEST_POOL = 18
 #: A rolling horizon follows the runs if it has so many stages. The runs then have this share.
 _FEWEST_STAGES = 3
 _RUNS_SHARE = 0.1
-_LEAST_BUDGET = 10
+#: With less than so many standard runs, the stages are too brief to beat the runs alone.
+_LEAST_RUNS = 10
 
 
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
@@ -41,7 +42,7 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
     defaults = _heuristics(model)
     if is_provable or _may_have_no_schedule(model):
         defaults.append("cp-sat")
-    rolls = not is_provable and _allows_rolling(request) and _suits_rolling(model)
+    rolls = not is_provable and _allows_rolling(model, request) and _suits_rolling(model)
     for_runs = _with_share(request, _RUNS_SHARE) if rolls else request
     paced, runs = paced_plan(model, model.run_length, admitted, defaults, for_runs)
     if request.budget is None:
@@ -65,10 +66,13 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
     )
 
 
-def _allows_rolling(request: PlanRequest) -> bool:
-    """Tell whether the user leaves the search to us, with enough runs to fill a pool."""
-    has_runs = request.budget is None or request.budget >= _LEAST_BUDGET
-    return request.combine and not request.has_chosen_arms and has_runs
+def _allows_rolling(model: PlantModel, request: PlanRequest) -> bool:
+    """Tell whether the user leaves the search to us, with enough runs or the time for them."""
+    if request.budget is None:
+        runs = request.time_left() * request.workers / model.run_length.seconds()
+    else:
+        runs = request.budget
+    return request.combine and not request.has_chosen_arms and runs >= _LEAST_RUNS
 
 
 def _suits_rolling(model: PlantModel) -> bool:
