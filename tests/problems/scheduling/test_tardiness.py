@@ -10,6 +10,7 @@ from raw_bounds import raw_bounds
 from support import EXAMPLES, best_known, damaged, needs_shared, write
 
 import portfolio
+from portfolio.core.plan import PlanRequest
 from portfolio.problems.generating import generate_text
 
 #: In the order 2, 1, 3 the jobs end at 2, 5 and 9, which costs 0 + 1 * 2 + 2 * 1 = 4.
@@ -164,3 +165,10 @@ def test_ties_go_to_the_shorter_makespan(seed):
     result = portfolio.solve(portfolio.tardiness(durations, due, weights, setups), 12, effort=0.1)
     best = min(map(rank, permutations(range(size))))
     assert (result.cost, result.objectives["makespan"]) == best
+
+
+@pytest.mark.parametrize(("setups", "goes_on"), [(False, False), (True, True)])
+def test_with_setups_the_runs_of_300_jobs_go_on_from_the_best_rule(tmp_path, setups, goes_on):
+    path = write(tmp_path, "jobs.txt", generate_text("tardiness", 300, 0, setups=setups))
+    arms = {arm.name for arm in portfolio.read(path).plan(PlanRequest()).arms}
+    assert (arms == {"continue", "crossover"}) == goes_on

@@ -17,7 +17,7 @@ _LARGEST_POOL = 20
 _MANY_JOBS = 1000
 _ARMS_FOR_MANY = ("continue", "crossover")
 _POOL_FOR_MANY = 2
-#: With setups, it takes longer to improve an order, so a large pool pays for fewer jobs.
+#: With setups, it takes longer to improve an order, so that holds for fewer jobs.
 _MANY_JOBS_WITH_SETUPS = 200
 _POOL_FOR_MANY_SETUPS = 5
 
@@ -25,7 +25,7 @@ _POOL_FOR_MANY_SETUPS = 5
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
     """Plan the search. By default, rules and local search fill the pool for crossover."""
     model = build_model(data)
-    has_many_jobs = data.num_jobs > _MANY_JOBS
+    has_many_jobs = data.num_jobs > (_MANY_JOBS if data.setups is None else _MANY_JOBS_WITH_SETUPS)
     defaults = _ARMS_FOR_MANY if has_many_jobs and request.combine else _DEFAULT_ARMS
     paced, runs = paced_plan(model, model.run_length, admitted, defaults, request)
     known = {"bound": ArmOutput(lower_bound=data.cost_in_units(model.bound))}
