@@ -100,7 +100,11 @@ def scaling() -> None:
         rows.append([f"empty runs a second through one coordinator, {backend}", f"{rate:.0f}"])
     towns = portfolio.read(small_files(1) / "0.tsp")
     for budget in 1000, 100_000:
-        each = seconds(towns, budget, effort=0.1, out=scratch_folder()) / budget
+        # The default line-up would end these solves early, with a proof.
+        arms = "greedy-lk3,nearest-lk3"
+        result = portfolio.solve(towns, budget, arms=arms, effort=0.1, out=scratch_folder())
+        assert result.runs == budget
+        each = result.seconds / budget
         rows.append([f"ms per short run at a budget of {budget}, recorded", f"{1000 * each:.2f}"])
     publish("scaling", ["measure", "result"], rows)
 
