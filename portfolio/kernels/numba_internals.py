@@ -7,8 +7,10 @@ The figures are CPU seconds with numba 0.68, on a generated job shop of 20 jobs 
 against a copy of the package with the use in question replaced by its public counterpart.
 """
 
+import gc
 import pickle
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -106,11 +108,23 @@ def keep_on_disk(dispatcher: Any) -> None:
 
     def load_or_compile_and_unlock(signature: Any) -> Any:
         # Numba's lock comes first, so that no thread releases the entry that another has locked.
-        with compiler_lock.global_compiler_lock, disk_cache.locks:
+        with compiler_lock.global_compiler_lock, disk_cache.while_compiling:
             return load_or_compile(signature)
 
     dispatcher._cache = disk_cache
     dispatcher.compile = load_or_compile_and_unlock
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Collect garbage less often, which otherwise takes a tenth of the time of compiling."""
+    thresholds = gc.get_threshold()
+    if thresholds[0]:  # 0 means never
+        gc.set_threshold(max(thresholds[0], 200_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 class _DiskCache(caching.NullCache):  # type: ignore[misc]
@@ -118,8 +132,8 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
 
     def __init__(self, function: Any) -> None:
         self._function = function
-        #: Holds the lock of an entry from a miss until compiling has ended, or failed.
-        self.locks = ExitStack()
+        #: Holds the entry's lock and the rare collections, from a miss until compiling has ended.
+        self.while_compiling = ExitStack()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the compiled function for these types of arguments, or None."""
@@ -129,9 +143,10 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
         content = cache.read_entry(path)
         if content is None:
             # Another process may be compiling it. Once we have the lock, it will have finished.
-            self.locks.enter_context(cache.locked(path))
+            self.while_compiling.enter_context(cache.locked(path))
             content = cache.read_entry(path)
         if content is None:
+            self.while_compiling.enter_context(_rare_collections())
             return None
         # Numba's memory runtime is not set up here, so code that counted references would crash.
         return compiler.CompileResult._rebuild(context, *pickle.loads(content))
