@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from portfolio.core.arm import Halt
 from portfolio.kernels.jit import Rng, at, halted, inline, new_rng, uniform
+from portfolio.kernels.references import by_reference
 from portfolio.problems.scheduling.general.timeline import (
     Sequencing,
     Timeline,
@@ -32,6 +33,7 @@ class Goal(NamedTuple):
     makespan: float = math.inf
 
 
+@by_reference
 class Course(NamedTuple):
     """One search."""
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.kernels.jit import HUGE, Floats, Ints, at, inline, kernel
+from portfolio.kernels.references import by_reference
 from portfolio.problems.scheduling.data import NO_MACHINE
 from portfolio.problems.scheduling.general.network import EARLIER, LATER, offsets
 from portfolio.problems.scheduling.general.plant import Plant
@@ -47,6 +48,7 @@ class _Waiting:
     shortest: int
 
 
+@by_reference
 class Queues(NamedTuple):
     """Scratch space."""
 

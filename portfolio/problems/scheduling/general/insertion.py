@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.kernels.jit import Ints, Rng, at, inline, uniform
+from portfolio.kernels.references import by_reference
 from portfolio.kernels.vectors import lift
 from portfolio.problems.scheduling.data import NO_MACHINE
 from portfolio.problems.scheduling.general.crowding import (
@@ -80,6 +81,7 @@ class _Gap(NamedTuple):
     highest: int  # the last place in the list that lies in it
 
 
+@by_reference
 class Beam(NamedTuple):
     """Scratch space."""
 

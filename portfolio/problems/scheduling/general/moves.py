@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.kernels.jit import HUGE, Ints, at, inline, ints
+from portfolio.kernels.references import by_reference
 from portfolio.problems.scheduling.general.job_costs import calm_span, job_score, job_slope
 from portfolio.problems.scheduling.general.network import EARLIER, LATER
 from portfolio.problems.scheduling.general.plant import Plant
@@ -35,6 +36,7 @@ class _Extent:
     overuse: float  # before the change
 
 
+@by_reference
 class Change(NamedTuple):
     """The move that is being tried."""
 

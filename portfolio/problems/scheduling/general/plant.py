@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.kernels.jit import Flags, Ints, ints
+from portfolio.kernels.references import by_reference
 from portfolio.problems.scheduling.data import NO_MACHINE, SchedulingData
 from portfolio.problems.scheduling.general.network import (
     Network,
@@ -106,6 +107,7 @@ class Facts:
     cost_unit: float  # about what it costs to delay a job that matters by a mean duration
 
 
+@by_reference
 class Plant(NamedTuple):
     """The instance, never written. Tasks and modes have one more record than there are."""
 

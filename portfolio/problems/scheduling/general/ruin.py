@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from portfolio.kernels.jit import HUGE, Ints, Rng, at, below, inline, shuffle, uniform
+from portfolio.kernels.references import by_reference
 from portfolio.problems.scheduling.general.plant import Plant
 from portfolio.problems.scheduling.general.timeline import Timeline
 
@@ -24,6 +25,7 @@ _BY_DUE_DATE = 0.4
 _BY_WEIGHT = 0.35
 
 
+@by_reference
 class Removable(NamedTuple):
     """The tasks that may be taken out: a job's after the last that is pinned or linked."""
 
@@ -33,6 +35,7 @@ class Removable(NamedTuple):
     rest: Ints  # per task, the least time that its job needs after it
 
 
+@by_reference
 class Kept(NamedTuple):
     """The sequencing from which each step begins."""
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portfolio.kernels.jit import Ints, at, inline, ints
+from portfolio.kernels.references import by_reference
 from portfolio.kernels.vectors import LANES, lift, lifted_sum
 from portfolio.problems.scheduling.general.network import LATER, offsets
 from portfolio.problems.scheduling.general.plant import Job, Plant
@@ -33,6 +34,7 @@ class _Term:
     date: int
 
 
+@by_reference
 class Tails(NamedTuple):
     table: NDArray[np.float32]  # a row per task, and a column per level
     terms: Structs  # by job: the levels that its end lifts

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.kernels.jit import HUGE, Ints, at, helper, inline, ints, kernel
+from portfolio.kernels.references import by_reference
 from portfolio.problems.scheduling.data import NO_MACHINE
 from portfolio.problems.scheduling.general.crews import hold, last_holder
 from portfolio.problems.scheduling.general.job_costs import calm_span, job_slope, job_value
@@ -96,6 +97,7 @@ class Totals:
     work: int  # tasks placed, or steps that take as long
 
 
+@by_reference
 class Timeline(NamedTuple):
     """A sequencing with its times."""
 
