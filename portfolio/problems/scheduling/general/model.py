@@ -16,6 +16,7 @@ from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.general.course import Goal
 from portfolio.problems.scheduling.general.crossover import Placing, placing_distance
 from portfolio.problems.scheduling.general.network import cycle_groups, in_order
+from portfolio.problems.scheduling.general.overload import Bottleneck, bottleneck_of
 from portfolio.problems.scheduling.general.plant import Plant, build_plant
 from portfolio.problems.scheduling.general.ruin import Removable
 from portfolio.problems.scheduling.general.tails import table_size
@@ -55,6 +56,7 @@ class PlantModel:
     usable: Ints  #: the data's number for each of the plant's modes
     pinned: Ints  #: the tasks with which every list begins
     is_worth_a_bound: bool = True  #: not for a stage, which is searched too briefly
+    tuned_rule: tuple[float, ...] | None = None  #: the parameters from which dispatching goes on
 
     @cached_property
     def bound(self) -> Goal:
@@ -77,6 +79,10 @@ class PlantModel:
     @cached_property
     def traits(self) -> Traits:
         return traits_of(self.data, self.plant, self.in_given_order.order)
+
+    @cached_property
+    def bottleneck(self) -> Bottleneck | None:
+        return bottleneck_of(self.data, self.plant)
 
     @cached_property
     def cycle_group(self) -> Ints:

@@ -12,6 +12,7 @@ from portfolio.problems.scheduling.data import SchedulingData
 from portfolio.problems.scheduling.general.arms import first_output
 from portfolio.problems.scheduling.general.model import PlantModel, build_model
 from portfolio.problems.scheduling.general.rolling import Breeding, RollingHorizon
+from portfolio.problems.scheduling.general.rules import Dispatcher
 from portfolio.problems.scheduling.general.stages import stage_sizes
 from portfolio.problems.scheduling.pacing import paced_plan, pool_size
 
@@ -33,11 +34,19 @@ _FEWEST_STAGES = 3
 _RUNS_SHARE = 0.1
 #: With less than so many standard runs, the stages are too brief to beat the runs alone.
 _LEAST_RUNS = 10
+#: The shares of the time limit, or of the budget's work, for tuning a large plant's rule.
+_TUNING_TIME_SHARE = 0.5
+_TUNING_BUDGET_SHARE = 0.25
+_MOST_TUNING_RUNS = 12
+#: This is enough for about 150 schedules. After those, annealing gains more.
+_TUNING_WORK_PER_TASK = 350_000
 
 
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
     """Plan the search. By default, runs fill the pool, and a rolling horizon may follow them."""
     model = build_model(data)
+    if model.is_large and not request.has_chosen_arms:
+        model = _with_tuned_rule(model, request)
     is_provable = data.num_tasks <= (_PROVABLE if data.num_machines else _PROVABLE_PROJECT)
     defaults = _heuristics(model)
     if is_provable or _may_have_no_schedule(model):
@@ -64,6 +73,19 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
         combiner=partial(_rolling_horizon, model, request) if rolls else None,
         runs_share=_RUNS_SHARE if rolls else 1.0,
     )
+
+
+def _with_tuned_rule(model: PlantModel, request: PlanRequest) -> PlantModel:
+    """Tune a dispatch rule for all runs. On a large plant, one run has time for few schedules."""
+    length = model.run_length
+    runs = _TUNING_WORK_PER_TASK * model.data.num_tasks / length.work()
+    if request.budget is not None:
+        of_budget = min(_TUNING_BUDGET_SHARE * request.budget, _MOST_TUNING_RUNS)
+        runs = min(runs, request.effort * of_budget)
+    runs = min(runs, _TUNING_TIME_SHARE * request.time_left() / length.seconds())
+    dispatcher = Dispatcher(model, request.seed)
+    dispatcher.tune(length.counted_work(runs), request.halt)
+    return replace(model, tuned_rule=dispatcher.best_rule)
 
 
 def _allows_rolling(model: PlantModel, request: PlanRequest) -> bool:

@@ -15,6 +15,7 @@ from portfolio.core.arm import Halt
 from portfolio.kernels.jit import Flags, Floats, Ints, at, halted, helper, inline, kernel
 from portfolio.problems.scheduling.one_machine.model import Jobs
 from portfolio.problems.scheduling.one_machine.sequence import setup_time
+from portfolio.problems.scheduling.triage import backward_order
 from portfolio.problems.search.structs import Structs, new_structs
 
 ATC = 0  # apparent tardiness cost; with setups, ATCS
@@ -109,6 +110,7 @@ def _orders(jobs: Jobs, halt: Halt) -> Iterator[Ints]:
     # The earliest due date, the least slack and the shortest time need only sorting.
     for key in jobs.due, jobs.due - jobs.duration, jobs.duration:
         yield key[:-1].argsort(kind="stable")
+    yield backward_order(jobs.duration[:-1] + jobs.mean_setup, jobs.weight[:-1], jobs.due[:-1])
     for rule in _rules(jobs):
         yield dispatched(jobs, rule, halt)
         if halt[0]:
