@@ -27,22 +27,28 @@ class Load(msgspec.Struct, frozen=True, eq=False):
     head: Indices  #: the earliest start
     tail: Indices  #: the least time from the task's end to its job's
 
+    @property
+    def units(self) -> int:
+        """How many machines, or parts, share the work."""
+        return sum(self.supply.values())
+
+    def can_do(self, since: Indices, until: Indices) -> Indices:
+        """Return how much work can be done between two times."""
+        each = [
+            count * (calendar.worked(until) - calendar.worked(since))
+            for calendar, count in self.supply.items()
+        ]
+        return np.sum(each, axis=0)
+
     def done_by(self, since: Indices, work: Indices) -> Indices:
         """Return the earliest times by which so much can be done, for work above 0."""
-        ends = [
-            calendar.after(since, -(-work // sum(self.supply.values()))) for calendar in self.supply
-        ]
+        ends = [calendar.after(since, -(-work // self.units)) for calendar in self.supply]
         # An even share is done between when the first calendar would have it and the last.
         low = np.min(ends, axis=0)
         high = np.max(ends, axis=0)
-        worked_before = {calendar: calendar.worked(since) for calendar in self.supply}
         while (low < high).any():
             middle = (low + high) // 2
-            supplied = sum(
-                count * (calendar.worked(middle) - worked_before[calendar])
-                for calendar, count in self.supply.items()
-            )
-            is_enough = supplied >= work
+            is_enough = self.can_do(since, middle) >= work
             high = np.where(is_enough, middle, high)
             low = np.where(is_enough, low, middle + 1)
         return low

@@ -15,6 +15,7 @@ from portfolio.problems.scheduling.calendars import after
 from portfolio.problems.scheduling.data import NO_MACHINE, SchedulingData
 from portfolio.problems.scheduling.loads import Load, least_overrun, loads_of
 from portfolio.problems.scheduling.objectives import Terms
+from portfolio.problems.scheduling.queue_bounds import with_queues
 from portfolio.problems.scheduling.ticks import NEVER, Indices
 
 #: Earliest times are raised in rounds over all modes and links. Any number of rounds is sound.
@@ -75,6 +76,7 @@ def _relaxation(data: SchedulingData) -> Relaxation:
             tardiness=max(least.tardiness, lightest * least.max_lateness),
             late_jobs=max(least.late_jobs, lightest),
         )
+    together = with_queues(together, data, loads, job_end)
     return Relaxation(start, end, tail, loads, least, sum(map(mul, data.coefficients, together)))
 
 

@@ -103,7 +103,7 @@ def test_a_function_gives_a_schedule_that_is_checked():
     def at_once(problem, seed):
         return {"schedule": [{"job": 0, "start": 0}, {"job": 1, "start": 0}]}
 
-    result = portfolio.solve(portfolio.tardiness([2, 3], [2, 3]), 4, arms=[in_turn, at_once])
+    result = portfolio.solve(portfolio.tardiness([2, 3], [5, 3]), 4, arms=[in_turn, at_once])
     assert (result.cost, result.winner) == (2, "in_turn") and "invalid" in result.arms[1].error
 
 

@@ -10,6 +10,7 @@ from portfolio.kernels.jit import HUGE, Floats, Ints
 from portfolio.problems.scheduling.data import JobDates, SchedulingData
 from portfolio.problems.scheduling.pacing import RunLength
 from portfolio.problems.scheduling.schedule import Schedule
+from portfolio.problems.scheduling.triage_bounds import least_tardiness
 
 _WORK_PER_JOB = 250_000
 _WORK_PER_COUNT = 2.5
@@ -104,14 +105,18 @@ def build_model(data: SchedulingData) -> TardinessModel:
 
 
 def _bound(data: SchedulingData, dates: JobDates) -> int:
-    """Return the cost if every job could go first, after its shortest setup."""
+    """Return the better of two bounds, in which every job has its shortest setup."""
     end = data.duration
     if data.setups is not None:
         from_another = ~np.eye(data.num_jobs + 1, data.num_jobs, dtype=bool)
         end = end + data.setups.by_task.min(axis=0, initial=HUGE, where=from_another)
     tardiness = np.maximum(end - dates.due, 0)
     # As Python's integers, the products cannot overflow.
-    return int((tardiness.astype(object) * dates.weight).sum())
+    if_each_went_first = int((tardiness.astype(object) * dates.weight).sum())
+    together = least_tardiness(
+        *(np.asarray(each, float) for each in (end, dates.weight, dates.due))
+    )
+    return max(if_each_went_first, together)
 
 
 def _most_tardiness(data: SchedulingData, dates: JobDates) -> float:
