@@ -41,6 +41,8 @@ def solution_facts(result: Result) -> dict[str, str]:
     overview = result.history.overview()
     lines = {"instance": f"{result.instance} ({result.description})", **overview.facts}
     lines["status"] = _partial_status(result) if result.unserved else result.status
+    if result.status == "unknown" and result.stopped_by != "error":
+        lines["solution"] = "none yet, but there may be one; allow more runs or more time"
     if result.cost is not None:
         meaning = f" ({overview.cost_meaning})" if overview.cost_meaning else ""
         lines["score" if result.maximises else "cost"] = number(result.cost) + meaning
