@@ -4,6 +4,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from benchmarks.harness import Instance, instances, peer, publish, solve, suites
+from portfolio.core.words import counted
 
 SECONDS = 10
 _TUNED_ON = (
@@ -82,7 +83,7 @@ def _summary(results: list[dict[str, Any]]) -> str:
     proofs = sum(result["status"] in ("optimal", "infeasible") for result in results)
     if not costs:
         return f"{proofs} proofs"
-    return f"{len(costs)} schedules, total {sum(costs)}, {proofs} proofs"
+    return f"{counted(len(costs), 'schedule')}, total {sum(costs)}, {proofs} proofs"
 
 
 def lags() -> None:

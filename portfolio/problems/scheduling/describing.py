@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from portfolio.core.words import counted
 from portfolio.problems.scheduling import features
 from portfolio.problems.scheduling.data import SchedulingData
 
@@ -32,13 +33,14 @@ def description(data: SchedulingData) -> str:
 
 
 def _kind_and_size(data: SchedulingData) -> str:
+    jobs = counted(data.num_jobs, "job")
     if data.is_shop:
-        return f"{_SHOPS[data.kind]} of {data.num_jobs} jobs on {data.num_machines} machines"
+        return f"{_SHOPS[data.kind]} of {jobs} on {counted(data.num_machines, 'machine')}"
     if data.is_project:
-        count = len(data.resources) + len(data.stocks)
-        resources = "1 resource" if count == 1 else f"{count} resources"
-        return f"project of {data.num_tasks} activities and {resources}"
-    return f"sequence of {data.num_jobs} jobs"
+        activities = counted(data.num_tasks, "activity", "activities")
+        resources = counted(len(data.resources) + len(data.stocks), "resource")
+        return f"project of {activities} and {resources}"
+    return f"sequence of {jobs}"
 
 
 def descriptors(data: SchedulingData) -> list[float]:
