@@ -153,9 +153,9 @@ def test_when_the_scheduler_goes_the_best_so_far_is_kept_and_can_be_resumed(tmp_
         wait_until(lambda: has_saved(record) and b"greedy-lk3fresh" in record.read_bytes())
         cluster.scheduler.kill()
         out, err = process.communicate(timeout=90)
-    assert (process.returncode, err) == (
+    assert (process.returncode, complaints(err)) == (
         1,
-        "The solve ended early: the dask scheduler is gone. It can be resumed.\n",
+        ["The solve ended early: the dask scheduler is gone. It can be resumed."],
     )
     assert json.loads(out)["cost"] > 0
     assert outcome(portfolio.resume(tmp_path / "o")) == outcome(portfolio.solve(TOUR, 600))
