@@ -70,13 +70,18 @@ def large() -> None:
     """Solve a generated plant of about 20,000 operations, and dispatch it by each rule."""
     folder = scratch_folder() / "plant"
     measure(*PORTFOLIO, "generate", "plant", "--size", 4500, "--machines", 50, "--out", folder)
-    problem = portfolio.read(folder)
-    by_rule = {rule: portfolio.solve(problem, 1, arms=[rule], effort=0.001).cost for rule in RULES}
-    rule = min(by_rule, key=by_rule.get)
-    ours = solve(folder, "--time-limit", 30)
-    row = [f"{problem.data.num_tasks:,}", f"`{rule}` {by_rule[rule]:,}", _cost(ours)]
-    header = ["operations", "best rule", "portfolio", "took, s", "MB"]
-    publish("plants-large", header, [[*row, f"{ours.seconds:.1f}", f"{ours.megabytes:.0f}"]])
+    rows = []
+    for objective in "tardiness", "late-jobs":
+        problem = portfolio.read(folder, objective=objective)
+        costs = {
+            rule: portfolio.solve(problem, 1, arms=[rule], effort=0.001).cost for rule in RULES
+        }
+        rule = min(costs, key=costs.get)
+        ours = solve(folder, "--time-limit", 30, "--objective", objective)
+        row = [objective, f"{problem.data.num_tasks:,}", f"`{rule}` {costs[rule]:,}", _cost(ours)]
+        rows.append([*row, f"{ours.seconds:.1f}", f"{ours.megabytes:.0f}"])
+    header = ["objective", "operations", "best rule", "portfolio", "took, s", "MB"]
+    publish("plants-large", header, rows)
 
 
 def workbooks() -> None:
