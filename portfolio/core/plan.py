@@ -96,6 +96,7 @@ class Plan:
     #: solve will take. By default the two stages are taken to share the time as under a limit.
     combining_runs: float | None = None
     fallback: Callable[[], ArmOutput] = ArmOutput  #: for a solve that ends before any run does
+    cut_short: bool = False  #: whether the time limit has made planning stop sooner
 
     @property
     def is_settled(self) -> bool:

@@ -202,7 +202,7 @@ class Solve:
         if self._loop is None or self._combining is None:
             return "interrupt"
         stopping = self._loop.stopping
-        was_cut_short = False
+        was_cut_short = self._plan.cut_short
         while True:
             until = self.clock.elapsed() + self.clock.left() * self._plan.runs_share
             runs_ended_by = self.state.runs_ended_by or self._loop.run(until)

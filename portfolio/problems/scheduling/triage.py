@@ -46,8 +46,9 @@ def backward_order(duration: Floats, weight: Floats, due: Floats) -> Indices:
 def on_time_first(duration: Floats, weight: Floats, due: Floats) -> Indices:
     """Return an order in which little weight is late, by the rule of Moore and Hodgson.
 
-    Jobs are taken by due date. While one would be late, the job with the least weight per duration
-    so far is moved to the end. With equal weights, no order has fewer late jobs.
+    The jobs that can be on time are taken by due date. While one would be late, the job with the
+    least weight per duration so far is given up. Those that are given up go last. With equal
+    weights, no order has fewer late jobs.
     """
     durations = duration.tolist()
     dates = due.tolist()

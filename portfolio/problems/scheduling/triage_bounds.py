@@ -35,7 +35,8 @@ def least_tardiness(duration: Floats, weight: Floats, due: Floats) -> int:
 def least_late_weight(duration: Floats, weight: Floats, due: Floats) -> int:
     """Return the least weight of late jobs, if part of a job could be late for part of its weight.
 
-    That is Moore and Hodgson's rule, giving up no more of a job than it must. No date is negative.
+    That is Moore and Hodgson's rule, giving up no more of a job than it must.
+    Dates must not be negative.
     """
     by_date = due.argsort(kind="stable")
     by_date = by_date[duration[by_date] > 0]

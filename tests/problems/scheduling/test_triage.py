@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import portfolio
+from portfolio.core.plan import PlanRequest
 from portfolio.problems.scheduling.building import Draft, Started, build
 from portfolio.problems.scheduling.building_calendars import Span
 from portfolio.problems.scheduling.general.model import build_model
@@ -96,6 +97,13 @@ def test_a_large_plant_with_a_tuned_rule_gives_one_result_on_any_number_of_worke
         for workers in (1, 2)
     )
     assert one.solution == two.solution
+
+
+@pytest.mark.slow
+def test_a_plan_says_when_the_time_limit_has_shortened_its_tuning():
+    problem = SchedulingProblem(overloaded(1200, 2, "tardiness"))
+    assert not problem.plan(PlanRequest(budget=4, effort=0.1)).cut_short
+    assert problem.plan(PlanRequest(budget=4, effort=0.1, time_left=lambda: 1e-3)).cut_short
 
 
 def test_the_bound_on_late_jobs_allows_for_time_off():

@@ -21,7 +21,7 @@ Triage = Callable[[Floats, Floats, Floats], Ints]
 class Bottleneck(NamedTuple):
     """The jobs on one machine that stands for the plant. The arrays are per job."""
 
-    share: Floats  #: of all its work
+    share: Floats  #: of that machine's work, so they add up to 1
     length: Floats  #: the least time that the job takes in the plant
     weight: Floats
     due: Floats

@@ -45,8 +45,9 @@ _TUNING_WORK_PER_TASK = 350_000
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
     """Plan the search. By default, runs fill the pool, and a rolling horizon may follow them."""
     model = build_model(data)
+    cut_short = False
     if model.is_large and not request.has_chosen_arms:
-        model = _with_tuned_rule(model, request)
+        model, cut_short = _with_tuned_rule(model, request)
     is_provable = data.num_tasks <= (_PROVABLE if data.num_machines else _PROVABLE_PROJECT)
     defaults = _heuristics(model)
     if is_provable or _may_have_no_schedule(model):
@@ -72,20 +73,24 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
         fallback=partial(first_output, model),
         combiner=partial(_rolling_horizon, model, request) if rolls else None,
         runs_share=_RUNS_SHARE if rolls else 1.0,
+        cut_short=cut_short,
     )
 
 
-def _with_tuned_rule(model: PlantModel, request: PlanRequest) -> PlantModel:
-    """Tune a dispatch rule for all runs. On a large plant, one run has time for few schedules."""
+def _with_tuned_rule(model: PlantModel, request: PlanRequest) -> tuple[PlantModel, bool]:
+    """Return the model with a dispatch rule for all runs, and whether time cut its tuning short.
+
+    On a large plant, one run has time for too few schedules to tune a rule of its own.
+    """
     length = model.run_length
     runs = _TUNING_WORK_PER_TASK * model.data.num_tasks / length.work()
     if request.budget is not None:
         of_budget = min(_TUNING_BUDGET_SHARE * request.budget, _MOST_TUNING_RUNS)
         runs = min(runs, request.effort * of_budget)
-    runs = min(runs, _TUNING_TIME_SHARE * request.time_left() / length.seconds())
+    runs_in_time = _TUNING_TIME_SHARE * request.time_left() / length.seconds()
     dispatcher = Dispatcher(model, request.seed)
-    dispatcher.tune(length.counted_work(runs), request.halt)
-    return replace(model, tuned_rule=dispatcher.best_rule)
+    dispatcher.tune(length.counted_work(min(runs, runs_in_time)), request.halt)
+    return replace(model, tuned_rule=dispatcher.best_rule), runs_in_time < runs
 
 
 def _allows_rolling(model: PlantModel, request: PlanRequest) -> bool:

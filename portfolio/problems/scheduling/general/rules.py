@@ -41,7 +41,7 @@ class Parameters(NamedTuple):
     slowness: float = 0.0  #: of its mode, against its fastest
     foresight: float = 0.0  #: how long before it is ready it may be chosen
     #: Above 0, jobs are due when they would end in the ``backward_order`` of the bottleneck, if
-    #: its work took so long.
+    #: all its work took so many mean durations.
     postpone: float = 0.0
     give_up: float = 0.0  #: the same for ``on_time_first``
 
