@@ -6,6 +6,8 @@
 - ``job_shop``, ``flow_shop``, ``project``, ``multi_mode`` and ``one_machine`` are specialists: fast
   searches that honour only some ``features``. ``general`` honours all.
 - ``relaxation``, ``bounds`` and ``loads`` bound the cost; ``infeasibility`` says why there is none.
+- ``triage`` orders jobs when there is more work than time. ``triage_bounds`` has the bounds that go
+  with that on one machine, and ``queue_bounds`` applies them to a plant's loads.
 - ``schedule`` is a solution, ``schedule_file`` its rows, and ``handout`` its workbook and charts.
 
 Before adding a constraint, see whether the data can state it already: then only a reader changes.

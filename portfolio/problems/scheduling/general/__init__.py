@@ -5,7 +5,7 @@ new constraint is met there, with its arrays from ``plant``.
 
 - ``model`` and ``plant``: the instance for the kernels, with ``network`` for the order of tasks.
 - ``working_time`` and ``crews``: calendars and resources for the kernels.
-- ``dispatch``, ``rules`` and ``traits``: build a first sequencing.
+- ``dispatch``, ``rules`` and ``traits``: build a first sequencing, with dates from ``overload``.
 - ``annealing``, ``proposals`` and ``moves``: improve it by small changes.
 - ``reinsertion``: improves it by taking jobs out (``ruin``) and putting them back (``insertion``,
   which estimates by ``tails`` and ``crowding``).
