@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from portfolio.problems.scheduling.calendars import Calendar
 from portfolio.problems.scheduling.data import NO_MACHINE, SchedulingData
@@ -31,6 +32,14 @@ class Load(msgspec.Struct, frozen=True, eq=False):
     def units(self) -> int:
         """How many machines, or parts, share the work."""
         return sum(self.supply.values())
+
+    def work_by_job(self, jobs: int) -> NDArray[np.float64]:
+        """Return the work of each of so many jobs."""
+        return np.bincount(self.job, self.work, jobs).astype(np.float64)
+
+    def all_done_by(self, since: int) -> int:
+        """Return the earliest time by which all the work can be done. There must be some."""
+        return int(self.done_by(np.array([since]), self.work.sum(keepdims=True))[0])
 
     def can_do(self, since: Indices, until: Indices) -> Indices:
         """Return how much work can be done between two times."""

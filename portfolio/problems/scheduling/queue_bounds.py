@@ -16,20 +16,20 @@ _MOST_LOADS = 3
 
 def with_queues(least: Terms, data: SchedulingData, loads: list[Load], job_end: Indices) -> Terms:
     """Raise the least sums that the objective counts. No job can end before its ``job_end``."""
-    counted = data.coefficients
+    rates = data.coefficients
     jobs = data.jobs
     by_work = sorted(loads, key=lambda load: load.work.sum() / max(load.units, 1), reverse=True)
     for load in by_work[:_MOST_LOADS]:
         if not len(load.work):
             continue
         queue = _Queue(load, jobs.weight, job_end)
-        if counted.tardiness:
+        if rates.tardiness:
             tardiness = queue.time_past(jobs.due, alone=np.maximum(job_end - jobs.due, 0))
             least = least._replace(tardiness=max(least.tardiness, tardiness))
-        if counted.flow_time:
+        if rates.flow_time:
             flow_time = queue.time_past(jobs.release, alone=job_end - jobs.release)
             least = least._replace(flow_time=max(least.flow_time, flow_time))
-        if counted.late_jobs:
+        if rates.late_jobs:
             least = least._replace(late_jobs=max(least.late_jobs, queue.weight_past(jobs.due)))
     return least
 
@@ -42,7 +42,7 @@ class _Queue:
         self._weight = weight
         self._job_end = job_end
         self._opens = load.head.min(keepdims=True)
-        self._work = np.bincount(load.job, load.work, len(weight))
+        self._work = load.work_by_job(len(weight))
         self._tail = np.full(len(weight), NEVER)
         np.minimum.at(self._tail, load.job, load.tail)
 
@@ -61,7 +61,7 @@ class _Queue:
         """Return the least weight of the jobs that end after their dates."""
         is_late_alone = self._job_end > dates
         waits = (self._work > 0) & (dates != NEVER) & ~is_late_alone
-        all_done = self._load.done_by(self._opens, self._load.work.sum(keepdims=True))
+        all_done = self._load.all_done_by(self._opens.item())
         latest = np.clip(dates[waits] - self._tail[waits], self._opens, all_done)
         # Dates count in the work that can be done until then, so that time off is allowed for.
         due = self._load.can_do(self._opens, latest).astype(float)

@@ -24,8 +24,10 @@ def least_tardiness(duration: Floats, weight: Floats, due: Floats) -> int:
     order = order[duration[order] > 0]
     lengths = duration[order]
     ends = lengths.cumsum()
+    # A job's lowered weight per duration passes neither its own, nor that of any job before it.
     highest_worth = np.minimum.accumulate(weight[order] / lengths)
-    # Each layer of worth goes to as many first jobs as gains most, among those that can bear it.
+    # Those weights are a sum of layers, one for each fall of that limit. A layer may cover any
+    # number of first jobs up to its fall, and covers those whose lateness adds up to the most.
     layers = -np.diff(highest_worth, append=0.0)
     gains = np.maximum.accumulate((lengths * (ends - due[order])).cumsum())
     size = weight[order] @ (ends + np.abs(due[order]))

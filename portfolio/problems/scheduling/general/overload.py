@@ -45,19 +45,18 @@ def bottleneck_of(data: SchedulingData, plant: Plant) -> Bottleneck | None:
     if not loads:
         return None
     opens = min(int(load.head.min()) for load in loads)
-    since = np.array([opens])
-    busy = np.array([load.done_by(since, load.work.sum(keepdims=True))[0] for load in loads])
-    busy -= opens
+    busy = np.array([load.all_done_by(opens) - opens for load in loads])
     share = np.zeros(data.num_jobs)
     for load, price in zip(loads, (busy / busy.max()) ** _BOTTLENECK_POWER, strict=True):
-        share += price * np.bincount(load.job, load.work, data.num_jobs) / load.work.sum()
+        share += price * load.work_by_job(data.num_jobs) / load.work.sum()
 
     jobs = plant.jobs
     weight = jobs["tardiness_rate"] + jobs["flow_rate"] + jobs["late_cost"]
-    weight[jobs["deadline"] != NEVER] = np.inf
+    has_deadline = jobs["deadline"] != NEVER
+    weight[has_deadline] = np.inf
+    due = np.minimum(jobs["due"], jobs["deadline"])
     # With flow time alone, a job costs from the start.
-    is_dated = jobs["tardiness_rate"] + jobs["late_cost"] > 0
-    due = np.where(is_dated | (jobs["flow_rate"] == 0), jobs["due"], 0)
-    due = np.where(jobs["deadline"] == NEVER, due, np.minimum(jobs["due"], jobs["deadline"]))
+    date_counts = has_deadline | (jobs["tardiness_rate"] + jobs["late_cost"] > 0)
+    due[(jobs["flow_rate"] != 0) & ~date_counts] = 0
     length = np.bincount(data.job_of, data.shortest_duration).astype(np.float64)
     return Bottleneck(share / share.sum(), length, weight, due.astype(np.float64), opens)

@@ -106,16 +106,15 @@ def build_model(data: SchedulingData) -> TardinessModel:
 
 def _bound(data: SchedulingData, dates: JobDates) -> int:
     """Return the better of two bounds, in which every job has its shortest setup."""
-    end = data.duration
+    length = data.duration
     if data.setups is not None:
         from_another = ~np.eye(data.num_jobs + 1, data.num_jobs, dtype=bool)
-        end = end + data.setups.by_task.min(axis=0, initial=HUGE, where=from_another)
-    tardiness = np.maximum(end - dates.due, 0)
+        length = length + data.setups.by_task.min(axis=0, initial=HUGE, where=from_another)
+    tardiness = np.maximum(length - dates.due, 0)
     # As Python's integers, the products cannot overflow.
     if_each_went_first = int((tardiness.astype(object) * dates.weight).sum())
-    together = least_tardiness(
-        *(np.asarray(each, float) for each in (end, dates.weight, dates.due))
-    )
+    weight = dates.weight.astype(float)
+    together = least_tardiness(length.astype(float), weight, dates.due.astype(float))
     return max(if_each_went_first, together)
 
 
