@@ -88,9 +88,12 @@ def solve(path: Path, *options: object) -> Measured:
     return measure(*PORTFOLIO, "solve", path, *options, "--json", "--out", scratch_folder())
 
 
-def peer(name: str, path: Path, seconds: float, seed: int = 0) -> Measured:
+def peer(
+    name: str, path: Path, seconds: float, seed: int = 0, objective: str | None = None
+) -> Measured:
     """Measure another solver, by its name in ``peers.PEERS``."""
-    return measure(sys.executable, "-m", "benchmarks.peers", name, path, seconds, seed)
+    arguments = [name, path, seconds, seed, *([objective] if objective else [])]
+    return measure(sys.executable, "-m", "benchmarks.peers", *arguments)
 
 
 def publish(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

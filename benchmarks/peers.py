@@ -1,4 +1,4 @@
-"""One run of another solver: ``python -m benchmarks.peers NAME FILE SECONDS SEED``.
+"""One run of another solver: ``python -m benchmarks.peers NAME FILE SECONDS SEED [OBJECTIVE]``.
 
 Each gets what is left of the time once it has read the file, and prints its cost.
 """
@@ -14,6 +14,13 @@ import numpy as np
 import portfolio
 
 STARTED = time.perf_counter()
+#: PyJobShop's names for our objectives. Its last is ours as long as some job must be late.
+_PYJOBSHOP_WEIGHTS = {
+    "tardiness": "weight_total_tardiness",
+    "late-jobs": "weight_tardy_jobs",
+    "flow-time": "weight_total_flow_time",
+    "max-lateness": "weight_max_tardiness",
+}
 
 
 def left(seconds):
@@ -72,9 +79,10 @@ def pyjobshop_plant(problem, path, seconds, seed):
 
     data = problem.data
     model = pyjobshop.Model()
-    dates = zip(
-        data.jobs.weight.tolist(), data.jobs.release.tolist(), data.jobs.due.tolist(), strict=True
-    )
+    objective = data.objective.only
+    # It would weigh the greatest lateness too, which we do not.
+    weights = [1] * data.num_jobs if objective == "max-lateness" else data.jobs.weight.tolist()
+    dates = zip(weights, data.jobs.release.tolist(), data.jobs.due.tolist(), strict=True)
     jobs = [model.add_job(weight, release, due_date=due) for weight, release, due in dates]
     breaks = [[] for _ in range(data.num_machines)]
     if data.calendars is not None:
@@ -95,7 +103,7 @@ def pyjobshop_plant(problem, path, seconds, seed):
         times = data.setups.between(number, own[:, None], own)
         for i, j in np.argwhere(times).tolist():
             model.add_setup_time(machine, tasks[own[i]], tasks[own[j]], int(times[i, j]))
-    model.set_objective(weight_total_tardiness=1)
+    model.set_objective(**{_PYJOBSHOP_WEIGHTS[objective]: 1})
     result = model.solve(time_limit=left(seconds), display=False, num_workers=2)
     return round(result.objective) if np.isfinite(result.objective) else None
 
@@ -206,6 +214,7 @@ PEERS = {
 }
 
 if __name__ == "__main__":
-    name, path, seconds, seed = sys.argv[1:]
-    cost = PEERS[name](portfolio.read(path), path, float(seconds), int(seed))
+    name, path, seconds, seed, *objective = sys.argv[1:]
+    problem = portfolio.read(path, objective=objective[0] if objective else None)
+    cost = PEERS[name](problem, path, float(seconds), int(seed))
     print(json.dumps(cost if isinstance(cost, dict) else {"cost": cost}))

@@ -35,6 +35,7 @@ RIVALS = {
     "projects with modes": (None, "PyJobShop-psplib"),
     "tardiness": (textbook.tardiness, "CP-SAT"),
     "plants": (textbook.plant, "PyJobShop-plant"),
+    "backlogs": (textbook.backlog, "PyJobShop-plant"),
 }
 PROBLEMS = os.environ.get("PORTFOLIO_SWEEP", ",".join(RIVALS)).split(",")
 
@@ -73,7 +74,7 @@ def _peer_cost(name: str, case: Case) -> float | None:
         alone = "--arms", "iterated-greedy", "--no-combine", "--effort", 100
         measured = solve(case.path, "--time-limit", SECONDS, *alone)
     else:
-        measured = peer(name, case.path, SECONDS)
+        measured = peer(name, case.path, SECONDS, objective=case.shape.objective)
     return measured.output.get("cost")
 
 
@@ -84,10 +85,11 @@ def peers() -> None:
         rules, rival = RIVALS[problem]
         gaps_by_case = {}
         for case in cases(problem):
-            costs = {"ours": solve(case.path, "--time-limit", SECONDS).output["cost"]}
+            objective = ["--objective", case.shape.objective] if case.shape.objective else []
+            costs = {"ours": solve(case.path, "--time-limit", SECONDS, *objective).output["cost"]}
             costs["the peer"] = _peer_cost(rival, case)
             if rules:
-                costs["a rule"] = float(rules(portfolio.read(case.path)))
+                costs["a rule"] = float(rules(case.read()))
             gaps_by_case[case] = _gaps(case, costs)
         means = {name: f"{mean:.2f}" for name, mean in _means(gaps_by_case).items()}
         theirs = means.get("a rule", ""), f"{rival} {means['the peer']}"
@@ -103,7 +105,7 @@ def arms() -> None:
     for problem in PROBLEMS:
         gaps_by_case = {}
         for case in cases(problem, scales=(1, 10)):
-            read = portfolio.read(case.path)
+            read = case.read()
             costs = {"default": portfolio.solve(read, time_limit=ARM_SECONDS).cost}
             for arm in read.admitted_arms():
                 # A library's arm needs much of the time to start. The peers stand for those.
@@ -131,7 +133,7 @@ def allocation() -> None:
     for problem in PROBLEMS:
         gaps_by_case = {}
         for case in cases(problem, scales=(1, 3)):
-            read = portfolio.read(case.path)
+            read = case.read()
             costs = {name: portfolio.solve(read, **how).cost for name, how in contenders.items()}
             gaps_by_case[case] = _gaps(case, costs)
         rows.append([problem, *(f"{mean:.2f}" for mean in _means(gaps_by_case).values())])

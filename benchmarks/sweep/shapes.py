@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+import portfolio
 from benchmarks.harness import scratch_folder
 from portfolio.problems.registry import generators
 
@@ -16,6 +17,8 @@ SCALES = (0.2, 1, 10)
 #: The peers need short legs: fast-tsp keeps them in 16 bits, and LKH multiplies them within 32.
 _SIDE = 40_000
 _NO_ROAD = 999_999
+#: A backlog's jobs are due within this share of the time that its work takes.
+_DUE_WITHIN = 0.8
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Shape:
     usual_size: int  #: in stops, jobs or activities
     make: Callable  #: takes the size and a random generator, and returns a file or several by name
     suffix: str = ".txt"
+    objective: str | None = None  #: unless it is the file's own
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class Case:
 
     def __str__(self) -> str:
         return f"{self.shape.name} {self.size}"
+
+    def read(self):
+        """Return the problem, with the shape's objective."""
+        return portfolio.read(self.path, objective=self.shape.objective)
 
 
 def cases(problem: str, scales=SCALES) -> Iterator[Case]:
@@ -178,6 +186,27 @@ def _project(size, rng, links, capacity, times=_even_times):
     return _lines([*rows, [0, 0, 0, 0, 0]])
 
 
+def _backlog(size, rng, widths, route):
+    """An order book with more work than time, for work centres with so many like machines."""
+    routes = [route(len(widths), rng).tolist() for _ in range(size)]
+    times = _even_times(rng, (size, len(widths)))
+    lengths = times.sum(axis=1)
+    busy_for = times.sum() / sum(widths)
+    dates = (lengths + rng.uniform(0, _DUE_WITHIN * busy_for, size)).astype(int)
+    weights = rng.integers(1, 11, size)
+    rows = ["job,operation,machine,duration,due,weight"]
+    for job, centres in enumerate(routes):
+        for step, centre in enumerate(centres):
+            facts = f"{times[job, step]},{dates[job]},{weights[job]}"
+            rows += [f"J{job},{step + 1},M{centre}-{k},{facts}" for k in range(widths[centre])]
+    return "\n".join(rows) + "\n"
+
+
+def _backlogs(layout: str, widths, route, *objectives: str) -> list[Shape]:
+    make = partial(_backlog, widths=widths, route=route)
+    return [Shape("backlogs", f"{layout}, {each}", 300, make, ".csv", each) for each in objectives]
+
+
 def _shapes(problem: str, suffix: str, *rows) -> list[Shape]:
     return [Shape(problem, name, size, make, suffix) for name, size, make in rows]
 
@@ -257,4 +286,8 @@ SHAPES = [
         ("loose dates", 40, _generated("plant", tightness=0.4)),
         ("wide", 40, _generated("plant", machines=30, tightness=0.8)),
     ),
+    *_backlogs("one machine", [1], _one_order, "late-jobs"),
+    *_backlogs("like machines", [5], _one_order, "tardiness", "max-lateness"),
+    *_backlogs("job shop", [1] * 5, _any_order, "tardiness", "flow-time"),
+    *_backlogs("flow line", [1] * 4, _one_order, "late-jobs", "flow-time"),
 ]

@@ -30,15 +30,16 @@ def shop(problem):
     work_left = np.concatenate(
         [times[::-1].cumsum()[::-1] for times in np.split(shortest, jobs.first_operation[1:-1])]
     )
-    return min(_dispatched(jobs, keys) for keys in (-work_left, shortest, np.zeros(len(shortest))))
+    rules = -work_left, shortest, np.zeros(len(shortest))
+    return min(_dispatched(jobs, keys).max() for keys in rules)
 
 
 def _dispatched(jobs, keys):
-    """Return the makespan when a free machine takes the waiting operation with the lowest key."""
+    """Return when each job ends, if a free machine takes the waiting operation of lowest key."""
     lasts = set((jobs.first_operation[1:] - 1).tolist())
     queues = [[] for _ in jobs.machine_names]
     free_at = [0] * len(queues)
-    started = set()
+    ends = {}
     turns = count()
     arrivals = [(0, operation) for operation in jobs.first_operation[:-1].tolist()]
     while arrivals:
@@ -53,12 +54,52 @@ def _dispatched(jobs, keys):
         for machine, queue in enumerate(queues):
             while queue and free_at[machine] <= now:
                 *_, operation, duration = heapq.heappop(queue)
-                if operation not in started:
-                    started.add(operation)
-                    free_at[machine] = now + duration
+                if operation not in ends:
+                    ends[operation] = free_at[machine] = now + duration
                     following = -1 if operation in lasts else operation + 1
                     heapq.heappush(arrivals, (now + duration, following))
-    return max(free_at)
+    return np.array([ends[operation] for operation in sorted(lasts)])
+
+
+def backlog(problem):
+    """Dispatch by due date, slack, weighted shortest job or operation, and Moore and Hodgson."""
+    jobs = problem.instance
+    steps = np.diff(jobs.first_operation)
+    times = jobs.duration[jobs.first_option[:-1]]
+    lengths = np.add.reduceat(times, jobs.first_operation[:-1])
+    by_job = [jobs.due, jobs.due - lengths, lengths / jobs.weight]
+    for margin in 1.0, 1.05, 1.1, 1.25:
+        is_late = _given_up(jobs, margin * lengths / len(jobs.machine_names))
+        by_job.append(jobs.due + is_late * lengths.sum())
+    rules = [keys.repeat(steps) for keys in by_job] + [times / jobs.weight.repeat(steps)]
+    objective = problem.data.objective.only
+    return min(_measures(jobs, _dispatched(jobs, keys))[objective] for keys in rules)
+
+
+def _given_up(jobs, durations):
+    """Tell which jobs Moore and Hodgson's rule lets be late: those of least weight for the time."""
+    is_late = np.zeros(len(durations), bool)
+    kept = []
+    now = 0
+    for job in np.argsort(jobs.due, kind="stable"):
+        heapq.heappush(kept, (jobs.weight[job] / durations[job], job))
+        now += durations[job]
+        while kept and now > jobs.due[job]:
+            _, dropped = heapq.heappop(kept)
+            is_late[dropped] = True
+            now -= durations[dropped]
+    return is_late
+
+
+def _measures(jobs, ends):
+    """Return the objectives of jobs that are all released at once, and end at these times."""
+    lateness = ends - jobs.due
+    return {
+        "tardiness": jobs.weight @ lateness.clip(0),
+        "late-jobs": jobs.weight @ (lateness > 0),
+        "max-lateness": lateness.max(),
+        "flow-time": jobs.weight @ ends,
+    }
 
 
 def flow_shop(problem):
