@@ -258,6 +258,7 @@ SHAPES = [
     *_shapes(
         "flow shops",
         ".txt",
+        ("tall", 100, partial(_flow_shop, machines=15, times=_even_times)),
         ("wide", 40, partial(_flow_shop, machines=50, times=_even_times)),
         ("skewed", 50, partial(_flow_shop, machines=20, times=_skewed_times)),
         ("long and short jobs", 50, partial(_flow_shop, machines=20, times=_times_by_job)),
