@@ -59,6 +59,15 @@ def pool_size(runs: int, most: int) -> int:
     return min(most, 2 + runs // _RUNS_PER_MEMBER)
 
 
+def affordable_members(length: RunLength, paced: Plan, runs: int, work_per_member: int) -> int:
+    """Return for how many members the runs have work enough, which may be none.
+
+    A member takes ``work_per_member`` times the square of the number of tasks.
+    """
+    work = runs * length.work(paced.effort)
+    return work // (work_per_member * max(length.tasks, 1) ** 2)
+
+
 def paced_plan(
     model: Any,
     length: RunLength,

@@ -10,6 +10,7 @@ from raw_bounds import raw_bounds
 from support import EXAMPLES, best_known, damaged, needs_shared, shared_rows, write
 
 import portfolio
+from portfolio.core.plan import PlanRequest
 from portfolio.problems.generating import generate_text
 
 #: Activities 2 and 3 cannot overlap, and 4 follows 2. Doing 2 first takes 3 + max(2, 4) = 7.
@@ -188,3 +189,15 @@ def test_public_instances_are_read_and_not_undercut(folder):
 def test_published_optima_are_reached(name):
     file, best = best_known("rcpsp")[name]
     assert portfolio.solve(file, target=best).cost == best
+
+
+# With 300 activities a run does 45 million of work, and a member needs 2,250 million: 50 runs.
+@pytest.mark.parametrize(
+    ("budget", "members", "searches_on"),
+    [(40, 2, True), (200, 4, True), (799, 15, True), (800, 16, False), (5000, 16, False)],
+)
+def test_a_short_solve_searches_on_from_a_small_pool(tmp_path, budget, members, searches_on):
+    file = write(tmp_path, "large.sm", generate_text("rcpsp", 298, 0))
+    plan = portfolio.read(file).plan(PlanRequest(budget))
+    assert plan.pool_size == members
+    assert ("local-search" in [arm.name for arm in plan.arms]) == searches_on

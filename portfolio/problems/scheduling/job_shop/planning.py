@@ -13,7 +13,7 @@ from portfolio.problems.scheduling.job_shop.cp_sat_arms import FEW_MODES
 from portfolio.problems.scheduling.job_shop.graph import timed
 from portfolio.problems.scheduling.job_shop.model import JobShopModel, build_model
 from portfolio.problems.scheduling.job_shop.rules import best_textbook_pass
-from portfolio.problems.scheduling.pacing import paced_plan, pool_size
+from portfolio.problems.scheduling.pacing import affordable_members, paced_plan, pool_size
 
 #: Up to so many operations, CP-SAT often proves in seconds what tabu search has found.
 _PROVABLE = 120
@@ -66,8 +66,8 @@ def _pool_size(model: JobShopModel, paced: Plan, runs: int) -> int:
     """Return how many schedules there is time to improve. On a large shop, that is often one."""
     members = pool_size(runs, _MOST_MEMBERS)
     if model.is_large and any(arm.name == "windows" for arm in paced.arms):
-        work = runs * model.run_length.work(paced.effort)
-        return min(members, max(1, work // (_WORK_PER_MEMBER * model.data.num_tasks**2)))
+        affordable = affordable_members(model.run_length, paced, runs, _WORK_PER_MEMBER)
+        return min(members, max(1, affordable))
     return members
 
 

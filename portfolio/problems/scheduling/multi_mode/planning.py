@@ -12,7 +12,7 @@ from portfolio.problems.scheduling.multi_mode.reduction import NoModes
 from portfolio.problems.scheduling.multi_mode.starts import first_schedule
 from portfolio.problems.scheduling.pacing import paced_plan, pool_size
 from portfolio.problems.scheduling.project.network import Cycle
-from portfolio.problems.scheduling.project.planning import plan_for_cycle
+from portfolio.problems.scheduling.project.planning import most_members, plan_for_cycle
 
 _DEFAULT_ARMS = ("mode-annealing", "mode-crossover", "squeezing", "squeeze-crossover", "cp-sat")
 
@@ -28,7 +28,7 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
     paced, runs = paced_plan(model, model.run_length, admitted, _DEFAULT_ARMS, request)
     return replace(
         paced,
-        pool_size=pool_size(runs, most=16),
+        pool_size=pool_size(runs, most=most_members(model.run_length, paced, runs)),
         distance=model.distance,
         radius=0.7,
         exact={"cp-sat": ExactSchedule(first=runs // 30, span=max(8, runs // 30), share=0.15)},

@@ -2,21 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from portfolio.core.arm import Arm, ArmOutput
 from portfolio.core.plan import ExactSchedule, Plan, PlanRequest
 from portfolio.problems.scheduling.data import SchedulingData
-from portfolio.problems.scheduling.pacing import paced_plan, pool_size
+from portfolio.problems.scheduling.pacing import (
+    RunLength,
+    affordable_members,
+    paced_plan,
+    pool_size,
+)
 from portfolio.problems.scheduling.project.arms import first_schedule
 from portfolio.problems.scheduling.project.dispatching import best_dispatched
 from portfolio.problems.scheduling.project.model import build_model
 from portfolio.problems.scheduling.project.network import Cycle
 from portfolio.problems.scheduling.project.structures import Clash
 
-#: Local search is left out: it repeats its member's cost, and so takes runs from crossover.
 _DEFAULT_ARMS = ("lst", "mst", "mts", "lpf", "rsm", "annealing", "crossover", "cp-sat")
+#: Local search joins only when time is short. Once it has exhausted a member it repeats its cost,
+#: and so takes runs from crossover.
+_ARMS_IN_HASTE = (*_DEFAULT_ARMS, "local-search")
+_LARGEST_POOL = 16
+#: Improving one member of the pool takes this much work, times the square of the activities.
+_WORK_PER_MEMBER = 25_000
 _LONGEST_CYCLE_SHOWN = 12
 
 
@@ -35,7 +46,11 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
             f"the resources do not let activities {first} and {second} overlap, "
             "and the lags leave no room to keep them apart"
         )
-    paced, runs = paced_plan(model, model.run_length, admitted, _DEFAULT_ARMS, request, brevity=3)
+    paced_with = partial(paced_plan, model, model.run_length, admitted, request=request, brevity=3)
+    paced, runs = paced_with(_DEFAULT_ARMS)
+    members = most_members(model.run_length, paced, runs)
+    if members < _LARGEST_POOL:
+        paced, runs = paced_with(_ARMS_IN_HASTE)
     # With maximum lags, CP-SAT may be the only arm to find a schedule or to prove there is none.
     share = 0.25 if model.project.tied else 0.1
     known = {"bound": ArmOutput(lower_bound=data.in_units(data.release + model.bound))}
@@ -44,13 +59,19 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
         known["priority rules"] = ArmOutput(model.solution(best_dispatched(model, request.halt)))
     return replace(
         paced,
-        pool_size=pool_size(runs, most=16),
+        pool_size=pool_size(runs, most=members),
         distance=model.distance,
         radius=0.7,
         exact={"cp-sat": ExactSchedule(first=runs // 30, span=max(32, runs // 30), share=share)},
         known=known,
         fallback=lambda: ArmOutput(first_schedule(model)),
     )
+
+
+def most_members(length: RunLength, paced: Plan, runs: int) -> int:
+    """Return how many schedules of a project there is time to improve. Crossover needs two."""
+    affordable = affordable_members(length, paced, runs, _WORK_PER_MEMBER)
+    return max(2, min(affordable, _LARGEST_POOL))
 
 
 def _no_schedule(cause: str) -> Plan:
