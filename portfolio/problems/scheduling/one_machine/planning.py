@@ -19,7 +19,6 @@ _ARMS_FOR_MANY = ("continue", "crossover")
 _POOL_FOR_MANY = 2
 #: With setups, it takes longer to improve an order, so that holds for fewer jobs.
 _MANY_JOBS_WITH_SETUPS = 200
-_POOL_FOR_MANY_SETUPS = 5
 
 
 def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) -> Plan:
@@ -34,17 +33,9 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
         known |= opening(model, request.halt)
     return replace(
         paced,
-        pool_size=pool_size(runs, most=_most_members(data)),
+        pool_size=pool_size(runs, most=_POOL_FOR_MANY if has_many_jobs else _LARGEST_POOL),
         distance=model.distance,
         radius=0.4,
         known=known,
         fallback=lambda: ArmOutput(model.timed(by_due_date(model))),
     )
-
-
-def _most_members(data: SchedulingData) -> int:
-    if data.num_jobs > _MANY_JOBS:
-        return _POOL_FOR_MANY
-    if data.setups is not None and data.num_jobs > _MANY_JOBS_WITH_SETUPS:
-        return _POOL_FOR_MANY_SETUPS
-    return _LARGEST_POOL
