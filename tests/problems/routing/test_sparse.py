@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import portfolio
+from portfolio.core.plan import PlanRequest
 from portfolio.problems.routing.tour.dead_ends import dead_end
 
 
@@ -109,3 +110,15 @@ def test_an_arm_that_the_shipped_experience_has_not_seen_gets_runs():
     result = portfolio.solve(portfolio.matrix(costs + rng.integers(100, size=costs.shape)), 40)
     runs = {arm.name: arm.runs for arm in result.arms}
     assert runs["two-way-lk3"] == max(runs.values())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_solve_with_no_time_for_a_run_beats_nearest_neighbour(seed):
+    rng = np.random.default_rng(seed)
+    legs = rng.integers(1, 1000, (400, 400))
+    walk = [0]
+    while len(walk) < len(legs):
+        walk.append(min(set(range(len(legs))) - set(walk), key=legs[walk[-1]].__getitem__))
+    problem = portfolio.matrix(legs)
+    plan = problem.plan(PlanRequest(budget=None, time_left=lambda: 0.0, halt=np.ones(1, np.int64)))
+    assert problem.cost(plan.fallback().solution) < legs[walk, np.roll(walk, -1)].sum()

@@ -139,7 +139,7 @@ def plan_tour(instance: RoutingData, suited: Sequence[Arm], request: PlanRequest
         runs_share=runs_share,
         combining_runs=_RUNS_PER_MEMBER * _pool_size(model.size, request) / runs.effort,
         wrap_up_seconds=max(writing_seconds - _UNNOTICED_SECONDS, 0.0),
-        fallback=partial(_fallback, search, first_tour),
+        fallback=partial(_fallback, search, first_tour, request),
     )
 
 
@@ -300,9 +300,16 @@ def _combiner(
     return eax
 
 
-def _fallback(search: TourSearch, first_tour: Ints | None) -> ArmOutput:
+def _fallback(search: TourSearch, first_tour: Ints | None, request: PlanRequest) -> ArmOutput:
+    """Return a quick tour, for a solve in which no run has ended.
+
+    In a matrix, savings can lose to nearest neighbour. So one that has run out of time gets a
+    descent, which is quicker than reading it.
+    """
     if first_tour is not None:
         return ArmOutput(first_tour)
+    if search.model.instance.costs is not None and request.time_left() < _UNNOTICED_SECONDS:
+        return brief.first_descent(search, request.seed)
     return search.output(savings(search.model, search.candidates, np.random.default_rng(0)))
 
 
