@@ -75,6 +75,8 @@ _RUNS_PER_MEMBER = 0.25
 _SECONDS_PER_STOP = {"tsplib": 2e-6, "table": 2e-5}
 #: So much of it may pass the limit. A very short solve, which writes nothing, keeps all its time.
 _UNNOTICED_SECONDS = 0.05
+#: With fewer seconds left than this, a solve has run out of time.
+_LAST_SECONDS = 0.05
 _ROUNDED_METRICS = ("EUC_2D", "EUC_3D", "MAN_2D", "MAN_3D", "MAX_2D", "MAX_3D", "CEIL_2D", "ATT")
 
 
@@ -303,12 +305,13 @@ def _combiner(
 def _fallback(search: TourSearch, first_tour: Ints | None, request: PlanRequest) -> ArmOutput:
     """Return a quick tour, for a solve in which no run has ended.
 
-    In a matrix, savings can lose to nearest neighbour. So one that has run out of time gets a
-    descent, which is quicker than reading it.
+    In a matrix, savings can lose to nearest neighbour. So if time has run out, a matrix gets one
+    descent, which takes less time than reading its file.
     """
     if first_tour is not None:
         return ArmOutput(first_tour)
-    if search.model.instance.costs is not None and request.time_left() < _UNNOTICED_SECONDS:
+    is_matrix = search.model.instance.costs is not None
+    if is_matrix and request.time_left() < _LAST_SECONDS:
         return brief.first_descent(search, request.seed)
     return search.output(savings(search.model, search.candidates, np.random.default_rng(0)))
 

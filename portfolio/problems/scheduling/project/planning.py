@@ -24,7 +24,7 @@ from portfolio.problems.scheduling.project.structures import Clash
 _DEFAULT_ARMS = ("lst", "mst", "mts", "lpf", "rsm", "annealing", "crossover", "cp-sat")
 #: Local search joins only when time is short. Once it has exhausted a member it repeats its cost,
 #: and so takes runs from crossover.
-_ARMS_IN_HASTE = (*_DEFAULT_ARMS, "local-search")
+_ARMS_FOR_SHORT_SOLVES = (*_DEFAULT_ARMS, "local-search")
 _LARGEST_POOL = 16
 #: Improving one member of the pool takes this much work, times the square of the activities.
 _WORK_PER_MEMBER = 25_000
@@ -50,7 +50,7 @@ def plan(data: SchedulingData, admitted: Sequence[Arm], request: PlanRequest) ->
     paced, runs = paced_with(_DEFAULT_ARMS)
     members = most_members(model.run_length, paced, runs)
     if members < _LARGEST_POOL:
-        paced, runs = paced_with(_ARMS_IN_HASTE)
+        paced, runs = paced_with(_ARMS_FOR_SHORT_SOLVES)
     # With maximum lags, CP-SAT may be the only arm to find a schedule or to prove there is none.
     share = 0.25 if model.project.tied else 0.1
     known = {"bound": ArmOutput(lower_bound=data.in_units(data.release + model.bound))}
